@@ -1,0 +1,1 @@
+"""From states and forecasts to messages."""

@@ -1,0 +1,34 @@
+"""What every waveform source yields."""
+
+import math
+from dataclasses import dataclass, replace
+
+from models.arrays import Array
+from models.times import SECOND_US
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Packet:
+    """Evenly spaced samples of one channel. NaN is a missing sample."""
+
+    station: str  # the station code alone; empty where the format has none
+    channel: str  # as the source names it: `LQ1`, `00.LQ1` with a location code, a CSV column's header
+    start_us: int
+    rate_hz: float
+    samples: Array  # int32, float32 or float64
+    full_scale: float = math.inf  # where the format tells: a sample this large, of either sign, is clipped
+
+    def time_us(self, position: int) -> int:
+        return self.start_us + round(position * SECOND_US / self.rate_hz)
+
+    @property
+    def end_us(self) -> int:
+        """When the next packet should start."""
+        return self.time_us(len(self.samples))
+
+    def split(self, time_us: int) -> tuple["Packet", "Packet"]:
+        """The samples before `time_us`, and the rest."""
+        count = math.ceil((time_us - self.start_us - 1) * self.rate_hz / SECOND_US)
+        count = min(max(count, 0), len(self.samples))
+        rest = replace(self, start_us=self.time_us(count), samples=self.samples[count:])
+        return replace(self, samples=self.samples[:count]), rest

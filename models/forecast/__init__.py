@@ -1,0 +1,1 @@
+"""Forecasts of earthquake rates and shaking, and their scores."""

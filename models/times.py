@@ -1,0 +1,74 @@
+"""Times and durations. Both are whole microseconds, and times count from 1970-01-01 UTC."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from models.errors import InputError
+
+SECOND_US = 1_000_000
+MINUTE_US = 60 * SECOND_US
+HOUR_US = 60 * MINUTE_US
+DAY_US = 24 * HOUR_US
+YEAR_US = 365 * DAY_US + 6 * HOUR_US
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_UNITS_US = {"s": SECOND_US, "min": MINUTE_US, "h": HOUR_US, "d": DAY_US, "w": 7 * DAY_US, "y": YEAR_US}
+
+
+def to_datetime(time_us: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=int(time_us))
+
+
+def from_datetime(moment: datetime) -> int:
+    """A time without a zone is UTC."""
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
+
+
+def parse_time(text: str) -> int:
+    """Read ISO 8601. A bare year or month means its start.
+
+    >>> parse_time("1970-01-01T08:00:01+08:00"), parse_time("1970")
+    (1000000, 0)
+    """
+    text = text.strip()
+    if re.fullmatch(r"\d{4}(-\d\d)?", text):
+        text = f"{text}-01-01"[:10]
+    try:
+        return from_datetime(datetime.fromisoformat(text))
+    except ValueError:
+        raise InputError(f"{text!r} is not a time; write it like 2024-04-03 or 2024-04-03T23:58Z") from None
+
+
+def format_time(time_us: int) -> str:
+    """
+    >>> format_time(DAY_US)
+    '1970-01-02T00:00:00Z'
+    """
+    return to_datetime(time_us).isoformat().replace("+00:00", "Z")
+
+
+def parse_duration(text: str) -> int:
+    """
+    >>> parse_duration("0.02d") / SECOND_US
+    1728.0
+    """
+    match = re.fullmatch(r"(\d{1,9}\.?\d*|\.\d+) *(s|min|h|d|w|y)", text.strip())
+    if not match:
+        raise InputError(f"{text!r} is not a duration; write it like 90s, 30min, 6h, 0.02d or 1y")
+    duration_us = round(float(match[1]) * _UNITS_US[match[2]])
+    if duration_us > 5000 * YEAR_US:
+        raise InputError(f"{text!r} is longer than the limit of 5000 years")
+    return duration_us
+
+
+def describe_duration(duration_us: int) -> str:
+    """A rounded duration, for people.
+
+    >>> describe_duration(50 * HOUR_US)
+    '2.1 days'
+    """
+    for unit, size_us in (("days", DAY_US), ("hours", HOUR_US), ("minutes", MINUTE_US)):
+        count = duration_us / size_us
+        if count >= 2:
+            return f"{round(count, 1 if count < 10 else 0):g} {unit}"
+    return f"{duration_us / SECOND_US:.0f} s"

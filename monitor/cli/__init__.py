@@ -1,0 +1,1 @@
+"""The `telluria` command: one module for each subcommand."""

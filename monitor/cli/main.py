@@ -1,0 +1,82 @@
+"""The entry point. A subcommand's module is imported only when it runs, to keep start-up quick."""
+
+import importlib
+import os
+import sqlite3
+import sys
+
+from models.errors import InputError
+
+COMMANDS = {
+    "Run a monitor": {
+        "demo": "Watch a simulated Taiwan network: its history, then live at speed.",
+        "init": "Write a commented config for a region.",
+        "check": "Try the config, every source, sink and recipient.",
+        "run": "Run the monitor.",
+        "replay": "Send history through the live path.",
+        "status": "Show what works and what is broken.",
+        "reprocess": "Recompute blocks from the archive, after a corrected gain or azimuth.",
+        "export": "Write what the monitor has stored.",
+        "alerts": "List, acknowledge, approve, silence and test alerts.",
+        "archive": "Verify the record of issued forecasts, or recompute one.",
+        "republish": "Rebuild InfluxDB from the store.",
+        "backup": "Save a monitor to one file.",
+        "restore": "Bring a monitor back from a backup.",
+        "simulate": "Make a network and a catalogue with known truth.",
+    },
+    "Work on your own files": {
+        "indexes": "Compute C, V, S and K from waveforms.",
+        "catalog": "Read earthquake catalogues into one clean table.",
+        "states": "Find each station's hidden states from its indexes.",
+        "reliability": "Test states against a catalogue: R_D maps and p-values.",
+        "search": "Try the 28 settings of window and clusters.",
+        "etas": "Fit the ETAS model and score it on a test period.",
+        "forecast": "Map the probability of earthquakes.",
+        "evaluate": "Back-test forecasts and alerts, walking forward.",
+        "regimes": "Find regimes in annual maximum magnitudes.",
+        "next-event": "Forecast the next event with NCEL, beside naive baselines.",
+        "magnitude-test": "Test whether magnitudes depend on their triggers'.",
+        "tips": "Search and score GEMSTIP-style alarms.",
+    },
+}
+
+
+def overview() -> str:
+    lines = [
+        "Usage: telluria COMMAND [OPTIONS]",
+        "",
+        "Earthquake probability maps and alerts, honestly scored.",
+    ]
+    for title, group in COMMANDS.items():
+        lines += ["", f"{title}:", *(f"  {name:<16}{summary}" for name, summary in group.items())]
+    return "\n".join(
+        [*lines, "", "`telluria COMMAND --help` gives a command's options; `--version` the version."]
+    )
+
+
+def _dispatch(name: str, arguments: list[str]) -> None:
+    if name in ("--help", "-h"):
+        print(overview())
+    elif name == "--version":
+        from importlib.metadata import version
+
+        print(f"telluria {version('telluria')}")
+    elif any(name in group for group in COMMANDS.values()):
+        import typer
+
+        module = importlib.import_module(f"monitor.cli.{name.replace('-', '_')}")
+        typer.main.get_command(module.app)(arguments, prog_name=f"telluria {name}")
+    else:
+        raise InputError(f"there is no command {name!r}; `telluria --help` lists them")
+
+
+def main() -> None:
+    name, *arguments = sys.argv[1:] or ["--help"]
+    try:
+        _dispatch(name, arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, sqlite3.OperationalError) as error:
+        sys.exit(f"telluria: {error}")
+    except OSError as error:
+        sys.exit(f"telluria: {error.filename}: {error.strerror}" if error.filename else f"telluria: {error}")

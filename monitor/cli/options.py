@@ -1,0 +1,50 @@
+"""Arguments and options that several commands share. Importing this loads nothing heavy."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from models.errors import InputError
+from models.times import parse_time
+
+if TYPE_CHECKING:
+    from monitor.regions import Region
+
+Directory = Annotated[Path, typer.Argument(metavar="DIR", help="The monitor's folder.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw the result: .png, .svg, .pdf or .html.")
+]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+RegionName = Annotated[str | None, typer.Option("--region", help="A preset: taiwan, sumatra or iberia.")]
+BoxText = Annotated[str | None, typer.Option("--box", metavar="S,N,W,E", help="A box in degrees.")]
+
+
+def new_app() -> typer.Typer:
+    """Each command's module has one of these, named `app`."""
+    return typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def chosen_region(name: str | None, box: str | None) -> "Region":
+    """The region of `--region` or `--box`. With both, the box has the preset's magnitudes and stations."""
+    from dataclasses import replace
+
+    from monitor.regions import parse_box, preset, region_of
+
+    if box is None:
+        if name is None:
+            raise InputError("give --region NAME or --box=S,N,W,E")
+        return preset(name)
+    custom = region_of(parse_box(box))
+    return custom if name is None else replace(preset(name), box=custom.box, grid=custom.grid)
+
+
+def parse_period(text: str) -> tuple[int, int]:
+    """`A/B`, from A up to B."""
+    if text.count("/") != 1:
+        raise InputError(f"{text!r} is not a period; write it like 2009-01-01/2016-01-01")
+    start_us, end_us = (parse_time(part) for part in text.split("/"))
+    if start_us >= end_us:
+        raise InputError(f"the period {text} must end after it starts")
+    return start_us, end_us

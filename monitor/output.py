@@ -1,0 +1,89 @@
+"""Tables and reports go to standard output; notes and progress go to standard error."""
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from models.arrays import Array
+
+Columns = Mapping[str, Any]
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def plain(value: Any) -> Any:
+    """`value` in JSON's own types. NaN and infinity become null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(plain(document), indent=2, ensure_ascii=False))
+
+
+def iso_times(time_us: "Array") -> "Array":
+    """A column of times, with as many decimals as its finest one needs."""
+    import numpy as np
+
+    unit: Any = "us" if (time_us % 1000).any() else "ms" if (time_us % 1_000_000).any() else "s"
+    return np.datetime_as_string(time_us.astype("datetime64[us]"), unit=unit, timezone="UTC")
+
+
+def _cells(column: Any, rows: int) -> "pa.Array":
+    """A column as CSV cells. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    values = pa.repeat(column, rows) if isinstance(column, str) else pa.array(column, from_pandas=True)
+    cells = pc.fill_null(values.cast(pa.string()), "")
+    if (
+        pa.types.is_string(values.type)
+        and pc.any(pc.match_substring_regex(cells, r'^[=+\-@\t]|[",\r\n]')).as_py()
+    ):
+        cells = pc.replace_substring_regex(cells, r"^([=+\-@\t\r])", r"'\1")
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+        cells = pc.if_else(pc.match_substring_regex(cells, '[",\r\n]'), quoted, cells)
+    return cells
+
+
+def write_csv(header: Iterable[str], parts: Iterable[Columns], out: BinaryIO | None = None) -> None:
+    """Write a table that comes in parts. A string stands for a whole column, and NaN for an empty cell."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    names = list(header)
+    out = out or sys.stdout.buffer
+    out.write(",".join(names).encode() + b"\n")
+    for part in parts:
+        if rows := max(len(part[name]) for name in names if not isinstance(part[name], str)):
+            lines = pc.binary_join_element_wise(*(_cells(part[name], rows) for name in names), ",")
+            out.write(pc.binary_join(pa.ListArray.from_arrays([0, rows], lines), "\n")[0].as_buffer())
+            out.write(b"\n")
+    out.flush()
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share done. The bar shows on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda share: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=1.0)
+        yield lambda share: bar.update(task, completed=share)

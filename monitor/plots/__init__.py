@@ -1,0 +1,1 @@
+"""Figures for `--plot`, messages and the docs."""

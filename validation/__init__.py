@@ -1,0 +1,1 @@
+"""The long statistical studies: `make validate`."""
