@@ -1,0 +1,1 @@
+"""Readers of users' files: catalogues, waveforms and plain tables, each recognised by its content."""
