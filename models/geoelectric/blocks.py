@@ -1,0 +1,187 @@
+"""Blocks: the mergeable sums of 864 s of filtered signal, from which any window's indexes follow exactly.
+
+C is the lag-1 Pearson correlation of the first differences, V the population variance, and S and K the
+standardised third and fourth moments (Wen et al., equations 1 to 4).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from models.arrays import Bools, Floats, Ints
+from models.errors import InputError
+from models.geoelectric.windows import Windows
+from models.times import DAY_US, SECOND_US
+
+BLOCK_US = 864 * SECOND_US
+BLOCKS_A_DAY = DAY_US // BLOCK_US
+MIN_COVERAGE = 0.9
+MAX_WINDOW_US = 31 * DAY_US
+
+# What a block holds for each channel. A block of zeros is a missing one.
+COUNT, MEAN, M2, M3, M4 = range(5)  # filtered samples, their mean, and the sums of powers about it
+DIFF_SQUARES, DIFF_PRODUCTS = 5, 6  # sums of d[i]² and of d[i] d[i+1], d being the first differences
+FIRST, SECOND, PENULTIMATE, LAST = range(7, 11)  # the edge samples
+COVERAGE, CLIPPED, FLAT, WARMING = range(11, 15)  # shares of the block's time
+FIELDS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """Consecutive blocks of one station. Block number b starts at b * BLOCK_US."""
+
+    first: int
+    values: Floats  # (blocks, 2 channels, FIELDS)
+
+    @classmethod
+    def gathered(cls, parts: Sequence["Blocks"], first: int, end: int) -> "Blocks":
+        """Blocks `first` up to `end`, taken from `parts` and missing elsewhere."""
+        values = np.zeros((max(end - first, 0), 2, FIELDS))
+        for part in parts:
+            inside = part.between(first, end)
+            values[inside.first - first :][: len(inside)] = inside.values
+        return cls(first, values)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self)
+
+    @property
+    def usable(self) -> Bools:
+        """Which blocks are well measured on both channels, by a settled filter."""
+        good = (self.values[:, :, COVERAGE] >= MIN_COVERAGE) & (self.values[:, :, WARMING] == 0)
+        return good[:, 0] & good[:, 1]
+
+    @property
+    def variance(self) -> Floats:
+        """Each channel's variance within each block, NaN where the block is not usable."""
+        return self.values[:, :, M2] / np.where(self.usable[:, None], self.values[:, :, COUNT], np.nan)
+
+    def between(self, first: int, end: int) -> "Blocks":
+        first = max(first, self.first)
+        return Blocks(first, self.values[first - self.first : max(end - self.first, 0)])
+
+    def windows(self, length_us: int) -> Windows:
+        """The indexes of every window that lies wholly within these blocks."""
+        size = blocks_in(length_us)
+        first = -(-self.first // size) * size
+        whole = self.between(first, self.end // size * size)
+        coverage, indexes = _merge_windows(whole.values, size)
+        return Windows(first * BLOCK_US, length_us, coverage, indexes)
+
+
+def blocks_in(length_us: int) -> int:
+    if length_us % BLOCK_US or not 0 < length_us <= MAX_WINDOW_US:
+        raise InputError(
+            "a window is a whole number of 0.01d blocks (864s), such as 0.02d or 6h, and at most 31d"
+        )
+    return length_us // BLOCK_US
+
+
+@njit(cache=True, error_model="numpy")
+def summarise(signal: Floats, edges: Ints, mixing: Floats, out: Floats) -> None:
+    """Fill the sums of each block from filtered samples (2, n), mixed into north and east components.
+
+    Where the filter did not run the samples are NaN. That is only ever at a block's ends, since a gap
+    that stops the filter is longer than a block.
+    """
+    x = np.empty((2, np.diff(edges).max()))
+    for block in range(len(edges) - 1):
+        start, stop = edges[block], edges[block + 1]
+        while start < stop and np.isnan(signal[0, start] + signal[1, start]):
+            start += 1
+        while start < stop and np.isnan(signal[0, stop - 1] + signal[1, stop - 1]):
+            stop -= 1
+        if stop - start < 2:
+            continue
+        one, two = signal[0, start:stop], signal[1, start:stop]
+        north = east = 0.0
+        for i in range(len(one)):
+            x[0, i] = a = mixing[0, 0] * one[i] + mixing[0, 1] * two[i]
+            x[1, i] = b = mixing[1, 0] * one[i] + mixing[1, 1] * two[i]
+            north += a
+            east += b
+        _sum_block(x[0, : len(one)], north / len(one), out[block, 0])
+        _sum_block(x[1, : len(one)], east / len(one), out[block, 1])
+
+
+@njit(cache=True, inline="always")
+def _sum_block(x: Floats, mean: float, out: Floats) -> None:
+    m2 = m3 = m4 = squares = products = last_step = 0.0
+    previous = x[0]
+    for value in x:
+        off, step = value - mean, value - previous
+        square = off * off
+        m2 += square
+        m3 += square * off
+        m4 += square * square
+        squares += step * step
+        products += step * last_step
+        previous, last_step = value, step
+    out[COUNT], out[MEAN], out[M2], out[M3], out[M4] = len(x), mean, m2, m3, m4
+    out[DIFF_SQUARES], out[DIFF_PRODUCTS] = squares, products
+    out[FIRST], out[SECOND], out[PENULTIMATE], out[LAST] = x[0], x[1], x[-2], x[-1]
+
+
+@njit(cache=True, error_model="numpy")
+def _merge_windows(values: Floats, size: int) -> tuple[Floats, Floats]:
+    count = len(values) // size
+    coverage, indexes = np.empty(count), np.empty((count, 8))
+    for window in range(count):
+        start = window * size
+        one = two = warming = 0.0
+        for b in range(start, start + size):
+            one += values[b, 0, COVERAGE]
+            two += values[b, 1, COVERAGE]
+            warming += values[b, 0, WARMING] + values[b, 1, WARMING]
+        coverage[window] = min(one, two) / size
+        valid = coverage[window] >= MIN_COVERAGE - 1e-12 and warming == 0
+        for channel in range(2):
+            if valid:
+                c, v, s, k = _indexes(values, start, start + size, channel)
+                valid = np.isfinite(c + v + s + k)
+                at = 4 * channel
+                indexes[window, at], indexes[window, at + 1] = c, v
+                indexes[window, at + 2], indexes[window, at + 3] = s, k
+        if not valid:
+            indexes[window] = np.nan
+    return coverage, indexes
+
+
+@njit(cache=True, error_model="numpy")
+def _indexes(values: Floats, start: int, stop: int, channel: int) -> tuple[float, float, float, float]:
+    """C, V, S and K of one channel. Each block's central moments are moved to the window's mean."""
+    n = total = 0.0
+    for b in range(start, stop):
+        n += values[b, channel, COUNT]
+        total += values[b, channel, COUNT] * values[b, channel, MEAN]
+    m2 = m3 = m4 = squares = products = 0.0
+    first = second = penultimate = last = np.nan
+    for b in range(start, stop):
+        block = values[b, channel]
+        if block[COUNT] == 0:
+            continue
+        off = block[MEAN] - total / n
+        m2 += block[M2] + block[COUNT] * off**2
+        m3 += block[M3] + 3 * off * block[M2] + block[COUNT] * off**3
+        m4 += block[M4] + 4 * off * block[M3] + 6 * off**2 * block[M2] + block[COUNT] * off**4
+        squares += block[DIFF_SQUARES]
+        products += block[DIFF_PRODUCTS]
+        if np.isnan(first):
+            first, second = block[FIRST], block[SECOND]
+        else:
+            seam = block[FIRST] - last
+            squares += seam**2
+            products += seam * (last - penultimate + block[SECOND] - block[FIRST])
+        penultimate, last = block[PENULTIMATE], block[LAST]
+    early, late = penultimate - first, last - second  # the sums of d[:-1] and d[1:] telescope
+    spread_early = squares - (last - penultimate) ** 2 - early**2 / (n - 2)
+    spread_late = squares - (second - first) ** 2 - late**2 / (n - 2)
+    correlation = (products - early * late / (n - 2)) / np.sqrt(spread_early) / np.sqrt(spread_late)
+    variance = m2 / n
+    return correlation, variance, m3 / n / (variance * np.sqrt(variance)), m4 / n / variance**2

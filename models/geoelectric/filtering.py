@@ -1,0 +1,114 @@
+"""The causal band-pass: Butterworth, order 3, 1e-4 to 10^-1.75 Hz, run on through short gaps."""
+
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from models.arrays import Floats, Ints
+from models.geoelectric.blocks import WARMING
+from models.times import HOUR_US, MINUTE_US, SECOND_US
+
+LOW_HZ, HIGH_HZ = 1e-4, 10**-1.75
+LONGEST_GAP_US = 30 * MINUTE_US
+WARM_UP_US = 4 * HOUR_US  # the slowest pole decays in 53 minutes, so a start's transient is down to 1%
+
+# The state, a row for each channel. The first six columns are the sections' delays.
+_OFFSET, _LAST, _GAP, _AGE = range(6, 10)  # the first and latest inputs; bins since the latest and the first
+
+
+def fresh_filter() -> Floats:
+    return np.zeros((2, 10))
+
+
+@cache
+def sections(bin_us: int) -> Floats:
+    """Three rows of (g, a1, a2), each the section g (1 - z^-2) / (1 + a1 z^-1 + a2 z^-2).
+
+    This is SciPy's `butter` design, which takes a second to import. For a slow station the upper corner is
+    held at 0.8 of the Nyquist frequency.
+    """
+    period_s = bin_us / SECOND_US
+    low, high = np.tan(np.pi * period_s * np.array([LOW_HZ, min(HIGH_HZ, 0.4 / period_s)]))
+    width, centre_squared = high - low, low * high
+    poles = np.roots([1, -np.exp(2j * np.pi / 3) * width, centre_squared])
+    analogue = [(width, centre_squared), *((-2 * p.real, abs(p) ** 2) for p in poles)]  # s² + b s + c
+    return np.array([np.array([width, 2 * (c - 1), 1 - b + c]) / (1 + b + c) for b, c in analogue])
+
+
+@njit(cache=True)
+def settled(clean: Floats, longest_gap: int, state: Floats) -> int:
+    """How many bins can be filtered now. A gap at the end must wait to be bridged, or to grow too long."""
+    count = ready = clean.shape[1]
+    for c in range(2):
+        stop = count
+        while stop and np.isnan(clean[c, stop - 1]):
+            stop -= 1
+        gap = count - stop if stop else count + state[c, _GAP]
+        if gap <= longest_gap and (stop or state[c, _AGE]):
+            ready = min(ready, stop)
+    return ready
+
+
+@njit(cache=True, error_model="numpy")
+def band_pass(
+    clean: Floats, edges: Ints, design: Floats, longest_gap: int, warm_up: int, state: Floats, out: Floats
+) -> Floats:
+    """Filter the bins up to `edges[-1]`, and mark the blocks of `out` that hold a warm-up. Updates `state`.
+
+    A gap of up to `longest_gap` bins is bridged by a straight line. A longer one stops the filter and gives
+    NaN. Subtracting the first value starts it in its steady state, whatever the electrodes' offset.
+    """
+    signal = np.empty((2, edges[-1]))
+    for c in range(2):
+        x, y, s = clean[c], signal[c], state[c]
+        i = 0
+        while i < len(y):
+            measured = not np.isnan(x[i])
+            stop = i + 1
+            while stop < len(x) and np.isnan(x[stop]) != measured:
+                stop += 1
+            end = min(stop, len(y))
+            if measured:
+                if not s[_AGE]:
+                    s[:_OFFSET], s[_OFFSET] = 0, x[i]
+                _run(x[i:end], design, s, y[i:end])
+                s[_LAST], s[_GAP] = x[end - 1], 0
+            elif s[_AGE] and stop < len(x) and s[_GAP] + stop - i <= longest_gap:
+                slope = (x[stop] - s[_LAST]) / (s[_GAP] + stop - i + 1)
+                for j in range(i, end):
+                    s[_GAP] += 1
+                    y[j] = s[_LAST] + slope * s[_GAP]
+                _run(y[i:end], design, s, y[i:end])
+            else:
+                y[i:end], s[_AGE] = np.nan, 0
+                i = end
+                continue
+            warm = min(end, i + warm_up - int(s[_AGE]))
+            for block in range(len(edges) - 1 if warm > i else 0):
+                if edges[block] < warm and edges[block + 1] > i:
+                    out[block, c, WARMING] = 1
+            s[_AGE] = min(s[_AGE] + end - i, warm_up)
+            i = end
+    return signal
+
+
+@njit(cache=True)
+def _run(x: Floats, design: Floats, state: Floats, y: Floats) -> None:
+    """The three sections in transposed direct form II."""
+    g1, a1, b1 = design[0]
+    g2, a2, b2 = design[1]
+    g3, a3, b3 = design[2]
+    p1, q1, p2, q2, p3, q3, offset = state[: _OFFSET + 1]
+    for i in range(len(x)):
+        u = g1 * (x[i] - offset)
+        v = u + p1
+        p1, q1 = q1 - a1 * v, -u - b1 * v
+        u = g2 * v
+        v = u + p2
+        p2, q2 = q2 - a2 * v, -u - b2 * v
+        u = g3 * v
+        v = u + p3
+        p3, q3 = q3 - a3 * v, -u - b3 * v
+        y[i] = v
+    state[0], state[1], state[2], state[3], state[4], state[5] = p1, q1, p2, q2, p3, q3

@@ -1,0 +1,126 @@
+"""Faults that must become gaps before the filter, which would otherwise ring for hours.
+
+A burst starts with a clipped sample or, since few files state their full scale, with a jump of a thousand
+usual steps. (At HUZS the largest ordinary spike is 450 steps, and the burst 5,000.) A recorder is often off
+its level for minutes afterwards, so the burst lasts until both channels are back where they were.
+"""
+
+import numpy as np
+from numba import njit
+
+from models.arrays import Array, Floats, Ints
+from models.geoelectric.blocks import CLIPPED, COVERAGE, FLAT
+
+BURST_STEPS = 1000.0
+BACK_STEPS, BACK_BINS = 40.0, 10
+FLAT_BINS = 30
+_LEARNING_BINS, _MEMORY_BINS = 30, 900
+
+# The state, a row for each channel. The burst's counters are in the first row.
+_LEVEL, _STEP, _SEEN, _REPEATS, _IDLE, _BURST, _BACK = range(7)
+
+
+def fresh_screen() -> Floats:
+    return np.zeros((2, 7))
+
+
+@njit(cache=True, error_model="numpy")
+def screen(means: Floats, longest_gap: int, state: Floats) -> tuple[Floats, Array]:
+    """The means (2, n) with faults as NaN, and each bin's verdict: COVERAGE, CLIPPED, FLAT, or 0 if empty.
+
+    A burst that outlasts `longest_gap` bins is taken as a new level. Updates `state`.
+    """
+    clean = np.empty(means.shape)
+    verdicts = np.empty(means.shape, dtype=np.uint8)
+    i = 0
+    while i < means.shape[1]:
+        i = _pass_ordinary(means, i, state, clean, verdicts)
+        if i < means.shape[1]:
+            _judge(means, i, longest_gap, state, clean, verdicts)
+            i += 1
+    return clean, verdicts
+
+
+@njit(cache=True, error_model="numpy")
+def _pass_ordinary(means: Floats, start: int, state: Floats, clean: Floats, verdicts: Array) -> int:
+    """Pass bins that need no judgement, with the state in registers. Returns the first that does."""
+    if state[0, _BURST] or state[0, _IDLE] or state[1, _IDLE] or state[0, _REPEATS] or state[1, _REPEATS]:
+        return start
+    if min(state[0, _SEEN], state[1, _SEEN]) < _MEMORY_BINS:
+        return start
+    a, b, usual_a, usual_b = state[0, _LEVEL], state[1, _LEVEL], state[0, _STEP], state[1, _STEP]
+    one, two = means[0, start:], means[1, start:]
+    done = 0
+    for i in range(len(one)):
+        step_a, step_b = abs(one[i] - a), abs(two[i] - b)
+        if not (_same(a) < step_a <= BURST_STEPS * usual_a and _same(b) < step_b <= BURST_STEPS * usual_b):
+            break
+        a, b = one[i], two[i]
+        usual_a, usual_b = _usual(usual_a, step_a, _MEMORY_BINS), _usual(usual_b, step_b, _MEMORY_BINS)
+        done = i + 1
+    state[0, _LEVEL], state[1, _LEVEL], state[0, _STEP], state[1, _STEP] = a, b, usual_a, usual_b
+    for channel in range(2):
+        source, target, verdict = means[channel, start:], clean[channel, start:], verdicts[channel, start:]
+        for i in range(done):
+            target[i], verdict[i] = source[i], COVERAGE
+    return start + done
+
+
+@njit(cache=True, inline="always")
+def _same(level: float) -> float:
+    """Means of one repeated value differ by less than this, which is rounding."""
+    return 1e-13 * abs(level)
+
+
+@njit(cache=True, inline="always")
+def _usual(usual: float, step: float, memory: float) -> float:
+    return usual * (1 - 1 / memory) + step * (1 / memory)
+
+
+@njit(cache=True, error_model="numpy")
+def _judge(means: Floats, i: int, longest_gap: int, state: Floats, clean: Floats, verdicts: Array) -> None:
+    wild, back = False, True
+    for c in range(2):
+        if state[c, _IDLE] > longest_gap:
+            state[c, _SEEN] = state[0, _BURST] = 0
+        step = abs(means[c, i] - state[c, _LEVEL])
+        known = state[c, _SEEN] >= _LEARNING_BINS and state[c, _STEP] > 0
+        wild |= np.isinf(step) or (known and step > BURST_STEPS * state[c, _STEP])
+        back &= not (known and step > BACK_STEPS * state[c, _STEP])
+    if wild:
+        state[0, _BURST], state[0, _BACK] = 1, 0
+    elif state[0, _BURST]:
+        state[0, _BACK] = state[0, _BACK] + 1 if back else 0
+        state[0, _BURST] = state[0, _BACK] <= BACK_BINS
+    for c in range(2):
+        value, verdict = means[c, i], COVERAGE
+        step = abs(value - state[c, _LEVEL])
+        if np.isnan(value):
+            verdict = 0
+        elif state[0, _BURST]:
+            verdict = CLIPPED
+        elif step <= _same(state[c, _LEVEL]):
+            state[c, _REPEATS] += 1
+            verdict = FLAT if state[c, _REPEATS] >= FLAT_BINS else COVERAGE
+        else:
+            if state[c, _SEEN]:
+                state[c, _STEP] = _usual(state[c, _STEP], step, state[c, _SEEN])
+            state[c, _LEVEL], state[c, _REPEATS] = value, 0
+            state[c, _SEEN] = min(state[c, _SEEN] + 1, _MEMORY_BINS)
+        state[c, _IDLE] = 0 if verdict == COVERAGE else state[c, _IDLE] + 1
+        clean[c, i], verdicts[c, i] = value if verdict == COVERAGE else np.nan, verdict
+
+
+@njit(cache=True, error_model="numpy")
+def tally(verdicts: Array, edges: Ints, out: Floats) -> None:
+    """Fill each block's shares of measured, clipped and flat bins."""
+    for block in range(len(edges) - 1):
+        for c in range(2):
+            part = verdicts[c, edges[block] : edges[block + 1]]
+            measured = clipped = flat = 0
+            for i in range(len(part)):
+                measured += part[i] == COVERAGE
+                clipped += part[i] == CLIPPED
+                flat += part[i] == FLAT
+            out[block, c, COVERAGE] = measured / len(part)
+            out[block, c, CLIPPED], out[block, c, FLAT] = clipped / len(part), flat / len(part)
