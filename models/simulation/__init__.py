@@ -1,0 +1,1 @@
+"""A network and its earthquakes with known truth. Everything follows from a seed, one day at a time."""
