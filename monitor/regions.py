@@ -1,7 +1,7 @@
 """Region presets, and the region of any box."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from models.errors import InputError
 from models.geography import Box, Grid
@@ -18,6 +18,7 @@ class Region:
     mc: float  # the magnitude from which the region's catalogue is complete
     scale: str  # the magnitude scale of every product
     stations: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # latitude, longitude
+    segments: Mapping[str, Box] = field(default_factory=dict)  # parts whose regimes are studied apart
 
     @property
     def forecast_grid(self) -> Grid:
@@ -57,10 +58,19 @@ _TAIWAN = Grid(20.8, 118.4, 0.3418, 0.3330, 16, 16)  # the cells of Wen et al., 
 # Stations that joined after the study: known by name, but not part of a preset's network.
 LATER_STATIONS = {"HUZS": (25.1991, 121.6006)}
 
+# The megathrust's segments, from Table 2 of Rizal et al. (2024).
+_SUMATRA = {
+    "Aceh-Andaman": Box(2.2, 7.0, 92, 97),
+    "Nias-Simeulue": Box(-0.8, 2.2, 94, 99),
+    "Mentawai-Siberut": Box(-1.9, -0.8, 97, 100),
+    "Mentawai-Pagai": Box(-3.8, -1.9, 97, 102),
+    "Enggano": Box(-6.0, -3.8, 99, 104),
+}
+
 PRESETS = {
     "taiwan": Region("taiwan", _TAIWAN.box, _TAIWAN, 3.0, "ML", _GEMS),
-    "sumatra": region_of(Box(-6, 7, 92, 104), "sumatra"),
-    "iberia": region_of(Box(34, 44, -14, 0), "iberia"),
+    "sumatra": replace(region_of(Box(-6, 7, 92, 104), "sumatra"), segments=_SUMATRA),
+    "iberia": region_of(Box(34, 44, -15, -5), "iberia"),  # the box of Alves
 }
 
 

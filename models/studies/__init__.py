@@ -1,0 +1,1 @@
+"""Methods that inform the seismologist. None moves the published probability or raises an alert."""
