@@ -1,0 +1,86 @@
+"""The search over window lengths and cluster counts (Wen et al., section 3.5), and its price in p."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats
+from models.errors import InputError
+from models.geoelectric.alphabet import Method
+from models.geoelectric.assessment import Assessment, Trial
+from models.geoelectric.shift_test import ShiftTest
+from models.geoelectric.states import States
+from models.geoelectric.station_model import StationModel
+from models.geoelectric.training import train_each
+from models.geoelectric.windows import Windows
+from models.times import DAY_US
+
+LENGTHS_US = tuple(hundredths * DAY_US // 100 for hundredths in (2, 3, 4, 5, 10, 20, 25))
+CLUSTERS = (30, 40, 60, 80)
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """What choosing the best of several settings does to a p-value (Westfall and Young's least p).
+
+    It depends on how alike the settings' states are, so it also serves the chosen setting's later tests.
+    """
+
+    least_p: Floats  # rising: the best p-value among the settings, under each shift
+
+    @classmethod
+    def of(cls, tests: Iterable[ShiftTest]) -> "Correction":
+        return cls(np.sort(np.min([test.p_values() for test in tests], axis=0)))
+
+    def __call__(self, p_value: float) -> float:
+        """The share of shifts under which some setting does as well as `p_value`."""
+        return max(p_value, int(np.searchsorted(self.least_p, p_value, "right")) / len(self.least_p))
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    model: StationModel
+    assessment: Assessment
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    settings: Sequence[Setting]
+    chosen: Setting
+    correction: Correction
+
+    @classmethod
+    def among(cls, settings: Sequence[Setting]) -> "Search":
+        """The least p-value wins, then the largest statistic. Settings that found regimes come first."""
+        if not settings:
+            raise InputError(f"there are too few valid windows for any setting, which takes {min(CLUSTERS)}")
+        rivals = [s for s in settings if s.model.persistent and s.model.converged] or settings
+        chosen = min(rivals, key=lambda s: (s.assessment.shift.p_value, -s.assessment.shift.statistic))
+        return cls(settings, chosen, Correction.of(s.assessment.shift for s in rivals))
+
+    @property
+    def p_value(self) -> float:
+        """For the search as a whole."""
+        return self.correction(self.chosen.assessment.shift.p_value)
+
+    @property
+    def paper_choice(self) -> Setting:
+        """The highest GCL, then the highest R_EQS."""
+        return max(self.settings, key=lambda s: (s.assessment.paper.gcl, s.assessment.paper.r_eqs))
+
+
+def try_clusters(windows: Windows, trial: Trial, method: Method = "default") -> list[Setting]:
+    """Train and test one window length with each number of clusters."""
+    return [
+        Setting(model, trial.assess(States.of(model, symbols, windows.first_us), model.leave))
+        for model, symbols in train_each(windows, CLUSTERS, method, trial.seed)
+    ]
+
+
+def grid_search(
+    windows_of: Callable[[int], Windows], trial: Trial, method: Method = "default", each: Callable = map
+) -> Search:
+    """Try all 28 settings. `each` may be the `map` of a thread pool: the kernels release the GIL."""
+    rows = each(lambda length_us: try_clusters(windows_of(length_us), trial, method), LENGTHS_US)
+    return Search.among([setting for row in rows for setting in row])

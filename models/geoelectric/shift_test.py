@@ -1,0 +1,113 @@
+"""The calibrated test: forward-filter states, shifted in a circle against the background events.
+
+A shift keeps all the memory of the states and of the catalogue, and breaks only their alignment.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from models.arrays import Bools, Floats, Ints
+from models.geoelectric.reliability import MIN_R_D, Events, Maps, Timeline
+from models.geoelectric.states import States
+from models.geography import Grid, distance_km
+
+SHIFTS = 4096  # equally spaced around the circle; the first is no shift
+RADIUS_KM = 100.0
+MIN_CELL_EVENTS = 10
+FALSE_DISCOVERY_RATE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class ShiftTest:
+    maps: Maps
+    near: Bools  # the cells that the statistic sums over
+    statistics: Floats  # (SHIFTS,): the sum of (n1 - N f)² / N under each shift
+
+    @property
+    def statistic(self) -> float:
+        return float(self.statistics[0])
+
+    @property
+    def p_value(self) -> float:
+        return float((self.statistics >= self.statistics[0]).mean())
+
+    def p_values(self) -> Floats:
+        """The p-value that each shift would have had, were it the true alignment."""
+        return 1 - np.searchsorted(np.sort(self.statistics), self.statistics) / SHIFTS
+
+    @property
+    def passing(self) -> Bools:
+        """The cells that the station is reliable for, if it is validated."""
+        return self.near & (self.maps.events >= MIN_CELL_EVENTS) & (self.maps.r_d >= MIN_R_D)
+
+
+def cells_near(grid: Grid, latitude: float, longitude: float) -> Bools:
+    """The cells whose centres lie within RADIUS_KM of a station."""
+    return distance_km(latitude, longitude, *grid.centres()) <= RADIUS_KM
+
+
+def shift_test(states: States, events: Events, near: Bools) -> ShiftTest:
+    """Each background event is scored against the last window that closed before it."""
+    background = events[events.background]
+    line = Timeline.of(states.filtered, states.first_us + states.length_us, states.length_us, background)
+    total, in_1 = line.counts(events.grid.size)
+    share = line.share
+    if not 0 < share < 1:
+        return ShiftTest(Maps(total, in_1, share, np.full(len(total), np.nan)), near, np.zeros(SHIFTS))
+    positions = line.position[np.argsort(line.cell, kind="stable")]
+    r_d, statistics = _shifted(line.state, positions, total, near, share)
+    return ShiftTest(Maps(total, in_1, share, r_d), near, statistics)
+
+
+def discoveries(p_values: ArrayLike) -> Bools:
+    """The stations that are validated: Benjamini and Hochberg's rule.
+
+    >>> discoveries([0.03, 0.9, 0.02]).tolist(), discoveries([0.04, 0.9, 0.02]).tolist()
+    ([True, False, True], [False, False, False])
+    """
+    given = np.asarray(p_values, dtype=np.float64)
+    rising = np.sort(given)
+    passed = rising[rising * len(given) <= FALSE_DISCOVERY_RATE * np.arange(1, len(given) + 1)]
+    return given <= passed.max(initial=-1.0)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _shifted(state: Bools, positions: Ints, total: Ints, near: Bools, share: float) -> tuple[Floats, Floats]:
+    """R_D for each cell and the statistic for each shift. `positions` are the events', grouped by cell.
+
+    The circle is redrawn on SHIFTS x `step` ticks, at least one for each window, and stored by the tick's
+    remainder. The states that one event meets under all the shifts are then one contiguous row.
+    """
+    step = -(-len(state) // SHIFTS)
+    ticks = step * SHIFTS
+    rows = np.empty((step, 2 * SHIFTS), np.uint8)
+    for phase in range(step):
+        for shift in range(SHIFTS):
+            rows[phase, shift] = state[int((shift * step + phase) * len(state) / ticks)]
+        rows[phase, SHIFTS:] = rows[phase, :SHIFTS]
+    r_d, statistics, in_1 = np.full(len(total), np.nan), np.zeros(SHIFTS), np.empty(SHIFTS, np.int32)
+    done = 0
+    for cell in np.flatnonzero(total):
+        count = total[cell]
+        in_1[:] = 0
+        for position in positions[done : done + count]:
+            tick = -(-position * ticks // len(state))
+            row = rows[tick % step, tick // step :]
+            for shift in range(SHIFTS):
+                in_1[shift] += row[shift]
+        done += count
+        weight_1 = np.arange(count + 1) * (1 - share)
+        d = np.abs(weight_1 / (weight_1 + np.arange(count, -1, -1) * share) - 0.5)
+        weaker = np.flatnonzero(d < d[in_1[0]])  # one run of counts, since D falls and then rises
+        low, high = (weaker[0], weaker[-1]) if len(weaker) else (1, 0)
+        beaten = 0
+        for shift in range(SHIFTS):
+            beaten += (low <= in_1[shift]) & (in_1[shift] <= high)
+        r_d[cell] = beaten / (SHIFTS - 1)
+        if near[cell]:
+            for shift in range(SHIFTS):
+                statistics[shift] += (in_1[shift] - count * share) ** 2 / count
+    return r_d, statistics

@@ -1,0 +1,42 @@
+"""A station's state probabilities on consecutive windows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.geoelectric.station_model import StationModel
+
+
+@dataclass(frozen=True, eq=False)
+class States:
+    """P(state 1) for each window, and NaN for an invalid one."""
+
+    first_us: int
+    length_us: int
+    filtered: Floats
+    smoothed: Floats
+
+    @classmethod
+    def of(cls, model: StationModel, symbols: Ints, first_us: int) -> "States":
+        filtered = model.filter_symbols(symbols)
+        smoothed, missing = model.smooth(filtered), symbols < 0
+        filtered[missing] = smoothed[missing] = np.nan
+        return cls(first_us, model.length_us, filtered, smoothed)
+
+    def __len__(self) -> int:
+        return len(self.filtered)
+
+    @property
+    def end_us(self) -> int:
+        return self.first_us + len(self) * self.length_us
+
+    def between(self, start_us: int, end_us: int) -> "States":
+        """The windows that lie wholly inside a period."""
+        first = max(0, -((self.first_us - start_us) // self.length_us))
+        kept = slice(first, max(first, (end_us - self.first_us) // self.length_us))
+        first_us = self.first_us + first * self.length_us
+        return States(first_us, self.length_us, self.filtered[kept], self.smoothed[kept])
+
+    def swapped(self) -> "States":
+        return replace(self, filtered=1 - self.filtered, smoothed=1 - self.smoothed)
