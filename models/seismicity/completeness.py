@@ -1,0 +1,72 @@
+"""The magnitude from which a catalogue misses nothing: in general, and just after large shocks."""
+
+import numpy as np
+
+from models.arrays import Floats
+from models.errors import InputError
+from models.seismicity.catalog import Catalog
+from models.seismicity.gutenberg_richter import MIN_EVENTS, fit_gutenberg_richter
+
+_STEP = 0.1
+_MIN_STABLE_EVENTS = 50
+
+
+def max_curvature(magnitudes: Floats, correction: float = 0.2) -> float:
+    """The fullest bin of 0.1, plus a correction for the method's habit of coming out low.
+
+    >>> max_curvature(np.repeat([2.9, 3.0, 3.1, 3.2], [2, 9, 7, 5]))
+    3.2
+    """
+    known = magnitudes[np.isfinite(magnitudes)]
+    if len(known) < MIN_EVENTS:
+        raise InputError(f"too few events to find the completeness: {len(known)}, and it needs {MIN_EVENTS}")
+    bins, counts = np.unique(np.floor(known / _STEP + 1e-4), return_counts=True)
+    return round(float(bins[counts.argmax()]) * _STEP + correction, 2)
+
+
+def b_stability(magnitudes: Floats) -> float:
+    """The lowest cut-off whose b-value is within its error of the mean over the next half unit.
+
+    The error counts as at least 0.03, or a large catalogue would never be stable.
+    Where no cut-off is stable, the answer is that of `max_curvature`.
+    """
+    cuts = np.round(max_curvature(magnitudes, 0.0) + _STEP * np.arange(25), 2)
+    tails = ((float(cut), magnitudes[magnitudes >= cut - 1e-6]) for cut in cuts)
+    laws = [fit_gutenberg_richter(m, cut) for cut, m in tails if len(m) >= _MIN_STABLE_EVENTS and np.ptp(m)]
+    for first, law in enumerate(laws[:-4]):
+        ahead = np.mean([later.b_value for later in laws[first : first + 5]])
+        if abs(ahead - law.b_value) <= max(law.b_error, 0.03):
+            return law.mc
+    return max_curvature(magnitudes)
+
+
+def recovery_days(magnitudes: Floats, mc: float, offset: float = 4.5, slope: float = 0.75) -> Floats:
+    """How long after a shock of magnitude M the threshold M - offset - slope log10(days) stays above `mc`.
+
+    >>> recovery_days(np.array([7.5]), 3.0).tolist()
+    [1.0]
+    """
+    return 10 ** ((magnitudes - offset - mc) / slope)
+
+
+def mc_after_shocks(catalog: Catalog, mc: float, offset: float = 4.5, slope: float = 0.75) -> Floats:
+    """The completeness at each event's time: `mc`, or the highest threshold that earlier shocks leave."""
+    days = catalog.days
+    firsts = np.searchsorted(days, days, side="right")
+    lasts = np.searchsorted(days, days + recovery_days(catalog.magnitude, mc, offset, slope))
+    thresholds = np.full(len(catalog), float(mc))
+    for shock in np.flatnonzero(lasts > firsts):
+        after = slice(firsts[shock], lasts[shock])
+        raised = catalog.magnitude[shock] - offset - slope * np.log10(days[after] - days[shock])
+        thresholds[after] = np.maximum(thresholds[after], raised)
+    return thresholds
+
+
+def blind_periods(catalog: Catalog, mc: float, shortest_days: float) -> tuple[Floats, Floats]:
+    """Starts and ends, in days, of the disjoint periods after shocks in which events at `mc` are missed."""
+    lengths = recovery_days(catalog.magnitude, mc)
+    long = lengths >= shortest_days
+    starts = catalog.days[long]
+    ends = np.maximum.accumulate(starts + lengths[long])
+    opens = starts > np.concatenate([[-np.inf], ends[:-1]])
+    return starts[opens], ends[np.roll(opens, -1)]
