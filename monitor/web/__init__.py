@@ -1,0 +1,1 @@
+"""The pages, their data, and the endpoints that other programs watch."""
