@@ -1,0 +1,96 @@
+"""The geoelectric advisory (Wen et al. 2022, section 3.3), and notices on stations that are not trusted."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from alerts.areas import Area
+from alerts.lifecycle import Survey
+from alerts.messages import Chance, Finding, Stay, Vote
+from alerts.places import District, Name, districts_in, name_of
+from models.arrays import Ints
+from models.geography import Grid
+from models.times import DAY_US
+
+LINGER_US = 2 * DAY_US
+SHORTEST_US, USUAL_US, LONGEST_US = 14 * DAY_US, 30 * DAY_US, 90 * DAY_US  # an advisory's time in force
+NOTICE_US = 7 * DAY_US
+FEWEST_STAYS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """One station, as known now."""
+
+    code: str
+    trusted: bool
+    state: int | None  # its persistent state; None if it has none, or its data has stopped
+    since_us: int  # when it entered that state
+    active_state: Ints  # by cell; -1 where the station is not reliable
+    stays_us: tuple[int, ...] = ()  # the lengths of its finished stays in the same state
+
+
+def remaining_stay(witnesses: Sequence[Witness], now_us: int) -> Stay | None:
+    """The paper's time window: what was left of the past stays that lasted as long as the present ones."""
+    left_us = [
+        rest_us
+        for witness in witnesses
+        for stay_us in witness.stays_us
+        if (rest_us := stay_us - (now_us - witness.since_us)) > 0
+    ]
+    if len(left_us) < FEWEST_STAYS:
+        return None
+    return Stay(len(left_us), *(int(quartile) for quartile in np.quantile(left_us, [0.25, 0.5, 0.75])))
+
+
+def survey_witnesses(
+    witnesses: Sequence[Witness],
+    grid: Grid,
+    now_us: int,
+    chance_in: Callable[[Area], Chance | None],
+    districts: tuple[District, ...] = (),
+) -> Survey:
+    """A cell is raised when more than half of the trusted stations that are reliable for it agree.
+
+    A station without data still counts in the total, so an outage cannot hand the vote to a minority.
+    Where the absent could change the outcome, the cell cannot be assessed.
+    """
+    trusted = [witness for witness in witnesses if witness.trusted]
+    active = np.array([witness.active_state for witness in trusted]).reshape(len(trusted), grid.size)
+    states = np.array([-1 if witness.state is None else witness.state for witness in trusted])[:, None]
+    votes = active >= 0
+    agrees, absent = votes & (active == states), votes & (states < 0)
+    voters, ayes = votes.sum(0), agrees.sum(0)
+    raised = 2 * ayes > voters
+    blind = ~raised & (2 * (ayes + absent.sum(0)) > voters)
+
+    def describe(area: Area) -> Finding:
+        mask = area.mask
+        agreeing = [witness for witness, row in zip(trusted, agrees, strict=True) if row[mask].any()]
+        stay = remaining_stay(agreeing, now_us)
+        since_us = max((witness.since_us for witness in agreeing), default=now_us)
+        return Finding(
+            "advisory",
+            "elevated",
+            now_us + (min(max(stay.median_us, SHORTEST_US), LONGEST_US) if stay else USUAL_US),
+            area=area,
+            place=name_of(area, districts),
+            districts=tuple(district.name.en for district in districts_in(area, districts)),
+            chance=chance_in(area),
+            vote=Vote(tuple(w.code for w in agreeing), int(votes[:, mask].any(1).sum()), since_us, stay),
+        )
+
+    return Survey(grid, raised, raised, blind, voters > 0, describe, LINGER_US)
+
+
+def notice(code: str, since_us: int, flagged_us: int) -> Finding:
+    """The operators' notice of one stay. It names no state, since states' numbers are arbitrary."""
+    return Finding(
+        "advisory",
+        "notice",
+        flagged_us + NOTICE_US,
+        key=code,
+        place=Name(code, code),
+        vote=Vote((code,), 1, since_us),
+    )

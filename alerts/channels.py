@@ -1,0 +1,230 @@
+"""Delivery by e-mail, signed webhook and Apprise. Errors never quote an address, which may be a secret."""
+
+import hashlib
+import hmac
+import json
+import logging
+import smtplib
+import ssl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import format_datetime
+from functools import cache, partial
+from typing import Any, Literal, Protocol
+
+from alerts.cap import MEDIA_TYPE
+from alerts.phrases import one_line, say
+from alerts.wording import Text
+from models.times import SECOND_US, to_datetime
+
+TIMEOUT_S = 20.0
+
+for _library in ("httpx", "apprise", "urllib3"):  # each logs the addresses that it calls
+    logging.getLogger(_library).setLevel(logging.CRITICAL)
+
+
+class DeliveryError(Exception):
+    """`maybe_received` says that the message may have arrived although no answer did."""
+
+    def __init__(self, cause: str, maybe_received: bool = False) -> None:
+        super().__init__(one_line(cause)[:300])
+        self.maybe_received = maybe_received
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """What one recipient is sent. A repeat has the same `identifier`."""
+
+    identifier: str
+    text: Text
+    signature: str = ""
+    link: str = ""
+    colour: str = "#6b7280"
+    cap: bytes | None = None
+    map: bytes | None = None  # PNG, shown as cid:map@telluria
+    html: str = ""  # a page to use in place of the usual layout
+    details: dict[str, Any] = field(default_factory=dict)  # for programs
+
+    def body(self, brief: bool = False) -> str:
+        parts = [*self.text.lines(brief), self.text.disclaimer if brief else self.text.instruction, self.link]
+        return "\n".join(filter(None, [*parts, "" if brief else self.signature, self.identifier]))
+
+
+class Channel(Protocol):
+    def send(self, parcel: Parcel, now_us: int) -> None:
+        """Deliver, or raise `DeliveryError`."""
+
+    def probe(self) -> str:
+        """Try as much as can be tried without sending, and say how much that was."""
+
+
+@cache
+def _mail_template() -> Any:
+    from jinja2 import Environment, PackageLoader
+
+    return Environment(loader=PackageLoader("alerts"), autoescape=True).get_template("mail.html")
+
+
+def mail_html(parcel: Parcel) -> str:
+    layout = {"parcel": parcel, "text": parcel.text, "say": partial(say, parcel.text.language)}
+    return parcel.html or _mail_template().render(layout)
+
+
+@dataclass(frozen=True)
+class Email:
+    to: str
+    sender: str
+    sender_name: str
+    host: str
+    port: int
+    security: Literal["starttls", "tls", "none"]
+    user: str = ""
+    password: str = field(default="", repr=False)
+
+    def mail(self, parcel: Parcel, now_us: int) -> EmailMessage:
+        mail = EmailMessage(policy=SMTP.clone(cte_type="7bit"))
+        # "=?" in a name would be read as the start of an encoded word, which could hold anything.
+        name, subject = (
+            one_line(text).replace("=?", "= ?") for text in (self.sender_name, parcel.text.headline)
+        )
+        mail["From"] = Address(name, addr_spec=self.sender)
+        mail["To"] = self.to
+        mail["Subject"] = subject
+        mail["Date"] = format_datetime(to_datetime(now_us))
+        mail["Message-ID"] = f"<{parcel.identifier}@{self.sender.rpartition('@')[2]}>"
+        mail["Auto-Submitted"] = "auto-generated"
+        mail.set_content(f"{parcel.text.headline}\n\n{parcel.body()}\n")
+        mail.add_alternative(mail_html(parcel), subtype="html")
+        if parcel.map:
+            page: Any = mail.get_body(("html",))
+            page.add_related(
+                parcel.map, "image", "png", cid="<map@telluria>", filename="map.png", disposition="inline"
+            )
+        if parcel.cap:
+            mail.add_attachment(parcel.cap, *MEDIA_TYPE.split("/"), filename=f"{parcel.identifier}.xml")
+        return mail
+
+    @contextmanager
+    def _session(self) -> Iterator[smtplib.SMTP]:
+        connected = False
+        try:
+            server = (
+                smtplib.SMTP_SSL(
+                    self.host, self.port, timeout=TIMEOUT_S, context=ssl.create_default_context()
+                )
+                if self.security == "tls"
+                else smtplib.SMTP(self.host, self.port, timeout=TIMEOUT_S)
+            )
+            with closing(server):
+                if self.security == "starttls":
+                    server.starttls(context=ssl.create_default_context())
+                if self.user:
+                    server.login(self.user, self.password)
+                connected = True
+                yield server
+                with suppress(OSError):  # the mail is accepted by now
+                    server.quit()
+        except smtplib.SMTPRecipientsRefused as error:
+            code, _ = next(iter(error.recipients.values()))
+            raise DeliveryError(f"the mail server refused the address ({code})") from None
+        except smtplib.SMTPResponseException as error:
+            answer = (
+                error.smtp_error
+                if isinstance(error.smtp_error, str)
+                else error.smtp_error.decode(errors="replace")
+            )
+            raise DeliveryError(f"the mail server answered {error.smtp_code} {answer}") from None
+        except OSError as error:
+            raise DeliveryError(f"mail server: {error.strerror or error}", connected) from None
+
+    def send(self, parcel: Parcel, now_us: int) -> None:
+        mail = self.mail(parcel, now_us)
+        with self._session() as server:
+            server.send_message(mail, self.sender, [self.to])
+
+    def probe(self) -> str:
+        with self._session() as server:
+            server.ehlo_or_helo_if_needed()
+            for code, answer in (server.mail(self.sender), server.rcpt(self.to)):
+                if code >= 400:
+                    raise smtplib.SMTPResponseException(code, answer)
+        return "the mail server accepts the address"
+
+
+def call(method: str, url: str, **options: Any) -> int:
+    """One HTTP request's status. The answer's body is not read, and redirects are not followed."""
+    import httpx
+
+    try:
+        with httpx.stream(method, url, timeout=TIMEOUT_S, verify=_trust(), **options) as answer:
+            return answer.status_code
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        raise DeliveryError(f"cannot connect: {error}") from None
+    except httpx.HTTPError as error:
+        raise DeliveryError(f"no answer ({type(error).__name__})", maybe_received=True) from None
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    return ssl.create_default_context()
+
+
+@dataclass(frozen=True)
+class Webhook:
+    url: str = field(repr=False)
+    secret: str = field(repr=False)
+
+    def send(self, parcel: Parcel, now_us: int) -> None:
+        """The signature is the HMAC-SHA256 of `timestamp.body`."""
+        document = {
+            "identifier": parcel.identifier,
+            **parcel.details,
+            "language": parcel.text.language,
+            "headline": parcel.text.headline,
+            "text": parcel.body(),
+            "cap": parcel.cap and parcel.cap.decode(),
+        }
+        body, timestamp = json.dumps(document, ensure_ascii=False).encode(), str(now_us // SECOND_US)
+        signature = hmac.new(self.secret.encode(), f"{timestamp}.".encode() + body, hashlib.sha256)
+        headers = {
+            "Content-Type": "application/json",
+            "Telluria-Identifier": parcel.identifier,
+            "Telluria-Timestamp": timestamp,
+            "Telluria-Signature": f"sha256={signature.hexdigest()}",
+        }
+        if not 200 <= (status := call("POST", self.url, content=body, headers=headers)) < 300:
+            raise DeliveryError(f"the webhook answered {status}", maybe_received=status == 504)
+
+    def probe(self) -> str:
+        return f"the webhook's server answers HEAD with {call('HEAD', self.url)}"
+
+
+@dataclass(frozen=True)
+class Chat:
+    """Any of Apprise's services. A text too long for one SMS is split, so that its last line survives."""
+
+    url: str = field(repr=False)
+
+    def _notifier(self) -> Any:
+        import apprise
+
+        notifier = apprise.Apprise()
+        if not notifier.add(self.url):
+            raise DeliveryError("Apprise does not understand the address")
+        if "overflow=" not in self.url:
+            for service in notifier:
+                service.overflow_mode = apprise.OverflowMode.SPLIT
+        return notifier
+
+    def send(self, parcel: Parcel, now_us: int) -> None:
+        body, title = parcel.body(brief=True), parcel.text.headline
+        if not self._notifier().notify(body=body, title=title, body_format="text"):
+            raise DeliveryError("the service did not accept the message", maybe_received=True)
+
+    def probe(self) -> str:
+        self._notifier()
+        return "Apprise understands the address; only `telluria alerts DIR test` can try the service"
