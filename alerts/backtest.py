@@ -1,7 +1,7 @@
 """What a policy would have sent over a history, beside a rule that needs no model."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -56,35 +56,37 @@ def score(
     }
 
 
-def policy_report(
-    outlooks: Iterable[Outlook],
-    catalog: Catalog,
-    end_us: int,
-    policy: ProbabilityPolicy | None = None,
-    target_magnitude: float = 6.0,
-) -> dict[str, Any]:
-    """Run the monitor's own life cycle over forecasts in time order, and score it up to `end_us`."""
-    policy = policy or ProbabilityPolicy()
-    alerts: list[Alert] = []
-    messages: list[Message] = []
-    issues_us = []
-    for outlook in outlooks:
-        grid = outlook.grid
-        issues_us.append(int(outlook.issued_us))
-        changes = follow_areas(alerts, survey_outlook(outlook, policy), issues_us[-1])
-        alerts = changes.open_after(alerts)
-        messages += changes.messages
-    if not issues_us or issues_us[0] >= end_us:
-        raise InputError("the period holds no forecast on which to try the alert policy")
-    catalog = catalog.between(issues_us[0], end_us).within(grid.box)
-    setting = (catalog.at_least(target_magnitude), grid, issues_us[0], end_us)
-    at_once, waiting = trivial_spells(catalog, grid), trivial_spells(catalog, grid, issues_us)
-    return {
-        "settings": asdict(policy) | {"target_magnitude": target_magnitude},
-        "policy": score(spells_of(messages), len(messages), *setting),
-        "trivial_rule": score(at_once, len(at_once), *setting),
-        "trivial_rule_at_issue_times": score(waiting, len(waiting), *setting),
-    }
+@dataclass
+class PolicyTrial:
+    """Runs the monitor's own life cycle over forecasts, given in time order."""
+
+    policy: ProbabilityPolicy = field(default_factory=ProbabilityPolicy)
+    messages: list[Message] = field(default_factory=list)
+    _alerts: list[Alert] = field(default_factory=list)
+    _issues_us: list[int] = field(default_factory=list)
+    _grid: Grid | None = None
+
+    def add(self, outlook: Outlook) -> None:
+        self._grid = outlook.grid
+        self._issues_us.append(int(outlook.issued_us))
+        changes = follow_areas(self._alerts, survey_outlook(outlook, self.policy), self._issues_us[-1])
+        self._alerts = changes.open_after(self._alerts)
+        self.messages += changes.messages
+
+    def report(self, catalog: Catalog, end_us: int, target_magnitude: float = 6.0) -> dict[str, Any]:
+        """The scores from the first forecast up to `end_us`."""
+        grid, issues_us = self._grid, self._issues_us
+        if grid is None or issues_us[0] >= end_us:
+            raise InputError("the period holds no forecast on which to try the alert policy")
+        catalog = catalog.between(issues_us[0], end_us).within(grid.box)
+        setting = (catalog.at_least(target_magnitude), grid, issues_us[0], end_us)
+        at_once, waiting = trivial_spells(catalog, grid), trivial_spells(catalog, grid, issues_us)
+        return {
+            "settings": asdict(self.policy) | {"target_magnitude": target_magnitude},
+            "policy": score(spells_of(self.messages), len(self.messages), *setting),
+            "trivial_rule": score(at_once, len(at_once), *setting),
+            "trivial_rule_at_issue_times": score(waiting, len(waiting), *setting),
+        }
 
 
 def describe_report(report: dict[str, Any]) -> list[str]:

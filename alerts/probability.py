@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,12 @@ from alerts.places import District, districts_in, name_of
 from models.arrays import Floats
 from models.geography import Grid
 from models.times import DAY_US
+
+if TYPE_CHECKING:
+    from models.forecast.maps import Forecast
+
+HORIZON_DAYS = 7
+MAGNITUDE = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +31,11 @@ class Outlook:
     grid: Grid
     rate: Floats
     usual: Floats
+
+    @classmethod
+    def of(cls, forecast: "Forecast", magnitude: float = MAGNITUDE) -> "Outlook":
+        rate, usual = forecast.rate(HORIZON_DAYS, magnitude), forecast.usual_rate(HORIZON_DAYS, magnitude)
+        return cls(int(forecast.time_us), HORIZON_DAYS * DAY_US, magnitude, forecast.grid, rate, usual)
 
     def chance_in(self, area: Area) -> Chance:
         inside = area.on(self.grid).mask
