@@ -1,0 +1,95 @@
+"""Where the events that nothing triggered happen: uniformly, or by smoothing past ones."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from models.arrays import Floats
+from models.geography import Box
+from models.seismicity.catalog import Catalog
+from models.seismicity.etas.kernels import ladder_weights
+from models.seismicity.etas.pairs import Pairs, points, sample_pairs
+from models.seismicity.etas.plane import area_km2, ladder_inside, step_from
+
+SMOOTHING_Q = 1.5
+UNIFORM_SHARE = 0.01  # so that no place is impossible
+NEIGHBOURS = 5
+LEAST_BANDWIDTH_KM = 0.05
+
+
+def _nothing() -> Floats:
+    return np.zeros(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """A density over `box`: weighted kernels h / (2 pi (r² + h²)^1.5) over a uniform floor, or uniform."""
+
+    box: Box
+    latitude: Floats = field(default_factory=_nothing)
+    longitude: Floats = field(default_factory=_nothing)
+    bandwidth_km: Floats = field(default_factory=_nothing)
+    weight: Floats = field(default_factory=_nothing)
+
+    @classmethod
+    def around(cls, events: Catalog, box: Box, least_km: float = 0.0) -> "Background":
+        """Equal kernels on the events, each as wide as the distance to its NEIGHBOURS-th neighbour."""
+        from scipy.spatial import KDTree
+
+        if len(events) <= NEIGHBOURS:
+            return cls(box)
+        places = points(events.latitude, events.longitude, events.days)[:, :3]
+        reach_km = KDTree(places).query(places, [NEIGHBOURS + 1])[0][:, 0]
+        bandwidth_km = np.maximum(reach_km, max(least_km, LEAST_BANDWIDTH_KM))
+        return cls(box, events.latitude, events.longitude, bandwidth_km, np.ones(len(events)))
+
+    @property
+    def uniform_share(self) -> float:
+        return UNIFORM_SHARE if len(self.weight) else 1.0
+
+    @cached_property
+    def ladder(self) -> Floats:
+        return ladder_weights(self.bandwidth_km**2, SMOOTHING_Q)
+
+    @cached_property
+    def inside(self) -> Floats:
+        """The share of each kernel that is inside the box."""
+        return (self.ladder * ladder_inside(self.box, self.latitude, self.longitude)).sum(axis=1)
+
+    def density(self, latitude: Floats, longitude: Floats, tolerance: float = 0.01) -> Floats:
+        """Per km²."""
+        sums = np.zeros(len(latitude))
+        sources = points(self.latitude, self.longitude, np.zeros(len(self.weight)))
+        targets = points(latitude, longitude, np.ones(len(latitude)))
+        strength = self.weight * self.bandwidth_km
+        for pairs in sample_pairs(sources, strength, self.bandwidth_km**2, targets, tolerance, None):
+            sums += np.bincount(pairs.target, self.kernel(pairs) * self.weight[pairs.source], len(sums))
+        return self.normalised(sums, self.weight)
+
+    def kernel(self, pairs: Pairs) -> Floats:
+        width = self.bandwidth_km[pairs.source]
+        wide = pairs.distance_km2 + width**2
+        return pairs.weight * width / (2 * np.pi * wide * np.sqrt(wide))
+
+    def normalised(self, sums: Floats, weight: Floats) -> Floats:
+        """The density, from sums of the kernels with the given weights."""
+        smoothed = sums / (weight @ self.inside or 1.0)
+        return (1 - self.uniform_share) * smoothed + self.uniform_share / area_km2(self.box)
+
+    def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        box = self.box
+        heights = rng.uniform(*np.sin(np.radians([box.south, box.north])), count)
+        latitude, longitude = np.degrees(np.arcsin(heights)), rng.uniform(box.west, box.east, count)
+        wanted = np.flatnonzero(rng.random(count) >= self.uniform_share)
+        while len(wanted):
+            drawn = np.searchsorted(self._running, rng.random(len(wanted)) * self._running[-1])
+            spread_km2 = self.bandwidth_km[drawn] ** 2
+            north, east = step_from(self.latitude[drawn], self.longitude[drawn], spread_km2, SMOOTHING_Q, rng)
+            latitude[wanted], longitude[wanted] = north, east
+            wanted = wanted[~box.contains(north, east)]
+        return latitude, longitude
+
+    @cached_property
+    def _running(self) -> Floats:
+        return np.cumsum(self.weight)

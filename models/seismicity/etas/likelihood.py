@@ -1,0 +1,205 @@
+"""The log-likelihood, sum of ln rate(t_j, x_j) less the integral of the rate, and its gradient.
+
+Each pair is reduced once to a delay bin, a magnitude-and-distance bin and a weight. An evaluation then
+fills two small tables with the kernels and spends two look-ups on a pair. The same pass adds up each bin's
+share of the events, from which the gradient follows without touching the pairs again.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from models.arrays import Array, Floats
+from models.geography import Box
+from models.seismicity.catalog import Catalog
+from models.seismicity.etas.declustering import trigger_pairs, triggered_rate
+from models.seismicity.etas.kernels import (
+    DELAYS,
+    Parameters,
+    classes_of,
+    delay_nodes,
+    ladder_weights,
+    log_space_density,
+)
+from models.seismicity.etas.model import EtasModel
+from models.seismicity.etas.plane import ladder_inside
+from models.times import DAY_US
+
+_LOG_KM2 = np.linspace(math.log(1e-6), math.log(2e8), 512)
+_BLIND_REACH = 300  # a blind period costs a source that is this many of its lengths older next to nothing
+NO_PERIODS = (np.zeros(0), np.zeros(0))
+
+
+class Exposure:
+    """How much of each source's offspring would fall in the box and the period, outside blind periods."""
+
+    def __init__(
+        self, sources: Catalog, box: Box, start: float, end: float, blind: tuple[Floats, Floats] = NO_PERIODS
+    ) -> None:
+        days, everyone = sources.days, np.arange(len(sources))
+        opens, closes = (np.clip(edge, start, end) for edge in blind)
+        self.days = end - start - float((closes - opens).sum())
+        terms = [(everyone, end, 1.0), (everyone, start, -1.0)]
+        for first, last in zip(opens, closes, strict=True):
+            near = np.arange(*np.searchsorted(days, [first - _BLIND_REACH * (last - first), last]))
+            terms += [(near, last, -1.0), (near, first, 1.0)]
+        source = np.concatenate([who for who, _, _ in terms])
+        node, part = delay_nodes(np.concatenate([when - days[who] for who, when, _ in terms]))
+        sign = np.concatenate([np.full(len(who), sign) for who, _, sign in terms])
+        self._source, self._node = np.tile(source, 2), np.concatenate([node, node + 1])
+        self._factor = np.concatenate([sign * (1 - part), sign * part])
+        self.inside = ladder_inside(box, sources.latitude, sources.longitude)
+
+    def slopes(self, omori_table: Floats, offspring: Floats, classes: Array) -> tuple[Floats, Floats]:
+        """The expected offspring is linear in each table, `offspring` being by class and rung: its slopes."""
+        return _slopes(self._source, self._node, self._factor, self.inside, classes, omori_table, offspring)
+
+
+def _offspring(parameters: Parameters, count: int) -> Floats:
+    classes = np.arange(count)
+    ladder = ladder_weights(parameters.spread_km2(classes), parameters.q)
+    return parameters.productivity(classes)[:, None] * ladder
+
+
+class Likelihood:
+    """Of `targets`, given `sources`. `density` is the background's at each target, and may be replaced."""
+
+    def __init__(
+        self,
+        sources: Catalog,
+        targets: Catalog,
+        mc: float,
+        exposure: Exposure,
+        density: Floats,
+        guide: Parameters,
+        tolerance: float,
+    ) -> None:
+        self.exposure, self.density = exposure, density
+        self._classes = classes_of(sources.magnitude, mc)
+        self._class_count = int(self._classes.max()) + 1
+        self._batches = []
+        for pairs in trigger_pairs(guide, mc, sources, targets, tolerance):
+            node, part = delay_nodes(pairs.days)
+            ring = np.rint((np.log(pairs.distance_km2) - _LOG_KM2[0]) / (_LOG_KM2[1] - _LOG_KM2[0]))
+            space = self._classes[pairs.source] * len(_LOG_KM2) + np.clip(ring, 0, len(_LOG_KM2) - 1)
+            firsts = np.flatnonzero(np.diff(pairs.target, prepend=-1, append=-1))
+            bins = (node + (part > 0.5)).astype(np.uint16), space.astype(np.uint16)
+            self._batches.append((pairs.target[firsts[:-1]], firsts, *bins, pairs.weight.copy()))
+
+    def _log_space(self, parameters: Parameters) -> Floats:
+        classes = np.arange(self._class_count)[:, None]
+        density = log_space_density(np.exp(_LOG_KM2), parameters.spread_km2(classes), parameters.q)
+        return (np.log(parameters.productivity(classes)) + density).ravel()
+
+    def rates(self, parameters: Parameters) -> tuple[Floats, Floats, Floats]:
+        """The rate at each target, and the expected number of targets due to each delay and space bin."""
+        time, space = np.exp(parameters.omori.log_density(DELAYS)), np.exp(self._log_space(parameters))
+        rates, by_time, by_space = parameters.mu * self.density, np.zeros_like(time), np.zeros_like(space)
+        for batch in self._batches:
+            _add_pairs(*batch, time, space, rates, by_time, by_space)
+        return rates, by_time, by_space
+
+    def with_gradient(self, parameters_at: Callable[[Floats], Parameters], x: Floats) -> tuple[float, Floats]:
+        """The log-likelihood at `parameters_at(x)`, and its gradient in x."""
+        here = parameters_at(x)
+        rates, by_time, by_space = self.rates(here)
+        offspring = _offspring(here, self._class_count)
+        time_slopes, space_slopes = self.exposure.slopes(here.omori.table, offspring, self._classes)
+        background = float((here.mu * self.density / rates).sum())
+        by_class = by_space.reshape(self._class_count, -1).sum(axis=1)
+
+        def time_part(p: Parameters) -> float:
+            return float(by_time @ p.omori.log_density(DELAYS) - time_slopes @ p.omori.table)
+
+        def shape_part(p: Parameters) -> float:
+            return float(by_space @ self._log_space(p) - by_class @ np.log(p.productivity(classes)))
+
+        def count_part(p: Parameters) -> float:
+            expected = p.mu * self.exposure.days + (space_slopes * _offspring(p, self._class_count)).sum()
+            return float(background * math.log(p.mu) + by_class @ np.log(p.productivity(classes)) - expected)
+
+        # With the shares and slopes held fixed, these parts have the log-likelihood's gradient.
+        classes, gradient, step = np.arange(self._class_count), np.zeros(len(x)), 1e-5
+        for k, nudge in enumerate(step * np.eye(len(x))):
+            up, down = parameters_at(x + nudge), parameters_at(x - nudge)
+            parts = [count_part]
+            parts += [time_part] * ((up.c, up.p, up.tau) != (down.c, down.p, down.tau))
+            parts += [shape_part] * ((up.D, up.q, up.gamma) != (down.D, down.q, down.gamma))
+            gradient[k] = sum(part(up) - part(down) for part in parts) / (2 * step)
+        expected = here.mu * self.exposure.days + time_slopes @ here.omori.table
+        return float(np.log(rates).sum() - expected), gradient
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _add_pairs(
+    targets: Array,
+    firsts: Array,
+    time_bin: Array,
+    space_bin: Array,
+    weight: Array,
+    time: Floats,
+    space: Floats,
+    rates: Floats,
+    by_time: Floats,
+    by_space: Floats,
+) -> None:
+    for k in range(len(targets)):
+        first, end = np.uint64(firsts[k]), np.uint64(firsts[k + 1])
+        rate = rates[targets[k]]
+        for pair in range(first, end):
+            rate += weight[pair] * time[time_bin[pair]] * space[space_bin[pair]]
+        rates[targets[k]] = rate
+        for pair in range(first, end):
+            share = weight[pair] * time[time_bin[pair]] * space[space_bin[pair]] / rate
+            by_time[time_bin[pair]] += share
+            by_space[space_bin[pair]] += share
+
+
+@njit(cache=True, fastmath=True)
+def _slopes(
+    source: Array,
+    node: Array,
+    factor: Floats,
+    inside: Floats,
+    classes: Array,
+    table: Floats,
+    offspring: Floats,
+) -> tuple[Floats, Floats]:
+    in_period, in_box = np.zeros(len(classes)), np.zeros(len(classes))
+    time_slopes, space_slopes = np.zeros_like(table), np.zeros_like(offspring)
+    for term in range(len(source)):
+        in_period[source[term]] += factor[term] * table[node[term]]
+    for event in range(len(classes)):
+        size, total = classes[event], 0.0
+        for rung in range(inside.shape[1]):
+            total += offspring[size, rung] * inside[event, rung]
+            space_slopes[size, rung] += in_period[event] * inside[event, rung]
+        in_box[event] = total
+    for term in range(len(source)):
+        time_slopes[node[term]] += factor[term] * in_box[source[term]]
+    return time_slopes, space_slopes
+
+
+@dataclass(frozen=True)
+class Score:
+    events: int
+    expected: float
+    log_likelihood: float
+
+
+def score(model: EtasModel, catalog: Catalog, start_us: int, end_us: int, tolerance: float = 0.003) -> Score:
+    """The log-likelihood of all events in the box and period, each given those before it, in days and km²."""
+    parameters, mc, box = model.parameters, model.magnitudes.mc, model.background.box
+    sources = model.triggers(catalog).between(None, end_us)
+    targets = sources.between(start_us, None).within(box)
+    rates = parameters.mu * model.background.density(targets.latitude, targets.longitude, tolerance)
+    rates += triggered_rate(parameters, mc, sources, targets, tolerance)
+    exposure = Exposure(sources, box, start_us / DAY_US, end_us / DAY_US)
+    classes = classes_of(sources.magnitude, mc)
+    offspring = _offspring(parameters, int(classes.max(initial=0)) + 1)
+    time_slopes, _ = exposure.slopes(parameters.omori.table, offspring, classes)
+    expected = float(parameters.mu * exposure.days + time_slopes @ parameters.omori.table)
+    return Score(len(targets), expected, float(np.log(rates).sum()) - expected)

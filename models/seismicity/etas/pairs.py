@@ -1,0 +1,188 @@
+"""Sums over all pairs of events, from about a hundred weighted pairs for each event.
+
+The sources sit in a k-d tree over space and time. For each target the tree is walked from its strongest
+branch. A branch that could add more than `tolerance` times the sum so far is opened. From any other, one
+event is drawn in proportion to its strength, and weighted to stand for the whole branch. So strong pairs are
+exact, the weighted sum of any kernel is unbiased, and the cost is of order N log N.
+
+The walk is guided by strength / (spread + r²)^1.5 / (delay + c), whose tails are about as heavy as any that
+is fitted. The guide sets only the noise. The draws are a fixed sequence, so equal input gives equal pairs.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from models.arrays import Array, Floats, Ints
+from models.geography import EARTH_RADIUS_KM
+
+_PAIRS_AT_ONCE = 500_000
+_TIME = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Pairs in order of `target`. `weight` is the number of like pairs that each stands for."""
+
+    source: Array
+    target: Array
+    weight: Array
+    days: Array
+    distance_km2: Array
+
+
+def points(latitude: Floats, longitude: Floats, days: Floats) -> Floats:
+    """Rows of x, y, z in km from the Earth's centre, and time."""
+    up, along = np.radians(latitude), np.radians(longitude)
+    flat = EARTH_RADIUS_KM * np.cos(up)
+    return np.column_stack([flat * np.cos(along), flat * np.sin(along), EARTH_RADIUS_KM * np.sin(up), days])
+
+
+def sample_pairs(
+    sources: Floats,
+    strength: Floats,
+    spread_km2: Floats,
+    targets: Floats,
+    tolerance: float,
+    c_days: float | None,
+    apart_days: float = 0.0,
+) -> Iterator[Pairs]:
+    """Pairs in batches, none closer in time than `apart_days`.
+
+    With `c_days`, a source must come before its target. With None, the guide leaves time out.
+    """
+    if not len(sources):
+        return
+    causal = c_days is not None
+    order, ranges, boxes = _build(sources, causal)
+    tree = np.column_stack([sources, spread_km2, strength])[order]
+    running = np.concatenate([[0.0], np.cumsum(strength[order])])
+    _summarise(tree, ranges, boxes)
+    done = 0
+    while done < len(targets):
+        ids = np.empty((2, _PAIRS_AT_ONCE + len(sources)), dtype=np.int32)
+        values = np.empty((3, ids.shape[1]), dtype=np.float32)
+        rule = (tolerance, c_days or 0.0, apart_days)
+        done, count = _walk(tree, running, ranges, boxes, targets, done, causal, rule, ids, values)
+        yield Pairs(order[ids[0, :count]], ids[1, :count], *values[:, :count])
+
+
+@njit(cache=True)
+def _build(sources: Floats, split_time: bool) -> tuple[Array, Ints, Floats]:
+    """The sources' order, each node's (first, end, left child), and room for each node's bounds."""
+    order = np.arange(len(sources)).astype(np.int32)
+    ranges = np.zeros((2 * len(sources) - 1, 3), dtype=np.int64)
+    depths = np.zeros(len(ranges), dtype=np.int64)
+    ranges[0, 1] = len(sources)
+    stack, free = [0], 1
+    while stack:
+        node = stack.pop()
+        first, end = ranges[node, 0], ranges[node, 1]
+        if end - first == 1:
+            continue
+        members = order[first:end]
+        axis, longest = _TIME, 0.0
+        if not (split_time and depths[node] % 3 == 0):
+            for candidate in range(3):
+                low, high = np.inf, -np.inf
+                for member in members:
+                    low, high = min(low, sources[member, candidate]), max(high, sources[member, candidate])
+                if high - low > longest:
+                    axis, longest = candidate, high - low
+        order[first:end] = members[np.argsort(sources[:, axis][members], kind="mergesort")]
+        middle = (first + end) // 2
+        ranges[node, 2] = free
+        ranges[free, 0], ranges[free, 1], ranges[free + 1, 0], ranges[free + 1, 1] = (
+            first,
+            middle,
+            middle,
+            end,
+        )
+        depths[free : free + 2] = depths[node] + 1
+        stack.append(free + 1)
+        stack.append(free)
+        free += 2
+    return order, ranges, np.empty((len(ranges), 10))
+
+
+@njit(cache=True)
+def _summarise(tree: Floats, ranges: Ints, boxes: Floats) -> None:
+    """Each node's least x, y, z, time and spread; its greatest x, y, z and time; and its total strength."""
+    for node in range(len(ranges) - 1, -1, -1):
+        first, left = ranges[node, 0], ranges[node, 2]
+        for k in range(5):
+            boxes[node, k] = min(boxes[left, k], boxes[left + 1, k]) if left else tree[first, k]
+        for k in range(4):
+            boxes[node, 5 + k] = max(boxes[left, 5 + k], boxes[left + 1, 5 + k]) if left else tree[first, k]
+        boxes[node, 9] = boxes[left, 9] + boxes[left + 1, 9] if left else tree[first, 5]
+
+
+@njit(cache=True, inline="always", error_model="numpy")
+def _bound(boxes: Floats, node: int, at: tuple, causal: bool, c_days: float) -> float:
+    """The most that a node can add to the guide's sum."""
+    if causal and boxes[node, _TIME] >= at[_TIME]:
+        return 0.0
+    km2 = boxes[node, 4]
+    for k in range(3):
+        km2 += max(boxes[node, k] - at[k], at[k] - boxes[node, 5 + k], 0.0) ** 2
+    delay = max(at[_TIME] - boxes[node, 5 + _TIME], 0.0) + c_days if causal else 1.0
+    return boxes[node, 9] / (km2 * np.sqrt(km2) * delay)
+
+
+@njit(cache=True, error_model="numpy")
+def _walk(
+    tree: Floats,
+    running: Floats,
+    ranges: Ints,
+    boxes: Floats,
+    targets: Floats,
+    target: int,
+    causal: bool,
+    rule: tuple[float, float, float],
+    ids: Array,
+    values: Array,
+) -> tuple[int, int]:
+    """Fill `ids` and `values` from `target` on. Returns the next target and the number of pairs."""
+    tolerance, c_days, apart_days = rule
+    nodes, bounds = np.empty(128, dtype=np.int64), np.empty(128)
+    count = 0
+    while target < len(targets) and count < _PAIRS_AT_ONCE:
+        at = (targets[target, 0], targets[target, 1], targets[target, 2], targets[target, 3])
+        state = np.uint64(target + 1) * np.uint64(0x9E3779B97F4A7C15)
+        nodes[0], bounds[0] = 0, _bound(boxes, 0, at, causal, c_days)
+        top, total = 1, 0.0
+        while top:
+            top -= 1
+            node, bound = nodes[top], bounds[top]
+            if bound == 0:
+                continue
+            first, end, left = ranges[node, 0], ranges[node, 1], ranges[node, 2]
+            if left and bound > tolerance * total:
+                one = _bound(boxes, left, at, causal, c_days)
+                other = _bound(boxes, left + 1, at, causal, c_days)
+                nodes[top], bounds[top] = left + (one > other), min(one, other)
+                nodes[top + 1], bounds[top + 1] = left + (one <= other), max(one, other)
+                top += 2
+                continue
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            drawn = running[first] + boxes[node, 9] * (state >> np.uint64(11)) / 2.0**53
+            size = end - first
+            while size > 1:
+                half = size >> 1
+                first += half * (running[first + half] <= drawn)
+                size -= half
+            days = at[_TIME] - tree[first, _TIME]
+            if (days if causal else abs(days)) <= apart_days:
+                continue
+            km2 = (
+                (at[0] - tree[first, 0]) ** 2 + (at[1] - tree[first, 1]) ** 2 + (at[2] - tree[first, 2]) ** 2
+            )
+            wide = km2 + tree[first, 4]
+            total += boxes[node, 9] / (wide * np.sqrt(wide) * (days + c_days if causal else 1.0))
+            ids[0, count], ids[1, count] = first, target
+            values[0, count], values[1, count], values[2, count] = boxes[node, 9] / tree[first, 5], days, km2
+            count += 1
+        target += 1
+    return target, count

@@ -1,0 +1,47 @@
+"""Spatial kernels against a box: distances to its edges, shares inside it, and random steps."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr
+
+from models.arrays import Floats
+from models.geography import EARTH_RADIUS_KM, KM_PER_DEGREE, Box
+from models.seismicity.etas.kernels import LADDER_KM2
+
+MARGIN_DEGREES = 0.5  # events this near the box trigger events inside it
+
+
+def with_margin(box: Box) -> Box:
+    along = min(MARGIN_DEGREES, (360 - (box.east - box.west)) / 2)
+    return Box(
+        max(box.south - MARGIN_DEGREES, -90),
+        min(box.north + MARGIN_DEGREES, 90),
+        max(box.west - along, -360),
+        min(box.east + along, 360),
+    )
+
+
+def area_km2(box: Box) -> float:
+    band = math.sin(math.radians(box.north)) - math.sin(math.radians(box.south))
+    return band * math.radians(box.east - box.west) * EARTH_RADIUS_KM**2
+
+
+def ladder_inside(box: Box, latitude: Floats, longitude: Floats) -> Floats:
+    """For each point, the share of each of the ladder's Gaussians around it that is inside `box`."""
+    north, east = latitude[:, None], box.unwrap(longitude)[:, None]
+    up = KM_PER_DEGREE / np.sqrt(LADDER_KM2)
+    along = up * np.cos(np.radians(north))
+    rows = ndtr((box.north - north) * up) - ndtr((box.south - north) * up)
+    return rows * (ndtr((box.east - east) * along) - ndtr((box.west - east) * along))
+
+
+def step_from(
+    latitude: Floats, longitude: Floats, spread_km2: Floats, q: float, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """A draw from the power-law kernel around each point. One that leaves the Earth gets latitude 99."""
+    exponent = np.minimum(rng.exponential(size=len(latitude)) / (q - 1), 50)
+    degrees = np.sqrt(spread_km2 * np.expm1(exponent)) / KM_PER_DEGREE
+    angle = rng.uniform(0, 2 * np.pi, len(latitude))
+    north = np.where(degrees < 90, latitude + degrees * np.cos(angle), 99.0)
+    return north, longitude + np.minimum(degrees, 90) * np.sin(angle) / np.cos(np.radians(latitude))
