@@ -1,5 +1,6 @@
 """A station's indexes on consecutive windows aligned to the epoch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,26 @@ class Windows:
     length_us: int
     coverage: Floats  # (n,): the measured share of the worse channel
     indexes: Floats  # (n, 8), in the order of INDEX_NAMES
+
+    @classmethod
+    def runs(cls, parts: Sequence["Windows"]) -> list["Windows"]:
+        """Join each part to the one before it, wherever it follows on directly."""
+        groups: list[list[Windows]] = []
+        end_us = None
+        for part in parts:
+            if part.first_us != end_us:
+                groups.append([])
+            groups[-1].append(part)
+            end_us = part.first_us + len(part) * part.length_us
+        return [
+            cls(
+                g[0].first_us,
+                g[0].length_us,
+                np.hstack([w.coverage for w in g]),
+                np.vstack([w.indexes for w in g]),
+            )
+            for g in groups
+        ]
 
     def __len__(self) -> int:
         return len(self.coverage)

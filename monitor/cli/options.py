@@ -1,9 +1,10 @@
 """Arguments and options that several commands share. Importing this loads nothing heavy."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from models.errors import InputError
 from models.times import parse_time
@@ -17,8 +18,27 @@ Plot = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the result: .png, .svg, .pdf or .html.")
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+Stations = Annotated[
+    list[str] | None, typer.Option(metavar="CODE", help="Only this station. Repeat it for more.")
+]
 RegionName = Annotated[str | None, typer.Option("--region", help="A preset: taiwan, sumatra or iberia.")]
 BoxText = Annotated[str | None, typer.Option("--box", metavar="S,N,W,E", help="A box in degrees.")]
+
+
+class ListCommand(TyperCommand):
+    """A command whose list options also take several values in a row, as in `--waveforms *.mseed`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        lists = {name for parameter in self.params if parameter.multiple for name in parameter.opts}
+        spread: list[str] = []
+        option = None
+        for argument in args:
+            if argument.startswith("-"):
+                option = argument.split("=")[0]
+            elif option in lists and spread[-1] != option:
+                spread.append(option)
+            spread.append(argument)
+        return super().parse_args(ctx, spread)
 
 
 def new_app() -> typer.Typer:

@@ -1,0 +1,66 @@
+"""`telluria export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from models.errors import InputError
+from models.times import parse_duration, parse_time
+from monitor.cli.options import Directory, Stations, new_app
+
+app = new_app()
+
+
+@app.command()
+def export(
+    directory: Directory,
+    what: Annotated[
+        str,
+        typer.Argument(
+            metavar="WHAT", help="indexes, states, health, events, reliability, forecast or alerts."
+        ),
+    ],
+    station: Stations = None,
+    start: Annotated[str | None, typer.Option(help="Only from this time.")] = None,
+    end: Annotated[str | None, typer.Option(help="Only up to this time.")] = None,
+    window: Annotated[str, typer.Option(help="For indexes: the window's length.")] = "0.02d",
+    at: Annotated[
+        str | None, typer.Option(help="What was in force at this time, instead of the latest.")
+    ] = None,
+    horizon: Annotated[str | None, typer.Option(help="For a forecast: 1d, 7d or 30d.")] = None,
+    magnitude: Annotated[float | None, typer.Option(help="For a forecast: the least magnitude.")] = None,
+    format: Annotated[str, typer.Option(help="For a forecast: csv, geojson or csep.")] = "csv",
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="For alerts: where the CAP files go.")
+    ] = None,
+) -> None:
+    """Write what the monitor has stored. It may be running meanwhile."""
+    from monitor.config import load_config
+    from monitor.features import ExportOptions, features
+    from monitor.output import note
+    from monitor.store.database import EARLIEST_US, LATEST_US, Store
+
+    config = load_config(directory)
+    exports = {name: write for feature in features() for name, write in feature.exports.items()}
+    if what not in exports:
+        raise InputError(f"there is no export called {what!r}; choose {', '.join(exports)}")
+    if out is not None and what != "alerts":
+        raise InputError(f"--out is for alerts; {what} goes to standard output, so write `> {out}`")
+    if format != "csv" and what != "forecast":
+        raise InputError(f"--format is for a forecast; {what} has one format")
+    options = ExportOptions(
+        start_us=parse_time(start) if start else EARLIEST_US,
+        end_us=parse_time(end) if end else LATEST_US,
+        stations=station or (),
+        out=out,
+        format=format,
+        at_us=parse_time(at) if at else None,
+        horizon_us=parse_duration(horizon) if horizon else None,
+        magnitude=magnitude,
+        window_us=parse_duration(window),
+    )
+    with Store(config.directory) as store, store.snapshot():
+        if store.simulated:
+            note("SIMULATED data.")
+        exports[what](store, config, options)

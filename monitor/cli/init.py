@@ -1,0 +1,26 @@
+"""`telluria init`."""
+
+from models.errors import InputError
+from monitor.cli.options import BoxText, Directory, RegionName, chosen_region, new_app
+
+app = new_app()
+
+
+@app.command()
+def init(directory: Directory, region: RegionName = None, box: BoxText = None) -> None:
+    """Write DIR/telluria.toml, with every setting explained."""
+    from monitor.config import parse_config
+    from monitor.output import note
+    from monitor.store.database import CONFIG_FILE
+    from monitor.template import config_template
+
+    text = config_template(chosen_region(region, box), with_box=box is not None)
+    parse_config(text, directory)
+    path = directory / CONFIG_FILE
+    if path.exists():
+        raise InputError(f"{path} exists already, and is left as it is")
+    directory.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    note(
+        f"Wrote {path}. Fill in your stations, then try `telluria check {directory}` and `telluria run {directory}`."
+    )

@@ -1,0 +1,67 @@
+"""`telluria replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ingest.files.options import DEFAULT, ReadOptions
+from models.errors import InputError
+from models.times import format_time, parse_time
+from monitor.cli.inputs import load_catalog, reads_waveforms
+from monitor.cli.options import Directory, ListCommand, new_app
+
+app = new_app()
+Paths = list[Path] | None
+
+
+@app.command(cls=ListCommand)
+@reads_waveforms
+def replay(
+    directory: Directory,
+    waveforms: Annotated[Paths, typer.Option(metavar="PATH...", help="Waveform files or folders.")] = None,
+    catalog: Annotated[Paths, typer.Option(metavar="PATH...", help="Catalogue files or folders.")] = None,
+    catalog_source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The config's catalogue that the files are from.")
+    ] = None,
+    start: Annotated[str | None, typer.Option(help="Leave out waveforms before this time.")] = None,
+    end: Annotated[str | None, typer.Option(help="Stop at this time.")] = None,
+    reading: ReadOptions = DEFAULT,
+) -> None:
+    """Send history through the live path. It can be stopped and run again, and it sends no message.
+
+    The replay covers the time of the waveforms. With none, it covers --start to --end, or just the
+    catalogue's last moment.
+    """
+    from monitor.config import load_config
+    from monitor.feeds.replayed import load_replayed
+    from monitor.hub.hub import Hub
+    from monitor.hub.replay import replay_blocks
+    from monitor.hub.replay_files import replay_files
+    from monitor.hub.running import start_log
+    from monitor.output import note, progress
+
+    config = load_config(directory)
+    if not waveforms and not catalog:
+        raise InputError("give --waveforms, --catalog or both")
+    start_us, end_us = (None if text is None else parse_time(text) for text in (start, end))
+    if start_us is not None and end_us is not None and start_us >= end_us:
+        raise InputError("--end must come after --start")
+    events = load_catalog(catalog, reading) if catalog else None
+    start_log()
+    with Hub(config) as hub, progress("Replaying") as show:
+        if events is not None:
+            load_replayed(hub, events, catalog_source)
+        if waveforms:
+            replay_files(hub, waveforms, reading, start_us, end_us, show)
+        elif events:
+            end_us = end_us or max(int(events.time_us[-1]) + 1, (start_us or 0) + 1)
+            start_us = start_us or end_us - 1
+            replay_blocks(
+                hub, f"catalog {len(events)} from {start_us}", start_us, end_us, lambda *_: (), show
+            )
+        else:
+            raise InputError("the catalogue holds no earthquake")
+        note(f"Replayed up to {format_time(hub.now_us // 10**6 * 10**6)}. See `telluria status {directory}`.")
+        if failed := hub.store.value("SELECT group_concat(DISTINCT job) FROM job_runs WHERE failures"):
+            raise InputError(f"these jobs failed: {failed}")

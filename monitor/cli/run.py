@@ -1,0 +1,41 @@
+"""`telluria run`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from models.errors import InputError
+from monitor.cli.options import Directory, new_app
+
+app = new_app()
+
+
+class Role(StrEnum):
+    all = "all"
+    ingest = "ingest"
+    worker = "worker"
+    hub = "hub"
+
+
+@app.command()
+def run(
+    directory: Directory, role: Annotated[Role, typer.Option(help="One part of a cluster.")] = Role.all
+) -> None:
+    """Run the monitor until it is stopped with Ctrl-C or SIGTERM."""
+    from monitor.config import load_config
+    from monitor.hub.hub import Hub
+    from monitor.hub.running import run_hub, start_log
+    from monitor.worker.files import wall_clock_us
+
+    config = load_config(directory)
+    start_log()
+    if config.kafka is not None:
+        from monitor.cluster.roles import run_role
+
+        run_role(config, role.value)
+    elif role is not Role.all:
+        raise InputError(f"--role {role} is for a cluster, and the config has no [kafka] section")
+    else:
+        with Hub(config, wall_clock_us) as hub:
+            run_hub(hub)

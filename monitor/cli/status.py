@@ -1,0 +1,80 @@
+"""`telluria status`. It prints the report that the hub keeps in the store, so it starts at once."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from models.times import describe_duration
+from monitor.cli.options import Directory, Json, new_app
+from monitor.output import print_json
+from monitor.store.database import open_store
+from monitor.store.lock import hub_is_running
+
+app = new_app()
+_NOTHING = {
+    "time": None,
+    "simulated": False,
+    "problems": [],
+    "stations": [],
+    "catalogs": [],
+    "links": [],
+    "notices": [],
+}
+
+
+def _duration(seconds: float | None) -> str:
+    return "-" if seconds is None else describe_duration(round(seconds * 1e6))
+
+
+def _station_row(station: dict[str, Any]) -> list[str]:
+    faults = [f"{station['gaps']} gaps"] if station["gaps"] else []
+    if station["clipped_s"]:
+        faults.append(f"{_duration(station['clipped_s'])} clipped (last burst {station['last_clipped']})")
+    if station["flat_s"]:
+        faults.append(f"{_duration(station['flat_s'])} flat")
+    if station["set_aside"]:
+        faults.append(f"{station['set_aside']} packets set aside ({station['set_aside_why']})")
+    return [
+        station["station"],
+        station["data"],
+        _duration(station["age_s"]),
+        "-" if station["availability"] is None else f"{station['availability']:.1%}",
+        f"{station['state']}: {station['detail']}",
+        "-" if station["probability"] is None else f"{station['probability']:.2f}",
+        station["flag"],
+        ", ".join(faults) or "none",
+    ]
+
+
+def _lines(report: dict[str, Any]) -> Iterator[str]:
+    running = "running" if report["running"] else "NOT RUNNING"
+    if report["time"] is None:
+        yield f"The monitor is {running}, and has made no report yet. Start `telluria run` or `telluria replay`."
+        return
+    marks = "SIMULATED. " * report["simulated"]
+    yield f"{marks}The monitor of {report['region']} is {running}. As of {report['time']}{', in a replay' * report['replayed']}:"
+    yield ""
+    yield from (f"{problem['severity'].upper()}: {problem['text']}" for problem in report["problems"])
+    yield from ["No problems."] * (not report["problems"])
+    if report["stations"]:
+        rows = [["Station", "Data", "Age", "Available", "Model", "P(state 1)", "Flag", "Faults in 7 days"]]
+        rows += map(_station_row, report["stations"])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        yield ""
+        yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    yield ""
+    for source in report["catalogs"]:
+        until = f"until {source['complete_until']}" if source["complete_until"] else "for no period yet"
+        yield f"Catalogue {source['name']}: complete from {source['scale']} {source['mc']:g}, {until}."
+    yield from (f"{link['name']} works." for link in report["links"] if link["error"] is None)
+    yield from (f"{n['time']} {n['subject']}: {n['text']}" for n in report["notices"][:10])
+
+
+@app.command()
+def status(directory: Directory, as_json: Json = False) -> None:
+    """Show what works and what is broken."""
+    with open_store(directory) as store:
+        report = {"running": hub_is_running(directory), **store.get("health", _NOTHING)}
+    if as_json:
+        print_json(report)
+    else:
+        print("\n".join(_lines(report)).rstrip())

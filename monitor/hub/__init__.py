@@ -1,0 +1,1 @@
+"""The owner of the store: states, flags, jobs and health."""

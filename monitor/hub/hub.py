@@ -1,0 +1,176 @@
+"""The hub: the one writer of blocks, posteriors and models.
+
+It keeps no state outside the store, so whatever a transaction did not commit never happened.
+"""
+
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from typing import Self
+
+from models.errors import InputError
+from models.geoelectric.blocks import BLOCK_US
+from models.geoelectric.station_model import StationModel
+from monitor.config import MAX_CODE_LENGTH, MAX_STATIONS, Config
+from monitor.hub import reprocessing, setups, storm_watch
+from monitor.hub.tracking import Tracker
+from monitor.store.archive import merge_means
+from monitor.store.blocks import save_blocks
+from monitor.store.database import Store
+from monitor.store.lock import claim
+from monitor.store.stations import Station, find_station, save_station
+from monitor.worker.output import Output
+
+VERSION = version("telluria")
+
+
+class Hub:
+    """With a `clock` it is live. Without one it replays, and `move_clock` tells it the time."""
+
+    def __init__(self, config: Config, clock: Callable[[], int] | None = None) -> None:
+        self.config, self._clock = config, clock
+        self._lock = claim(config.directory)
+        self.store = Store(config.directory)
+        self.store.run(f"PRAGMA synchronous = {'NORMAL' if self.replaying else 'FULL'}")
+        self.store.run("PRAGMA journal_size_limit = 67108864")
+        self._replay_us = self.store.clock_us
+        self._tracker = Tracker(self.store, config.monitor.persistence)
+        with self.store.transaction():
+            self.store.put("simulated", config.simulated or self.store.simulated)
+            self.store.put("publishing", config.influxdb is not None)
+            setups.follow_config(self)
+        reprocessing.catch_up(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.store.db.close()
+        self._lock.close()
+
+    @property
+    def replaying(self) -> bool:
+        return self._clock is None
+
+    @property
+    def now_us(self) -> int:
+        return self._clock() if self._clock else self._replay_us
+
+    def move_clock(self, now_us: int) -> None:
+        self._replay_us = max(self._replay_us, now_us)
+
+    def accept(self, outputs: Iterable[Output] = (), settle: bool = False) -> None:
+        """Store what workers made, and issue the posteriors that follow. An old repeat changes nothing.
+
+        With `settle`, no window waits any longer for other stations' word on a storm.
+        """
+        with self.store.transaction():
+            now_us = self.now_us
+            self.store.put("clock_us", now_us)
+            moved = {output.station for output in outputs if self._take(output, now_us)}
+            moved |= storm_watch.decide(self.store, now_us, settle)
+            for code in sorted(moved):
+                station = self.station(code)
+                self._advance(station)
+                save_station(self.store, station)
+
+    def adopt(
+        self, code: str, model: StationModel, from_us: int, cutoff_us: int, outcome: str, detail: str = ""
+    ) -> int | None:
+        """Keep a model trained on the span given and, unless `outcome` is "rejected", let it take over.
+
+        It applies from the station's next window. Flags carry on only if `outcome` is "continues". Returns
+        its number, or None if a new epoch has made it void.
+        """
+        station = self.station(code)
+        if from_us < station.epoch_block * BLOCK_US:
+            return None
+        number = 1 + (self.store.value("SELECT max(number) FROM models WHERE station = ?", code) or 0)
+        applies_us = None
+        if outcome != "rejected":
+            applies_us = self._tracker.take_over(station, number, model, keep_flags=outcome == "continues")
+            save_station(self.store, station)
+        if outcome == "restarts":
+            self.notice(
+                code, f"Model {number} differs much from the one before, so the flags start again. {detail}"
+            )
+        self.store.run(
+            "INSERT INTO models VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            code, number, self.now_us, int(from_us), int(cutoff_us), applies_us, outcome, detail,
+            bool(model.persistent), int(model.length_us), VERSION, model.to_json(),
+        )  # fmt: skip
+        return number
+
+    def retire(self, station: Station, why: str) -> None:
+        """Send a station back to learning."""
+        if station.model is not None:
+            self.notice(station.code, f"{why}, so the station is learning again.")
+        self._tracker.retire(station)
+
+    def notice(self, subject: str, text: str) -> None:
+        self.store.run("INSERT INTO notices VALUES (?, ?, ?)", self.now_us, subject, text.strip())
+
+    def link(self, name: str, error: str | None) -> None:
+        """Record that a source or sink works, or why it does not. `error` must hold no secret."""
+        with self.store.transaction():
+            self.store.run("INSERT OR IGNORE INTO links (name) VALUES (?)", name)
+            if error is None:
+                self.store.run(
+                    "UPDATE links SET ok_us = ?, failing_us = NULL, error = NULL WHERE name = ?",
+                    self.now_us,
+                    name,
+                )
+            else:
+                self.store.run(
+                    "UPDATE links SET failing_us = coalesce(failing_us, ?), error = ? WHERE name = ?",
+                    self.now_us,
+                    error,
+                    name,
+                )
+
+    def station(self, code: str) -> Station:
+        """A station's stored state. One that is new is admitted."""
+        if (station := find_station(self.store, code)) is None:
+            if not 0 < len(code) <= MAX_CODE_LENGTH:
+                raise InputError(f"a station's code has 1 to {MAX_CODE_LENGTH} characters, not {len(code)}")
+            if self.store.value("SELECT count(*) FROM stations") >= MAX_STATIONS:
+                raise InputError(f"a monitor holds at most {MAX_STATIONS:,} stations")
+            station = Station(code)
+            setups.apply_setup(self, station)
+        return station
+
+    def _take(self, output: Output, now_us: int) -> bool:
+        """Returns whether the station has new blocks."""
+        store, station = self.store, self.station(output.station)
+        before = station.next_block
+        for late, group in ((False, output.means), (True, output.late)):
+            for means in group:
+                if means.end > station.archived_block:
+                    new, filled = merge_means(store, station.code, means)
+                    changed = filled + [
+                        block for block in new if late or (before is not None and block < before)
+                    ]
+                    reprocessing.mark_stale(store, station.code, changed)
+        for blocks in output.blocks:
+            if station.next_block is not None:
+                blocks = blocks.between(station.next_block, blocks.end)
+            if len(blocks):
+                save_blocks(store, station.code, blocks)
+                storm_watch.vote(store, station.code, blocks, now_us)
+                station.first_block = blocks.first if station.first_block is None else station.first_block
+                station.next_block = blocks.end
+                if not output.means:
+                    station.archived_block = blocks.end
+        if output.newest_us is not None and output.newest_us > (station.newest_us or 0):
+            station.newest_us, station.heard_us = output.newest_us, now_us
+        if output.set_aside > station.set_aside:
+            station.set_aside, station.set_aside_why = output.set_aside, output.set_aside_why
+        save_station(store, station)
+        return station.next_block != before
+
+    def _advance(self, station: Station) -> None:
+        ready = storm_watch.screened_block(self.store, station)
+        for epoch in setups.epochs_starting(self.store, station, ready):
+            self._tracker.issue(station, epoch.first_block)
+            self.retire(station, "A new epoch has begun")
+            setups.enter(self.config, station, epoch)
+        self._tracker.issue(station, ready)

@@ -1,0 +1,126 @@
+"""Computing blocks again from the archive, after late data or a corrected set-up. What was issued stays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from models.geoelectric.blocks import BLOCKS_A_DAY, Blocks
+from models.geoelectric.pipeline import Pipeline
+from models.geoelectric.resampling import first_bin
+from monitor.config import Config
+from monitor.features import Job, Task
+from monitor.store.archive import load_means
+from monitor.store.blocks import save_blocks
+from monitor.store.database import Store
+from monitor.store.stations import Station, find_station, save_station
+from monitor.worker.settings import Epoch
+
+if TYPE_CHECKING:
+    from monitor.hub.hub import Hub
+
+MEMORY_BLOCKS = BLOCKS_A_DAY  # in a day, what the filter remembers falls by e^-27
+_BRIDGE_BLOCKS = 3  # a change can move a bridge that starts this much earlier
+_MOST_BLOCKS = 100 * BLOCKS_A_DAY  # in one task
+
+
+def mark_stale(store: Store, code: str, changed: list[int]) -> None:
+    if changed:
+        mark_span(store, code, min(changed) - _BRIDGE_BLOCKS, max(changed) + 1 + MEMORY_BLOCKS)
+
+
+def mark_span(store: Store, code: str, first: int, end: int) -> None:
+    """Spans that touch become one, under a new id, so a run that began before does not clear it."""
+    touching = "FROM stale_spans WHERE station = ? AND first <= ? AND end >= ?"
+    earliest, latest = store.rows(f"SELECT min(first), max(end) {touching}", code, end, first)[0]
+    store.run(f"DELETE {touching}", code, end, first)
+    store.run(
+        "INSERT INTO stale_spans VALUES (NULL, ?, ?, ?)",
+        code,
+        min(first, earliest or first),
+        max(end, latest or end),
+    )
+
+
+def earliest_block(station: Station) -> int:
+    """The first block that the archive holds enough history for."""
+    return station.archived_block + MEMORY_BLOCKS
+
+
+def recompute(store: Store, code: str, epochs: list[Epoch], first: int, end: int) -> Iterator[Blocks]:
+    """Blocks `first` up to `end`, from a run that starts early enough to have forgotten its start."""
+    for epoch, epoch_end in zip(
+        epochs, [*(e.first_block for e in epochs[1:]), end + _BRIDGE_BLOCKS], strict=True
+    ):
+        if epoch_end <= first:
+            continue
+        start, stop = max(first - MEMORY_BLOCKS, epoch.first_block), min(end + _BRIDGE_BLOCKS, epoch_end)
+        for blocks in _run(store, code, epoch, start, stop):
+            if len(wanted := blocks.between(first, end)):
+                yield wanted
+
+
+def _run(store: Store, code: str, epoch: Epoch, first: int, end: int) -> Iterator[Blocks]:
+    mixing = epoch.dipoles.mixing()
+    pipeline = None
+    nothing = np.empty((2, 0)), np.empty((2, 0), np.uint16)
+    for means in load_means(store, code, first, end):
+        missing = first_bin(means.first, means.bin_us) - pipeline.next_bin if pipeline else 0
+        if pipeline and (
+            pipeline.bin_us != means.bin_us or missing > first_bin(_BRIDGE_BLOCKS, means.bin_us)
+        ):
+            yield pipeline.push(*nothing, mixing, last=True)[0]
+            pipeline, missing = None, 0
+        pipeline = pipeline or Pipeline(means.bin_us, means.first)
+        values = np.hstack([np.full((2, missing), np.nan), means.values])
+        yield pipeline.push(values, np.hstack([np.zeros((2, missing), np.uint16), means.counts]), mixing)[0]
+    if pipeline:
+        yield pipeline.push(*nothing, mixing, last=True)[0]
+
+
+@dataclass(frozen=True)
+class _Span:
+    id: int
+    first: int
+    end: int
+
+
+def _due(store: Store, config: Config, now_us: int) -> list[Task]:
+    """A span that reaches past the newest block is worked off as the blocks come."""
+    spans = store.rows(
+        "SELECT station, id, min(first), min(end, next_block) FROM stale_spans JOIN stations ON code = station"
+        " WHERE first < next_block GROUP BY station"
+    )
+    return [
+        Task(code, now_us, _Span(id, first, min(end, first + _MOST_BLOCKS))) for code, id, first, end in spans
+    ]
+
+
+def _compute(store: Store, config: Config, task: Task) -> list[Blocks]:
+    station = find_station(store, task.key) or Station(task.key)
+    first, end = max(task.detail.first, earliest_block(station)), task.detail.end
+    parts = list(recompute(store, task.key, config.station(task.key).history(), first, end))
+    return [Blocks.gathered(parts, parts[0].first, parts[-1].end)] if parts else []
+
+
+def _commit(hub: "Hub", task: Task, results: list[Blocks]) -> None:
+    station = hub.station(task.key)
+    for blocks in results:
+        save_blocks(hub.store, task.key, blocks)
+        station.first_block = min(blocks.first, station.first_block or blocks.first)
+    save_station(hub.store, station)
+    hub.store.run("UPDATE stale_spans SET first = ? WHERE id = ?", task.detail.end, task.detail.id)
+    hub.store.run("DELETE FROM stale_spans WHERE first >= end")
+
+
+def catch_up(hub: "Hub") -> None:
+    """Work off every stale span now."""
+    while tasks := _due(hub.store, hub.config, hub.now_us):
+        for task in tasks:
+            results = _compute(hub.store, hub.config, task)
+            with hub.store.transaction():
+                _commit(hub, task, results)
+
+
+JOB = Job("reprocess", _due, _compute, _commit, heavy=False)

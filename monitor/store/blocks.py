@@ -1,0 +1,91 @@
+"""Blocks, a day to a row, and the windows that they make."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from models.geoelectric.blocks import (
+    BLOCK_US,
+    BLOCKS_A_DAY,
+    CLIPPED,
+    COVERAGE,
+    FIELDS,
+    FLAT,
+    Blocks,
+    blocks_in,
+)
+from models.geoelectric.storms import daily_peak
+from models.geoelectric.windows import Windows
+from monitor.store.database import Store
+
+_READ_BLOCKS = 40 * BLOCKS_A_DAY  # at a time, so that memory does not grow with the history
+
+
+def by_day(blocks: Blocks) -> Iterator[tuple[int, Blocks]]:
+    for day in range(blocks.first // BLOCKS_A_DAY, (blocks.end - 1) // BLOCKS_A_DAY + 1):
+        yield day, blocks.between(day * BLOCKS_A_DAY, (day + 1) * BLOCKS_A_DAY)
+
+
+def load_blocks(store: Store, code: str, first: int, end: int) -> Blocks:
+    pages = store.rows(
+        "SELECT day, sums FROM blocks WHERE station = ? AND day BETWEEN ? AND ?",
+        code, first // BLOCKS_A_DAY, (end - 1) // BLOCKS_A_DAY,
+    )  # fmt: skip
+    parts = [Blocks(day * BLOCKS_A_DAY, np.frombuffer(sums).reshape(-1, 2, FIELDS)) for day, sums in pages]
+    return Blocks.gathered(parts, first, end)
+
+
+def save_blocks(store: Store, code: str, blocks: Blocks) -> None:
+    for day, part in by_day(blocks):
+        page = part
+        if len(part) < BLOCKS_A_DAY:
+            page = load_blocks(store, code, day * BLOCKS_A_DAY, (day + 1) * BLOCKS_A_DAY)
+            page.values[part.first - page.first :][: len(part)] = part.values
+        store.run(
+            "INSERT INTO blocks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET sums = excluded.sums",
+            code, day, page.values.tobytes(),
+        )  # fmt: skip
+        store.run(
+            "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", code, day, *_summary(page)
+        )
+    store.changed("indexes", code, blocks.first * BLOCK_US, blocks.end * BLOCK_US)
+
+
+def _summary(page: Blocks) -> tuple[object, ...]:
+    one, two = page.values[:, 0], page.values[:, 1]
+    measured = np.minimum(one[:, COVERAGE], two[:, COVERAGE])
+    clipped, flat = (np.maximum(one[:, field], two[:, field]) for field in (CLIPPED, FLAT))
+    whole = measured + clipped + flat > 0.995
+    gaps = np.count_nonzero(~whole[:-1] & whole[1:])  # those that have ended
+    bursts, usable = (np.flatnonzero(mask) + page.first for mask in (clipped, page.usable))
+    latest = (int(found[-1]) if len(found) else None for found in (bursts, usable))
+    return (
+        len(usable),
+        measured.sum(),
+        clipped.sum(),
+        flat.sum(),
+        int(gaps),
+        *latest,
+        *daily_peak(page.variance),
+    )
+
+
+def load_windows(store: Store, code: str, length_us: int, start_us: int, end_us: int) -> Windows:
+    """The windows that lie wholly within a span. Those in a storm or in maintenance are invalid."""
+    size = blocks_in(length_us)
+    first = -(-start_us // length_us) * size
+    end = max(end_us // length_us * size, first)
+    step = _READ_BLOCKS // size * size
+    parts = [
+        load_blocks(store, code, at, min(at + step, end)).windows(length_us)
+        for at in range(first, end + (first == end), step)
+    ]
+    windows = parts[0] if len(parts) == 1 else Windows.runs(parts)[0]
+    spans = store.rows(
+        "SELECT start_us / ?4, (end_us - 1) / ?4 FROM maintenance WHERE station = ?1 UNION ALL"
+        " SELECT block, block FROM disturbances WHERE station = ?1 AND block >= ?2 AND block < ?3 AND storm",
+        code, first, end, BLOCK_US,
+    )  # fmt: skip
+    for since, until in spans:
+        windows.indexes[max((since - first) // size, 0) : max((until - first) // size + 1, 0)] = np.nan
+    return windows

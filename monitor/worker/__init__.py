@@ -1,0 +1,1 @@
+"""From a station's packets to its blocks."""
