@@ -1,0 +1,1 @@
+"""Whether a magnitude depends on that of its trigger (Petrillo and Zhuang)."""

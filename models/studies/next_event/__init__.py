@@ -1,0 +1,1 @@
+"""NCEL, the neural forecast of the next event (Alves)."""

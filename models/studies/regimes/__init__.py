@@ -1,0 +1,1 @@
+"""Regimes of annual maximum magnitude (Rizal et al. 2024)."""

@@ -1,0 +1,162 @@
+"""Walk forward through a network's days: search on the past, alarm the next period, and score it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.errors import InputError
+from models.forecast.molchan import molchan
+from models.geoelectric.windows import INDEX_NAMES, Windows
+from models.geography import Grid, distance_km
+from models.seismicity.catalog import Catalog
+from models.studies import Report
+from models.studies.tips.alarms import LEAST_TARGETS, RADII_KM, alarm_days, best_models, departures
+from models.studies.tips.votes import Voter, joint_votes
+from models.times import DAY_US, format_time
+
+FIRST_TRAINING_DAYS = 730
+_COLUMNS = [INDEX_NAMES.index(name) for name in ("s1", "k1", "s2", "k2")]
+_SHIFTS = 999
+
+
+@dataclass(frozen=True, eq=False)
+class Station:
+    name: str
+    latitude: float
+    longitude: float
+    days: Windows  # a day each
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One test period: the votes on each of its days at each target's place, and each target's day."""
+
+    votes: Floats
+    day: Ints
+
+
+def score(trials: Sequence[Trial], rng: np.random.Generator) -> Report | None:
+    """Molchan scores over the targets that had a vote; None without any. A vote of a half is an alarm.
+
+    Each target's day is ranked among the days at its own place, so knowing where earthquakes happen earns
+    nothing. The p-value shifts each period's targets together, which keeps their clusters.
+    """
+    votes, hits, weights = [], [], []
+    shifted = np.zeros(_SHIFTS + 1)  # the first is not shifted
+    for trial in trials:
+        offsets = np.append(0, rng.integers(len(trial.votes), size=_SHIFTS))
+        for series, day in zip(trial.votes.T, trial.day, strict=True):
+            judged = np.isfinite(series)
+            if not judged.any():
+                continue
+            ordered = np.sort(series[judged])
+            above = np.searchsorted(ordered, series, "left") + np.searchsorted(ordered, series, "right")
+            shifted += np.where(judged, above / len(ordered) - 1, 0)[(day + offsets) % len(series)]
+            if judged[day]:
+                votes.append(series[judged])
+                hits.append((np.arange(len(series)) == day)[judged])
+                weights.append(np.full(len(ordered), 1 / len(ordered)))
+    if not votes:
+        return None
+    vote, hit, weight = np.concatenate(votes).round(2), np.concatenate(hits), np.concatenate(weights)
+    curve = molchan(vote, hit, weight)
+    hit_rate, alarmed = np.mean(vote[hit] >= 0.5), np.average(vote >= 0.5, weights=weight)
+    return {
+        "targets": len(votes),
+        "hit_rate": hit_rate,
+        "alarmed_share": alarmed,
+        "score": hit_rate - alarmed,
+        "area_skill": curve.area_skill,
+        "p_value": np.mean(shifted >= shifted[0] - 1e-9),
+        "molchan": {"alarmed": curve.alarmed, "missed": curve.missed},
+    }
+
+
+def tips(
+    stations: Sequence[Station],
+    catalog: Catalog,
+    known_us: tuple[int, int],
+    grid: Grid,
+    rng: np.random.Generator,
+    magnitude: float = 5.0,
+    predicted_days: int = 1,
+    step_days: int = 365,
+) -> Report:
+    """Scores out of sample, and the models and joint map for the day after the newest record.
+
+    The catalogue is complete over `known_us`; days outside it are neither trained on nor scored.
+    """
+    stations = [station for station in stations if station.days.valid.any()]
+    if not stations:
+        raise InputError("no station has a whole day of data")
+    origin = min(station.days.first_us for station in stations) // DAY_US
+    today = max(int(station.days.end_us[-1]) for station in stations) // DAY_US - origin
+    first, last = max(known_us[0] // DAY_US - origin, 0), min(known_us[1] // DAY_US - origin, today)
+    if last - first < FIRST_TRAINING_DAYS:
+        raise InputError(
+            f"the search needs {FIRST_TRAINING_DAYS} days that both the records and the catalogue cover, "
+            f"and there are {max(last - first, 0)}"
+        )
+    targets = catalog.at_least(magnitude).between((origin + first) * DAY_US, (origin + last) * DAY_US)
+    target_day = targets.time_us // DAY_US - origin
+    sizes, nearest_km = np.full((len(stations), today, 4), np.nan), np.full((len(stations), today), np.inf)
+    for row, station in enumerate(stations):
+        sizes[row, station.days.start_us // DAY_US - origin] = departures(station.days.indexes[:, _COLUMNS])
+        apart_km = distance_km(station.latitude, station.longitude, targets.latitude, targets.longitude)
+        np.minimum.at(nearest_km[row], target_day, apart_km)
+
+    def trained_until(day: int) -> list[Voter]:
+        return [
+            Voter(
+                one.latitude, one.longitude, own, best_models(own[first:day], near[first:day], predicted_days)
+            )
+            for one, own, near in zip(stations, sizes, nearest_km, strict=True)
+        ]
+
+    joint: list[Trial] = []
+    single: list[list[Trial]] = [[] for _ in stations]
+    for start in range(first + FIRST_TRAINING_DAYS, last, step_days):
+        period, voters = range(start, min(start + step_days, last)), trained_until(start)
+        due = (target_day >= period.start) & (target_day < period.stop)
+        votes = joint_votes(voters, targets.latitude[due], targets.longitude[due], period, rng)
+        joint.append(Trial(votes, target_day[due] - start))
+        for trials, voter, near in zip(single, voters, nearest_km, strict=True):
+            for model in voter.models[:1]:
+                days = np.flatnonzero(near[start : period.stop] <= model.radius_km)
+                alarms = alarm_days(model, voter.sizes, period.stop)[start:]
+                trials.append(Trial(np.tile(alarms[:, None], len(days)), days))
+
+    def described(row: int, voter: Voter) -> Report:
+        station, about = (
+            stations[row],
+            {"test": score(single[row], rng), "models": [asdict(m) for m in voter.models]},
+        )
+        if voter.models:
+            alarm = alarm_days(voter.models[0], voter.sizes, today + 1)[today]
+            status = "no recent data" if np.isnan(alarm) else "alarm" if alarm else "no alarm"
+        else:
+            enough = (nearest_km[row] <= RADII_KM[-1]).sum() >= LEAST_TARGETS
+            status = "no model fits" if enough else "too few targets"
+        return {
+            "station": station.name,
+            "latitude": station.latitude,
+            "longitude": station.longitude,
+            "status": status,
+            **about,
+        }
+
+    voters = trained_until(last)
+    return {
+        "day": format_time((origin + today) * DAY_US),
+        "least_magnitude": magnitude,
+        "trained_until": format_time((origin + last) * DAY_US),
+        "test_periods": len(joint),
+        "test": score(joint, rng),
+        "stations": [described(row, voter) for row, voter in enumerate(voters)],
+        "map": {
+            "grid": asdict(grid),
+            "vote": joint_votes(voters, *grid.centres(), range(today, today + 1), rng)[0],
+        },
+    }

@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ingest.files.options import DEFAULT, ReadOptions
+from models.errors import InputError
+from models.times import parse_time
+from monitor.cli.inputs import load_catalog, reads_tables
+from monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
+
+app = new_app()
+
+
+@app.command()
+@reads_tables
+def next_event(
+    catalog: Annotated[list[Path], typer.Argument(metavar="CATALOG...", help="Earthquake catalogues.")],
+    region: RegionName = None,
+    box: BoxText = None,
+    magnitude: Annotated[float, typer.Option(help="Use and forecast events from this magnitude.")] = 5.0,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Leave out earlier events.")] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Forecast at this time. Default: the catalogue's end.")
+    ] = None,
+    hidden: Annotated[
+        int | None, typer.Option(min=1, max=200, help="Hidden neurons. Default: by the number of examples.")
+    ] = None,
+    seed: Seed = 0,
+    json: Json = False,
+    plot: Plot = None,
+    reading: ReadOptions = DEFAULT,
+) -> None:
+    """Forecast the next event's time, magnitude and epicentre with NCEL, scored beside naive baselines.
+
+    The maps of intensity VI come with --json and --plot.
+    """
+    import numpy as np
+
+    from models.studies.next_event import study
+    from monitor.studies.showing import show
+
+    area = chosen_region(region, box)
+    events = load_catalog(catalog, reading).between(parse_time(since) if since else None, None)
+    if not len(events):
+        raise InputError("the catalogue has no events" + (f" since {since}" if since else ""))
+    at_us = parse_time(at) if at else int(events.time_us[-1]) + 1
+    rng = np.random.default_rng(seed)
+    show(
+        "next_event",
+        study.next_event(events.within(area.box), area.forecast_grid, magnitude, at_us, rng, hidden),
+        json,
+        plot,
+    )

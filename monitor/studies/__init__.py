@@ -1,0 +1,1 @@
+"""The studies in the monitor, and their reports in words."""

@@ -1,0 +1,5 @@
+from monitor.settings import Section
+
+
+class StudySettings(Section):
+    pass

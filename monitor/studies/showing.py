@@ -1,0 +1,20 @@
+"""How a study's command shows its report."""
+
+from pathlib import Path
+
+from models.studies import Report
+from monitor.output import plain, print_json
+from monitor.studies import summaries
+
+
+def show(study: str, report: Report, json: bool, plot: Path | None) -> None:
+    """`study` names a function of both `summaries` and `plots.studies`."""
+    report = plain(report)
+    if json:
+        print_json(report)
+    else:
+        print(getattr(summaries, study)(report))
+    if plot:
+        from monitor.plots import canvas, studies
+
+        canvas.save(getattr(studies, study)(report), plot)
