@@ -15,6 +15,7 @@ class ReadOptions:
     time_zone: str | None = None  # of times that state none: `Asia/Taipei` or `+08:00`
     day_order: Literal["dmy", "mdy", "ymd"] | None = None
     encoding: str = "utf-8"
+    skip_damaged: bool = False  # leave a damaged row out, with a note, rather than stop
 
     station: str | None = None  # names every waveform
     channels: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # by station, or EVERY_STATION

@@ -31,6 +31,7 @@ _TABLE_OPTIONS = [
     _parameter("time_zone", "ZONE", "The zone of a file's unmarked times: Asia/Taipei, +08:00."),
     _parameter("day_order", "dmy|mdy|ymd", "How to read a date such as 01/02/2024."),
     _parameter("encoding", "NAME", "The text encoding, if not UTF-8: big5, cp1252, utf-16."),
+    _parameter("skip_damaged", "", "Leave damaged rows out, with a note, rather than stop.", bool | None),
 ]
 _WAVEFORM_OPTIONS = [
     _parameter("station", "CODE", "The station that the waveforms belong to."),
@@ -70,6 +71,7 @@ def _reading(given: dict[str, Any]) -> ReadOptions:
         time_zone=given["time_zone"],
         day_order=given["day_order"],
         encoding=given["encoding"] or DEFAULT.encoding,
+        skip_damaged=bool(given["skip_damaged"]),
         station=given.get("station"),
         channels=dict(map(_channels, given.get("channels") or ())),
         known_stations={*LATER_STATIONS, *(code for region in PRESETS.values() for code in region.stations)},

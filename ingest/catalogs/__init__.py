@@ -1,0 +1,1 @@
+"""Earthquake catalogues, from the bytes of files and replies."""

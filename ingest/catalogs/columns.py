@@ -1,0 +1,114 @@
+"""What agencies call their columns, and how they spell what is in them."""
+
+import re
+
+from ingest.files.headers import key_of
+from ingest.files.tables import Table
+from ingest.files.time_columns import is_time_header
+
+_UNIT = "(deg|degrees?|dd|km|m|def|wgs84)?"
+_PREFIX = "(origin|event|ev|epi|epicent(er|re)|hypo|hypocent(er|re)|focal|preferred|pref|decimal)?"
+# Within a role, an earlier pattern wins over a later one.
+ROLES = {
+    "latitude": [
+        f"{_PREFIX}(lat|latitud[eo]?|latitudine|lintang|enlem|breite|緯度|纬度|北緯|위도)[ns]?{_UNIT}"
+    ],
+    "longitude": [
+        f"{_PREFIX}(lon|long|lng|longitud[eo]?|longitudine|bujur|boylam|lange|經度|经度|経度|東經|경도)[ew]?{_UNIT}"
+    ],
+    "depth": [
+        f"{_PREFIX}(depth|dep|prof|profundidade?|profondita|profondeur|kedalaman|derinlik|der|tiefe"
+        f"|(震源)?深度|深さ|깊이)(in)?{_UNIT}"
+    ],
+    "magnitude": [
+        f"{_PREFIX}(mag|magnitud[eo]?|magnitudo|buyukluk|(地震)?規模|规模|震级m?|震級|マグニチュード|규모)(value)?",
+        "m|xm|mag1",
+    ],
+    "magnitude_type": [
+        "(preferred)?(mag|magnitude|magnitudo|m)(type|t|scale|unit)1?|tipomag(nitud[o]?)?|typemag"
+    ],
+    "id": ["eventid|evid|unid|publicid|depremkodu|evento|eqid", "id"],
+    "type": ["eventtype|evtype|etype|et", "type|tip|tipo"],
+    "status": ["status|quality", "evaluationstatus"],
+    "updated": ["updated|lastupdate(date)?|modificationtime|updatetime"],
+    "aliases": ["ids"],
+}
+# Columns named for a scale, in the order in which they are preferred.
+SCALES = {
+    "Mw": "(mag(nitude)?)?mw(def|mag)?|momentmagnitude",
+    "ML": "(mag(nitude)?)?ml(mag)?|localmagnitude|芮氏規模",
+    "Mj": "mj(ma)?",
+    "Ms": "(mag(nitude)?)?ms(mag)?",
+    "mb": "(mag(nitude)?)?mb(mag)?",
+    "Md": "(mag(nitude)?)?md(mag)?",
+}
+SCALE_NAME = re.compile(r"m[a-z_()]{0,7}", re.IGNORECASE)
+
+# QuakeML's types, and the two-letter codes of ISC, EMSC, SCEDC, NCEDC and KOERI. Any other type is an earthquake.
+_NOT_EARTHQUAKE = re.compile(
+    r"blast|explo[sd]|esplos|nuclear|quarry|burst|collapse|slide|avalanche|boom|sonic|acoustic|noise|thunder"
+    r"|meteor|crash|road cut|ice ?quake|eruption|debris|not existing|not locatable|duplicate|fake|deleted"
+    r"|^([ks][mhxnr]|ls|qb|ex|nt|sn|th|bc)$"
+)
+_ANGLE = re.compile(
+    r"([NSEW])? ?([-+]?[\d.]+) ?(?:[°o:] ?| )?(?:([\d.]+) ?['′:]? ?(?:([\d.]+) ?(?:\"|′′|'')?)?)? ?([NSEW]|L[US]|B[TB])?"
+)
+
+
+def is_catalog_header(header: str) -> bool:
+    patterns = (*(p for role in ROLES.values() for p in role), *SCALES.values())
+    return is_time_header(header) or any(re.fullmatch(pattern, key_of(header)) for pattern in patterns)
+
+
+def columns_like(table: Table, patterns: list[str]) -> list[int]:
+    keys = [key_of(header) for header in table.header]
+    return [i for pattern in patterns for i, key in enumerate(keys) if re.fullmatch(pattern, key)]
+
+
+def columns_for(table: Table, role: str) -> list[int]:
+    """The columns that may hold `role`, the likeliest first."""
+    return [table.position(role)] if role in table.options.columns else columns_like(table, ROLES[role])
+
+
+def is_earthquake(event_type: str) -> bool:
+    """
+    >>> [is_earthquake(kind) for kind in ("quarry_blast", "induced or triggered event", "")]
+    [False, True, True]
+    """
+    return not _NOT_EARTHQUAKE.search(event_type.lower().replace("_", " ").strip(" ."))
+
+
+def _number(text: str | None) -> float | None:
+    return float(text) if text and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", text) else None
+
+
+def spelled_angle(cell: str) -> float | None:
+    """
+    >>> spelled_angle("23.5 S"), spelled_angle("137°15.0′E")
+    (-23.5, 137.25)
+    """
+    match = _ANGLE.fullmatch(cell.upper().replace("O", "°"))
+    if not match or (match[3] and "." in match[2]):
+        return None
+    degrees, minutes, seconds = (_number(match[i] or "0") for i in (2, 3, 4))
+    if degrees is None or minutes is None or seconds is None or max(minutes, seconds) > 60:
+        return None
+    negative = match[2].startswith("-") or (match[1] or match[5]) in ("S", "W", "LS", "BB")
+    return round(abs(degrees) + minutes / 60 + seconds / 3600, 6) * (-1 if negative else 1)
+
+
+def spelled_depth(cell: str) -> float | None:
+    """`10 km`, or a depth with a letter or star to say that it was fixed."""
+    match = re.fullmatch(r"([-+\d.]+) ?(km|公里|[fg*]?)", cell.lower())
+    return _number(match[1]) if match else None
+
+
+def spelled_magnitude(cell: str) -> float | None:
+    """
+    >>> spelled_magnitude("ML 4.5"), spelled_magnitude("4.5[Mw]"), spelled_magnitude("no calculable")
+    (4.5, 4.5, nan)
+    """
+    if cell.lower() in ("不明", "unknown", "no calculable"):
+        return float("nan")
+    match = re.fullmatch(r"(?:m[a-z]{0,3} ?=? ?)?([-+\d.]+) ?(?:[\[(]?m[a-z]{0,3}[\])]?|sr)?", cell.lower())
+    return _number(match[1]) if match else None

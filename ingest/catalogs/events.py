@@ -1,0 +1,210 @@
+"""From a table, whatever format it came in, to earthquakes."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from ingest.catalogs import columns as known
+from ingest.catalogs.reading import Reading
+from ingest.files.dates import NO_TIME, parse_clock
+from ingest.files.headers import key_of, words_of
+from ingest.files.sources import UnrecognisedError
+from ingest.files.tables import NO_VALUE, Table
+from ingest.files.time_columns import row_times, time_columns
+from models.arrays import Array, Bools, Floats, Ints
+from models.seismicity.catalog import Catalog
+from models.times import HOUR_US
+
+_FILLS = [99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 99999, 999999]
+_DEEPEST_KM = 1000
+_TWIN_ROWS, _TWIN_SHARE = 20, 0.005
+
+
+def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
+    column = known.columns_for(table, role)[0]
+    degrees = table.numbers(column, known.spelled_angle)
+    degrees[np.isin(np.abs(degrees), [fill for fill in _FILLS if fill > limit])] = np.nan
+    table.reject(
+        np.abs(degrees) > limit, lambda row: f"{table.quote(column, row)} is not a {role} in degrees"
+    )
+    words = set(words_of(table.header[column])[1:])
+    if words & {negative, negative[0]} and not words & {"n", "e"} and not (degrees < 0).any():
+        return -degrees
+    return np.where(degrees > 180, np.round(degrees - 360, 8), degrees)
+
+
+def _depths_km(table: Table) -> Floats:
+    found = known.columns_for(table, "depth")
+    if not found:
+        return np.full(len(table), np.nan)
+    column = found[0]
+    depth = table.numbers(column, known.spelled_depth)
+    if {"m", "meters", "metres"} & set(words_of(table.header[column])):
+        depth = np.round(depth / 1000, 9)
+    depth[np.isin(-depth, _FILLS) | np.isin(depth, _FILLS[3:])] = np.nan
+    if (depth < -10).any() and (depth < 0).sum() > 9 * (depth > 0).sum():
+        table.notes.append(f"{table.name}: its depths count upwards, and were turned over")
+        depth = 0 - depth
+    table.reject(
+        (depth > _DEEPEST_KM) | (depth < -100),
+        lambda row: f"{table.quote(column, row)} is not a depth in km; head a column of metres 'depth (m)'",
+    )
+    return depth
+
+
+def _holds_scales(table: Table, column: int) -> bool:
+    """Whether a column called `type` is of magnitudes' types rather than events'."""
+    names = [name for name in table.labels(column)[0] if name]
+    return 2 * sum(bool(known.SCALE_NAME.fullmatch(name)) for name in names) > len(names)
+
+
+def _magnitudes(table: Table) -> tuple[Floats, Array]:
+    """With a column for each scale, a row's magnitude is the first that it has; there 0 means none."""
+    scales = {i: scale for scale, name in known.SCALES.items() for i in known.columns_like(table, [name])}
+    general = known.columns_for(table, "magnitude")[:1]
+    magnitude, kinds = np.full(len(table), np.nan), np.full(len(table), "", dtype=object)
+    for column in general or scales:
+        values = table.numbers(column, known.spelled_magnitude)
+        values[(values <= -9) | np.isin(values, [9.9, 9.99, *_FILLS])] = np.nan
+        table.reject(values > 10, lambda row, at=column: f"{table.quote(at, row)} is not a magnitude")  # type: ignore[misc]
+        take = np.isnan(magnitude) & ((values != 0) | (len(general or scales) == 1))
+        magnitude[take] = values[take]
+        stated = [s for word in words_of(table.header[column]) for s in known.SCALES if word == s.lower()]
+        kinds[take] = scales.get(column, "".join(stated[:1]))
+    typed = known.columns_for(table, "magnitude_type")
+    typed += [i for i in known.columns_like(table, [*known.ROLES["type"][1:]]) if _holds_scales(table, i)]
+    if typed and general:
+        names, which = table.labels(typed[0])
+        names = ["" if name.lower() in NO_VALUE else "ML" if name == "芮氏規模" else name for name in names]
+        kinds = np.array(names, dtype=object)[which]
+    return magnitude, kinds
+
+
+def _not_earthquakes(table: Table) -> tuple[Bools, Counter[str]]:
+    found, counts = np.zeros(len(table), bool), Counter[str]()
+    for role in ("type", "status"):
+        for column in known.columns_for(table, role):
+            names, which = table.labels(column)
+            for number, name in enumerate(names[:1000]):
+                deleted = name.lower() in ("deleted", "rejected")
+                if deleted or (role == "type" and not known.is_earthquake(name)):
+                    rows = (which == number) & ~found
+                    counts[name.lower().replace("_", " ")[:40]] += int(rows.sum())
+                    found |= rows
+    return found, +counts
+
+
+def _own_ids(table: Table) -> Array | None:
+    for column in known.columns_for(table, "id"):
+        if not (empty := table.empty(column)).all():
+            ids = table.text(column)
+            ids[empty] = ""
+            if any(name.startswith(("smi:", "quakeml:")) for name in ids[:50]):
+                ids[:] = [short_id(name) for name in ids]
+            return ids
+    return None
+
+
+def short_id(public_id: str) -> str:
+    """The agency's own id within a QuakeML one, which is what its other formats give.
+
+    >>> short_id("smi:webservices.ingv.it/fdsnws/event/1/query?eventId=33760891"), short_id("smi:a.ch/Event/2024av")
+    ('33760891', '2024av')
+    """
+    if match := re.search(r"(?i)\bev(?:ent)?_?id=([^&;]+)", public_id):
+        return match[1]
+    return public_id.removesuffix(".quakeml").rstrip("/").rpartition("/")[2]
+
+
+def content_ids(time_us: Ints, *columns: Floats) -> Array:
+    """Ids that depend on nothing but each event's own values."""
+    state = time_us.astype(np.uint64)
+    for column in columns:
+        state ^= np.rint(np.nan_to_num(column, nan=-1e4) * 1e5).astype(np.int64).astype(np.uint64)
+        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # the mixing step of SplitMix64
+            state = (state ^ (state >> np.uint64(29))) * np.uint64(factor)
+    digits = state.astype(">u8").tobytes().hex(" ", 8)
+    return np.array(("ev" + digits.replace(" ", " ev")).split() if digits else [], dtype=object)
+
+
+def _tell_twins_apart(table: Table, rows: Ints, time_us: Ints, ids: Array) -> None:
+    """Coarse times and places can make two events look alike, so a few such neighbours get ids of their own.
+
+    Many repeats, or repeats far apart in the file, come from exports that overlap; they keep their common id.
+    """
+    tied = np.flatnonzero(np.diff(time_us) == 0)
+    seen: dict[str, list[int]] = {}
+    twins = {}
+    for position in np.union1d(tied, tied + 1).tolist():
+        earlier = seen.setdefault(ids[position], [])
+        if earlier and rows[position] - earlier[-1] <= _TWIN_ROWS:
+            twins[position] = f"{ids[position]}-{len(earlier) + 1}"
+        earlier.append(rows[position])
+    if 0 < len(twins) <= _TWIN_SHARE * len(rows):
+        ids[list(twins)] = list(twins.values())
+        table.remark(
+            np.isin(np.arange(len(table)), rows[list(twins)]), "like a neighbour kept, as separate events"
+        )
+
+
+def _require_columns(table: Table) -> None:
+    hint = " (if its headers look wrong, give --encoding)" if "\ufffd" in "".join(table.header) else ""
+    for role in ("latitude", "longitude", "magnitude"):
+        scales = list(known.SCALES.values()) if role == "magnitude" else []
+        if not known.columns_for(table, role) + known.columns_like(table, scales):
+            raise table.lacks(f"column of {role}s{hint}", UnrecognisedError)
+
+
+def events_of(table: Table) -> Reading:
+    """The table's earthquakes. Repeats are still among them."""
+    _require_columns(table)
+    excluded, kinds = _not_earthquakes(table)
+    table.damaged[excluded] = True  # so that what is wrong with them stops nothing
+    is_cwa = any(key_of(header) == "epicenterlatitude" for header in table.header)
+    time_us = row_times(table, time_columns(table), 8 * HOUR_US if is_cwa else None)
+    latitude, longitude = (
+        _coordinate(table, "latitude", 90, "south"),
+        _coordinate(table, "longitude", 360, "west"),
+    )
+    depth_km = _depths_km(table)
+    magnitude, magnitude_type = _magnitudes(table)
+
+    if kinds:
+        listed = ", ".join(f"{count:,} {name}" for name, count in kinds.most_common())
+        table.notes.append(f"{table.name}: {kinds.total():,} left out as not earthquakes: {listed}")
+    unsized = np.isnan(magnitude) & ~table.damaged
+    unplaced = np.isnan(latitude + longitude) & ~table.damaged & ~unsized
+    table.remark(unsized, "without a magnitude left out")
+    table.remark(unplaced, "without a position left out")
+    rows = np.flatnonzero(~(table.damaged | unsized | unplaced))
+    rows = rows[np.argsort(time_us[rows], kind="stable")]
+
+    values = [column[rows] for column in (latitude, longitude, depth_km, magnitude)]
+    own = _own_ids(table)
+    if own is None:
+        ids = content_ids(time_us[rows], *values)
+        _tell_twins_apart(table, rows, time_us[rows], ids)
+    else:
+        ids = own[rows]
+        blank = ids == ""
+        ids[blank] = content_ids(time_us[rows][blank], *(column[blank] for column in values))
+    updated_us = np.full(len(rows), NO_TIME)
+    for column in known.columns_for(table, "updated")[:1]:
+        updated_us = parse_clock(table.cells(column), "ymd").time_us[rows]
+    return Reading(
+        Catalog(time_us[rows], *values, magnitude_type[rows], ids),  # type: ignore[call-arg]
+        updated_us,
+        {} if own is None else _aliases(table, own),
+        () if own is None else tuple(filter(None, own[excluded | unsized])),
+        tuple(table.notes),
+    )
+
+
+def _aliases(table: Table, ids: Array) -> dict[str, tuple[str, ...]]:
+    aliases = {}
+    for column in known.columns_for(table, "aliases"):
+        for own, listed in zip(ids, table.text(column), strict=True):
+            if others := tuple(name for name in listed.split(",") if name and name != own):
+                aliases[own] = others
+    return aliases

@@ -1,0 +1,84 @@
+"""Reading a catalogue, whose format is told from its content."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ingest.catalogs.columns import is_catalog_header
+from ingest.catalogs.events import events_of
+from ingest.catalogs.merging import merge
+from ingest.catalogs.reading import Reading
+from ingest.files.delimited import read_delimited
+from ingest.files.options import DEFAULT, ReadOptions
+from ingest.files.sources import Source, UnrecognisedError, open_sources, passed_over
+from ingest.files.tables import Table
+from models.errors import InputError
+from models.seismicity.catalog import Catalog
+
+_ZMAP = ["longitude", "latitude", "year", "month", "day", "magnitude", "depth", "hour", "minute", "second"]
+
+
+def _as_zmap(table: Table) -> Table:
+    """ZMAP has no header, and its year is a decimal one, which rounding may carry into the next."""
+    import pyarrow as pa
+
+    width = len(table.header)
+    if 9 <= width <= 13:
+        named = replace(table, header=(_ZMAP + table.header[10:])[:width], notes=table.notes)
+        first = [
+            float(x) if (x := column[0].as_py()).replace(".", "", 1).isdecimal() else None
+            for column in table.columns[2:5]
+        ]
+        if len(table) and (first[0] is None or first[0] >= 1000):
+            year, month = named.numbers("year"), named.numbers("month")
+            if np.nanmax(month, initial=0) <= 12:
+                carried = (month == 12) & (year % 1 == 0) & (year % 1).any() & (named.numbers("day") == 31)
+                named.columns[2] = pa.array(np.floor(year) - carried).cast(pa.string())
+                return named
+    raise UnrecognisedError(
+        f"{table.name} has no header that names its columns, and is not ZMAP; "
+        "number them like --columns time=1,latitude=2,longitude=3,depth=4,magnitude=5"
+    )
+
+
+def _table(source: Source, options: ReadOptions) -> Table:
+    start = source.head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:40].replace(b"\0", b"")
+    if start.startswith(b"<"):
+        from ingest.catalogs.xml_events import xml_table
+
+        return xml_table(source, options)
+    if start.startswith(b"{") or (start.startswith(b"[") and start[1:].lstrip()[:1] in (b"{", b"]")):
+        from ingest.catalogs.json_events import json_table
+
+        return json_table(source, options)
+    [table] = read_delimited(source, options, is_catalog_header)
+    return _as_zmap(table) if table.header[0] == "1" and not options.columns else table
+
+
+def parse_catalog(data: bytes, name: str = "the reply", options: ReadOptions = DEFAULT) -> Reading:
+    """A service's reply. No bytes are no events, and an event that cannot be used is left out with a note."""
+    if not data.strip():
+        return Reading(Catalog.joined([]), np.empty(0, np.int64))
+    return merge([events_of(_table(Source.of(data, name), replace(options, skip_damaged=True)))])
+
+
+def read_catalogs(paths: Iterable[Path], options: ReadOptions = DEFAULT) -> Reading:
+    """The earthquakes of files, folders and archives, each once."""
+    paths = list(paths)
+    readings, others = [], {}
+    for source in open_sources(paths):
+        try:
+            readings.append(events_of(_table(source, options)))
+        except UnrecognisedError as error:
+            if source.named:
+                raise
+            others[source.name] = error
+    if not readings:
+        cause = "".join(f": {error}" for error in list(others.values())[:1])
+        raise InputError(f"there is no catalogue in {', '.join(map(str, paths))}{cause}")
+    merged = merge(readings)
+    return (
+        replace(merged, notes=(*merged.notes, passed_over(list(others), "catalogues"))) if others else merged
+    )

@@ -1,0 +1,95 @@
+"""GeoJSON, CWA's replies and other lists of JSON records, as tables."""
+
+import json
+from functools import cache
+from typing import Any
+
+from ingest.catalogs.columns import is_catalog_header
+from ingest.files.delimited import too_large
+from ingest.files.options import ReadOptions
+from ingest.files.sources import Source, UnrecognisedError
+from ingest.files.tables import Table
+from models.errors import InputError
+from models.times import format_time
+
+MAX_JSON_BYTES = 1 << 28
+_LISTS = {
+    "features",
+    "earthquake",
+    "earthquakes",
+    "earthquakeinfo",
+    "events",
+    "gempa",
+    "data",
+    "result",
+    "results",
+}
+_FEATURE = ["id", "time", "latitude", "longitude", "depth", "mag"]
+_DEEPEST = 6
+
+
+def _records(value: Any, depth: int = 0) -> list[Any] | None:
+    """The list of events, wherever a document keeps it."""
+    if isinstance(value, list):
+        return value if all(isinstance(item, dict) for item in value) else None
+    if not isinstance(value, dict) or depth > _DEEPEST:
+        return None
+    if value.get("type") == "Feature":
+        return [value]
+    if isinstance(value.get("header"), list) and isinstance(value.get("body"), list):
+        names = list(map(str, value["header"]))
+        return [dict(zip(names, row, strict=False)) if isinstance(row, list) else {} for row in value["body"]]
+    for key, item in value.items():
+        if (isinstance(item, dict) or key.lower() in _LISTS) and (
+            found := _records(item, depth + 1)
+        ) is not None:
+            return found
+    return None
+
+
+def _leaves(record: dict[str, Any], cells: dict[str, str], wanted: Any, depth: int = 0) -> dict[str, str]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            if depth < _DEEPEST and key not in ("products", "Intensity"):
+                _leaves(value, cells, wanted, depth + 1)
+        elif value is not None and wanted(key) and key not in cells:
+            cells[key] = str(value).encode(errors="replace").decode()
+    return cells
+
+
+def _cells(record: dict[str, Any], wanted: Any) -> dict[str, str]:
+    properties, geometry = record.get("properties"), record.get("geometry")
+    if not isinstance(properties, dict):
+        return _leaves(record, {}, wanted)
+    cells = _leaves(properties, _leaves({"id": record.get("id")}, {}, wanted), wanted)
+    if isinstance(geometry, dict) and isinstance(point := geometry.get("coordinates"), list):
+        for name, value in zip(("longitude", "latitude", "depth"), point, strict=False):
+            cells.setdefault(name, "" if value is None else ascii(value).strip("'"))
+    for name in ("time", "updated"):  # USGS counts milliseconds
+        if type(count := properties.get(name)) is int and -6e13 < count < 1e13 and "updated" in properties:
+            cells[name] = format_time(count * 1000)
+    return cells
+
+
+def json_table(source: Source, options: ReadOptions) -> Table:
+    data = source.stream.read(MAX_JSON_BYTES + 1)
+    if len(data) > MAX_JSON_BYTES:
+        raise too_large(source.name, MAX_JSON_BYTES)
+    try:
+        document = json.loads(data)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{source.name}, line {error.lineno}: the JSON is damaged or cut short ({error.msg})"
+        ) from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{source.name} is not JSON in UTF-8, or is nested too deeply") from None
+    records = _records(document)
+    if records is None:
+        raise UnrecognisedError(f"{source.name} is JSON, but holds no list of events")
+    wanted = cache(lambda key: is_catalog_header(key) or key in options.columns.values())
+    cells = [_cells(record, wanted) for record in records]
+    header = list(dict.fromkeys(key for row in cells for key in row))[:100]
+    if not records or "properties" in records[0]:  # a feature may lack any of these, as a deleted one does
+        header += [name for name in _FEATURE if name not in header]
+    rows = [[row.get(key, "") for key in header] for row in cells]
+    return Table.of_rows(source.name, header, rows, lambda row: f"event {row + 1}", options)

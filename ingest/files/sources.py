@@ -1,0 +1,189 @@
+"""The files behind paths: folders are walked, and compression and archives are opened."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from models.errors import InputError
+
+HEAD_BYTES = 1 << 16
+MAX_NESTING = 4
+MAX_EXPANSION = 500  # times a file's size on disk
+_ALWAYS_ALLOWED_BYTES = 1 << 27
+_DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
+    (b"\x1f\x8b\x08",): gzip.open,
+    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
+    (b"\xfd7zXZ\x00",): lzma.open,
+}
+_UNPACKING_ERRORS = (
+    EOFError,
+    zlib.error,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+)
+
+
+class UnrecognisedError(InputError):
+    """A file of another kind. It is an error when named, and passed over when found in a folder."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file's content, to be read before the next source is asked for."""
+
+    name: str  # its path, which goes on into an archive
+    head: bytes  # its first bytes, which `stream` gives again
+    stream: IO[bytes]
+    path: Path | None = None  # set if the bytes lie on disk as they are
+    named: bool = True  # by the user, rather than found in a folder or an archive
+
+    @classmethod
+    def of(cls, data: bytes, name: str) -> "Source":
+        return cls(name, data[:HEAD_BYTES], io.BytesIO(data))
+
+
+@dataclass
+class _Allowance:
+    """How much more one file may unpack to."""
+
+    bytes_left: int
+
+
+@contextmanager
+def _unpacking(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (*_UNPACKING_ERRORS, NotImplementedError, UnicodeDecodeError, OSError) as error:
+        if isinstance(error, OSError) and error.filename:
+            raise
+        raise InputError(f"{name} is damaged or cut short, and cannot be unpacked ({error})") from None
+
+
+class _Peeked(io.RawIOBase):
+    """A stream whose head has been looked at, and which stops when its allowance is spent."""
+
+    def __init__(self, name: str, stream: IO[bytes], allowance: _Allowance) -> None:
+        self._name, self._stream, self._allowance = name, stream, allowance
+        self.head = self._unread = self._take(HEAD_BYTES)
+
+    def _take(self, size: int) -> bytes:
+        with _unpacking(self._name):
+            data = self._stream.read(size)
+        self._allowance.bytes_left -= len(data)
+        if self._allowance.bytes_left < 0:
+            raise InputError(f"{self._name} unpacks to over {MAX_EXPANSION} times its size; unpack it first")
+        return data
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._unread[: len(buffer)] or self._take(len(buffer))
+        self._unread = self._unread[len(data) :]
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _hidden(name: str) -> bool:
+    return any(part.startswith((".", "__MACOSX")) and part != ".." for part in PurePosixPath(name).parts)
+
+
+def _members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
+    """What a zip or tar archive holds."""
+    if source.head.startswith(b"PK"):
+        whole = source.path or io.BytesIO(source.stream.read(_ALWAYS_ALLOWED_BYTES))
+        with zipfile.ZipFile(whole) as archive:
+            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                if source.named:
+                    raise InputError(f"{source.name} is a spreadsheet or document; save it as CSV")
+                return
+            for entry in archive.infolist():
+                if entry.flag_bits & 1:
+                    raise InputError(f"{source.name} has a password; unpack it first")
+                if not entry.filename.endswith("/"):
+                    with archive.open(entry) as stream:
+                        yield entry.filename, stream
+    else:
+        with tarfile.open(fileobj=source.stream, mode="r|", bufsize=HEAD_BYTES) as tar:
+            for member in tar:
+                if member.isfile() and (content := tar.extractfile(member)):
+                    yield member.name, content
+
+
+def _opened(source: Source, allowance: _Allowance, depth: int = 0) -> Iterator[Source]:
+    def inner(name: str, stream: IO[bytes], named: bool) -> Iterator[Source]:
+        if depth == MAX_NESTING:
+            raise InputError(f"{name} is packed more than {MAX_NESTING} times over")
+        peeked = _Peeked(name, stream, allowance)
+        return _opened(
+            Source(name, peeked.head, io.BufferedReader(peeked), None, named), allowance, depth + 1
+        )
+
+    for magic, decompress in _DECOMPRESSORS.items():
+        if source.head.startswith(magic):
+            with decompress(source.stream) as stream:
+                yield from inner(source.name, stream, source.named)
+            return
+    if source.head.startswith(b"PK\x03\x04") or source.head[257:263] in (b"ustar\0", b"ustar "):
+        with _unpacking(source.name):
+            for name, stream in _members(source):
+                if not _hidden(name):
+                    yield from inner(f"{source.name}/{name}", stream, False)
+    else:
+        yield source
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    seen = set()
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    for root, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        real = os.path.realpath(root)
+        folders[:] = [] if real in seen else sorted(name for name in folders if not _hidden(name))
+        if real not in seen:
+            yield from (
+                path for name in sorted(names) if not _hidden(name) and (path := Path(root, name)).is_file()
+            )
+        seen.add(real)
+
+
+def open_sources(paths: Iterable[Path], progress: Callable[[float], None] | None = None) -> Iterator[Source]:
+    """Every file at or under `paths`. `progress` gets the share of them that is done."""
+    files: list[tuple[Path, bool]] = []
+    for path in map(Path, paths):
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        files += [(found, False) for found in _files_under(path)] if path.is_dir() else [(path, True)]
+    for done, (path, named) in enumerate(files, 1):
+        with path.open("rb") as stream:
+            if stream.seekable():
+                source = Source(str(path), stream.read(HEAD_BYTES), stream, path, named)
+                size = stream.seek(0, os.SEEK_END)
+                stream.seek(0)
+            else:
+                size = _ALWAYS_ALLOWED_BYTES  # a pipe
+                peeked = _Peeked(str(path), stream, _Allowance(1 << 62))
+                source = Source(str(path), peeked.head, io.BufferedReader(peeked))
+            yield from _opened(source, _Allowance(max(size * MAX_EXPANSION, _ALWAYS_ALLOWED_BYTES)))
+        if progress:
+            progress(done / len(files))
+
+
+def passed_over(names: list[str], kind: str) -> str:
+    """The note on files in folders and archives that are not of the `kind` asked for."""
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return f"passed over, as not {kind}: {', '.join(names[:3])}{more}"

@@ -1,0 +1,247 @@
+"""A table of text cells, whose columns are read as numbers, times or text on request."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ingest.files.dates import (
+    NO_TIME,
+    AmbiguousDateError,
+    Clock,
+    from_numbers,
+    parse_clock,
+    parse_zone,
+    to_utc,
+)
+from ingest.files.headers import key_of, zone_of
+from ingest.files.options import DEFAULT, ReadOptions
+from ingest.files.sources import open_sources
+from models.arrays import Array, Bools, Floats, Ints
+from models.errors import InputError
+
+NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "--", "---", "-.-", ".", "?", "\\n"]
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_SURELY_DECIMAL_COMMA = r"^[-+]?([\d.]*,(\d\d?|\d{4,})|(0|\d{4,}),\d+|\d,\d+[eE][-+]?\d+)$"
+_SURELY_DECIMAL_POINT = r"^[-+]?[\d,]*\.\d+$"
+_IN_THOUSANDS = r"[-+]?[1-9]\d{0,2}([,. ']\d{3})+"
+
+Column = int | str  # a position, or a header
+
+
+def _matches(cells: pa.Array, pattern: str) -> Bools:
+    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+
+
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).replace("−", "-").strip("\0 '")
+
+
+@dataclass(eq=False)
+class Table:
+    """A damaged cell stops the reading, unless the options say to skip it: then `damaged` marks its row."""
+
+    name: str
+    header: list[str]
+    columns: list[pa.Array]
+    place_of: Callable[[int], str]  # where a row is in the file: "line 12"
+    options: ReadOptions = DEFAULT
+    delimiter: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of_rows(
+        cls,
+        name: str,
+        header: Iterable[str],
+        rows: Sequence[Sequence[str]],
+        place_of: Callable[[int], str],
+        options: ReadOptions,
+    ) -> "Table":
+        names = list(header)
+        columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
+        return cls(name, names, columns or [pa.array([], pa.string())] * len(names), place_of, options)
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @cached_property
+    def damaged(self) -> Bools:
+        return np.zeros(len(self), bool)
+
+    def error(self, row: int, text: str) -> InputError:
+        return InputError(f"{self.name}, {self.place_of(int(row))}: {text}")
+
+    def remark(self, rows: Bools, text: str) -> None:
+        """Note something that holds for `rows`, if there are any."""
+        if count := int(rows.sum()):
+            where = f"{'first at ' if count > 1 else ''}{self.place_of(int(rows.argmax()))}"
+            self.notes.append(f"{self.name}: {count:,} {'row' if count == 1 else 'rows'} {text} ({where})")
+
+    def reject(self, rows: Bools, cause: Callable[[int], str]) -> None:
+        """Report damaged rows. `cause` says what is wrong with one."""
+        rows = rows & ~self.damaged
+        if not rows.any():
+            return
+        first, count = int(rows.argmax()), int(rows.sum())
+        if count == len(self) > 1:
+            raise self.error(first, cause(first))
+        if not self.options.skip_damaged:
+            others = f" ({count:,} rows are like this)" if count > 1 else ""
+            raise self.error(first, f"{cause(first)}{others}. Mend the file, or give --skip-damaged")
+        self.remark(rows, f"left out as damaged: {cause(first)}")
+        self.damaged[rows] = True
+
+    def find(self, name: str) -> int | None:
+        """The column with this header, whatever its case and punctuation, or the one the options name so."""
+        keys = [key_of(header) for header in self.header]
+        given = self.options.columns.get(name)
+        wanted = given or name
+        if wanted in self.header:
+            return self.header.index(wanted)
+        if key_of(wanted) in keys:
+            return keys.index(key_of(wanted))
+        if given and given.isdecimal() and 1 <= int(given[:9]) <= len(keys):
+            return int(given) - 1
+        if given:
+            raise self.lacks(f"column {given!r}")
+        return None
+
+    def lacks(self, what: str, kind: type[InputError] = InputError) -> InputError:
+        shown = ", ".join(name[:30] for name in self.header[:30] if name)
+        return kind(f"{self.name} has no {what}; its columns are {shown}. --columns can name them")
+
+    def position(self, column: Column) -> int:
+        found = column if isinstance(column, int) else self.find(column)
+        if found is None:
+            raise self.lacks(f"column {column!r}")
+        return found
+
+    def cells(self, column: Column) -> pa.Array:
+        return pc.utf8_trim_whitespace(self.columns[self.position(column)])
+
+    def quote(self, column: Column, row: int) -> str:
+        """A cell, for a message."""
+        position = self.position(column)
+        return f"{self.header[position][:30]} {self.columns[position][row].as_py().strip()[:60]!r}"
+
+    def labels(self, column: Column) -> tuple[list[str], Array]:
+        """A column's distinct texts, and which of them each row has."""
+        encoded = pc.replace_substring_regex(
+            self.cells(column), r"^'([=+\-@\t\r])", r"\1"
+        ).dictionary_encode()
+        names = [unicodedata.normalize("NFC", name) for name in encoded.dictionary.to_pylist()]
+        return names, encoded.indices.to_numpy()
+
+    def text(self, column: Column) -> Array:
+        names, which = self.labels(column)
+        return np.array(names, dtype=object)[which]
+
+    def empty(self, column: Column) -> Bools:
+        """The rows that give no value."""
+        missing = pc.is_in(pc.ascii_lower(self.cells(column)), pa.array(NO_VALUE))
+        return missing.to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        """What the table's unambiguous numbers use."""
+        for mark, pattern in ((",", _SURELY_DECIMAL_COMMA), (".", _SURELY_DECIMAL_POINT)):
+            if any(_matches(self.cells(i), pattern).any() for i in range(len(self.columns))):
+                return mark
+        return "," if self.delimiter == ";" else None
+
+    def _spelled(self, cell: str, spelled: Callable[[str], float | None] | None) -> float | None:
+        cell = _tidy(cell)
+        if cell.lower() in NO_VALUE:
+            return np.nan
+        if match := re.fullmatch(rf"({_IN_THOUSANDS})([.,]\d+)?", cell):
+            if match[3] or match[2][0] in " '" or (match[2][0] == "," and self._decimal_mark == "."):
+                cell = re.sub(r"[,. ']", "", match[1]) + (match[3] or "")
+            elif match[2][0] == "," and self._decimal_mark is None:
+                return None
+        cell = cell.replace(",", ".")
+        return float(cell) if re.match(_NUMBER, cell) else spelled(cell) if spelled else None
+
+    def numbers(self, column: Column, spelled: Callable[[str], float | None] | None = None) -> Floats:
+        """NaN is no value. `spelled` reads what else the column may hold, such as `23.5N`."""
+        cells = self.cells(column)
+        try:
+            values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+        except pa.ArrowInvalid:
+            if pc.any(pc.match_substring(cells, ",")).as_py() and self._decimal_mark == ",":
+                cells = pc.replace_substring_regex(cells, r"^([-+]?\d*),(\d+)$", r"\1.\2")
+            plain = _matches(cells, _NUMBER)
+            values = np.empty(len(cells))
+            values[plain] = cells.filter(plain).cast(pa.float64()).to_numpy()
+            others = cells.filter(~plain).dictionary_encode()
+            read = [self._spelled(cell[:100], spelled) for cell in others.dictionary.to_pylist()]
+            values[~plain] = np.array([np.inf if x is None else x for x in read])[others.indices.to_numpy()]
+
+        def cause(row: int) -> str:
+            if re.fullmatch(r"[-+]?\d{1,3},\d{3}", cells[row].as_py()):
+                return f"the comma in {self.quote(column, row)} may mark decimals or thousands; use a point"
+            return f"{self.quote(column, row)} is not a number"
+
+        self.reject(np.isinf(values), cause)
+        values[np.isinf(values)] = np.nan
+        return values
+
+    def clock(self, cells: pa.Array, header: str) -> Clock:
+        """Cells of times, as they are written."""
+        try:
+            clock = parse_clock(cells, self.options.day_order)
+        except AmbiguousDateError as error:
+            text = f"the date {cells[error.row].as_py()!r} can be read in more than one way"
+            raise self.error(error.row, f"{text}; give --day-order dmy, mdy or ymd") from None
+        unread = clock.time_us == NO_TIME
+        if unread.any():
+            cells = pc.replace_substring(cells, ",", ".")
+            numeric = _matches(cells, _NUMBER)
+            if 2 * (unread & numeric).sum() > numeric.sum():
+                values = np.full(len(cells), np.nan)
+                values[numeric] = cells.filter(numeric).cast(pa.float64()).to_numpy()
+                counted = from_numbers(values, "date" in key_of(header))
+                if (counted.time_us == NO_TIME).sum() < unread.sum():
+                    return counted
+        return clock
+
+    def in_utc(self, clock: Clock, header: str, zone: int | None = None) -> Ints:
+        """A cell's own zone counts first, then its header's, the option, the format's `zone`, and UTC."""
+        self.remark(clock.rolled, "with hour 24, or a minute or second past 59, rolled over")
+        chosen: int | str | None = zone_of(header)
+        if chosen is None:
+            chosen = parse_zone(self.options.time_zone) if self.options.time_zone else zone
+        local = (clock.time_us != NO_TIME) & ~clock.zoned
+        if chosen is None and local.any() and re.search(r"local|lokal|\b(lt|[cip]st)\b", header.lower()):
+            raise InputError(f"{self.name}: {header!r} is a local time; give --time-zone, like Asia/Taipei")
+        if chosen:
+            clock.time_us[local] = to_utc(clock.time_us[local], chosen)
+        return clock.time_us
+
+    def times(self, column: Column) -> Ints:
+        """Microseconds since 1970, UTC."""
+        header = self.header[self.position(column)]
+        time_us = self.in_utc(self.clock(self.cells(column), header), header)
+        self.reject(time_us == NO_TIME, lambda row: f"{self.quote(column, row)} is not a date and time")
+        return time_us
+
+
+def read_table(path: Path, options: ReadOptions = DEFAULT, expected: Collection[str] = ()) -> Table:
+    """The one table in a file. Its header is the row that has most of the `expected` names."""
+    from ingest.files.delimited import read_delimited
+
+    keys = {key_of(name) for name in expected}
+    tables = [
+        table
+        for source in open_sources([path])
+        for table in read_delimited(source, options, lambda header: key_of(header) in keys)
+    ]
+    if len(tables) != 1:
+        raise InputError(f"{path} holds {len(tables)} tables; name one file")
+    return tables[0]

@@ -1,0 +1,153 @@
+"""Finding a table's times: in one column, in a date and a time, or in a column for each field."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ingest.files.dates import NO_TIME, ZONE_HOURS, compose
+from ingest.files.headers import key_of, zone_of
+from ingest.files.sources import UnrecognisedError
+from ingest.files.tables import Table
+from models.arrays import Ints
+from models.times import HOUR_US, SECOND_US
+
+TIME_FIELDS = {
+    "year": "year|yr|yyyy|yy|anno|ano|tahun|年",
+    "month": "month|mon|mo|mm|mese|mes|bulan|月",
+    "day": "day|dy|dd|da|giorno|dia|日",
+    "hour": "hours?|hr|hh|ho|ora|hora|jam|時|时",
+    "minute": "minutes?|mins?|mi|mn|mm|minuto|menit|分",
+    "second": "seconds?|secs?|ss|se|secondo|segundo|detik|秒",
+}
+TIME_ROLES = ("time", "date", *TIME_FIELDS)
+_TIME = (
+    "(origin|event|o|orig|source|utc|gmt|local|iso|unix|epoch)?(date(and)?)?(time|timestamp)"
+    "(string|str|date|logger|iso|ms|s|local|utc|gmt|ut)*|t|ts|ot|utc|gmt|origin|epoch|isot?"
+    "|(fecha|data)?y?(hora|ora)(utc|local|origine)*|tempo(origine)?(utc)?|heure|zeit(punkt|stempel)?|uhrzeit"
+    "|waktu|saat|oluszamani|hhmm(ss)*|decimalyear|decyear|(地震|發震|发震|地震の発生|発生|發生)?(時間|时间|時刻|时刻|日時)|발생시각"
+)
+_DATE = (
+    "(origin|event|utc|gmt|local)?(date|fecha|datum|data)(utc|gmt|local)?|tgl|tanggal|(olus)?tarihi?|y{3,4}mmdd"
+    "|(地震|發震|发震)?日期|地震の発生日|年月日"
+)
+# Agencies whose exports are in local time without saying so: CWA, CENC, JMA and KMA.
+_UNMARKED_HOURS = {"地震時間|發震時間|發震時刻|发震时刻|发震时间": 8, "地震の発生|발생시각": 9}
+_ZONE_SUFFIX = re.compile(f"(?<=time|date)({'|'.join(ZONE_HOURS)})\\d*$")
+
+
+def _is(pattern: str, header: str) -> bool:
+    return bool(re.fullmatch(pattern, _ZONE_SUFFIX.sub("", key_of(header))))
+
+
+def is_time_header(header: str) -> bool:
+    return any(_is(pattern, header) for pattern in (_TIME, _DATE, *TIME_FIELDS.values()))
+
+
+def _candidates(table: Table, role: str, pattern: str) -> list[int]:
+    """Columns in UTC come first, and local ones last."""
+    if role in table.options.columns:
+        return [table.position(role)]
+    found = [i for i, header in enumerate(table.header) if _is(pattern, header)]
+    return sorted(found, key=lambda i: (zone_of(table.header[i]) != 0, "local" in table.header[i].lower()))
+
+
+def time_columns(table: Table) -> dict[str, int]:
+    """The columns that give each row's time, by their role."""
+    fields: dict[str, int] = {}
+    for role, pattern in TIME_FIELDS.items():
+        if free := [i for i in _candidates(table, role, pattern) if i not in fields.values()]:
+            fields[role] = free[0]
+    dates, times = _candidates(table, "date", _DATE), _candidates(table, "time", _TIME)
+    named = {"time", "date"} & table.options.columns.keys()
+    if (
+        {"year", "month", "day"} <= fields.keys()
+        and not named
+        and ("minute" in fields or not (times or dates))
+    ):
+        return fields
+    if times:
+        clocks = pc.match_substring_regex(
+            table.cells(times[0])[:50], r"^(\D{0,3}\d\d?[:.]|\d{1,6}(\.\d*)?$|$)"
+        )
+        if 2 * (pc.sum(clocks).as_py() or 0) >= len(clocks):
+            if dates and dates[0] != times[0]:
+                return {"date": dates[0], "time": times[0]}
+            if {"year", "month", "day"} <= fields.keys():
+                return {role: fields[role] for role in ("year", "month", "day")} | {"time": times[0]}
+        return {"time": times[0]}
+    if dates:
+        clock = {role: fields[role] for role in ("hour", "minute", "second") if role in fields}
+        if clock.keys() == {"hour"} and ":" in "".join(table.cells(clock["hour"])[:50].to_pylist()):
+            return {"date": dates[0], "time": clock["hour"]}
+        return {"date": dates[0], **clock}
+    hint = " (if its headers look wrong, give --encoding)" if "\ufffd" in "".join(table.header) else ""
+    raise table.lacks(f"column of times{hint}", UnrecognisedError)
+
+
+def _dates_from_fields(table: Table, columns: dict[str, int]) -> pa.Array:
+    """Historical catalogues leave an unknown month or day empty, or 0."""
+    year, month, day = (np.nan_to_num(table.numbers(columns[role])) for role in ("year", "month", "day"))
+    if len(year) and 0 < year.max() < 200:
+        raise table.error(
+            0, f"{table.quote(columns['year'], 0)} does not give the century; write the full year"
+        )
+    table.remark((year > 0) & ((month == 0) | (day == 0)), "without a month or day, taken as the first")
+    parts = [np.clip(x + (x == 0) * (x is not year), -1, 9999) for x in (year, month, day)]
+    texts = [pa.array(np.where(x % 1, -1, x).astype(np.int64)).cast(pa.string()) for x in parts]
+    return pc.binary_join_element_wise(pc.utf8_lpad(texts[0], 4, "0"), *texts[1:], "-")
+
+
+def row_times(table: Table, columns: dict[str, int], zone: int | None = None) -> Ints:
+    """Each row's time in UTC. `zone` is the format's own offset, in microseconds."""
+    headers = " ".join(table.header[i] for i in reversed(columns.values()))
+    if "year" in columns:
+        cells = _dates_from_fields(table, columns)
+    else:
+        cells = table.cells(columns.get("date", columns.get("time", 0)))
+    if "time" in columns and len(columns) > 1:
+        midnight = r"[T ]0?0:00(:00(\.0*)?)?Z?$"  # which a spreadsheet or a data frame adds to a date
+        if ":" in "".join(cells[:50].to_pylist()):
+            cells = pc.replace_substring_regex(cells, midnight, "")
+        times = table.cells(columns["time"])
+        if len(times) and pc.all(pc.match_substring_regex(times, r"^\d{1,6}(\.\d*)?$")).as_py():
+            if pc.any(pc.match_substring_regex(times, r"^\d{5}")).as_py():  # hhmmss, its leading zeros lost
+                times = pc.replace_substring_regex(
+                    pc.binary_join_element_wise("00000", times, ""), r"^0*(\d{6})", r"\1"
+                )
+        joined = pc.ascii_rtrim_whitespace(pc.binary_join_element_wise(cells, times, " "))
+        cells = pc.if_else(pc.equal(cells, times), cells, joined)  # both may hold the whole time
+    clock = table.clock(cells, headers)
+    if "hour" in columns:
+        hour, minute, second = (
+            np.clip(np.nan_to_num(table.numbers(columns[role])), -1, 99)
+            if role in columns
+            else np.zeros(len(table))
+            for role in ("hour", "minute", "second")
+        )
+        one = np.ones(len(table), np.int64)
+        whole = (np.where(x % 1, -1, x).astype(np.int64) for x in (hour, minute))
+        of_day = compose(
+            1970 * one, one, one, next(whole), next(whole), np.rint(second * SECOND_US).astype(np.int64)
+        )
+        unread = (clock.time_us == NO_TIME) | (of_day.time_us == NO_TIME)
+        clock.time_us[:] = np.where(unread, NO_TIME, clock.time_us + of_day.time_us)
+        clock.rolled[:] = of_day.rolled
+    for pattern, hours in _UNMARKED_HOURS.items():
+        if re.search(pattern, headers):
+            zone = hours * HOUR_US
+    time_us = table.in_utc(clock, headers, zone)
+
+    def cause(row: int) -> str:
+        written = ", ".join(table.quote(i, row) for i in columns.values())
+        if re.search(r"(^| )\d\d?:\d\d\.\d+$", cells[row].as_py()):
+            return (
+                f"{written} has no hour, as when a spreadsheet saves times as mm:ss.0; export the file again"
+            )
+        if re.match(r"\d{5}(\.\d+)?( |$)", cells[row].as_py()):
+            return f"{written} is a count of days or seconds, not a date; save it like 2024-04-03 23:58:09"
+        return f"{written} is not a date and time"
+
+    table.reject(time_us == NO_TIME, cause)
+    return time_us
