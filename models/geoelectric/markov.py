@@ -36,6 +36,7 @@ class Fit:
     chains: Chains
     log_likelihood: Floats  # (models,), before the last update
     converged: Bools
+    occupancy: Floats  # (2, models): the expected number of measured windows in each state
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -90,13 +91,13 @@ def baum_welch(
         time_in_1 = seen.sum(axis=0) - last
         time_in = np.array([len(codes) - 1 - time_in_1, time_in_1])
         leave = np.array([rises, rises + first - last]) / np.maximum(time_in, _TINY)
-        emissions = _normalised(np.maximum([totals - seen[:alphabet], seen[:alphabet]], _TINY))
-        emissions = _normalised(np.maximum(emissions, max(floor, _TINY)))
+        counts = np.maximum([totals - seen[:alphabet], seen[:alphabet]], _TINY)
+        emissions = _normalised(np.maximum(_normalised(counts), max(floor, _TINY)))
         chains = Chains(first.clip(0, 1), leave.clip(_TINY, 1 - _TINY), emissions)
         converged = np.abs(score - before) < tolerance
         if converged.all():
             break
-    return Fit(chains[np.arange(wanted)], score[:wanted], converged[:wanted])
+    return Fit(chains[np.arange(wanted)], score[:wanted], converged[:wanted], counts.sum(axis=1)[:, :wanted])
 
 
 def _normalised(weights: Floats) -> Floats:

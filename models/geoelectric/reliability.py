@@ -27,16 +27,19 @@ class Events:
     grid: Grid
     time_us: Ints
     cell: Ints
+    magnitude: Floats
     background: Bools
 
     @classmethod
     def of(cls, catalog: Catalog, grid: Grid) -> "Events":
         """Give the catalogue above its completeness. Events outside the grid still count as parents."""
         cell = grid.cell_of(catalog.latitude, catalog.longitude)
-        return cls(grid, catalog.time_us, cell, is_background(catalog))[cell >= 0]
+        return cls(grid, catalog.time_us, cell, catalog.magnitude, is_background(catalog))[cell >= 0]
 
     def __getitem__(self, which: Array) -> "Events":
-        return Events(self.grid, self.time_us[which], self.cell[which], self.background[which])
+        return Events(
+            self.grid, *(a[which] for a in (self.time_us, self.cell, self.magnitude, self.background))
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,11 +13,14 @@ from models.arrays import Bools, Floats, Ints
 from models.geoelectric.reliability import MIN_R_D, Events, Maps, Timeline
 from models.geoelectric.states import States
 from models.geography import Grid, distance_km
+from models.times import DAY_US
 
 SHIFTS = 4096  # equally spaced around the circle; the first is no shift
 RADIUS_KM = 100.0
 MIN_CELL_EVENTS = 10
 FALSE_DISCOVERY_RATE = 0.05
+SHOCK_MAGNITUDE = 4.0
+AFTERMATH_US = 2 * DAY_US
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +52,27 @@ def cells_near(grid: Grid, latitude: float, longitude: float) -> Bools:
     return distance_km(latitude, longitude, *grid.centres()) <= RADIUS_KM
 
 
+def aftermath(states: States, events: Events, near: Bools) -> Bools:
+    """The windows of the two days after each nearby shock, which count for neither state.
+
+    Declustering takes true background events for aftershocks then, and a station that merely reacts to
+    shocks would seem to forecast that lull. The largest shocks go first, up to half of the time.
+    """
+    during = (states.first_us <= events.time_us) & (events.time_us < states.end_us)
+    shocks = events[during & near[events.cell] & (events.magnitude >= SHOCK_MAGNITUDE)]
+    length = -(-AFTERMATH_US // states.length_us)
+    largest = np.argsort(-shocks.magnitude, kind="stable")[: len(states) // (2 * length)]
+    marked = np.zeros(len(states), np.bool_)
+    for window in ((shocks.time_us[largest] - states.first_us) // states.length_us).tolist():
+        marked[window : window + length] = True
+    return marked
+
+
 def shift_test(states: States, events: Events, near: Bools) -> ShiftTest:
     """Each background event is scored against the last window that closed before it."""
     background = events[events.background]
-    line = Timeline.of(states.filtered, states.first_us + states.length_us, states.length_us, background)
+    filtered = np.where(aftermath(states, events, near), np.nan, states.filtered)
+    line = Timeline.of(filtered, states.first_us + states.length_us, states.length_us, background)
     total, in_1 = line.counts(events.grid.size)
     share = line.share
     if not 0 < share < 1:

@@ -1,6 +1,6 @@
 """A station's state probabilities on consecutive windows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -37,6 +37,3 @@ class States:
         kept = slice(first, max(first, (end_us - self.first_us) // self.length_us))
         first_us = self.first_us + first * self.length_us
         return States(first_us, self.length_us, self.filtered[kept], self.smoothed[kept])
-
-    def swapped(self) -> "States":
-        return replace(self, filtered=1 - self.filtered, smoothed=1 - self.smoothed)

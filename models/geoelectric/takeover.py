@@ -8,7 +8,6 @@ import numpy as np
 from models.geoelectric.states import States
 from models.geoelectric.station_model import StationModel
 
-MAX_EAD = 0.1
 Outcome = Literal["continues", "restarts", "rejected"]
 
 
@@ -51,4 +50,4 @@ def judge(
         return Takeover("restarts", "it shares no history with the last model")
     if ead > max_ead:
         return Takeover("restarts", f"its states differ from the last model's (EAD {ead:.2f})", ead, swap)
-    return Takeover("continues", "its states agree with the last model's", ead, swap)
+    return Takeover("continues", f"its states agree with the last model's (EAD {ead:.3f})", ead, swap)

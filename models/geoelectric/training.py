@@ -103,8 +103,8 @@ def _parameters(fit: Fit, symbols: Ints) -> dict[str, Any]:
     one_state = float((counts * np.log(counts / total)).sum())
     penalty = (len(counts) + 1) / 2 * math.log(total)
     return {
-        # A state that was never seen to end is not eternal: no stay is longer than the data.
-        "leave": np.maximum(fit.chains.leave[:, 0], 1 / (total + 1)),
+        # A state that was never seen to end is not eternal: no stay is longer than all its measured time.
+        "leave": np.maximum(fit.chains.leave[:, 0], 1 / (fit.occupancy[:, 0] + 2)),
         "emissions": np.ascontiguousarray(fit.chains.emissions[:, :, 0]),
         "converged": bool(fit.converged[0]),
         "evidence": float(fit.log_likelihood[0]) - one_state - penalty,

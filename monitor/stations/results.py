@@ -1,0 +1,131 @@
+"""Stored reliability maps, and what they say of each cell now."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Bools, Ints
+from models.geoelectric.assessment import Assessment
+from models.geoelectric.reliability import Maps
+from models.geography import Grid
+from monitor.store.database import LATEST_US, Store
+from monitor.store.stations import all_stations
+
+MAP_NAMES = ("passing", "events", "events_in_1", "r_d", "paper_events", "paper_events_in_1", "paper_r_d")
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    """One station's latest test."""
+
+    station: str
+    issued_us: int
+    model: int
+    start_us: int
+    end_us: int
+    p_value: float  # corrected for the grid search, if one chose the model's setting
+    validated: bool
+    gcl: float
+    r_eqs: float
+    maps: Maps  # under the shift null
+    paper_maps: Maps
+    reliable: Bools  # for each cell
+
+
+@dataclass(frozen=True, eq=False)
+class CellCounts:
+    """For each cell, its reliable stations."""
+
+    reliable: Ints
+    active: Ints  # of those, the ones flagged in the state that is active there
+    unknown: Ints  # and the ones that cannot be assessed now, which are not to be read as quiet
+
+
+def grid_key(grid: Grid) -> str:
+    return json.dumps(astuple(grid))
+
+
+def stored_row(station: str, model: int, found: Assessment, p_value: float) -> dict[str, Any]:
+    """A row of `reliability`, but for `run` and `validated`."""
+    shift, paper = found.shift.maps, found.paper.maps
+    layers = [
+        found.shift.passing,
+        *(layer for m in (shift, paper) for layer in (m.events, m.events_in_1, m.r_d)),
+    ]
+    return {
+        "station": station,
+        "model": model,
+        "start_us": found.start_us,
+        "end_us": found.end_us,
+        "p_value": p_value,
+        "gcl": found.paper.gcl,
+        "r_eqs": found.paper.r_eqs,
+        "share": shift.share,
+        "paper_share": paper.share,
+        "maps": np.array(layers, "<f4").tobytes(),
+    }
+
+
+def latest_run(store: Store, at_us: int = LATEST_US) -> int:
+    """A number that rises whenever new maps are issued; 0 before any."""
+    return store.value("SELECT max(run) FROM reliability_runs WHERE issued_us <= ?", at_us) or 0
+
+
+def reliabilities(
+    store: Store, grid: Grid, at_us: int = LATEST_US, station: str | None = None
+) -> dict[str, Reliability]:
+    """The maps in force at a time, numbered as the stations' flags then were.
+
+    A station is left out if its states have started afresh since its map was made.
+    """
+    rows = store.rows(
+        "SELECT r.*, issued_us FROM reliability r JOIN reliability_runs USING (run)"
+        " WHERE run = ?1 AND grid = ?2 AND (?4 IS NULL OR station = ?4) AND NOT EXISTS ("
+        "  SELECT 1 FROM models m WHERE m.station = r.station AND number > r.model AND trained_us <= ?3"
+        "  AND outcome IN ('first', 'restarts')) ORDER BY station",
+        latest_run(store, at_us), grid_key(grid), at_us, station,
+    )  # fmt: skip
+    return {row["station"]: _reliability(dict(row)) for row in rows}
+
+
+def _reliability(row: dict[str, Any]) -> Reliability:
+    del row["run"]
+    passing, *layers = np.frombuffer(row.pop("maps"), "<f4").reshape(len(MAP_NAMES), -1).astype(np.float64)
+    maps, paper_maps = (
+        Maps(events.astype(np.int64), in_1.astype(np.int64), row.pop(share), r_d.round(6))
+        for (events, in_1, r_d), share in ((layers[:3], "share"), (layers[3:], "paper_share"))
+    )
+    row["validated"] = bool(row["validated"])
+    return Reliability(**row, maps=maps, paper_maps=paper_maps, reliable=(passing > 0) & row["validated"])
+
+
+def reliable_stations(
+    store: Store, grid: Grid, now_us: int, silent_after_us: int
+) -> Iterator[tuple[Reliability, int | None]]:
+    """Each validated station that has a model, with its flag: a state, NO_FLAG, or None if not assessed."""
+    tested = reliabilities(store, grid, now_us)
+    for station in all_stations(store):
+        if station.model is not None and (found := tested.get(station.code)) and found.validated:
+            yield found, station.persistent_state(now_us, silent_after_us)
+
+
+def cell_counts(store: Store, grid: Grid, now_us: int, silent_after_us: int) -> CellCounts:
+    reliable, active, unknown = np.zeros((3, grid.size), np.int64)
+    for found, flag in reliable_stations(store, grid, now_us, silent_after_us):
+        reliable += found.reliable
+        if flag is None:
+            unknown += found.reliable
+        else:
+            active += found.reliable & (found.maps.active_state == flag)
+    return CellCounts(reliable, active, unknown)
+
+
+def latest_search(store: Store, station: str) -> dict[str, Any] | None:
+    """The last grid search, as `reports.settings_report` gives it."""
+    query = (
+        "SELECT search FROM retrainings WHERE station = ? AND search IS NOT NULL ORDER BY model DESC LIMIT 1"
+    )
+    return json.loads(store.value(query, station) or "null")
