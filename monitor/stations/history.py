@@ -55,7 +55,7 @@ def load_history(store: Store, station: Station, model: StationModel) -> History
 
 
 def cache_row(store: Store, station: Station, model: StationModel, history: History) -> tuple:
-    """The row of `station_symbols`, with whole days only. Make it in the snapshot that `history` came from."""
+    """The row of `station_symbols`, whole days only. Make it in the snapshot that gave `history`."""
     day = station.history_us[1] // DAY_US
     settled = history.symbols[: max(day * DAY_US - history.first_us, 0) // model.length_us]
     return station.code, day, _source(store, station, model, day), settled.astype(np.int8).tobytes()

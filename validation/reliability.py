@@ -1,0 +1,112 @@
+"""False alarms and power of the shift test and of the paper's test, on the real Taiwan catalogue."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, Search, Setting
+from models.geoelectric.reliability import Events
+from models.geoelectric.shift_test import discoveries, shift_test
+from models.geoelectric.states import States
+from models.geoelectric.training import train_each
+from models.times import DAY_US, YEAR_US
+from validation import state_series as series
+
+STATIONS = list(series.TAIWAN.stations)
+REACTIONS = {"reacts at once": 1, "reacts for a day": 100, "reacts for a week": 700}  # in blocks
+
+
+def null_level(kind, catalog, station, random):
+    if kind in REACTIONS:
+        return series.reacting(catalog, station, REACTIONS[kind], random)
+    return series.KINDS[kind](random)
+
+
+def false_alarms(kind, catalog, trials, random):
+    """The share of trials with p < 0.05, and with GCL > 0.95. The stations take turns."""
+    events, hits = Events.of(catalog, series.TAIWAN.grid), []
+    for station in np.resize(STATIONS, trials):
+        states = series.states_of(null_level(kind, catalog, station, random))
+        found = series.trial_at(station, events).assess(states)
+        hits.append([found.shift.p_value < 0.05, found.paper.gcl > 0.95])
+    return np.mean(hits, axis=0)
+
+
+def trained_settings(level, random):
+    windows_of = series.indexes_of(level, random)
+    return [
+        (model, States.of(model, symbols, series.START_US))
+        for length_us in LENGTHS_US
+        for model, symbols in train_each(windows_of(length_us), CLUSTERS)
+    ]
+
+
+def searched(trained, trial):
+    return Search.among([Setting(model, trial.assess(states, model.leave)) for model, states in trained])
+
+
+def false_alarms_of_search(kind, catalog, searches, random, places=4):
+    """The shares that pass: the search's p, its winner's uncorrected p, the best GCL, and a monthly p.
+
+    The monthly p is that of the winner of a search in year 3, eleven months later. Training ignores the
+    catalogue, so each search is scored at several stations' positions.
+    """
+    events, hits = Events.of(catalog, series.TAIWAN.grid), []
+    for _ in range(searches):
+        stations = random.choice(STATIONS, places, replace=False)
+        trained = trained_settings(null_level(kind, catalog, stations[0], random), random)
+        for station in stations:
+            trial = series.trial_at(station, events)
+            whole = searched(trained, trial)
+            early = searched(trained, replace(trial, end_us=series.START_US + 3 * YEAR_US))
+            later = replace(trial, end_us=series.START_US + 3 * YEAR_US + 335 * DAY_US)
+            monthly = early.correction(later.assess(dict(trained)[early.chosen.model]).shift.p_value)
+            winner = whole.chosen.assessment.shift.p_value
+            best_gcl = whole.paper_choice.assessment.paper.gcl
+            hits.append([whole.p_value < 0.05, winner < 0.05, best_gcl > 0.95, monthly < 0.05])
+    return np.mean(hits, axis=0)
+
+
+def power(station, catalog, trials, random, search=False):
+    """The shares found: by p < 0.05, by `validated` beside 19 unrelated stations, and by GCL > 0.95."""
+    hits = []
+    for _ in range(trials):
+        level = series.markov(random)
+        events = series.coupled(catalog, station, level, random)
+        trial = series.trial_at(station, events)
+        if search:
+            found = searched(trained_settings(level, random), trial)
+            p_value, gcl = found.p_value, found.paper_choice.assessment.paper.gcl
+        else:
+            one = trial.assess(series.states_of(level))
+            p_value, gcl = one.shift.p_value, one.paper.gcl
+        others = [
+            shift_test(series.states_of(series.markov(random)), events, series.trial_at(other, events).near)
+            for other in STATIONS
+            if other != station
+        ]
+        validated = discoveries([p_value, *(other.p_value for other in others)])[0]
+        hits.append([p_value < 0.05, validated, gcl > 0.95])
+    return np.mean(hits, axis=0)
+
+
+def _row(name, shares):
+    print(f"  {name:<24}" + "".join(f"{share:>8.1%}" for share in shares), flush=True)
+
+
+if __name__ == "__main__":
+    catalog, random = series.real_catalog(), np.random.default_rng(2012)
+    print("No skill, one setting, 400 trials: p < 0.05 (target: about 5% or less), GCL > 0.95")
+    for kind in [*series.KINDS, *REACTIONS]:
+        _row(kind, false_alarms(kind, catalog, 400, random))
+    print("Threefold rate, one setting, 100 trials: p < 0.05 (target: 90%), validated, GCL > 0.95")
+    for station in ("SHCH", "YULI", "CHCH"):
+        _row(station, power(station, catalog, 100, random))
+    print(
+        "No skill, 25 searches at 4 stations each: p < 0.05, uncorrected, best GCL > 0.95, monthly p < 0.05"
+    )
+    for kind in [*series.KINDS, "reacts at once"]:
+        _row(kind, false_alarms_of_search(kind, catalog, 25, random))
+    print("Threefold rate, 20 searches: p < 0.05 (target: 90%), validated, best GCL > 0.95")
+    for station in ("SHCH", "YULI"):
+        _row(station, power(station, catalog, 20, random, search=True))
