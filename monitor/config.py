@@ -67,7 +67,7 @@ class Config(Section):
     simulated: bool = False
     area: RegionSettings = Field(alias="region")
     monitor: MonitorSettings = MonitorSettings()
-    stations: Annotated[dict[StationCode, StationSettings], Field(max_length=MAX_STATIONS)] = {}
+    stations: dict[StationCode, StationSettings] = Field(default={}, max_length=MAX_STATIONS)
     sources: tuple[WaveformSource, ...] = ()
     catalogs: tuple[CatalogSource, ...] = ()
     training: TrainingSettings = TrainingSettings()

@@ -8,7 +8,7 @@ from monitor.store.events import CatalogUpdate
 
 
 class Intake(Protocol):
-    """Any thread may call these. An exception from one is not the source's fault, and must stop the monitor."""
+    """Any thread may call these. An exception from one is no fault of the source, and stops the monitor."""
 
     def now_us(self) -> int: ...
 
@@ -24,4 +24,4 @@ class Intake(Protocol):
         """The JSON value last saved under `key`, or None."""
 
     def save_cursor(self, key: str, value: Any) -> None:
-        """Cheap to call. The value becomes durable later, and never before what was handed over ahead of it."""
+        """Cheap to call. The value becomes durable later, never before the data handed over ahead of it."""

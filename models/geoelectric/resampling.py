@@ -1,4 +1,4 @@
-"""Means of the samples in bins of time aligned to the epoch. This copes with any clock rate and packet size."""
+"""Means of the samples in time bins aligned to the epoch, whatever the clock rate and packet size."""
 
 import math
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ def block_edges(first: int, end: int, bin_us: int) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Means:
-    """The raw means of whole blocks, unfiltered and unrotated. An empty bin is NaN, a clipped one infinite."""
+    """The unfiltered, unrotated means of whole blocks. An empty bin is NaN, a clipped one infinite."""
 
     first: int
     end: int

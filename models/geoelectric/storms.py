@@ -1,7 +1,7 @@
 """Times at which most stations are disturbed at once, as in a magnetic storm. They count as missing.
 
 A station is disturbed when a channel's variance is five times its usual daily peak: the median, over the
-two weeks before, of each day's 90th percentile. So the daily cycle is no disturbance, and nothing looks ahead.
+two weeks before, of each day's 90th percentile. So the daily cycle is no disturbance.
 """
 
 from collections.abc import Sequence
@@ -59,7 +59,7 @@ def is_storm(disturbed_stations: ArrayLike, reporting_stations: ArrayLike) -> Bo
 
 
 def storm_windows(network: Sequence[Windows]) -> list[Bools]:
-    """For each station, the windows that a storm disturbed there. Stations vote among windows of one length."""
+    """For each station, the windows that a storm disturbed there. Windows of one length vote together."""
     masks = [_disturbed_windows(windows) for windows in network]
     for length_us in {windows.length_us for windows in network}:
         voters = [i for i, windows in enumerate(network) if windows.length_us == length_us]

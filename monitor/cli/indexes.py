@@ -63,6 +63,4 @@ def indexes(
         plot_indexes(network, plot)
     write_csv(INDEX_HEADER, (index_columns(code, windows) for code, windows in network))
     if not any(windows.valid.any() for _, windows in network):
-        note(
-            "No window is valid: each needs 90% of its samples on both channels, after the filter's first 4 hours."
-        )
+        note("No window is valid: each needs 90% of both channels' samples, after a warm-up of 4 hours.")

@@ -21,6 +21,4 @@ def init(directory: Directory, region: RegionName = None, box: BoxText = None) -
         raise InputError(f"{path} exists already, and is left as it is")
     directory.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
-    note(
-        f"Wrote {path}. Fill in your stations, then try `telluria check {directory}` and `telluria run {directory}`."
-    )
+    note(f"Wrote {path}. Fill in your stations, then try `telluria check` and `telluria run`.")

@@ -48,10 +48,10 @@ def _station_row(station: dict[str, Any]) -> list[str]:
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     running = "running" if report["running"] else "NOT RUNNING"
     if report["time"] is None:
-        yield f"The monitor is {running}, and has made no report yet. Start `telluria run` or `telluria replay`."
+        yield f"The monitor is {running}, and has made no report yet. Use `run` or `replay` to start it."
         return
-    marks = "SIMULATED. " * report["simulated"]
-    yield f"{marks}The monitor of {report['region']} is {running}. As of {report['time']}{', in a replay' * report['replayed']}:"
+    mark, when = "SIMULATED. " * report["simulated"], report["time"] + ", in a replay" * report["replayed"]
+    yield f"{mark}The monitor of {report['region']} is {running}. As of {when}:"
     yield ""
     yield from (f"{problem['severity'].upper()}: {problem['text']}" for problem in report["problems"])
     yield from ["No problems."] * (not report["problems"])

@@ -55,7 +55,8 @@ def export_health(store: Store, config: Config, options: ExportOptions) -> None:
 
     def part(code: str) -> Columns:
         days = store.rows(
-            "SELECT day, measured, clipped, flat, gaps FROM days WHERE station = ? AND day BETWEEN ? AND ? ORDER BY day",
+            "SELECT day, measured, clipped, flat, gaps FROM days"
+            " WHERE station = ? AND day BETWEEN ? AND ? ORDER BY day",
             code, options.start_us // DAY_US, (options.end_us - 1) // DAY_US,
         )  # fmt: skip
         day, *shares, gaps = np.array([tuple(row) for row in days]).reshape(-1, 5).T

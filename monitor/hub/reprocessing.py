@@ -89,8 +89,8 @@ class _Span:
 def _due(store: Store, config: Config, now_us: int) -> list[Task]:
     """A span that reaches past the newest block is worked off as the blocks come."""
     spans = store.rows(
-        "SELECT station, id, min(first), min(end, next_block) FROM stale_spans JOIN stations ON code = station"
-        " WHERE first < next_block GROUP BY station"
+        "SELECT station, id, min(first), min(end, next_block) FROM stale_spans"
+        " JOIN stations ON code = station WHERE first < next_block GROUP BY station"
     )
     return [
         Task(code, now_us, _Span(id, first, min(end, first + _MOST_BLOCKS))) for code, id, first, end in spans

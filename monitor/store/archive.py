@@ -34,8 +34,9 @@ def merge_means(store: Store, code: str, means: Means) -> tuple[list[int], list[
         merged = stored[block].filled_from(part) if block in stored else part
         if merged is not None and merged.counts.any():
             (filled if block in stored else new).append(block)
+            counts = zlib.compress(merged.counts.tobytes(), 1, 10)
             store.run(
                 "INSERT OR REPLACE INTO means VALUES (?, ?, ?, ?, ?)",
-                code, block, merged.bin_us, zlib.compress(merged.counts.tobytes(), 1, 10), merged.values.tobytes(),
+                code, block, merged.bin_us, counts, merged.values.tobytes(),
             )  # fmt: skip
     return new, filled

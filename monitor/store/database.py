@@ -46,9 +46,7 @@ class Store:
     def _format(self) -> int:
         found = self.value("PRAGMA user_version")
         if found > current_format():
-            raise InputError(
-                f"the store has format {found}, from a newer Telluria; this one reads up to {current_format()}"
-            )
+            raise InputError(f"the store has format {found}, from a newer Telluria; upgrade to open it")
         return found
 
     def _upgrade(self) -> None:

@@ -234,7 +234,7 @@ class StationWorker:
         self._late = []
 
     def checkpoint(self) -> bytes:
-        """All that the worker knows. Take it after a drain, and keep it no sooner than that drain's output."""
+        """All that the worker knows. Take it after a drain; keep it no sooner than that drain's output."""
         groups = (self._waiting, self._doubted, self._late_tail, self._strangers)
         packets = [[(p.channel, p.start_us, p.rate_hz, p.full_scale) for p in group] for group in groups]
         arrays = [packet.samples for group in groups for packet in group]

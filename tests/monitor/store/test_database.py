@@ -1,0 +1,42 @@
+import sqlite3
+
+import pytest
+
+from models.errors import InputError
+from monitor.store import database
+from monitor.store.database import STORE_FILE, Store
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with Store(tmp_path) as store:
+        store.put("kept", 1)
+    return tmp_path
+
+
+def test_an_older_store_is_migrated_and_a_newer_one_refused(folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            database, "MIGRATIONS", [*database.MIGRATIONS, "ALTER TABLE facts\nADD note TEXT DEFAULT 'a;b';"]
+        )
+        for _ in range(2):
+            with Store(folder) as store:
+                assert [tuple(row) for row in store.rows("SELECT * FROM facts")] == [("kept", "1", "a;b")]
+    with pytest.raises(InputError, match="newer Telluria"):
+        Store(folder)
+
+
+def test_a_failed_migration_changes_nothing(folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, "DELETE FROM facts;\nNONSENSE;"])
+        with pytest.raises(sqlite3.OperationalError):
+            Store(folder)
+    with Store(folder) as store:
+        assert store.get("kept") == 1
+
+
+def test_another_file_is_refused_and_left_alone(tmp_path):
+    (tmp_path / STORE_FILE).write_text("some notes " * 100)
+    with pytest.raises(InputError, match="not a store"):
+        Store(tmp_path)
+    assert (tmp_path / STORE_FILE).read_text() == "some notes " * 100
