@@ -10,7 +10,7 @@ from models.geography import Box
 from models.seismicity.catalog import Catalog
 from models.seismicity.etas.kernels import ladder_weights
 from models.seismicity.etas.pairs import Pairs, points, sample_pairs
-from models.seismicity.etas.plane import area_km2, ladder_inside, step_from
+from models.seismicity.etas.plane import area_km2, ladder_inside, location_step_km, step_from
 
 SMOOTHING_Q = 1.5
 UNIFORM_SHARE = 0.01  # so that no place is impossible
@@ -33,7 +33,7 @@ class Background:
     weight: Floats = field(default_factory=_nothing)
 
     @classmethod
-    def around(cls, events: Catalog, box: Box, least_km: float = 0.0) -> "Background":
+    def around(cls, events: Catalog, box: Box) -> "Background":
         """Equal kernels on the events, each as wide as the distance to its NEIGHBOURS-th neighbour."""
         from scipy.spatial import KDTree
 
@@ -41,7 +41,7 @@ class Background:
             return cls(box)
         places = points(events.latitude, events.longitude, events.days)[:, :3]
         reach_km = KDTree(places).query(places, [NEIGHBOURS + 1])[0][:, 0]
-        bandwidth_km = np.maximum(reach_km, max(least_km, LEAST_BANDWIDTH_KM))
+        bandwidth_km = np.maximum(reach_km, max(location_step_km(events), LEAST_BANDWIDTH_KM))
         return cls(box, events.latitude, events.longitude, bandwidth_km, np.ones(len(events)))
 
     @property

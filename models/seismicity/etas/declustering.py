@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.geography import KM_PER_DEGREE
 from models.seismicity.catalog import Catalog
 from models.seismicity.etas.kernels import Parameters, classes_of, log_space_density
 from models.seismicity.etas.model import EtasModel
 from models.seismicity.etas.pairs import Pairs, points, sample_pairs
-from models.seismicity.gutenberg_richter import bin_width
+from models.seismicity.etas.plane import location_step_km
 
 TOLERANCE = 0.02
 
@@ -28,11 +27,6 @@ class Declustering:
     parent: Ints
     child: Ints
     probability: Floats
-
-
-def location_step_km(catalog: Catalog) -> float:
-    """The step to which epicentres are rounded, if it is 0.01° or more."""
-    return bin_width(catalog.latitude) * KM_PER_DEGREE
 
 
 def trigger_pairs(

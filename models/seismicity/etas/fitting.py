@@ -12,7 +12,7 @@ from models.geography import Box
 from models.seismicity.catalog import Catalog
 from models.seismicity.completeness import blind_periods
 from models.seismicity.etas.background import Background
-from models.seismicity.etas.declustering import TOLERANCE, location_step_km
+from models.seismicity.etas.declustering import TOLERANCE
 from models.seismicity.etas.kernels import Parameters, class_shares, mean_offspring
 from models.seismicity.etas.likelihood import NO_PERIODS, Exposure, Likelihood
 from models.seismicity.etas.model import EtasModel
@@ -25,9 +25,13 @@ MIN_EVENTS = 100
 MAX_BRANCHING = 0.98
 MAX_MAGNITUDE_SPAN = 12.0
 SHORTEST_BLIND_DAYS = 0.005
-APART_DAYS = 30.0
+APART_DAYS = 180.0
 _ROUGH_TOLERANCE = 1.0
 _MAX_ROUNDS = 12
+
+
+class TooFewEvents(InputError):
+    """The catalogue is too thin for ETAS."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Fit:
 
 
 class _Search:
-    """The parameters as a vector of similar scales. The branching ratio stands for A, so it can be bounded."""
+    """The parameters as a vector of like scales. The branching ratio stands for A, to be bounded."""
 
     def __init__(self, shares: Floats, tapered: bool, start: Parameters) -> None:
         self.shares, self.tapered = shares, tapered
@@ -148,7 +152,7 @@ def fit_etas(
     targets = sources.between(start_us, None).within(box)
     targets = targets[np.searchsorted(blind[0], targets.days) == np.searchsorted(blind[1], targets.days)]
     if len(targets) < MIN_EVENTS:
-        raise InputError(
+        raise TooFewEvents(
             f"too few events to fit ETAS: {len(targets)} at magnitude {mc:g} or more in the box and period, "
             f"and it needs {MIN_EVENTS}"
         )
@@ -180,7 +184,7 @@ def _alternate(
     search: _Search, likelihood: Likelihood, targets: Catalog, box: Box
 ) -> tuple[Background, bool]:
     """Smooth the events by their probability of being background, refit, and repeat until nothing moves."""
-    background = Background.around(targets, box, location_step_km(targets))
+    background = Background.around(targets, box)
     smoother, last = None, math.inf
     for _ in range(_MAX_ROUNDS):
         mu = search.parameters.mu

@@ -7,7 +7,9 @@ from scipy.special import ndtr
 
 from models.arrays import Floats
 from models.geography import EARTH_RADIUS_KM, KM_PER_DEGREE, Box
+from models.seismicity.catalog import Catalog
 from models.seismicity.etas.kernels import LADDER_KM2
+from models.seismicity.gutenberg_richter import bin_width
 
 MARGIN_DEGREES = 0.5  # events this near the box trigger events inside it
 
@@ -25,6 +27,11 @@ def with_margin(box: Box) -> Box:
 def area_km2(box: Box) -> float:
     band = math.sin(math.radians(box.north)) - math.sin(math.radians(box.south))
     return band * math.radians(box.east - box.west) * EARTH_RADIUS_KM**2
+
+
+def location_step_km(catalog: Catalog) -> float:
+    """The step to which epicentres are rounded, if it is 0.01° or more."""
+    return bin_width(catalog.latitude) * KM_PER_DEGREE
 
 
 def ladder_inside(box: Box, latitude: Floats, longitude: Floats) -> Floats:

@@ -20,7 +20,7 @@ NO_PARENT = -1
 
 @dataclass(frozen=True, eq=False)
 class Futures:
-    """The events of all runs, unsorted. `parent` is a position here, or NO_PARENT if that is not simulated."""
+    """The events of all runs, unsorted. `parent` is a position here, or NO_PARENT if it is not here."""
 
     run: Ints
     days: Floats

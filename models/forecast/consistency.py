@@ -1,0 +1,59 @@
+"""Number and spatial tests against simulated futures, which cluster as real earthquakes do."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from models.arrays import Floats
+from models.forecast.maps import Forecast
+from models.forecast.model import ForecastModel
+from models.seismicity.catalog import Catalog
+from models.seismicity.etas.background import Background
+from models.seismicity.etas.model import EtasModel
+from models.seismicity.etas.simulation import simulate_futures
+from models.times import DAY_US
+
+RUNS = 199
+_WITHIN_CELL_KM = 0.1
+
+
+@lru_cache(maxsize=2)
+def as_etas(model: ForecastModel) -> EtasModel:
+    """For simulation, with each cell's background at its centre."""
+    assert model.parameters
+    widths_km = np.full(model.grid.size, _WITHIN_CELL_KM)
+    background = Background(model.grid.box, *model.grid.centres(), widths_km, model.background)
+    return EtasModel(model.parameters, model.magnitudes, background)
+
+
+def quantiles(
+    forecast: Forecast, catalog: Catalog, horizon_days: float, magnitude: float, rng: np.random.Generator
+) -> tuple[float, float]:
+    """Where the observed count, and the observed events' mean log rate, fall among RUNS simulated futures.
+
+    Ties are broken at random, so both are uniform from 0 to 1 if ETAS is right. The second is NaN without
+    events, and both are for the smoothed map.
+    """
+    model, grid = forecast.model, forecast.grid
+    if model.parameters is None:
+        return np.nan, np.nan
+    start_us, end_us = forecast.time_us, forecast.time_us + round(horizon_days * DAY_US)
+    futures = simulate_futures(as_etas(model), start_us, end_us, rng, catalog, RUNS)
+    large = futures.magnitude >= magnitude - 1e-6
+    observed = catalog.between(start_us, end_us).at_least(magnitude)
+    runs = np.concatenate([futures.run[large], np.full(len(observed), RUNS)])
+    cells = np.concatenate(
+        [
+            grid.cell_of(futures.latitude[large], futures.longitude[large]),
+            grid.cell_of(observed.latitude, observed.longitude),
+        ]
+    )
+    runs, cells = runs[cells >= 0], cells[cells >= 0]
+    counts = np.bincount(runs, minlength=RUNS + 1)
+    sums = np.bincount(runs, np.log(forecast.catalog_rate(horizon_days, magnitude)[cells]), RUNS + 1)
+    spatial = _rank_of_last(sums[counts > 0] / counts[counts > 0], rng) if counts[-1] else np.nan
+    return _rank_of_last(counts.astype(np.float64), rng), spatial
+
+
+def _rank_of_last(values: Floats, rng: np.random.Generator) -> float:
+    return float(((values < values[-1]).sum() + rng.random() * (values == values[-1]).sum()) / len(values))

@@ -1,0 +1,28 @@
+"""What a forecast is made from: ETAS and the smoothed map, both on the forecast's grid."""
+
+from dataclasses import dataclass
+
+from models.arrays import Floats
+from models.forecast.intensity import USUAL_DEPTH_KM
+from models.geography import Grid
+from models.seismicity.etas.kernels import Parameters
+from models.seismicity.gutenberg_richter import GutenbergRichter
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastModel:
+    """Rates are of events at `magnitudes.mc` or more."""
+
+    grid: Grid
+    start_us: int  # the data it was fitted to
+    end_us: int
+    magnitudes: GutenbergRichter
+    usual: Floats  # the smoothed map: events a day in each cell
+    parameters: Parameters | None  # None where the catalogue is too thin for ETAS
+    background: Floats  # the events a day in each cell that nothing triggers
+    depths_km: tuple[float, ...] = (USUAL_DEPTH_KM,)  # equally likely
+    mw_offset: float = 0.0  # added to a magnitude, it gives Mw
+
+    @property
+    def name(self) -> str:
+        return "smoothed map" if self.parameters is None else "ETAS"
