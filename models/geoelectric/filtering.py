@@ -13,12 +13,12 @@ LOW_HZ, HIGH_HZ = 1e-4, 10**-1.75
 LONGEST_GAP_US = 30 * MINUTE_US
 WARM_UP_US = 4 * HOUR_US  # the slowest pole decays in 53 minutes, so a start's transient is down to 1%
 
-# The state, a row for each channel. The first six columns are the sections' delays.
-_OFFSET, _LAST, _GAP, _AGE = range(6, 10)  # the first and latest inputs; bins since the latest and the first
+# The state, a row for each channel. The first eight columns are the sections' delays.
+_OFFSET, _LAST, _GAP, _AGE = range(8, 12)  # the first and latest inputs; bins since the latest and the first
 
 
 def fresh_filter() -> Floats:
-    return np.zeros((2, 10))
+    return np.zeros((2, 12))
 
 
 @cache
@@ -65,9 +65,7 @@ def band_pass(
         i = 0
         while i < len(y):
             measured = not np.isnan(x[i])
-            stop = i + 1
-            while stop < len(x) and np.isnan(x[stop]) != measured:
-                stop += 1
+            stop = i + _run_length(x[i : i + longest_gap + 1])
             end = min(stop, len(y))
             if measured:
                 if not s[_AGE]:
@@ -94,21 +92,37 @@ def band_pass(
 
 
 @njit(cache=True)
+def _run_length(x: Floats) -> int:
+    """How many values, from the first, are all measured or all NaN."""
+    missing = 0
+    for i in range(len(x)):  # a loop with no exit is vectorised
+        missing += np.isnan(x[i])
+    if 0 < missing < len(x):
+        for i in range(len(x)):
+            if np.isnan(x[i]) != np.isnan(x[0]):
+                return i
+    return len(x)
+
+
+@njit(cache=True)
 def _run(x: Floats, design: Floats, state: Floats, y: Floats) -> None:
-    """The three sections in transposed direct form II."""
-    g1, a1, b1 = design[0]
-    g2, a2, b2 = design[1]
-    g3, a3, b3 = design[2]
-    p1, q1, p2, q2, p3, q3, offset = state[: _OFFSET + 1]
+    """The three sections in direct form I, u to v to w to z, whose chain from sample to sample is shortest."""
+    gain = design[0, 0] * design[1, 0] * design[2, 0]
+    a1, b1, a2, b2, a3, b3 = (
+        design[0, 1],
+        design[0, 2],
+        design[1, 1],
+        design[1, 2],
+        design[2, 1],
+        design[2, 2],
+    )
+    u1, u2, v1, v2, w1, w2, z1, z2, offset = state[: _OFFSET + 1]
     for i in range(len(x)):
-        u = g1 * (x[i] - offset)
-        v = u + p1
-        p1, q1 = q1 - a1 * v, -u - b1 * v
-        u = g2 * v
-        v = u + p2
-        p2, q2 = q2 - a2 * v, -u - b2 * v
-        u = g3 * v
-        v = u + p3
-        p3, q3 = q3 - a3 * v, -u - b3 * v
-        y[i] = v
-    state[0], state[1], state[2], state[3], state[4], state[5] = p1, q1, p2, q2, p3, q3
+        u = x[i] - offset
+        v = u - (u2 + b1 * v2) - a1 * v1
+        w = v - (v2 + b2 * w2) - a2 * w1
+        z = w - (w2 + b3 * z2) - a3 * z1
+        u1, u2, v1, v2, w1, w2, z1, z2 = u, u1, v, v1, w, w1, z, z1
+        y[i] = gain * z
+    for column, value in enumerate((u1, u2, v1, v2, w1, w2, z1, z2)):
+        state[column] = value

@@ -12,6 +12,7 @@ from models.geoelectric.blocks import BLOCK_US
 from models.times import SECOND_US
 
 BIN_US = 2 * SECOND_US
+_STRETCH = 128  # bins
 SLOWEST_HZ, FASTEST_HZ = 1 / 120, 20_000
 
 
@@ -75,7 +76,15 @@ def add_samples(
     fresh = math.floor((seen_us - start_us) * per_us + 0.5) + 1 if seen_us > -np.inf else 0
     k = max((start_us + 1) // bin_us, 0)
     i = max(math.ceil((k * bin_us - start_us - 1) * per_us), 0)
+    each = bin_us * rate_hz / SECOND_US
+    fast_from = k + 1  # the first bin may be a part of one
     while k < len(sums) and i < len(samples):
+        if k >= fast_from and each == int(each) and i >= fresh:
+            done = _add_whole_bins(samples[i:], int(each), full_scale, sums[k:], counts[k:])
+            i, k = i + done * int(each), k + done
+            fast_from = k + _STRETCH
+            if k == len(sums):
+                break
         stop = min(math.ceil(((k + 1) * bin_us - start_us - 1) * per_us), len(samples))
         total, count = sums[k], np.int64(counts[k])
         for j in range(np.uint64(max(i, fresh) if count else i), np.uint64(stop)):
@@ -88,3 +97,32 @@ def add_samples(
                 count += 1
         sums[k], counts[k] = total, count
         i, k = stop, k + 1
+
+
+@njit(cache=True)
+def _add_whole_bins(samples: Array, each: int, full_scale: float, sums: Floats, counts: Array) -> int:
+    """The same sums, faster, for bins of `each` samples. Stops near a fault; returns the bins done."""
+    bins = min(len(samples) // each, len(sums))
+    for start in range(0, bins, _STRETCH):
+        count = min(_STRETCH, bins - start)
+        x, totals, numbers = samples[start * each :], sums[start:], counts[start:]
+        faults = 0
+        for i in range(count * each):
+            faults += not abs(np.float64(x[i])) < full_scale
+        for k in range(count):
+            faults += numbers[k]
+        if faults:
+            return start
+        for j in range(each):
+            column = x[j::each]
+            for k in range(count):
+                totals[k] += column[k]
+        numbers[:count] = each
+    return bins
+
+
+@njit(cache=True, error_model="numpy")
+def divide(sums: Floats, counts: Array) -> None:
+    """Turn sums into means, in place. An empty bin becomes NaN."""
+    for i in range(len(sums)):
+        sums[i] /= counts[i]

@@ -36,7 +36,10 @@ class Hub:
         self._tracker = Tracker(self.store, config.monitor.persistence)
         with self.store.transaction():
             self.store.put("simulated", config.simulated or self.store.simulated)
+            published = self.store.get("publishing", False)
             self.store.put("publishing", config.influxdb is not None)
+            if not published:
+                self.store.changed("everything", "", 0, 0)
             setups.follow_config(self)
         reprocessing.catch_up(self)
 

@@ -7,7 +7,7 @@ same block to settle the vote, whatever the rest may say, or for half an hour at
 import numpy as np
 
 from models.arrays import Array
-from models.geoelectric.blocks import BLOCKS_A_DAY, Blocks
+from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
 from models.geoelectric.storms import REFERENCE_DAYS, disturbed, is_storm
 from models.times import DAY_US, MINUTE_US
 from monitor.store.blocks import by_day
@@ -60,7 +60,10 @@ def decide(store: Store, now_us: int, settle: bool) -> set[str]:
             [raised, raised + awaited, raised], [reporting + awaited, reporting + awaited, reporting]
         )
         if outcomes.all() or not outcomes.any():
-            freed.update(row[0] for row in store.rows(f"SELECT station {undecided} AND block = ?", block))
+            for (code,) in store.rows(f"SELECT station {undecided} AND block = ?", block):
+                freed.add(code)
+                if outcomes[0]:
+                    store.changed("indexes", code, block * BLOCK_US, (block + 1) * BLOCK_US)
             store.run(
                 "UPDATE disturbances INDEXED BY undecided SET storm = ? WHERE storm IS NULL AND block = ?",
                 bool(outcomes[0]),

@@ -7,7 +7,7 @@ import numpy as np
 
 from ingest.packets import Packet
 from models.arrays import Array, Floats
-from models.geoelectric.resampling import add_samples
+from models.geoelectric.resampling import add_samples, divide
 
 
 def channel_pair(names: Iterable[str]) -> list[str]:
@@ -40,6 +40,5 @@ def binned(
             samples = np.require(packet.samples, requirements="CW")
             add_samples(samples, start_us, rate_hz, limit, seen_us, bin_us, sums[row], counts[row])
             seen_us = max(seen_us, float(packet.time_us(len(samples) - 1) - origin_us))
-    with np.errstate(invalid="ignore"):
-        sums /= counts
+        divide(sums[row], counts[row])
     return sums, counts
