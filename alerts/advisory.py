@@ -25,8 +25,8 @@ class Witness:
 
     code: str
     trusted: bool
-    state: int | None  # its persistent state; None if it has none, or its data has stopped
-    since_us: int  # when it entered that state
+    state: int | None  # its persistent state: 0, 1, or -1 for neither; None if it cannot be assessed
+    since_us: int  # when that state was flagged
     active_state: Ints  # by cell; -1 where the station is not reliable
     stays_us: tuple[int, ...] = ()  # the lengths of its finished stays in the same state
 
@@ -58,9 +58,9 @@ def survey_witnesses(
     """
     trusted = [witness for witness in witnesses if witness.trusted]
     active = np.array([witness.active_state for witness in trusted]).reshape(len(trusted), grid.size)
-    states = np.array([-1 if witness.state is None else witness.state for witness in trusted])[:, None]
+    states = np.array([np.nan if witness.state is None else witness.state for witness in trusted])[:, None]
     votes = active >= 0
-    agrees, absent = votes & (active == states), votes & (states < 0)
+    agrees, absent = votes & (active == states), votes & np.isnan(states)
     voters, ayes = votes.sum(0), agrees.sum(0)
     raised = 2 * ayes > voters
     blind = ~raised & (2 * (ayes + absent.sum(0)) > voters)
@@ -84,12 +84,12 @@ def survey_witnesses(
     return Survey(grid, raised, raised, blind, voters > 0, describe, LINGER_US)
 
 
-def notice(code: str, since_us: int, flagged_us: int) -> Finding:
+def notice(code: str, since_us: int) -> Finding:
     """The operators' notice of one stay. It names no state, since states' numbers are arbitrary."""
     return Finding(
         "advisory",
         "notice",
-        flagged_us + NOTICE_US,
+        since_us + NOTICE_US,
         key=code,
         place=Name(code, code),
         vote=Vote((code,), 1, since_us),

@@ -23,6 +23,10 @@ class Area:
     def of(cls, grid: Grid, mask: Bools) -> "Area":
         return cls(grid, tuple(np.flatnonzero(mask).tolist()))
 
+    @classmethod
+    def whole(cls, grid: Grid) -> "Area":
+        return cls(grid, tuple(range(grid.size)))
+
     @property
     def mask(self) -> Bools:
         mask = np.zeros(self.grid.size, dtype=bool)

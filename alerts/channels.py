@@ -1,5 +1,6 @@
 """Delivery by e-mail, signed webhook and Apprise. Errors never quote an address, which may be a secret."""
 
+import base64
 import hashlib
 import hmac
 import json
@@ -45,8 +46,7 @@ class Parcel:
     link: str = ""
     colour: str = "#6b7280"
     cap: bytes | None = None
-    map: bytes | None = None  # PNG, shown as cid:map@telluria
-    html: str = ""  # a page to use in place of the usual layout
+    map: bytes | None = None  # PNG
     details: dict[str, Any] = field(default_factory=dict)  # for programs
 
     def body(self, brief: bool = False) -> str:
@@ -69,9 +69,11 @@ def _mail_template() -> Any:
     return Environment(loader=PackageLoader("alerts"), autoescape=True).get_template("mail.html")
 
 
-def mail_html(parcel: Parcel) -> str:
-    layout = {"parcel": parcel, "text": parcel.text, "say": partial(say, parcel.text.language)}
-    return parcel.html or _mail_template().render(layout)
+def as_html(parcel: Parcel, map_source: str = "") -> str:
+    """One page. Unless `map_source` says where the map is, it is inside."""
+    source = map_source or f"data:image/png;base64,{base64.b64encode(parcel.map or b'').decode()}"
+    words = partial(say, parcel.text.language)
+    return _mail_template().render(parcel=parcel, text=parcel.text, say=words, map_source=source)
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class Email:
         mail["Message-ID"] = f"<{parcel.identifier}@{self.sender.rpartition('@')[2]}>"
         mail["Auto-Submitted"] = "auto-generated"
         mail.set_content(f"{parcel.text.headline}\n\n{parcel.body()}\n")
-        mail.add_alternative(mail_html(parcel), subtype="html")
+        mail.add_alternative(as_html(parcel, "cid:map@telluria"), subtype="html")
         if parcel.map:
             page: Any = mail.get_body(("html",))
             page.add_related(

@@ -89,6 +89,7 @@ class TrackRecord:
     alerts_with_earthquake: int
     earthquakes: int
     hits: int
+    usual_hits: float  # expected in the same places and times at the usual rate
 
 
 @dataclass(frozen=True)

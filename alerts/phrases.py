@@ -115,7 +115,7 @@ PHRASES: dict[str, tuple[str, str]] = {
     ),
     "basis.advisory": (
         "The ground's electric field at {agreeing} of {voters} trusted stations for this area ({stations}) has, "
-        "since {date}, been in the state that went with more earthquakes here in the past.",
+        "since {date}, stayed in the state that went with more earthquakes here in the past.",
         "此區域 {voters} 個受信任測站中有 {agreeing} 個（{stations}），其地電場自{date}起持續處於"
         "過去當地地震較多時的狀態。",
     ),
@@ -135,9 +135,9 @@ PHRASES: dict[str, tuple[str, str]] = {
     ),
     "record": (
         "Since {date}, {followed} of {alerts} such alerts had an earthquake of {scale} {magnitude} or more "
-        "inside them, and they covered {hits} of the region's {earthquakes} earthquakes of that size.",
+        "inside them. They covered {hits} of the region's {earthquakes} such earthquakes; the usual rate would give {usual}.",
         "自{date}以來，{alerts} 次同類通報中有 {followed} 次在範圍及期限內發生規模（{scale}）{magnitude} "
-        "以上地震；全區 {earthquakes} 起此規模的地震中，有 {hits} 起落在通報內。",
+        "以上地震；全區 {earthquakes} 起此規模的地震中，有 {hits} 起落在通報內（依平時的發生率約為 {usual} 起）。",
     ),
     "record.none": (
         "None yet: no earlier alert of this kind has run its course here.",
@@ -166,6 +166,42 @@ PHRASES: dict[str, tuple[str, str]] = {
     ),
     "link": ("Details and acknowledgement", "詳細資料與簽收"),
     "map": ("Map of the area", "範圍地圖"),
+    "part.station": ("stations", "測站"),
+    "part.catalog": ("earthquake catalogue", "地震目錄"),
+    "part.job": ("failed jobs", "工作失敗"),
+    "part.link": ("connections", "連線"),
+    "part.delivery": ("undelivered alerts", "通報未送達"),
+    # The weekly bulletin
+    "bulletin.headline": ("Weekly bulletin, {region}: {date}", "每週地震機率公報（{region}）：{date}"),
+    "bulletin.quiet": ("No alert is in force.", "目前沒有生效中的通報。"),
+    "bulletin.count": ("Alerts in force: {count}.", "生效中的通報：{count} 則。"),
+    "bulletin.stale": (
+        "The earthquake data is not up to date, so the chance cannot be assessed. This is not an all-clear.",
+        "地震資料未更新，目前無法評估機率。這不代表風險已解除。",
+    ),
+    "bulletin.until": ("{headline}, until {time}", "{headline}，有效至 {time}"),
+    "label.force": ("In force", "生效中"),
+    "label.region": ("Whole region", "全區"),
+    "label.maps": ("The maps", "地圖說明"),
+    "label.week": ("Past week", "過去一週"),
+    "label.odds": ("Record of probability alerts", "機率通報的過去表現"),
+    "label.stations": ("Stations", "測站"),
+    "bulletin.maps": (
+        "Left: the chance of an earthquake of {scale} {magnitude} or more within {km} km in {days} days. Right: how many "
+        "times the usual rate that is. Circles are the past week's earthquakes, and outlines are alerts.",
+        "左圖：{days} 天內，各地 {km} 公里範圍內發生規模（{scale}）{magnitude} 以上地震的機率。右圖：相對於平時發生率的倍數。"
+        "圓圈為過去一週的地震，框線為通報範圍。",
+    ),
+    "bulletin.week": (
+        "Earthquakes recorded from {scale} {magnitude} up: {count}. New alerts: {raised}.",
+        "記錄到規模（{scale}）{magnitude} 以上的地震 {count} 起；新發布通報 {raised} 則。",
+    ),
+    "bulletin.stations": (
+        "{reporting} of {stations} geoelectric stations send data. Trusted, having shown that they improve forecasts: "
+        "{trusted}. The others have no effect on the maps or the alerts.",
+        "{stations} 個地電測站中有 {reporting} 個正在傳送資料。已證明能改善預報而獲信任者 {trusted} 個，"
+        "其餘測站不影響地圖與通報。",
+    ),
     # The digest and the trial message
     "digest.headline": (
         "Alerts that are over, and did not reach you: {count}",

@@ -33,7 +33,7 @@ class District:
 
 
 # The seats of the counties and larger cities, and towns on the long east coast.
-_TOWNS = (
+TOWNS = (
     ("Taipei", "臺北", 25.04, 121.56), ("New Taipei", "新北", 25.01, 121.46),
     ("Keelung", "基隆", 25.13, 121.74), ("Taoyuan", "桃園", 24.99, 121.30),
     ("Hsinchu", "新竹", 24.80, 120.97), ("Miaoli", "苗栗", 24.56, 120.82),
@@ -47,8 +47,8 @@ _TOWNS = (
     ("Taitung", "臺東", 22.76, 121.14), ("Lanyu", "蘭嶼", 22.04, 121.55),
     ("Penghu", "澎湖", 23.57, 119.58),
 )  # fmt: skip
-_TOWN_LATITUDES = np.array([town[2] for town in _TOWNS])
-_TOWN_LONGITUDES = np.array([town[3] for town in _TOWNS])
+_TOWN_LATITUDES = np.array([town[2] for town in TOWNS])
+_TOWN_LONGITUDES = np.array([town[3] for town in TOWNS])
 
 
 @cache
@@ -82,7 +82,7 @@ def name_of(area: Area, districts: tuple[District, ...] = ()) -> Name:
         unnamed = unnamed & ~_cells_of(district, area.grid)
     inside = Area.of(area.grid, unnamed).contains(_TOWN_LATITUDES, _TOWN_LONGITUDES)
     names = [district.name for district in reached]
-    names += [Name(*_TOWNS[town][:2]) for town in np.argsort(away_km) if inside[town]]
+    names += [Name(*TOWNS[town][:2]) for town in np.argsort(away_km) if inside[town]]
     if names:
         shown, more = names[:_MOST_NAMED], len(names) - _MOST_NAMED
         english, chinese = ", ".join(name.en for name in shown), "、".join(name.zh for name in shown)
@@ -92,7 +92,7 @@ def name_of(area: Area, districts: tuple[District, ...] = ()) -> Name:
     nearest = int(away_km.argmin())
     if away_km[nearest] > _FARTHEST_TOWN_KM:
         return _position(latitude, (longitude + 180) % 360 - 180)
-    english, chinese, town_latitude, town_longitude = _TOWNS[nearest]
+    english, chinese, town_latitude, town_longitude = TOWNS[nearest]
     east = (longitude - town_longitude) * math.cos(math.radians(latitude))
     point = _COMPASS[round(math.atan2(east, latitude - town_latitude) / (math.pi / 4)) % 8]
     km = max(10, round(away_km[nearest] / 10) * 10)

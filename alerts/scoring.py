@@ -20,21 +20,24 @@ class Spell:
     start_us: int
     end_us: int
     area: Area
+    usual_per_us: float = 0.0  # the usual rate of earthquakes in the area
 
 
 def spells_of(messages: Iterable[Message]) -> list[Spell]:
     """A message is in force until it expires or the next one replaces it. Give them in time order."""
     spells: list[Spell] = []
     latest: dict[str, int] = {}
+    usual: dict[str, float] = {}
     for message in messages:
         for alert in (message.alert, *message.absorbed):
             if (at := latest.pop(alert, None)) is not None:
                 spells[at] = replace(spells[at], end_us=min(spells[at].end_us, message.sent_us))
-        if message.type != "Cancel" and message.finding.area:
-            latest[message.alert] = len(spells)
-            spells.append(
-                Spell(message.alert, message.sent_us, message.finding.until_us, message.finding.area)
-            )
+        found, alert = message.finding, message.alert
+        if found.chance:
+            usual[alert] = found.chance.usual / found.chance.horizon_us
+        if message.type != "Cancel" and found.area:
+            latest[alert] = len(spells)
+            spells.append(Spell(alert, message.sent_us, found.until_us, found.area, usual.get(alert, 0.0)))
     return spells
 
 
@@ -74,6 +77,7 @@ def track_record(
     targets = catalog.between(start_us, end_us).at_least(magnitude)
     hit, successful = caught(spells, targets)
     finished = {spell.alert for spell in spells} - {spell.alert for spell in spells if spell.end_us >= end_us}
+    usual = sum(spell.usual_per_us * max(0, min(spell.end_us, end_us) - spell.start_us) for spell in spells)
     return TrackRecord(
-        start_us, magnitude, len(finished), len(finished & successful), len(targets), int(hit.sum())
+        start_us, magnitude, len(finished), len(finished & successful), len(targets), int(hit.sum()), usual
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 
-from alerts.messages import Finding, Message, Status
+from alerts.messages import Chance, Earthquake, Finding, Message, Status, TrackRecord
 from alerts.phrases import Language, one_line, say
 from models.times import DAY_US, to_datetime
 
@@ -88,19 +88,24 @@ def headline(finding: Finding, language: Language) -> str:
     return say(language, "headline", what=event_name(finding, language), place=place_name(finding, language))
 
 
-def _chance(message: Message, language: Language, zone: tzinfo) -> str:
-    if not (chance := message.finding.chance):
+def chance_sentence(chance: Chance | None, scale: str, language: Language, zone: tzinfo) -> str:
+    if not chance:
         return say(language, "chance.none")
     return say(
         language,
         "chance",
-        scale=message.scale,
+        scale=scale,
         magnitude=f"{chance.magnitude:.1f}",
         days=f"{chance.horizon_us / DAY_US:g}",
         date=when(chance.start_us, language, zone, "date"),
         odds=odds(chance.rate, language),
         usual=odds(chance.usual, language),
     )
+
+
+def largest_sentence(shock: Earthquake, scale: str, language: Language, zone: tzinfo) -> str:
+    date = when(shock.time_us, language, zone, "date")
+    return say(language, "basis.trigger", scale=scale, magnitude=f"{shock.magnitude:.1f}", date=date)
 
 
 def _basis(message: Message, language: Language, zone: tzinfo) -> str:
@@ -115,13 +120,12 @@ def _basis(message: Message, language: Language, zone: tzinfo) -> str:
         )
     sentences = [say(language, "basis.probability")]
     if shock := message.trigger:
-        date, size = when(shock.time_us, language, zone, "date"), f"{shock.magnitude:.1f}"
-        sentences.append(say(language, "basis.trigger", scale=message.scale, magnitude=size, date=date))
+        sentences.append(largest_sentence(shock, message.scale, language, zone))
     return say(language, "space").join(sentences)
 
 
-def _record(message: Message, language: Language, zone: tzinfo) -> str:
-    if not (record := message.record) or not record.alerts:
+def record_sentence(record: TrackRecord | None, scale: str, language: Language, zone: tzinfo) -> str:
+    if not record or not record.alerts:
         return say(language, "record.none")
     return say(
         language,
@@ -129,10 +133,11 @@ def _record(message: Message, language: Language, zone: tzinfo) -> str:
         date=when(record.since_us, language, zone, "date"),
         followed=record.alerts_with_earthquake,
         alerts=record.alerts,
-        scale=message.scale,
+        scale=scale,
         magnitude=f"{record.magnitude:.1f}",
         hits=record.hits,
         earthquakes=record.earthquakes,
+        usual=f"{record.usual_hits:.{int(record.usual_hits < 10)}f}",
     )
 
 
@@ -158,11 +163,12 @@ def _area_text(message: Message, language: Language, zone: tzinfo, first: bool) 
     if in_force:
         facts["until"] = when(finding.until_us, language, zone)
     if in_force or finding.chance:
-        facts["chance"] = _chance(message, language, zone)
+        facts["chance"] = chance_sentence(finding.chance, message.scale, language, zone)
     essential = len(facts)
     if in_force and finding.assessed != "none":
         facts |= _windows(message, language)
-        facts |= {"basis": _basis(message, language, zone), "record": _record(message, language, zone)}
+        facts["basis"] = _basis(message, language, zone)
+        facts["record"] = record_sentence(message.record, message.scale, language, zone)
     lead = [] if first or message.event in ("raised", "assessment") else [f"change.{message.event}"]
     if finding.assessed != "all":
         lead.append(f"assessed.{finding.assessed}")

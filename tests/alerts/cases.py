@@ -60,7 +60,7 @@ def life(found, *events, status="Test"):
         changes.now_us += DAY_US // 24
         changes.tell(*changes.alerts.values(), event, found)
     context = {
-        "record": TrackRecord(NOW - 900 * DAY_US, 5.0, 12, 5, 40, 9),
+        "record": TrackRecord(NOW - 900 * DAY_US, 5.0, 12, 5, 40, 9, 1.3),
         "trigger": Earthquake(NOW - DAY_US // 100, 7.2),
     }
     return [

@@ -148,4 +148,4 @@ def test_problems_of_one_sort_share_an_alert():
 
 
 def test_a_notice_is_not_for_authorities():
-    assert not notice("A", NOW, NOW).for_authorities
+    assert not notice("A", NOW).for_authorities

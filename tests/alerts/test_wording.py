@@ -68,7 +68,7 @@ def test_missing_data_is_not_worded_as_an_all_clear():
 
 
 def test_a_notice_says_that_the_station_is_not_trusted():
-    assert "not trusted" in " ".join(compose(life(notice("HUAL", NOW, NOW))[0], "en").lead)
+    assert "not trusted" in " ".join(compose(life(notice("HUAL", NOW))[0], "en").lead)
 
 
 @pytest.mark.parametrize("issuer", [ISSUER, Issuer("telluria@localhost", "Telluria", public=True)])
@@ -79,7 +79,7 @@ def test_every_sort_of_message_is_valid_cap(shared, issuer, status):
         *life(finding("advisory"), *updates, "merged", "assessment", "withdrawn", status=status),
         *life(finding(level="high"), "ended", status=status),
         *life(finding("health"), *updates, "ended", status=status),
-        *life(notice("HUAL", NOW, NOW), "renewed", status=status),
+        *life(notice("HUAL", NOW), "renewed", status=status),
     ]
     roots = check_cap([cap_document(message, issuer) for message in messages], shared)
     assert roots[-1].findtext("scope", None, NS) == "Restricted"

@@ -1,0 +1,1 @@
+"""Alerts in the running monitor."""

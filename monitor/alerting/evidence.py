@@ -1,0 +1,101 @@
+"""What the store knows, in the terms that the policies take."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from alerts.advisory import Witness
+from alerts.messages import Earthquake, Message, TrackRecord
+from alerts.probability import Outlook
+from alerts.scoring import track_record
+from models.seismicity.catalog import Catalog
+from models.times import DAY_US, format_time
+from monitor.alerting import records
+from monitor.config import Config
+from monitor.forecasting import readers as forecasts
+from monitor.hub.hub import VERSION
+from monitor.stations.results import latest_run, reliabilities
+from monitor.store.database import Store
+from monitor.store.events import merged_events
+from monitor.store.stations import find_station, stays
+
+WEEK_US = 7 * DAY_US
+_STALE_US = 36 * DAY_US // 24  # forecasts come at least daily
+
+
+@dataclass(frozen=True)
+class Present:
+    """The latest forecast."""
+
+    number: int
+    outlook: Outlook
+    stale: bool
+
+
+def present_forecast(store: Store, config: Config, now_us: int) -> Present | None:
+    if (issue := forecasts.latest(store, now_us)) is None:
+        return None
+    stale = issue.stale or now_us - issue.time_us > _STALE_US
+    return Present(issue.number, Outlook.of(issue.forecast, config.alerts.magnitude), stale)
+
+
+def trusted_stations(store: Store) -> set[str]:
+    return {code for code, trust in forecasts.trust(store).items() if trust.trusted}
+
+
+def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
+    """The trusted stations that have a map."""
+    found = []
+    for code in sorted(trusted_stations(store)):
+        station, tested = find_station(store, code), reliabilities(store, config.region.grid, now_us, code)
+        if station is None or station.model is None or code not in tested:
+            continue
+        past = [
+            stay.end_us - stay.start_us
+            for stay in stays(store, code, now_us)
+            if stay.end_us and stay.state == station.flag and stay.start_us >= (station.flags_from_us or 0)
+        ]
+        state = station.persistent_state(now_us, config.monitor.silent_after)
+        active_state = np.where(tested[code].reliable, tested[code].maps.active_state, -1)
+        found.append(Witness(code, True, state, station.flag_since_us or now_us, active_state, tuple(past)))
+    return found
+
+
+def earthquakes(store: Store, config: Config, start_us: int, now_us: int, magnitude: float) -> Catalog:
+    return merged_events(store, now_us, since_us=start_us).at_least(magnitude).within(config.region.box)
+
+
+def largest(catalog: Catalog) -> Earthquake | None:
+    if not len(catalog):
+        return None
+    at = catalog.magnitude.argmax()
+    return Earthquake(int(catalog.time_us[at]), float(catalog.magnitude[at]))
+
+
+def record_of(store: Store, config: Config, topic: str, now_us: int) -> TrackRecord | None:
+    """From the first alert of the topic on."""
+    if not (earlier := records.messages(store, "topic = ? AND sent_us < ?", topic, now_us)):
+        return None
+    start_us, magnitude = earlier[0].sent_us, config.alerts.magnitude
+    return track_record(
+        earlier, earthquakes(store, config, start_us, now_us, magnitude), magnitude, start_us, now_us
+    )
+
+
+def with_context(store: Store, config: Config, message: Message) -> Message:
+    """The message with its track record, and the data, models and version behind it."""
+    finding, now_us, region = message.finding, message.sent_us, config.region
+    sources = {"version": VERSION}
+    if finding.vote:
+        stations = (find_station(store, code) for code in finding.vote.agreeing)
+        sources["models"] = "; ".join(f"{s.code} model {s.model}" for s in stations if s and s.model)
+    if finding.area and finding.vote:
+        sources["reliability_run"] = str(latest_run(store, now_us))
+    if finding.chance and (issue := forecasts.latest(store, now_us)):
+        sources["forecast"] = f"{issue.number} of {format_time(issue.time_us)}, hash {issue.hash}"
+    message = replace(message, scale=region.scale, smallest_magnitude=region.mc, sources=sources)
+    if not finding.area or message.type == "Cancel":
+        return message
+    recent = earthquakes(store, config, now_us - WEEK_US, now_us, region.mc)
+    trigger = largest(recent[finding.area.contains(recent.latitude, recent.longitude)])
+    return replace(message, record=record_of(store, config, finding.kind, now_us), trigger=trigger)

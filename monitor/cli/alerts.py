@@ -1,0 +1,202 @@
+"""`telluria alerts`."""
+
+import getpass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from models.errors import InputError
+from models.times import parse_duration
+from monitor.cli.options import Directory, Json, new_app
+from monitor.output import note, print_json, write_csv
+
+if TYPE_CHECKING:
+    from monitor.config import Config
+    from monitor.store.database import Store
+
+app = new_app()
+
+AlertName = Annotated[str, typer.Argument(metavar="ID", help="An alert's identifier, or a message's.")]
+By = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Who, for the audit trail. Default: your login.")
+]
+Reason = Annotated[str, typer.Option(help="Why, for the audit trail.")]
+Language = Annotated[str, typer.Option(help="en or zh-TW.")]
+
+_COLUMNS = (
+    "id", "state", "kind", "level", "status", "updated", "until", "approval", "acknowledged_by",
+    "undelivered", "headline",
+)  # fmt: skip
+
+
+@app.callback(invoke_without_command=True)
+def alerts(context: typer.Context, directory: Directory) -> None:
+    """Look after a monitor's alerts. It may be running meanwhile."""
+    context.obj = directory
+    if context.invoked_subcommand is None:
+        list_alerts(context)
+
+
+@contextmanager
+def _monitor(context: typer.Context) -> Iterator[tuple["Store", "Config"]]:
+    from monitor.config import load_config
+    from monitor.store.database import Store
+
+    config = load_config(context.obj)
+    with Store(config.directory) as store:
+        yield store, config
+
+
+def _table(key: str, columns: Sequence[str], rows: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        print_json({key: rows})
+    else:
+        write_csv(columns, [{name: [row[name] for row in rows] for name in columns}])
+
+
+def _language(name: str) -> Any:
+    from alerts.phrases import LANGUAGES
+
+    if name not in LANGUAGES:
+        raise InputError(f"there is no language {name!r}; choose {' or '.join(LANGUAGES)}")
+    return name
+
+
+@app.command("list")
+def list_alerts(
+    context: typer.Context,
+    everything: Annotated[bool, typer.Option("--all", help="Include those that are over.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the open alerts."""
+    from monitor.alerting.listing import entries
+
+    with _monitor(context) as (store, _), store.snapshot():
+        found = entries(store, "1" if everything else "closed = ''")
+    _table("alerts", _COLUMNS, [entry.document() for entry in found], as_json)
+
+
+@app.command()
+def show(context: typer.Context, alert: AlertName, language: Language = "en") -> None:
+    """Print an alert's latest message as its recipients read it."""
+    from alerts.wording import compose
+    from monitor.alerting import actions, records
+
+    with _monitor(context) as (store, config):
+        latest = records.message(store, actions.find_alert(store, alert)["latest"])
+    text = compose(latest, _language(language), records.issuer_of(config).zone)
+    print(text.headline, "", *text.lines(), text.instruction, sep="\n")
+
+
+@app.command()
+def ack(context: typer.Context, alert: AlertName, by: By = None) -> None:
+    """Acknowledge an alert, so that it is not escalated."""
+    from monitor.alerting.actions import acknowledge
+
+    with _monitor(context) as (store, _):
+        acknowledge(store, alert, by or getpass.getuser())
+    note("Acknowledged.")
+
+
+@app.command()
+def approve(context: typer.Context, alert: AlertName, by: By = None, reason: Reason = "") -> None:
+    """Release an alert to the authorities."""
+    from monitor.alerting.actions import decide
+
+    with _monitor(context) as (store, _):
+        decide(store, alert, True, by or getpass.getuser(), reason)
+    note("Approved. The monitor sends it while it runs.")
+
+
+@app.command()
+def reject(context: typer.Context, alert: AlertName, by: By = None, reason: Reason = "") -> None:
+    """Keep an alert from the authorities. If it gets worse, the analysts are asked again."""
+    from monitor.alerting.actions import decide
+
+    with _monitor(context) as (store, _):
+        decide(store, alert, False, by or getpass.getuser(), reason)
+    note("Rejected.")
+
+
+@app.command()
+def silence(
+    context: typer.Context,
+    span: Annotated[str | None, typer.Option("--for", metavar="DURATION", help="How long, like 6h.")] = None,
+    kind: Annotated[str, typer.Option(help="advisory, probability or health.")] = "",
+    alert: Annotated[str, typer.Option(metavar="ID", help="One alert.")] = "",
+    station: Annotated[str, typer.Option(help="Health alerts and notices about this station.")] = "",
+    area: Annotated[str, typer.Option(help="One of the config's areas.")] = "",
+    recipient: Annotated[str, typer.Option(help="One of the config's recipients.")] = "",
+    lift: Annotated[
+        int | None, typer.Option(metavar="NUMBER", min=1, max=10**9, help="End a silence.")
+    ] = None,
+    by: By = None,
+    reason: Reason = "",
+    as_json: Json = False,
+) -> None:
+    """Hold back messages for a time, and list the silences. What is still in force is sent afterwards."""
+    from alerts.routing import Silence
+    from monitor.alerting import actions, listing
+
+    wanted = Silence(kind, alert, station, area, recipient)
+    if span is None and wanted != Silence():
+        raise InputError("say how long, like --for 6h")
+    with _monitor(context) as (store, config):
+        if lift is not None:
+            actions.lift_silence(store, lift, by or getpass.getuser())
+        if span is not None:
+            actions.add_silence(store, config, wanted, parse_duration(span), reason, by or getpass.getuser())
+        found = listing.silences(store, actions.present_us(store))
+    _table("silences", ("number", "until", *vars(wanted), "reason"), found, as_json)
+
+
+@app.command()
+def audit(
+    context: typer.Context,
+    alert: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this alert.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Print the audit trail: every change, decision and delivery."""
+    from monitor.alerting import actions, listing
+
+    with _monitor(context) as (store, _):
+        rows = listing.trail(store, alert and actions.find_alert(store, alert)["id"])
+    columns = ("alert", "actor", "action", "detail")
+    found = [{"time": listing.second(row["time_us"])} | {name: row[name] for name in columns} for row in rows]
+    _table("audit", ("time", *columns), found, as_json)
+
+
+@app.command()
+def test(
+    context: typer.Context,
+    names: Annotated[list[str] | None, typer.Argument(metavar="[RECIPIENT]...", help="Default: all.")] = None,
+) -> None:
+    """Send a message marked as a test, now, and say what happened."""
+    from monitor.alerting.trials import send_trials
+
+    with _monitor(context) as (store, config):
+        results = send_trials(store, config, names or (), getpass.getuser())
+    for result in results:
+        print(f"{'ok  ' if result.ok else 'FAIL'}  {result.subject}: {result.text}")
+    if failed := sum(not result.ok for result in results):
+        raise InputError(f"{failed} of {len(results)} recipients could not be reached")
+
+
+@app.command()
+def bulletin(
+    context: typer.Context,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where the HTML page goes.")],
+    language: Language = "en",
+) -> None:
+    """Write the latest weekly bulletin, with its maps inside."""
+    from alerts.channels import as_html
+    from monitor.alerting.bulletins import find_bulletin
+    from monitor.alerting.parcels import bulletin_parcel
+
+    with _monitor(context) as (store, config):
+        if (latest := find_bulletin(store)) is None:
+            raise InputError("there is no bulletin yet; the first follows the first forecast")
+        out.write_text(as_html(bulletin_parcel(store, config, latest, _language(language))), encoding="utf-8")
