@@ -106,7 +106,7 @@ def _run_length(x: Floats) -> int:
 
 @njit(cache=True)
 def _run(x: Floats, design: Floats, state: Floats, y: Floats) -> None:
-    """The three sections in direct form I, u to v to w to z, whose chain from sample to sample is shortest."""
+    """The three sections, u to v to w to z, in direct form I: it has the shortest chain between samples."""
     gain = design[0, 0] * design[1, 0] * design[2, 0]
     a1, b1, a2, b2, a3, b3 = (
         design[0, 1],
