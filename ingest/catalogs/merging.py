@@ -38,7 +38,7 @@ def _same_id(events: Catalog, ids: list[str], updated_us: Ints, file: Ints) -> t
     return repeat, clash
 
 
-def _near_pairs(events: Catalog, file: Ints) -> list[tuple[int, int]]:
+def near_pairs(events: Catalog, file: Ints) -> list[tuple[int, int]]:
     """Reports from different files that may be one event, the closest first."""
     pairs, misfits = [], []
     for lag in range(1, _NEIGHBOURS + 1):
@@ -59,7 +59,7 @@ def _near_pairs(events: Catalog, file: Ints) -> list[tuple[int, int]]:
 def _same_place_and_time(events: Catalog, file: Ints, files_of: list[int]) -> Bools:
     """The reports that an earlier file also has. `files_of` marks, in bits, the files that report each."""
     repeat, group = np.zeros(len(events), bool), list(range(len(events)))
-    for pair in _near_pairs(events, file):
+    for pair in near_pairs(events, file):
         a, b = pair
         while group[a] != a:
             a = group[a]

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -49,29 +49,38 @@ def _reader(text: str, delimiter: str) -> "csv._reader":  # type: ignore[name-de
 
 def _split(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
-        line = re.sub(r"\s+(?=[(\[])|(?<=\b[Ee]vent) (?=I[Dd]\b)", "", line.lstrip("#% "))
+        line = re.sub(r"(?<=\w) (?=[(\[])|(?<=\b[Ee]vent) (?=I[Dd]\b)", "", line.lstrip("#% "))
         line, delimiter = _tabbed(line), "\t"
     return [cell.strip() for cell in next(_reader(line[:MAX_LINE], delimiter), [])]
 
 
 def _layout(lines: list[str], is_header: Callable[[str], bool]) -> _Layout:
-    """The header is the row with most known names. Without one, it is the row above the numbers, if any."""
+    """The header is the row with most known names, best if as wide as the data; else the row above the data."""
     is_header = cache(is_header)
+    numeric = [number for number, line in enumerate(lines) if re.match(r"[\s\"|]*-?\d", line)]
+    sample = [line for line in lines if re.search(r"\d", line)][-15:]
+    widths = {
+        mark: statistics.mode([len(_split(line, mark)) for line in sample] or [0]) for mark in _DELIMITERS
+    }
     best, position, delimiter = (0, False, 0), -1, ","
-    numeric_rows = 0
     for number, line in enumerate(lines):
-        ways = {mark: _split(line, mark) for mark in _DELIMITERS if mark in line or mark == " "}
-        for mark, cells in ways.items():
-            known = len({key_of(cell) for cell in cells[:MAX_COLUMNS] if is_header(cell)})
-            prose = mark == " " and any(len(way) > 2 for other, way in ways.items() if other != " ")
-            if known and len(cells) > 1 and not prose and (score := (known, mark != " ", len(cells))) > best:
-                best, position, delimiter = score, number, mark
-        numeric_rows += bool(re.match(r"[\s\"|]*-?\d", line))
-        if numeric_rows >= 20 and position >= 0:
+        if position >= 0 and len(numeric) > 20 and number > numeric[20]:
             break
-    if position < 0:
-        return _unnamed_layout(lines)
-    return _below_header(lines, position, delimiter)
+        ways = {
+            mark: _split(line.rstrip("| ") if mark == " " else line, mark)
+            for mark in _DELIMITERS
+            if mark in line
+        }
+        if any(len(cells) > 2 for mark, cells in ways.items() if mark not in " \t"):
+            ways.pop(" ", None)
+        for mark, cells in ways.items():
+            names = [cell for cell in cells[:MAX_COLUMNS] if cell and not _NUMERIC.fullmatch(cell)]
+            known = len({key_of(name) for name in names if is_header(name)})
+            fits = len(cells) == widths[mark] and 2 * len(names) > len(cells)
+            score = (known + 3 * fits, mark != " ", len(names))
+            if len(names) > 1 and (known > 1 or (known and fits)) and score > best:
+                best, position, delimiter = score, number, mark
+    return _unnamed_layout(lines) if position < 0 else _below_header(lines, position, delimiter)
 
 
 def _unnamed_layout(lines: list[str]) -> _Layout:
@@ -83,7 +92,7 @@ def _unnamed_layout(lines: list[str]) -> _Layout:
     delimiter = next(
         (mark for mark in ";\t|," if scores[mark] > len(sample)), max(scores, key=scores.__getitem__)
     )
-    width = Counter(len(_split(line, delimiter)) for line in sample).most_common(1)[0][0]
+    width = statistics.mode(len(_split(line, delimiter)) for line in sample)
     full = [i for i, line in enumerate(lines) if line.strip() and len(_split(line, delimiter)) == width]
     first = next((i for i in full if numbers(lines[i], delimiter) and not lines[i].startswith("#")), None)
     if first is None or (width > 1 and first > full[0]):
@@ -117,6 +126,14 @@ def _without_footer(text: str) -> str:
             break
         end = max(start - 1, 0)
     return text[:end]
+
+
+def _is_cut(text: str, delimiter: str) -> bool:
+    """Whether the last row stops short, as when a logger loses its power."""
+    *whole, last = text.rsplit("\n", 2)[-2:]
+    return bool(whole and re.match(r"\W*\d", last)) and len(_split(last, delimiter)) < len(
+        _split(whole[0], delimiter)
+    )
 
 
 def _is_data(cells: Sequence[str], heading: list[str]) -> bool:
@@ -213,9 +230,16 @@ def _reject_uneven(table: Table, rows: list[list[str]], layout: _Layout) -> None
 
 
 def read_delimited(
-    source: Source, options: ReadOptions, is_header: Callable[[str], bool], part_size: int | None = None
+    source: Source,
+    options: ReadOptions,
+    is_header: Callable[[str], bool],
+    part_size: int | None = None,
+    may_be_cut: bool = False,
 ) -> Iterator[Table]:
-    """A file's table, whole or in parts of about `part_size` characters. `is_header` knows columns' names."""
+    """A file's table, whole or in parts of about `part_size` characters.
+
+    `is_header` knows columns' names. If the file `may_be_cut`, an unfinished last row is left out with a note.
+    """
     named = {key_of(name) for name in options.columns.values() if not name.isdecimal()}
     try:
         stream = io.TextIOWrapper(source.stream, options.encoding, "replace")
@@ -252,7 +276,15 @@ def read_delimited(
         following = part(part_size or 1)
         if following and not part_size:
             raise too_large(source.name, MAX_TEXT_BYTES)
-        yield _table(source.name, text if following else _without_footer(text), layout, lines_above, options)
+        cut = may_be_cut and not following and _is_cut(text, layout.delimiter)
+        if not following:
+            text = _without_footer(text.rpartition("\n")[0] if cut else text)
+        table = _table(source.name, text, layout, lines_above, options)
+        if cut:
+            table.notes.append(
+                f"{source.name}, line {lines_above + text.count(chr(10)) + 2}: cut short, and left out"
+            )
+        yield table
         if not following:
             return
         lines_above, text = lines_above + text.count("\n"), following

@@ -1,0 +1,164 @@
+"""Waveform files as one stream of packets in time order, in bounded memory.
+
+The files are first surveyed into pieces, each with its channels and its span of time. The pieces are then
+decoded in the order of their starts, and a packet leaves once no piece that is still to come can precede it.
+"""
+
+import heapq
+import itertools
+import tempfile
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from ingest.files.channels import electric_pair, looks_electric
+from ingest.files.options import DEFAULT, ReadOptions
+from ingest.files.sources import Source, UnrecognisedError, open_sources, passed_over
+from ingest.packets import Packet
+from ingest.recordings import gems_dat, grf, seed
+from ingest.recordings.paths import known_station
+from ingest.recordings.pieces import Piece, Request, Spool, log
+from models.errors import InputError
+from models.times import DAY_US, HOUR_US, SECOND_US
+
+MAX_CHANNELS = 20_000
+_SURVEY_SHARE = 0.2  # of the progress bar
+_PIECES_AHEAD = 4
+
+
+def _pieces_of(source: Source, options: ReadOptions, spool: Spool) -> Iterator[Piece]:
+    if seed.SIGNATURE.match(source.head):
+        return seed.survey(spool.keep(source))
+    if grf.SIGNATURE.match(source.head) or len(grf.SIGNATURE.findall(source.head[:4096])) > 2:
+        return grf.survey(spool.keep(source), known_station(source.name, options.known_stations))
+    if header := gems_dat.read_header(source.head):
+        return gems_dat.survey(spool.keep(source), header, known_station(source.name, options.known_stations))
+    if source.head.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"<", b"{"):
+        raise UnrecognisedError(f"{source.name} is XML or JSON, not a waveform")
+    from ingest.recordings import text
+
+    return text.survey(source, options, spool)
+
+
+def _survey(
+    paths: list[Path], options: ReadOptions, spool: Spool, progress: Callable[[float], None]
+) -> dict[str, list[Piece]]:
+    stations: dict[str, list[Piece]] = defaultdict(list)
+    channels: set[tuple[str, str]] = set()
+    others = {}
+    for source in open_sources(paths, progress):
+        try:
+            for piece in _pieces_of(source, options, spool):
+                stations[options.station or piece.station].append(piece)
+                channels.update((piece.station, name) for name in piece.channels)
+                if len(channels) > MAX_CHANNELS:
+                    raise InputError(
+                        f"{source.name}: the files have over {MAX_CHANNELS:,} channels, the limit"
+                    )
+        except UnrecognisedError as error:
+            if source.named:
+                raise
+            others[source.name] = error
+    if not stations:
+        cause = "".join(f": {error}" for error in list(others.values())[:1])
+        raise InputError(f"there are no samples in {', '.join(map(str, paths[:3]))}{cause}")
+    if others:
+        log.warning("%s", passed_over(list(others), "waveforms"))
+    return stations
+
+
+def _refuse_two_recorders(station: str, pieces: list[Piece]) -> None:
+    """One instrument may succeed another, but two at once are two stations."""
+    latest = pieces[0]
+    for piece in pieces:
+        if (
+            piece.recorder != latest.recorder
+            and min(piece.end_us, latest.end_us) - piece.start_us > HOUR_US // 12
+        ):
+            names = " and ".join(repr(p.recorder) for p in (latest, piece))
+            raise InputError(
+                f"{names} recorded at the same time, so cannot both be station {station!r}; "
+                "read them apart, or keep each in a folder that has its station's code"
+            )
+        latest = max(latest, piece, key=lambda p: p.end_us)
+
+
+def _plan(stations: dict[str, list[Piece]], options: ReadOptions, exact: bool) -> list[tuple[Piece, Request]]:
+    """The pieces that hold each station's two channels, by their starts."""
+    plan, unsuited = [], []
+    for station, pieces in sorted(stations.items()):
+        names = {name for piece in pieces for name in piece.channels}
+        try:
+            pair = electric_pair(station, names, options)
+        except InputError as error:
+            if station in options.channels or any(map(looks_electric, names)):
+                raise
+            unsuited.append(error)  # a seismic station in the same archive, say
+            continue
+        if rest := sorted(names - set(pair)):
+            log.warning("%susing %s and %s, not %s", station and f"{station}: ", *pair, ", ".join(rest[:12]))
+        chosen = sorted((p for p in pieces if not set(pair).isdisjoint(p.channels)), key=lambda p: p.start_us)
+        _refuse_two_recorders(station, chosen)
+        request = Request(station, pair, exact)
+        plan += [(piece, request) for piece in chosen]
+    if not plan:
+        raise unsuited[0]
+    for cause in unsuited:
+        log.warning("left out: %s", cause)
+    return sorted(plan, key=lambda step: step[0].start_us)
+
+
+def _days(packet: Packet) -> Iterator[Packet]:
+    size = max(int(packet.rate_hz * DAY_US / SECOND_US), 1)
+    if len(packet.samples) <= size:
+        yield packet
+    else:
+        for first in range(0, len(packet.samples), size):
+            yield replace(
+                packet, start_us=packet.time_us(first), samples=packet.samples[first : first + size]
+            )
+
+
+def _loaded(plan: list[tuple[Piece, Request]]) -> Iterator[list[Packet]]:
+    """Each piece's packets. Another thread decodes a few pieces ahead of the caller."""
+    with ThreadPoolExecutor(1, "waveforms") as pool:
+        ahead: deque[Future[list[Packet]]] = deque()
+        for piece, request in plan:
+            ahead.append(pool.submit(piece.load, request))
+            if len(ahead) > _PIECES_AHEAD:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+
+def read_waveforms(
+    paths: Iterable[Path],
+    options: ReadOptions = DEFAULT,
+    start_us: int | None = None,
+    progress: Callable[[float], None] | None = None,
+    exact_times: bool = True,
+) -> Iterator[Packet]:
+    """Two channels of every station, by rising `start_us`, in packets of at most a day.
+
+    With `start_us`, packets that end by then are skipped. `progress` gets the share that is done. Without
+    `exact_times`, a drifting clock's records join into fewer packets, as `pieces.joined_records` describes.
+    """
+    show = progress or (lambda share: None)
+    with tempfile.TemporaryFile() as file:
+        stations = _survey(list(paths), options, Spool(file), lambda share: show(share * _SURVEY_SHARE))
+        plan = _plan(stations, options, exact_times)
+        if start_us is not None:
+            plan = [step for step in plan if step[0].end_us + SECOND_US > start_us]
+        waiting: list[tuple[int, str, str, int, Packet]] = []
+        arrival = itertools.count()
+        for done, packets in enumerate(_loaded(plan), 1):
+            for packet in itertools.chain.from_iterable(map(_days, packets)):
+                if start_us is None or packet.end_us > start_us:
+                    heapq.heappush(
+                        waiting, (packet.start_us, packet.station, packet.channel, next(arrival), packet)
+                    )
+            while waiting and (done == len(plan) or waiting[0][0] < plan[done][0].start_us):
+                yield heapq.heappop(waiting)[-1]
+            show(_SURVEY_SHARE + (1 - _SURVEY_SHARE) * done / len(plan))

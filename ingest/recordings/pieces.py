@@ -1,0 +1,193 @@
+"""What the formats share: pieces of a file, the bytes behind them, and cutting samples into packets."""
+
+import logging
+import math
+import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+from numba import njit
+
+from ingest.files.sources import Source
+from ingest.packets import Packet
+from models.arrays import Array, Floats, Ints
+from models.errors import InputError
+from models.times import SECOND_US
+
+PIECE_BYTES = 1 << 20
+LARGEST_SHIFT = 0.1  # of a sample's period, when times need not be exact
+log = logging.getLogger("telluria")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What to load from a piece."""
+
+    station: str
+    channels: Collection[str]
+    exact_times: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A part of a file that is small enough to decode at once."""
+
+    station: str  # as the file or its path has it; may be empty
+    recorder: str  # whatever tells this instrument's files from another's
+    channels: tuple[str, ...]
+    start_us: int
+    end_us: int
+    load: Callable[[Request], list[Packet]]
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """Bytes that can be read again: a file as it lies on disk, or a stretch of the spool."""
+
+    name: str
+    file: str | IO[bytes]
+    offset: int
+    size: int
+
+    def read(self, start: int, size: int) -> Array:
+        size = min(size, self.size - start)
+        descriptor = (
+            os.open(self.file, os.O_RDONLY) if isinstance(self.file, str) else os.dup(self.file.fileno())
+        )
+        try:
+            data = os.pread(descriptor, size, self.offset + start)
+        finally:
+            os.close(descriptor)
+        if len(data) < size:
+            raise InputError(f"{self.name} shrank while it was being read")
+        return np.frombuffer(data, np.uint8)
+
+
+class Spool:
+    """Holds, in a temporary file, what cannot be read twice or would be slow to."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def add(self, name: str, data: bytes) -> Stored:
+        offset = self._file.tell()
+        try:
+            self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            raise InputError(
+                f"{name} cannot be unpacked: {error.strerror}; set TMPDIR to a larger disk"
+            ) from None
+        return Stored(name, self._file, offset, len(data))
+
+    def keep(self, source: Source) -> Stored:
+        if source.path:
+            return Stored(source.name, source.name, 0, source.path.stat().st_size)
+        offset = self._file.tell()
+        while data := source.stream.read(PIECE_BYTES):
+            self.add(source.name, data)
+        return Stored(source.name, self._file, offset, self._file.tell() - offset)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _same_seconds(own_us: float, joined_us: float, rate_hz: float, count: int) -> bool:
+    """Whether each sample stays in its second. One within a microsecond of a second's end is in the next."""
+    per_us = rate_hz / SECOND_US
+    first = math.floor(own_us / SECOND_US)
+    edges = 1 if rate_hz == round(rate_hz) else math.ceil(count / rate_hz) + 2
+    for second in range(first, first + edges):
+        edge_us = second * SECOND_US - 1
+        if math.ceil((edge_us - own_us) * per_us) != math.ceil((edge_us - joined_us) * per_us):
+            return False
+    return True
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _run_starts(start_us: Ints, rate_hz: Floats, counts: Ints, exact: bool) -> Array:
+    starts = np.ones(len(counts), np.bool_)
+    first, held = 0, 0
+    for i in range(len(counts)):
+        if i and rate_hz[i] == rate_hz[first]:
+            origin_us = start_us[first] // SECOND_US * SECOND_US
+            own_us = float(start_us[i] - origin_us)
+            joined_us = start_us[first] - origin_us + held * SECOND_US / rate_hz[i]
+            shift_us = abs(own_us - joined_us)
+            if shift_us < 0.99:
+                starts[i] = False
+            elif not exact and rate_hz[i] >= 0.9 and shift_us * rate_hz[i] < LARGEST_SHIFT * SECOND_US:
+                starts[i] = not _same_seconds(own_us, joined_us, rate_hz[i], counts[i])
+        if starts[i]:
+            first, held = i, 0
+        held += counts[i]
+    return starts
+
+
+def joined_records(
+    request: Request, channel: str, records: Array, samples: Array, full_scale: float = math.inf
+) -> list[Packet]:
+    """Packets from a channel's records, which have `start_us`, `rate_hz` and `count`, and their samples.
+
+    A record joins the one before if its time is what that implies, to the microsecond. If times need not be
+    exact, it also joins when its samples move by less than LARGEST_SHIFT and none leaves its second.
+    """
+    start_us, rate_hz, counts = (
+        np.ascontiguousarray(records[name]).copy() for name in ("start_us", "rate_hz", "count")
+    )
+    starts = _run_starts(start_us, rate_hz, counts, request.exact_times)
+    edges = np.r_[(np.cumsum(counts) - counts)[starts], counts.sum()].tolist()
+    return [
+        Packet(request.station, channel, start, rate, samples[first:end], full_scale)
+        for start, rate, first, end in zip(
+            start_us[starts].tolist(), rate_hz[starts].tolist(), edges, edges[1:], strict=False
+        )
+    ]
+
+
+def span_us(records: Array) -> tuple[int, int]:
+    """When the first of these records starts and the last ends."""
+    ends_us = records["start_us"] + np.ceil(records["count"] * SECOND_US / records["rate_hz"])
+    return int(records["start_us"].min()), int(ends_us.max())
+
+
+def sampling_rate(time_us: Ints) -> float | None:
+    """The usual rate of rising times, as the round figure that it is near, if any."""
+    steps = np.diff(time_us)
+    if not len(steps := steps[steps > 0]):
+        return None
+    usual = np.quantile(steps, 0.5, method="lower")
+    period_s = float(steps[np.abs(steps - usual) < usual / 2].mean()) / SECOND_US
+    nearest = round(1 / period_s) if period_s < 1 else 1 / round(period_s)
+    return float(nearest if abs(nearest * period_s - 1) < 0.005 else f"{1 / period_s:.6g}")
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _row_run_starts(time_us: Ints, rate_hz: float) -> Array:
+    starts = np.ones(len(time_us), np.bool_)
+    first, period_us = 0, SECOND_US / rate_hz
+    for i in range(1, len(time_us)):
+        even_us = time_us[first] + round((i - first) * period_us)
+        near = abs(even_us - time_us[i]) <= period_us / 4
+        starts[i] = not (near and (even_us + 1) // SECOND_US == (time_us[i] + 1) // SECOND_US)
+        if starts[i]:
+            first = i
+    return starts
+
+
+def timed_rows(station: str, time_us: Ints, rate_hz: float, columns: dict[str, Array]) -> list[Packet]:
+    """Packets from samples that each have their own, rising time, which is often rounded.
+
+    A packet ends where even spacing would move a sample by a quarter of a period, or out of its second.
+    """
+    edges = [*np.flatnonzero(_row_run_starts(np.array(time_us), rate_hz)).tolist(), len(time_us)]
+    return [
+        Packet(station, channel, int(time_us[first]), rate_hz, values[first:end])
+        for first, end in zip(edges, edges[1:], strict=False)
+        for channel, values in columns.items()
+    ]
+
+
+def report_damage(name: str, count: int, what: str) -> None:
+    if count:
+        log.warning("%s: %s %s left out; their time is a gap", name, f"{count:,}", what)
