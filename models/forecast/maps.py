@@ -34,17 +34,17 @@ class Forecast:
     def grid(self) -> Grid:
         return self.model.grid
 
-    def _row(self, horizon_days: float) -> int:
+    def row_of(self, horizon_days: float) -> int:
         if horizon_days not in self.horizons_days:
             known = ", ".join(f"{days:g}d" for days in self.horizons_days)
             raise InputError(f"no forecast has the horizon {horizon_days:g}d; choose from {known}")
         return self.horizons_days.index(horizon_days)
 
     def rate(self, horizon_days: float, magnitude: float) -> Floats:
-        return self.rates[self._row(horizon_days)] * self.model.magnitudes.share_above(magnitude)
+        return self.rates[self.row_of(horizon_days)] * self.model.magnitudes.share_above(magnitude)
 
     def catalog_rate(self, horizon_days: float, magnitude: float) -> Floats:
-        return self.catalog_rates[self._row(horizon_days)] * self.model.magnitudes.share_above(magnitude)
+        return self.catalog_rates[self.row_of(horizon_days)] * self.model.magnitudes.share_above(magnitude)
 
     def usual_rate(self, horizon_days: float, magnitude: float) -> Floats:
         return self.model.usual * horizon_days * self.model.magnitudes.share_above(magnitude)
@@ -54,11 +54,11 @@ class Forecast:
 
     def gain(self, horizon_days: float) -> Floats:
         """The rate over the usual rate. It is the same at every magnitude."""
-        return self.rates[self._row(horizon_days)] / (self.model.usual * horizon_days)
+        return self.rates[self.row_of(horizon_days)] / (self.model.usual * horizon_days)
 
     def shaking(self, horizon_days: float) -> Floats:
         """The probability of MMI VI or more at each cell's centre."""
-        return self._shaking(self.rates[self._row(horizon_days)])
+        return self._shaking(self.rates[self.row_of(horizon_days)])
 
     def usual_shaking(self, horizon_days: float) -> Floats:
         return self._shaking(self.model.usual * horizon_days)

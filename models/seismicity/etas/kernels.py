@@ -52,13 +52,16 @@ class Omori:
     """The law of the delay from trigger to offspring, with its distribution function tabled on DELAYS."""
 
     def __init__(self, c: float, p: float, tau: float) -> None:
-        self._shape = lambda days: -p * np.log1p(days / c) - days / tau
+        self._c, self._p, self._tau = c, p, tau
         per_log_day = np.exp(self._shape(DELAYS) + LOG_DELAYS)
         steps = (per_log_day[1:] + per_log_day[:-1]) / 2 * np.diff(LOG_DELAYS)
         running = np.concatenate([[0], np.cumsum(steps)])
         beyond = c / (p - 1) * (1 + DELAYS[-1] / c) ** (1 - p) if math.isinf(tau) else 0.0
         self._total = running[-1] + beyond
         self.table = running / self._total
+
+    def _shape(self, days: Floats) -> Floats:
+        return -self._p * np.log1p(days / self._c) - days / self._tau
 
     def log_density(self, days: Floats) -> Floats:
         return self._shape(days) - math.log(self._total)

@@ -1,0 +1,82 @@
+"""The geoelectric gain: rate = g x background + triggering.
+
+A hypothesis says that within some radius of a station the background is `ratio` times higher in state 1.
+With p the probability of state 1, and u its usual value, that is a gain which averages one over time:
+
+    g = (1 + (ratio - 1) p) / (1 + (ratio - 1) u)
+
+A station's gain is the mean over the hypotheses, weighted by their evidence so far. Half the prior weight is
+on "no effect", which shrinks it towards one. Arrays have a leading axis of stations.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from models.arrays import Array, Floats
+from models.forecast.cascade import cascade
+from models.forecast.maps import Forecast
+from models.geography import Grid, distance_km
+
+RADII_KM = np.array([25.0, 50.0, 100.0])
+RATIOS = np.exp(0.4 * np.array([-4, -3, -2, -1, 1, 2, 3, 4]))
+RINGS = len(RADII_KM)
+_MEMORY_DAYS = 730.0
+_PRIOR_DAYS = 90.0
+
+
+def rings_of(grid: Grid, latitude: ArrayLike, longitude: ArrayLike) -> Array:
+    """For each station and cell, the first of RADII_KM that reaches the cell's centre, or RINGS if none."""
+    apart_km = distance_km(np.reshape(latitude, (-1, 1)), np.reshape(longitude, (-1, 1)), *grid.centres())
+    return np.searchsorted(RADII_KM, apart_km).astype(np.int8)
+
+
+def carried(state: ArrayLike, long_run: ArrayLike, relax_days: ArrayLike, days: float) -> Floats:
+    """The mean probability of state 1 over the coming days, as the chain relaxes to its long-run share.
+
+    >>> round(float(carried(1.0, 0.5, 30.0, 30.0)), 3)
+    0.816
+    """
+    spans = np.divide(days, relax_days)
+    return np.add(long_run, np.subtract(state, long_run) * -np.expm1(-spans) / spans)
+
+
+def next_usual(usual: ArrayLike, age_days: ArrayLike, state: ArrayLike, days: float) -> Floats:
+    """The running mean of a station's state, after `days` more in `state`. It forgets over two years."""
+    memory_days = np.minimum(np.add(age_days, _PRIOR_DAYS + days), _MEMORY_DAYS)
+    return np.add(usual, np.subtract(state, usual) * np.minimum(days / memory_days, 1))
+
+
+def excess(state: Floats, usual: Floats) -> Floats:
+    """g - 1 under each of RATIOS."""
+    return (RATIOS - 1) * (state - usual)[:, None] / (1 + (RATIOS - 1) * usual[:, None])
+
+
+def ring_gains(evidence: Floats, state: Floats, usual: Floats) -> Floats:
+    """Each station's gain in each ring. `evidence` is the log-likelihood ratio by radius and ratio."""
+    top = np.maximum(evidence.max(axis=(1, 2), keepdims=True), 0)
+    weights = np.exp(evidence - top) / (RINGS * len(RATIOS))
+    weights /= weights.sum(axis=(1, 2), keepdims=True) + np.exp(-top)
+    by_radius = (weights * excess(state, usual)[:, None]).sum(axis=2)
+    return 1 + np.cumsum(by_radius[:, ::-1], axis=1)[:, ::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """What the trusted stations do to a forecast: their rings, and their gains by horizon and ring."""
+
+    rings: Array
+    gains: Floats  # horizon, station, ring
+
+    def applied_to(self, forecast: Forecast) -> Forecast:
+        """Where stations overlap, their gains are averaged: they may well be seeing the same thing."""
+        model, rates = forecast.model, forecast.catalog_rates.copy()
+        if model.parameters is None or not len(self.rings):
+            return forecast
+        for row, horizon_days in enumerate(forecast.horizons_days):
+            shifts = np.take_along_axis(np.pad(self.gains[row] - 1, ((0, 0), (0, 1))), self.rings, axis=1)
+            shift = (shifts * np.abs(shifts)).sum(axis=0) / np.maximum(np.abs(shifts).sum(axis=0), 1e-12)
+            fresh_days = cascade(model.parameters, model.magnitudes, horizon_days, ()).fresh_days
+            rates[row] += shift * model.background * fresh_days
+        return replace(forecast, rates=rates)

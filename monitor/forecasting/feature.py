@@ -1,0 +1,3 @@
+from monitor.features import Feature
+
+FEATURE = Feature()
