@@ -41,7 +41,8 @@ _LATEST_US = 4_102_444_800_000_000  # the year 2100
 
 @njit(cache=True, forceinline=True)
 def _starts(data: Array, at: int) -> bool:
-    return bool(data[at] == 71 and data[at + 1] == 82 and data[at + 2] == 70)
+    """`GRF` and a version; the letters alone also begin the recorder's own name."""
+    return at + 4 <= len(data) and 0x47524600 < unsigned(data, at, 4, True) <= 0x47524608
 
 
 @njit(cache=True, nogil=True)
@@ -50,11 +51,11 @@ def _scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
     found, at, stray = 0, 0, 0
     while at + _HEADER <= len(data):
         length = unsigned(data, at + 4, 2, True) if _starts(data, at) else 0
-        if at + length + 3 > len(data) and not last:
+        if at + length + 4 > len(data) and not last:
             return found, at, stray
         believed = length >= _HEADER and at + length <= len(data)
-        if believed and not (at + length + 3 <= len(data) and _starts(data, at + length)):
-            for inner in range(at + 3, at + length - 2):
+        if believed and at + length < len(data) and not _starts(data, at + length):
+            for inner in range(at + 4, at + length):
                 if _starts(data, inner):
                     believed = False
                     break
