@@ -37,6 +37,9 @@ def regimes(
             metavar="NAME=S,N,W,E", help="A part to fit as well. Repeatable. Default: the region's."
         ),
     ] = None,
+    decluster: Annotated[
+        bool, typer.Option("--decluster", help="Take each year's largest mainshock, not its largest event.")
+    ] = False,
     seed: Seed = 0,
     json: Json = False,
     plot: Plot = None,
@@ -56,6 +59,6 @@ def regimes(
     from monitor.studies.showing import show
 
     report = study.regimes(
-        events, area.box, span or study.whole_years(events), segments, np.random.default_rng(seed)
+        events, area.box, span or study.whole_years(events), segments, np.random.default_rng(seed), decluster
     )
     show("regimes", report, json, plot)

@@ -28,7 +28,7 @@ def regimes(report: Report) -> Figure:
         series.step(year, level, where="mid", label="state: mean, 95%")
         series.plot(year, maximum, "k.", label="annual maximum")
         series.vlines(coming["year"], *coming["interval_95"], color="C1", linewidth=3, label="next year, 95%")
-        series.set(ylabel="Mw", title=f"{literal(name)}: {model_name(model)}")
+        series.set(ylabel="magnitude", title=f"{literal(name)}: {model_name(model)}")
         scale = np.linspace(*series.get_ylim(), 200)
         density = np.exp(-0.5 * ((scale[:, None] - means) / sigmas) ** 2) / (sigmas * math.sqrt(2 * math.pi))
         side.hist(maximum[np.isfinite(maximum)], 12, density=True, orientation="horizontal", color="0.8")
@@ -152,4 +152,11 @@ def tips(report: Report) -> Figure:
         aspect=1,
     )
     diagram.legend(fontsize="small")
+    return figure
+
+
+def draw(study: str, report: Report) -> Figure:
+    figure = {one.__name__: one for one in (regimes, next_event, magnitude_test, tips)}[study](report)
+    if report.get("simulated"):
+        figure.suptitle("Simulated", fontweight="bold")
     return figure

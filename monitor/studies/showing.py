@@ -13,8 +13,8 @@ def show(study: str, report: Report, json: bool, plot: Path | None) -> None:
     if json:
         print_json(report)
     else:
-        print(getattr(summaries, study)(report))
+        print("Simulated data.\n" * report.get("simulated", False) + str(getattr(summaries, study)(report)))
     if plot:
         from monitor.plots import canvas, studies
 
-        canvas.save(getattr(studies, study)(report), plot)
+        canvas.save(studies.draw(study, report), plot)

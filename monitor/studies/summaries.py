@@ -73,8 +73,8 @@ def model_name(model: Report) -> str:
     names = {
         "gaussian": "one Gaussian",
         "poisson": "one Poisson",
-        "mixture": "{}-group mixture",
-        "hmm": "{}-state HMM",
+        "mixture": "a {}-group mixture",
+        "hmm": "a {}-state HMM",
     }
     return names[model["model"]].format(model["states"])
 
@@ -130,7 +130,11 @@ def _regime_tables(report: Report) -> list[Table]:
         _table(
             "States", "area | model | state | class | share | mean | 95% | sigma | 95% | stays | 95%", states
         ),
-        _table("BIC (the smallest wins)", " | ".join(["area", *names]), bics),
+        _table(
+            "BIC (the smallest wins)",
+            " | ".join(["area", *(name.removeprefix("a ") for name in names)]),
+            bics,
+        ),
         _table(
             "Annual maxima",
             "area | years | largest | mean | variance | Shapiro-Wilk W | p | Ljung-Box Q | p",
@@ -147,8 +151,7 @@ def _regime_tables(report: Report) -> list[Table]:
 def regimes(report: Report) -> Summary:
     model, years, coming, record = (report[key] for key in ("selected", "years", "next_year", "track_record"))
     finding = (
-        f"The annual maxima of {years[0]['year']}-{years[-1]['year']} are best fitted by: "
-        f"{model_name(model)}."
+        f"The annual maxima of {years[0]['year']}-{years[-1]['year']} are best fitted by {model_name(model)}."
     )
     if model["states"] > 1:
         runs: list[list[int]] = []
@@ -156,11 +159,17 @@ def regimes(report: Report) -> Summary:
             runs.append([runs.pop()[0] if runs and runs[-1][1] == year - 1 else year, year])
         spans = ", ".join(f"{first}-{last}" if first < last else str(first) for first, last in runs)
         finding += f" The highest state ({model['classes'][-1]}) holds in {spans or 'no year'}."
+    if not report["declustered"] and (other := model_name(report["selected_for_mainshocks"])) != model_name(
+        model
+    ):
+        finding += f" The choice is fragile: with mainshocks only it is {other}."
     if missing := [str(row["year"]) for row in years if row["magnitude"] is None]:
         finding += (
-            " Years with no mainshock, taken as missing: "
+            " Years with no event, taken as missing: "
             f"{', '.join(missing) if len(missing) < 9 else len(missing)}."
         )
+    if others := [kind.upper() for kind in report["magnitude_types"] if kind and not kind.startswith("mw")]:
+        finding += f" Magnitudes in {', '.join(others)} are taken as they are, not as Mw."
     low, high = coming["interval_95"]
     finding += (
         f" The largest event of {coming['year']} is forecast at {coming['median']:.1f} (95%: {low:.1f} to "
@@ -252,11 +261,12 @@ def magnitude_test(report: Report) -> Summary:
         )
         finding += "Missed events remain a possible cause."
     else:
-        gone = "once the hours after large shocks are left out" if clear is None else f"from {clear:g} up"
+        level = report["independent_in_complete_times_from"] if clear is None else clear
+        gone = f"from {level:g} up" + (" once the time just after large shocks is left out" * (clear is None))
         finding = (
-            f"Magnitudes seem to depend on their triggers' at low thresholds, but not {gone}. That is "
-            "the mark of missed "
-            f"aftershocks: a completeness threshold of {lowest:g} is too low after large shocks."
+            f"Magnitudes seem to depend on their triggers' at low thresholds, but not {gone}. Missed "
+            f"aftershocks do that, so a completeness threshold of {lowest:g} is probably too low "
+            "after large shocks. A weak true dependence would look the same."
         )
     told = "the catalogue is too short to test in parts."
     if periods:

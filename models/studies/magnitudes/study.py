@@ -19,6 +19,8 @@ from models.times import YEAR_US, format_time
 
 LEAST_TRIGGERED = 50
 MOST_THRESHOLDS = 12
+MOST_EVENTS = 250_000
+_TOLERANCE = 1.0  # of the sampled pairs: twenty times finer moves a correlation by under 0.001
 _MOST_FITTED = 4000
 _MOST_PERIODS = 6
 
@@ -78,17 +80,28 @@ def completeness(catalog: Catalog) -> Report:
     }
 
 
+def _independent_from(rows: list[Report], which: str) -> float | None:
+    """The threshold from which no test rejects, at 5% for all together; None if the highest does."""
+    tested, clear = [row for row in rows if row[which]], None
+    for row in reversed(tested):
+        if row[which]["p_value"] < 0.05 / len(tested):
+            break
+        clear = row["threshold"]
+    return clear
+
+
 def _verdict(rows: list[Report]) -> Report:
     """`independent`; `incomplete` if dependence goes once events can no longer be hidden; or `dependent`."""
-    tested = [row for row in rows if row["all"]]
-    level = 0.05 / len(tested)
-    last = max((i for i, row in enumerate(tested) if row["all"]["p_value"] < level), default=None)
-    if last is None:
-        return {"verdict": "independent", "independent_from": tested[0]["threshold"]}
-    if last + 1 < len(tested):
-        return {"verdict": "incomplete", "independent_from": tested[last + 1]["threshold"]}
-    explained = tested[last]["complete"] and tested[last]["complete"]["p_value"] >= level
-    return {"verdict": "incomplete" if explained else "dependent", "independent_from": None}
+    clear, when_complete = _independent_from(rows, "all"), _independent_from(rows, "complete")
+    if clear == next(row["threshold"] for row in rows if row["all"]):
+        verdict = "independent"
+    else:
+        verdict = "dependent" if clear is None and when_complete is None else "incomplete"
+    return {
+        "verdict": verdict,
+        "independent_from": clear,
+        "independent_in_complete_times_from": when_complete,
+    }
 
 
 def default_thresholds(magnitudes: Floats) -> list[float]:
@@ -117,13 +130,17 @@ def magnitude_test(
             f"the test needs {2 * LEAST_TRIGGERED} events in the box at magnitude {thresholds[0]:g} or more, "
             f"and there are {len(lowest)}"
         )
+    if len(lowest) > MOST_EVENTS:
+        raise InputError(
+            f"{len(lowest):,} events are over the limit of {MOST_EVENTS:,}; raise the lowest threshold"
+        )
     model = model or fitted_model(lowest, box, thresholds[0])
     rows, periods = [], []
     for threshold in thresholds:
         events = lowest.at_least(threshold)
         row: Report = {"threshold": threshold, "events": len(events), "all": None, "complete": None}
         if len(events) > LEAST_TRIGGERED:
-            tree = decluster(model, events)
+            tree = decluster(model, events, _TOLERANCE)
             complete = mc_after_shocks(events, threshold) <= threshold
             row["all"] = _outcome(events, tree, np.ones(len(events), dtype=bool), rng)
             row["complete"] = row["all"] if complete.all() else _outcome(events, tree, complete, rng)

@@ -112,8 +112,10 @@ def _tests(maxima: Floats) -> Report:
     }
 
 
-def _area(events: Catalog, main: Bools, years: range, least_sigma: float, rng: np.random.Generator) -> Report:
-    maxima = annual_maxima(events[main], years)
+def _area(
+    events: Catalog, main: Bools, years: range, decluster: bool, least_sigma: float, rng: np.random.Generator
+) -> Report:
+    maxima = annual_maxima(events[main] if decluster else events, years)
     known = maxima[np.isfinite(maxima)]
     if len(known) < outlook.LEAST_YEARS:
         raise InputError(
@@ -178,9 +180,18 @@ def _dependence(segments: Mapping[str, Report]) -> list[Report]:
 
 
 def regimes(
-    catalog: Catalog, box: Box, years: range, segments: Mapping[str, Box], rng: np.random.Generator
+    catalog: Catalog,
+    box: Box,
+    years: range,
+    segments: Mapping[str, Box],
+    rng: np.random.Generator,
+    decluster: bool = False,
 ) -> Report:
-    """The zone's report, with one for each segment under "segments". A thin one says why it has no fit."""
+    """The zone's report, with one for each segment under "segments". A thin one says why it has no fit.
+
+    With `decluster`, the maxima are those of mainshocks. It is not the default because a great shock's window
+    spans three years each way, so it erases the largest events of other years, earlier ones among them.
+    """
     if len(years) > MOST_YEARS:
         raise InputError(f"{len(years):,} years are more than the limit of {MOST_YEARS:,}")
     zone = catalog.within(box)
@@ -189,18 +200,21 @@ def regimes(
     least_sigma = max(bin_width(zone.magnitude), 0.1)
     zone = to_mw(zone)
     main = mainshocks(zone)
-    report = _area(zone, main, years, least_sigma, rng)
+    report = _area(zone, main, years, decluster, least_sigma, rng)
     parts = {}
     for name, part in segments.items():
         inside = part.contains(zone.latitude, zone.longitude)
         try:
-            parts[name] = _area(zone[inside], main[inside], years, least_sigma, rng)
+            parts[name] = _area(zone[inside], main[inside], years, decluster, least_sigma, rng)
         except InputError as error:
             parts[name] = {"unavailable": str(error)}
     kinds, counts = np.unique(np.char.lower(zone.magnitude_type.astype(str)), return_counts=True)
+    maxima, of_mainshocks = (annual_maxima(events, years) for events in (zone, zone[main]))
     return report | {
+        "declustered": decluster,
+        "selected_for_mainshocks": _described(select(candidates(of_mainshocks, least_sigma, rng))),
         "magnitude_types": dict(zip(kinds.tolist(), counts.tolist(), strict=True)),
-        "track_record": outlook.track_record(annual_maxima(zone[main], years), least_sigma, rng),
+        "track_record": outlook.track_record(of_mainshocks if decluster else maxima, least_sigma, rng),
         "segments": parts,
         "kendall": _dependence(parts),
     }

@@ -109,7 +109,7 @@ def _raised(anomalous: Ints, judged: Bools, observed: int, least: int, predicted
 
 @njit(cache=True)
 def _tally(marks: Bools, days: Ints, rings: Ints, counts: Ints, shares: Ints) -> None:
-    """For each lead, fill `counts` with the marked target days in each radius, and `shares` with all marks."""
+    """For each lead, fill `counts` with the marked target days in each radius, and `shares` with all."""
     total, end = marks.sum(), len(marks)
     for lead in range(len(LEAD_DAYS)):
         delay = LEAD_DAYS[lead] + 1

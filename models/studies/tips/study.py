@@ -74,6 +74,13 @@ def score(trials: Sequence[Trial], rng: np.random.Generator) -> Report | None:
     }
 
 
+def span_us(stations: Sequence[Station]) -> tuple[int, int]:
+    """From the first station's first day to the end of the newest one."""
+    if not any(station.days.valid.any() for station in stations):
+        raise InputError("no station with a known position has a whole day of data")
+    return min(one.days.first_us for one in stations), max(int(one.days.end_us[-1]) for one in stations)
+
+
 def tips(
     stations: Sequence[Station],
     catalog: Catalog,
@@ -88,11 +95,9 @@ def tips(
 
     The catalogue is complete over `known_us`; days outside it are neither trained on nor scored.
     """
-    stations = [station for station in stations if station.days.valid.any()]
-    if not stations:
-        raise InputError("no station has a whole day of data")
-    origin = min(station.days.first_us for station in stations) // DAY_US
-    today = max(int(station.days.end_us[-1]) for station in stations) // DAY_US - origin
+    origin, end = (time_us // DAY_US for time_us in span_us(stations))
+    today = end - origin
+
     first, last = max(known_us[0] // DAY_US - origin, 0), min(known_us[1] // DAY_US - origin, today)
     if last - first < FIRST_TRAINING_DAYS:
         raise InputError(
