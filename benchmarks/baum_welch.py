@@ -37,9 +37,7 @@ if __name__ == "__main__":
     models = [library_model(starts, i, n_iter=PAPER_ITERATIONS, tol=-np.inf) for i in range(RESTARTS)]
     theirs = max(model.fit(symbols[:, None]).monitor_.history[-1] for model in models)
     ours_s, theirs_s = between - began, time.process_time() - between
-    print(
-        f"{RESTARTS} restarts x {PAPER_ITERATIONS} iterations, {len(symbols):,} windows, the same starts; CPU time"
-    )
+    print(f"{RESTARTS} restarts x {PAPER_ITERATIONS} iterations, {len(symbols):,} windows, same starts; CPU")
     print(f"hmmlearn  {theirs_s:6.2f} s   best log-likelihood {theirs:.3f}")
     print(f"Telluria  {ours_s:6.2f} s   best log-likelihood {ours:.3f}")
     print(f"{theirs_s / ours_s:.0f} times as fast (target: 15)")

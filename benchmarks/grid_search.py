@@ -95,7 +95,5 @@ if __name__ == "__main__":
     for name, seconds, results in (("script", theirs_s, script), ("Telluria", ours_s, ours)):
         shares = [recovered(state, level) for state, _ in results]
         chosen = shares[np.argmin([p_value for _, p_value in results])]
-        print(
-            f"{name:<9}{seconds:6.1f} s   true state found {np.mean(shares):.2%} (mean), {chosen:.2%} (least p)"
-        )
+        print(f"{name:<9}{seconds:6.1f} s   true state: mean {np.mean(shares):.2%}, chosen {chosen:.2%}")
     print(f"{theirs_s / ours_s:.0f} times as fast (target: 10)")

@@ -74,12 +74,12 @@ KINDS = {
 
 
 def reacting(catalog, station, blocks, random):
-    """Raised from the block of a nearby shock of ML >= 4, for so many blocks. One in ten is missed."""
+    """V is 256 times higher for so many blocks from a nearby shock of ML >= 4. One in ten is missed."""
     near = distance_km(*TAIWAN.stations[station], catalog.latitude, catalog.longitude) <= 100
     shocks = catalog[near & (catalog.magnitude >= 4) & (random.random(len(catalog)) < 0.9)]
     level = np.full(BLOCKS, -0.5)
     for block in (shocks.time_us - START_US) // BLOCK_US:
-        level[block : block + blocks] = 0.5
+        level[block : block + blocks] = 3.5
     return level
 
 

@@ -1,6 +1,9 @@
 """One series of states under both tests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from models.arrays import Bools, Floats
 from models.geoelectric.reliability import Events, PaperTest, paper_test
@@ -17,16 +20,26 @@ class Trial:
     end_us: int  # up to here
     near: Bools
     seed: int = 0
+    holes: Sequence[tuple[int, int]] = ()  # but for these periods
 
     def assess(self, states: States, leave: Floats | None = None) -> "Assessment":
-        covered = states.between(self.start_us, self.end_us)
-        scored = states.between(self.start_us - states.length_us, self.end_us - states.length_us)
+        covered, scored = self._covered(states, 0), self._covered(states, states.length_us)
         return Assessment(
             covered.first_us,
             covered.end_us,
             shift_test(scored, self.events, self.near),
             paper_test(covered, self.events, self.seed, leave),
         )
+
+    def _covered(self, states: States, lag_us: int) -> States:
+        """The states whose windows, moved `lag_us` later, the catalogue covers."""
+        states = states.between(self.start_us - lag_us, self.end_us - lag_us)
+        if not self.holes:
+            return states
+        starts_us = states.first_us + lag_us + states.length_us * np.arange(len(states))
+        lost = np.any([(a < starts_us + states.length_us) & (starts_us < b) for a, b in self.holes], axis=0)
+        kept = (np.where(lost, np.nan, values) for values in (states.filtered, states.smoothed))
+        return States(states.first_us, states.length_us, *kept)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ app = new_app()
 @reads_waveforms
 def search(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Waveform files or folders.")],
-    catalog: Annotated[list[Path], typer.Option(metavar="FILE", help="An earthquake catalogue. Repeatable.")],
+    catalog: Annotated[list[Path], typer.Option(metavar="PATH", help="An earthquake catalogue. Repeatable.")],
     region: RegionName = None,
     box: BoxText = None,
     position: Positions = None,

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm, PowerNorm
+from matplotlib.colors import BoundaryNorm, LogNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from models.geoelectric.grid_search import CLUSTERS, LENGTHS_US
+from models.geoelectric.shift_test import MIN_CELL_EVENTS
 from models.geoelectric.states import States
 from models.geoelectric.windows import Windows
 from models.geography import Grid
@@ -19,6 +20,7 @@ from monitor.plots.canvas import draw_cells, literal, panels, save
 from monitor.stations.reports import Report
 
 MAX_STATIONS = 24
+_R_D_STEPS = BoundaryNorm([0, 0.5, 0.8, 0.9, 0.95, 1], 256)
 
 
 def _first(stations: Sequence[Any]) -> Sequence[Any]:
@@ -60,9 +62,18 @@ def draw_reliability(
     latitudes, longitudes = grid.centres()
     for station, (ratio, shift, markov) in zip(stations, axes.reshape(-1, 3), strict=True):
         maps, paper = station["maps"], station["paper"]
-        draw_cells(ratio, grid, maps["r_f"], "$R_F$, background events", cmap="PuOr_r", vmin=0, vmax=1)
-        draw_cells(shift, grid, maps["r_d"], "$R_D$", cmap="Reds", norm=PowerNorm(3, 0, 1))
-        draw_cells(markov, grid, paper["maps"]["r_d"], "$R_D$", cmap="Reds", norm=PowerNorm(3, 0, 1))
+        r_f = np.where(maps["events"] >= MIN_CELL_EVENTS, maps["r_f"], np.nan)
+        draw_cells(
+            ratio,
+            grid,
+            r_f,
+            f"$R_F$, given {MIN_CELL_EVENTS} background events",
+            cmap="PuOr_r",
+            vmin=0,
+            vmax=1,
+        )
+        draw_cells(shift, grid, maps["r_d"], "$R_D$", cmap="Reds", norm=_R_D_STEPS)
+        draw_cells(markov, grid, paper["maps"]["r_d"], "$R_D$", cmap="Reds", norm=_R_D_STEPS)
         reliable = maps["reliable"].ravel()
         shift.plot(longitudes[reliable], latitudes[reliable], "o", color="white", markersize=3)
         ratio.set_title(_verdict(station), fontsize=10)

@@ -4,11 +4,11 @@ import numpy as np
 
 from monitor.config import Config
 from monitor.features import ExportOptions
-from monitor.hub.exports import chosen_stations
 from monitor.output import Columns, iso_times, note, write_csv
 from monitor.stations.reports import MAP_COLUMNS, map_columns
 from monitor.stations.results import Reliability, cell_counts, reliabilities
 from monitor.store.database import LATEST_US, Store
+from monitor.store.stations import chosen_stations
 
 _FIGURES = ("model", "p_value", "validated", "gcl", "r_eqs")
 HEADER = (
@@ -33,7 +33,7 @@ def export_reliability(store: Store, config: Config, options: ExportOptions) -> 
 
     grid = config.region.grid
     tested = reliabilities(store, grid, LATEST_US if options.at_us is None else options.at_us)
-    wanted = [tested[s.code] for s in chosen_stations(store, options) if s.code in tested]
+    wanted = [tested[s.code] for s in chosen_stations(store, options.stations) if s.code in tested]
     if not wanted:
         note("there are no reliability maps; they need a trained station, its position and a catalogue")
     write_csv(HEADER, map(part, wanted))

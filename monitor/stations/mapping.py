@@ -27,7 +27,7 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
     adopted_us = store.value(
         "SELECT max(trained_us) FROM stations CROSS JOIN models ON station = code AND number = model"
     )
-    if adopted_us is None or (until_us := catalog_until_us(store, config, now_us)) is None:
+    if adopted_us is None or (until_us := catalog_until_us(store, now_us)) is None:
         return
     every_us = config.training.refit_every
     for issued_us, before_us, grid in store.rows(

@@ -1,42 +1,61 @@
 """What the monitor tests its stations against."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from models.geoelectric.assessment import Trial
 from models.geoelectric.reliability import Events
 from models.geoelectric.shift_test import cells_near
+from models.seismicity.catalog import Catalog
 from monitor.config import Config
 from monitor.store.database import Store
-from monitor.store.events import Source, complete_until, known_events, sources
+from monitor.store.events import Source, complete_spans, complete_until, known_events, sources
 from monitor.store.stations import Station
 
-
-def _source(store: Store, at_us: int) -> Source | None:
-    """The most complete catalogue alone, so that the threshold is the same throughout."""
-    usable = [source for source in sources(store) if complete_until(store, source.name, at_us) is not None]
-    return min(usable, key=lambda source: source.mc + source.offset, default=None)
+Spans = list[tuple[int, int]]
 
 
-def catalog_until_us(store: Store, config: Config, at_us: int) -> int | None:
-    source = _source(store, at_us)
-    return source and complete_until(store, source.name, at_us)
+def catalog_until_us(store: Store, at_us: int) -> int | None:
+    """The latest time up to which some source is complete."""
+    return max(filter(None, (complete_until(store, s.name, at_us) for s in sources(store))), default=None)
 
 
-def station_trials(store: Store, config: Config, at_us: int, stations: Iterable[Station]) -> dict[str, Trial]:
-    """With what was known at `at_us`. A station without a position has none."""
-    source, grid = _source(store, at_us), config.region.grid
-    if source is None:
-        return {}
-    catalog = known_events(store, at_us, source.name).at_least(
-        max(source.mc, config.region.mc - source.offset)
+def _complete_part(store: Store, config: Config, source: Source, at_us: int) -> tuple[Catalog, Spans]:
+    """A source's events above its completeness, on the region's scale, and the periods that they cover."""
+    own, until_us = known_events(store, at_us, source.name), complete_until(store, source.name, at_us)
+    if not len(own) or until_us is None:
+        return own[:0], []
+    spans = [(max(a, int(own.time_us[0])), min(b, until_us)) for a, b in complete_spans(store, source.name)]
+    scaled = replace(own, magnitude=own.magnitude + source.offset)
+    return scaled.at_least(max(source.mc + source.offset, config.region.mc)), [
+        (a, b) for a, b in spans if a < b
+    ]
+
+
+def station_trials(store: Store, config: Config, at_us: int, stations: Sequence[Station]) -> dict[str, Trial]:
+    """With what was known at `at_us`. A station without a position has none.
+
+    To keep one threshold, one source is used alone: that with the most events in the stations' time.
+    """
+    grid = config.region.grid
+    since_us = min((s.history_us[0] for s in stations if s.model is not None), default=at_us)
+    catalog, spans = max(
+        (part for source in sources(store) if (part := _complete_part(store, config, source, at_us))[1]),
+        key=lambda part: sum(len(part[0].between(max(a, since_us), b)) for a, b in part[1]),
+        default=(Catalog.joined([]), []),
     )
-    until_us = complete_until(store, source.name, at_us)
-    if not len(catalog) or until_us is None:
+    if not spans:
         return {}
-    events, start_us = Events.of(catalog, grid), int(catalog.time_us[0])
+    events, holes = Events.of(catalog, grid), [(one[1], later[0]) for one, later in pairwise(spans)]
     return {
         s.code: Trial(
-            events, start_us, until_us, cells_near(grid, s.latitude, s.longitude), config.training.seed
+            events,
+            spans[0][0],
+            spans[-1][1],
+            cells_near(grid, s.latitude, s.longitude),
+            config.training.seed,
+            holes,
         )
         for s in stations
         if s.latitude is not None and s.longitude is not None

@@ -105,6 +105,8 @@ def test_time_beyond_the_catalogue_is_not_quiet():
     trial = Trial(events_on([1.5, 2.5]), 0, 4 * DAY_US, NEAR)
     found = trial.assess(daily([0, 1, 0, 1] + [1] * 50))
     assert (found.paper.maps.share, found.shift.maps.share) == (1 / 2, 1 / 3)
+    found = replace(trial, holes=[(DAY_US + 1, 2 * DAY_US)]).assess(daily([0, 1, 0, 1]))
+    assert (found.paper.maps.share, found.shift.maps.share) == (1 / 3, 1 / 2)
 
 
 def test_the_aftermath_is_two_days_and_at_most_half_the_time():

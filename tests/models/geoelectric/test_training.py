@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -121,7 +122,7 @@ def test_the_same_model_on_any_number_of_threads(windows, model):
 @given(cuts=st.lists(st.integers(0, 1200), max_size=12))
 def test_the_filter_is_bit_identical_in_any_split(windows, model, cuts):
     edges, stored, pieces = [0, *sorted(cuts), 1200], StationModel.from_json(model.to_json()), []
-    for first, end in zip(edges, edges[1:], strict=False):
+    for first, end in pairwise(edges):
         pieces += stored.filter(part(windows, first, end), pieces[-1] if pieces else None).tolist()
     assert pieces == model.filter(windows)[:1200].tolist()
 

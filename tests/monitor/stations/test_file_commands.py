@@ -1,0 +1,177 @@
+"""`states`, `reliability` and `search`, through the console script."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ingest.files.options import DEFAULT
+from models.errors import InputError
+from models.geoelectric.blocks import BLOCK_US
+from models.geoelectric.training import train
+from models.seismicity.catalog import Catalog
+from models.times import DAY_US
+from monitor.output import iso_times, write_csv
+from monitor.stations.files import common_period, positions_of
+from monitor.stations.tables import read_indexes, read_states
+from monitor.worker.files import INDEX_HEADER, index_columns
+from validation import state_recovery as recovery
+from validation import state_series as series
+
+CATALOG = "catalogs/taiwan/GDMScatalog_2000-2025_ML3.csv.gz"
+
+
+def save_indexes(path, network):
+    with path.open("wb") as out:
+        write_csv(INDEX_HEADER, (index_columns(code, windows) for code, windows in network.items()), out)
+    return path
+
+
+def table(done):
+    return pd.read_csv(io.StringIO(done.stdout))
+
+
+def states_table(station, level):
+    states = series.states_of(level, 25)
+    start_us = states.first_us + states.length_us * np.arange(len(states))
+    times = {"start": iso_times(start_us), "end": iso_times(start_us + states.length_us)}
+    return pd.DataFrame({"station": station, **times, "filtered": states.filtered})
+
+
+def test_states_of_a_network_with_a_storm_a_gap_and_a_short_station(telluria, tmp_path):
+    random = np.random.default_rng(0)
+    levels = {code: series.markov(random, 15, 12_000) for code in "ABC"}
+    network = {code: series.indexes_of(level, random)(2 * BLOCK_US) for code, level in levels.items()}
+    for windows in network.values():
+        windows.indexes[3000:3020, [1, 5]] *= 1e4
+    network["A"].indexes[100:110] = np.nan
+    network["SHORT"] = series.indexes_of(np.zeros(20), random)(2 * BLOCK_US)
+    done = telluria("states", save_indexes(tmp_path / "i.csv", network), "--plot", tmp_path / "s.png")
+    assert done.stdout.startswith("station,start,end,filtered,smoothed\n")
+    assert "SHORT: 10 valid windows are too few" in done.stderr and "storm" in done.stderr
+    assert (tmp_path / "s.png").stat().st_size > 10_000
+    found = dict(list(table(done).groupby("station")))
+    assert list(found) == ["A", "B", "C"]
+    empty = set(np.flatnonzero(found["A"].filtered.isna()))
+    assert empty >= {*range(100, 110), *range(3000, 3020)} and len(empty) < 40
+    for code, rows in found.items():
+        assert ((rows.smoothed > 0.5) == (levels[code][::2] > 0)).mean() > 0.98
+
+
+def test_the_stuart_shelf_stations_train_and_show_no_regimes(telluria, shared, tmp_path):
+    network = {code: recovery.stuart_shelf(code, shared) for code in ("ST61", "ST62", "ST63", "ST64")}
+    path = save_indexes(tmp_path / "i.csv", network)
+    done = telluria("states", path)
+    assert done.stderr.count("no regimes found") == 4
+    assert (table(done).groupby("station").filtered.count() > 110).all()
+    paper = table(telluria("states", path, "--method", "paper")).dropna()
+    assert (paper.groupby("station").smoothed.agg(lambda p: np.count_nonzero(np.diff(p > 0.5))) >= 4).all()
+    assert "too few to train 400 clusters" in telluria("states", path, "--clusters", 400, ok=False).stderr
+
+
+def test_a_year_like_st62(shared):
+    real, random = recovery.stuart_shelf("ST62", shared), np.random.default_rng(0)
+    year = recovery.year_like(real, random)
+    assert recovery.recovered(*year) > 0.95
+    assert recovery.recovered(*year, "paper") < 0.8
+    assert not train(recovery.year_like(real, random, variance_ratio=1)[0]).persistent
+
+
+def test_recovery_from_raw_samples():
+    ((windows, truth),) = recovery.simulated_network(1, 120, dwell_days=20).values()
+    assert windows.valid.mean() > 0.9 and recovery.recovered(windows, truth) > 0.95
+
+
+def test_reliability_validates_only_the_coupled_station(telluria, shared, tmp_path):
+    random = np.random.default_rng(0)
+    level, catalog = series.markov(random), series.real_catalog(shared)
+    events = catalog[np.isin(catalog.time_us, series.coupled(catalog, "SHCH", level, random).time_us)]
+    columns = {name: getattr(events, name) for name in ("latitude", "longitude", "depth_km", "magnitude")}
+    pd.DataFrame({"time": iso_times(events.time_us), **columns}).to_csv(tmp_path / "c.csv", index=False)
+    tables = [states_table("SHCH", level), states_table("New one", series.annual(random))]
+    pd.concat(tables).to_csv(tmp_path / "s.csv", index=False)
+    command = ["reliability", tmp_path / "s.csv", tmp_path / "c.csv", "--region", "taiwan"]
+    assert "--position" in telluria(*command, ok=False).stderr
+
+    command += ["--position", "New one=22.7,120.4"]
+    coupled, other = json.loads(telluria(*command, "--json", "--plot", tmp_path / "r.png").stdout)["stations"]
+    assert (coupled["station"], coupled["validated"], other["validated"]) == ("SHCH", True, False)
+    assert coupled["p_value"] < 0.01 and 0 < coupled["paper"]["r_eqs"] < 1 and coupled["paper"]["gcl"] > 0.5
+    row, column = divmod(int(series.TAIWAN.grid.cell_of(*series.TAIWAN.stations["SHCH"])), 16)
+    assert coupled["maps"]["reliable"][row][column] and coupled["maps"]["r_f"][row][column] > 0.6
+    assert not np.any(other["maps"]["reliable"])
+    assert (tmp_path / "r.png").stat().st_size > 10_000
+    assert f"{coupled['p_value']:.4f}" in telluria(*command).stdout
+
+
+def test_search_on_two_real_days(telluria, shared, tmp_path):
+    waveforms = shared / "geoelectric/huzs/HUZS_1Hz_volts.mseed3"
+    command = ["search", waveforms, "--catalog", shared / CATALOG, "--region", "taiwan"]
+    done = telluria(*command, "--json", "--plot", tmp_path / "g.png")
+    (station,) = json.loads(done.stdout)["stations"]
+    assert station["chosen"] in station["settings"] and "were not tried" in done.stderr
+    assert not station["validated"] and not any(s["persistent"] for s in station["settings"])
+    assert station["p_value"] >= station["chosen"]["uncorrected_p_value"]
+    assert (tmp_path / "g.png").stat().st_size > 10_000
+    assert "chosen" in telluria(*command).stdout
+
+
+ROWS = ["A,2020-01-01T00:00Z,2020-01-01T06:00Z,0.1", "A,2020-01-01T12:00Z,2020-01-01T18:00Z,0.9"]
+
+
+def read(tmp_path, *rows):
+    (tmp_path / "s.csv").write_text("\n".join(["station,start,end,filtered", *rows]))
+    return read_states(tmp_path / "s.csv", DEFAULT)
+
+
+def test_rows_may_be_absent_unsorted_or_repeated(tmp_path):
+    found = read(tmp_path, ROWS[1], "B,2021-01-01,2021-01-02,", ROWS[0], ROWS[1])
+    assert found["A"].filtered == pytest.approx([0.1, np.nan, 0.9], nan_ok=True)
+    assert (found["A"].length_us, found["B"].length_us) == (DAY_US // 4, DAY_US)
+
+
+@pytest.mark.parametrize(
+    "row, cause",
+    [
+        ("A,2020-01-02T00:00Z,2020-01-02T06:00Z,90", "line 4.*between 0 and 1"),
+        ("A,2020-01-02T00:00Z,2020-01-02T03:00Z,1", "line 4.*21600 s long"),
+        ("A,2020-01-02T01:00Z,2020-01-02T07:00Z,1", "line 4.*not overlap"),
+        ("A,2020-01-02T06:00Z,2020-01-02T00:00Z,1", "line 4.*end after"),
+        ("A,2020-01-01T00:00Z,2020-01-01T06:00Z,0.2", "twice"),
+        (",2020-01-02T00:00Z,2020-01-02T06:00Z,1", "line 4.*station is empty"),
+        ("A,0020-01-02T00:00Z,0020-01-02T06:00Z,1", "too few for their span"),
+    ],
+)
+def test_a_bad_row_is_named(tmp_path, row, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, *ROWS, row)
+
+
+def test_partial_and_flat_indexes_are_invalid_and_a_fill_value_is_refused(tmp_path):
+    path, rows = (
+        tmp_path / "HUZS.csv",
+        ["1,1,0,3,1,1,0,3", "1,1,0,3,1,,0,3", "1,0,0,3,1,1,0,3", "1,-999,0,3,1,1,0,3"],
+    )
+    lines = [f"2020-01-0{day},2020-01-0{day + 1},{row}" for day, row in enumerate(rows, 1)]
+    path.write_text("\n".join(["start,end,c1,v1,s1,k1,c2,v2,s2,k2", *lines[:3]]))
+    (found,) = read_indexes(path, DEFAULT)
+    assert (found.station, found.windows().valid.tolist()) == ("HUZS", [True, False, False])
+    path.write_text(f"{path.read_text()}\n{lines[3]}")
+    with pytest.raises(InputError, match=r"line 5.*negative"):
+        read_indexes(path, DEFAULT)
+
+
+def test_the_period_that_a_catalogue_covers():
+    catalog = Catalog.of(np.arange(1001) * DAY_US, 23, 121, 10, 3)
+    assert common_period(catalog, (-5 * DAY_US, 900 * DAY_US)) == (-5 * DAY_US, 900 * DAY_US)
+    assert common_period(catalog, (0, 2000 * DAY_US))[1] < 1030 * DAY_US
+    with pytest.raises(InputError, match="no time in common"):
+        common_period(catalog, (2000 * DAY_US, 3000 * DAY_US))
+
+
+@pytest.mark.parametrize("text", ["X=121,23", "X=23", "23,121", "X=nan,121", "X=10,10"])
+def test_a_bad_position(text):
+    with pytest.raises(InputError, match="position|from the region"):
+        positions_of(["X"], series.TAIWAN, [text])
