@@ -31,7 +31,7 @@ def _diagonal_belt(region: Region) -> Belt:
 
 def _positions(region: Region, count: int | None) -> dict[str, tuple[float, float]]:
     """The region's own stations first, then made-up ones in the middle of its box."""
-    count = count or len(region.stations) or 20
+    count = (len(region.stations) or 20) if count is None else count
     if count > MAX_STATIONS:
         raise InputError(f"{count:,} stations are more than the limit of {MAX_STATIONS:,}")
     box = region.box
@@ -57,6 +57,8 @@ def scenario_of(
         positions = _positions(region, None)
         _require(stations, positions)
         positions = {name: positions[name] for name in stations}
+    if not positions:
+        raise InputError("a network needs at least one station")
     _require(coupled, positions)
     sites = tuple(Site(name, *position, name in coupled) for name, position in positions.items())
     belts = _TAIWAN_BELTS if region.name == "taiwan" else (_diagonal_belt(region),)

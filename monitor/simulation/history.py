@@ -1,0 +1,29 @@
+"""A simulation straight into a monitor, as blocks."""
+
+from collections.abc import Callable
+
+from models.errors import InputError
+from models.seismicity.catalog import Catalog
+from monitor.hub.hub import Hub
+from monitor.hub.replay import replay_blocks
+from monitor.simulation.blocks import SimulatedBlocks
+from monitor.store.events import CatalogUpdate, Source, apply_update
+
+
+def add_events(hub: Hub, catalog: Catalog, complete_until_us: int) -> None:
+    """Each event counts as known from the moment it happens."""
+    region = hub.config.region
+    source = Source("simulation", region.scale, region.mc, final=True)
+    with hub.store.transaction():
+        apply_update(
+            hub.store, CatalogUpdate(source, catalog, complete_until_us=complete_until_us), hub.now_us
+        )
+
+
+def replay_history(
+    hub: Hub, blocks: SimulatedBlocks, start_us: int, end_us: int, progress: Callable[[float], None]
+) -> None:
+    """Run the monitor and all its jobs through a period. Run again, it goes on from where it stopped."""
+    replay_blocks(hub, "simulation", start_us, end_us, blocks, progress)
+    if failed := hub.store.rows("SELECT job, error FROM job_runs WHERE failures"):
+        raise InputError("the job {} failed: {}".format(*failed[0]))
