@@ -56,7 +56,7 @@ def score(
     }
 
 
-@dataclass
+@dataclass(eq=False)
 class PolicyTrial:
     """Runs the monitor's own life cycle over forecasts, given in time order."""
 

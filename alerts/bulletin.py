@@ -8,6 +8,8 @@ from alerts.phrases import Language, say
 from alerts.wording import Text, chance_sentence, headline, largest_sentence, record_sentence, when
 from models.times import DAY_US
 
+RADIUS_KM = 50.0  # each point of the maps shows the forecast within this distance
+
 
 @dataclass(frozen=True)
 class Bulletin:
@@ -18,7 +20,6 @@ class Bulletin:
     scale: str
     forecast: int  # the number of the forecast on its maps
     chance: Chance | None  # for the whole region; None if the forecast is stale
-    radius_km: float
     in_force: tuple[Finding, ...]
     raised: int  # alerts in the past week
     smallest_magnitude: float
@@ -43,7 +44,7 @@ def compose_bulletin(bulletin: Bulletin, language: Language, zone: tzinfo = UTC)
     if chance:
         facts.append(("region", chance_sentence(chance, scale, language, zone)))
         essential = len(facts)
-        sizes = {"magnitude": f"{chance.magnitude:.1f}", "km": f"{bulletin.radius_km:g}"}
+        sizes = {"magnitude": f"{chance.magnitude:.1f}", "km": f"{RADIUS_KM:g}"}
         facts.append(
             ("maps", say(language, "bulletin.maps", scale=scale, days=chance.horizon_us // DAY_US, **sizes))
         )

@@ -148,8 +148,11 @@ def _follow_patch(changes: Changes, group: list[Alert], told: Bools, patch: Bool
     elif assessed != before.assessed:
         if changes.lasted(alert, assessed, ASSESSMENT_DELAY_US):
             changes.tell(alert, "assessment", found)
-    elif changes.lasted(alert, "shrunk" if 2 * mask.sum() <= told.sum() else "", survey.linger_us):
-        changes.tell(alert, "shrunk", found)
+    else:
+        # A probability alert always shrinks as it decays, and its weekly renewal says so soon enough.
+        shrunk = found.kind == "advisory" and 2 * mask.sum() <= told.sum()
+        if changes.lasted(alert, "shrunk" if shrunk else "", survey.linger_us):
+            changes.tell(alert, "shrunk", found)
 
 
 def _follow_lapse(changes: Changes, alert: Alert, survey: Survey) -> None:

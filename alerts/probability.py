@@ -1,16 +1,16 @@
 """The probability alert: a forecast that passes both an absolute level and a gain over the usual."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alerts.areas import Area, sum_within
+from alerts.areas import Area, patches, sum_within
 from alerts.lifecycle import Survey
 from alerts.messages import Chance, Finding
 from alerts.places import District, districts_in, name_of
-from models.arrays import Floats
+from models.arrays import Bools, Floats
 from models.geography import Grid
 from models.times import DAY_US
 
@@ -31,11 +31,19 @@ class Outlook:
     grid: Grid
     rate: Floats
     usual: Floats
+    _near: dict[float, tuple[Floats, Floats]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, forecast: "Forecast", magnitude: float = MAGNITUDE) -> "Outlook":
         rate, usual = forecast.rate(HORIZON_DAYS, magnitude), forecast.usual_rate(HORIZON_DAYS, magnitude)
         return cls(int(forecast.time_us), HORIZON_DAYS * DAY_US, magnitude, forecast.grid, rate, usual)
+
+    def near(self, radius_km: float) -> tuple[Floats, Floats]:
+        """The rate and the usual rate within a radius of each cell."""
+        if radius_km not in self._near:
+            rate, usual = (sum_within(self.grid, values, radius_km) for values in (self.rate, self.usual))
+            self._near[radius_km] = rate, usual
+        return self._near[radius_km]
 
     def chance_in(self, area: Area) -> Chance:
         inside = area.on(self.grid).mask
@@ -45,12 +53,12 @@ class Outlook:
 
 @dataclass(frozen=True)
 class ProbabilityPolicy:
-    """A cell is judged by the forecast within `radius_km` of it, so the grid's step does not matter."""
+    """Neighbouring cells that pass the gain form an area, and the area as a whole must pass both tests."""
 
-    probability: float = 0.2
-    gain: float = 3.0
-    high_probability: float = 0.5
-    radius_km: float = 50.0
+    probability: float = 0.05
+    gain: float = 2.0
+    radius_km: float = 20.0  # a cell's gain is taken over this radius, which gives the area a margin
+    high_probability: float = 0.25
     release: float = 0.6  # an alert holds down to this share of both thresholds
     linger_us: int = 2 * DAY_US
 
@@ -60,22 +68,33 @@ def _rate(probability: float) -> float:
     return -math.log1p(-probability)
 
 
+def _passing(outlook: Outlook, radius_km: float, least_rate: float, gain: float) -> Bools:
+    rate, usual = outlook.near(radius_km)
+    raised = rate >= gain * usual
+    if outlook.rate[raised].sum() < least_rate:
+        return np.zeros_like(raised)
+    for patch in patches(outlook.grid, raised):
+        raised[patch] = outlook.rate[patch].sum() >= max(least_rate, gain * outlook.usual[patch].sum())
+    return raised
+
+
 def survey_outlook(
     outlook: Outlook, policy: ProbabilityPolicy, districts: tuple[District, ...] = (), stale: bool = False
 ) -> Survey:
     """A `stale` forecast raises nothing and ends nothing."""
     grid = outlook.grid
-    rate, usual = (sum_within(grid, values, policy.radius_km) for values in (outlook.rate, outlook.usual))
     blind = np.full(grid.size, stale)
-    raised = ~blind & (rate >= _rate(policy.probability)) & (rate >= policy.gain * usual)
-    held = (
+    raised, held = (
         ~blind
-        & (rate >= policy.release * _rate(policy.probability))
-        & (rate >= (1 + policy.release * (policy.gain - 1)) * usual)
+        & _passing(
+            outlook, policy.radius_km, share * _rate(policy.probability), 1 + share * (policy.gain - 1)
+        )
+        for share in (1, policy.release)
     )
 
     def describe(area: Area) -> Finding:
-        high = rate[area.mask].max() >= _rate(policy.high_probability)
+        chance = outlook.chance_in(area)
+        high = chance.rate >= _rate(policy.high_probability)
         return Finding(
             "probability",
             "high" if high else "elevated",
@@ -83,7 +102,7 @@ def survey_outlook(
             area=area,
             place=name_of(area, districts),
             districts=tuple(district.name.en for district in districts_in(area, districts)),
-            chance=outlook.chance_in(area),
+            chance=chance,
         )
 
     return Survey(grid, raised, held, blind, np.ones_like(blind), describe, policy.linger_us)

@@ -52,7 +52,6 @@ def _commit(hub: "Hub", task: Task, _: None) -> None:
         scale=region.scale,
         forecast=present.number,
         chance=None if present.stale else present.outlook.chance_in(Area.whole(grid)),
-        radius_km=config.alerts.radius_km,
         in_force=tuple(message.finding for message in in_force if message.finding.until_us > now_us),
         raised=sum(message.event == "raised" for message in recent),
         smallest_magnitude=region.mc,

@@ -15,8 +15,8 @@ from monitor.config import Config
 from monitor.forecasting import readers as forecasts
 from monitor.hub.hub import VERSION
 from monitor.stations.results import latest_run, reliabilities
+from monitor.store import events
 from monitor.store.database import Store
-from monitor.store.events import merged_events
 from monitor.store.stations import find_station, stays
 
 WEEK_US = 7 * DAY_US
@@ -62,7 +62,7 @@ def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
 
 
 def earthquakes(store: Store, config: Config, start_us: int, now_us: int, magnitude: float) -> Catalog:
-    return merged_events(store, now_us, since_us=start_us).at_least(magnitude).within(config.region.box)
+    return events.earthquakes(store, now_us, start_us).at_least(magnitude).within(config.region.box)
 
 
 def largest(catalog: Catalog) -> Earthquake | None:

@@ -192,7 +192,7 @@ class AlertSettings(Section):
 
     @property
     def policy(self) -> ProbabilityPolicy:
-        return ProbabilityPolicy(self.probability, self.gain, self.high_probability, self.radius_km)
+        return ProbabilityPolicy(self.probability, self.gain, self.radius_km, self.high_probability)
 
     @property
     def districts(self) -> tuple[District, ...]:

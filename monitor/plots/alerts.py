@@ -10,8 +10,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from alerts.areas import Area, sum_within
-from alerts.bulletin import Bulletin
+from alerts.areas import Area
+from alerts.bulletin import RADIUS_KM, Bulletin
 from alerts.phrases import Language
 from alerts.places import TOWNS
 from alerts.probability import Outlook
@@ -87,7 +87,7 @@ def area_map(area: Area, colour: str, simulated: bool, language: Language) -> by
 def bulletin_maps(bulletin: Bulletin, outlook: Outlook) -> bytes:
     """The colour scales are fixed, so that one week can be compared with another."""
     grid = outlook.grid
-    rate, usual = (sum_within(grid, values, bulletin.radius_km) for values in (outlook.rate, outlook.usual))
+    rate, usual = outlook.near(RADIUS_KM)
     figure, axes = panels(1, 2, size=(4.0, 3.3))
     odds = {1e-3: "1/1000", 1e-2: "1/100", 0.1: "1/10", 0.5: "1/2"}
     gains = {0.1: "×0.1", 1 / 3: "×0.3", 1: "×1", 3: "×3", 10: "×10"}

@@ -18,7 +18,7 @@ def test_a_history_scored_by_hand():
     """An alert from day 10 to day 14. The shock that causes it is no hit; nor is one elsewhere, or after."""
     days, latitudes = [9.5, 9.8, 11.5, 12.5, 15.5], [24, 24, 24, 22, 24]
     catalog = Catalog.of([NOW + int(day * DAY_US) for day in days], latitudes, 121.6, 10, 6.2)
-    trial = PolicyTrial(ProbabilityPolicy(probability=0.2, linger_us=2 * DAY_US))
+    trial = PolicyTrial(ProbabilityPolicy(probability=0.2, radius_km=50, linger_us=2 * DAY_US))
     for day in range(100):
         trial.add(outlook(NOW + day * DAY_US, [(24, 121.6, 0.3)] if day in (10, 11) else []))
     report = trial.report(catalog, NOW + 100 * DAY_US)

@@ -11,7 +11,7 @@ from alerts.probability import ProbabilityPolicy, survey_outlook
 from models.times import DAY_US, HOUR_US
 from tests.alerts.cases import GRID, NOW, block, finding, outlook
 
-POLICY = ProbabilityPolicy(probability=0.2, gain=3, high_probability=0.5, release=0.6, linger_us=2 * DAY_US)
+POLICY = ProbabilityPolicy(probability=0.2, gain=3, radius_km=50, high_probability=0.5)
 EAST = block(23.5, 24.5, 121.2, 122.1)
 
 
@@ -65,7 +65,7 @@ def test_slight_growth_is_told_only_if_it_reaches_a_new_district():
 def test_alerts_that_meet_become_one():
     apart = [(24.6, 121.6, 0.3), (23.0, 121.2, 0.3)]
     events, messages, alerts = forecasts([apart, [*apart, (23.8, 121.4, 0.3)]])
-    assert events == [(0, "raised"), (0, "raised"), (1, "grown")] and len(alerts) == 1
+    assert events == [(0, "raised"), (0, "raised"), (1, "increased")] and len(alerts) == 1
     assert {r.identifier for r in messages[2].references} == {m.identifier for m in messages[:2]}
 
 
