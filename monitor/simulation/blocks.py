@@ -51,7 +51,7 @@ class SimulatedBlocks:
 
     @cached_property
     def _stock(self) -> Floats:
-        """(days, blocks, channels, fields). A day at each end is dropped, with the filter's start and stop."""
+        """(days, blocks, channels, fields). The filter starts a day before, and stops a day after."""
 
         def packets() -> Iterator[Packet]:
             for day in range(_FIRST_STOCK_DAY - 1, _FIRST_STOCK_DAY + _STOCK_DAYS + 1):

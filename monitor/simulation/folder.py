@@ -1,4 +1,4 @@
-"""A simulation's own folder: its config, its truth, and the mark that keeps it apart from a real monitor's."""
+"""A simulation's folder: its config, its truth, and the mark that tells it from a real monitor's."""
 
 import json
 from dataclasses import asdict

@@ -50,9 +50,8 @@ def as_files(simulation: Simulation) -> None:
     write_events(directory, simulation.events(EARLIEST_US, simulation.end_us))
     with progress("Simulating") as show:
         write_waveforms(directory, scenario, *period, simulation.rate_hz, show)
-    note(
-        f"Next: telluria replay {directory} --waveforms {directory / WAVEFORMS} --catalog {directory / CATALOG_FILE}"
-    )
+    inputs = f"--waveforms {directory / WAVEFORMS} --catalog {directory / CATALOG_FILE}"
+    note(f"Next: telluria replay {directory} {inputs}")
 
 
 def as_blocks(simulation: Simulation) -> None:
@@ -94,9 +93,7 @@ def as_servers(simulation: Simulation, speed: float, seedlink_port: int, fdsn_po
         folder.write_truth(directory, scenario, start_us, simulation.end_us + 10 * YEAR_US)
         sources = sources_text(scenario, start_us, simulation.rate_hz, seedlink.address, fdsn.url)
         folder.keep_config(directory, simulation.config_text(sources))
-        note(
-            f"SeedLink at {seedlink.address}, FDSN at {fdsn.url}. In another terminal: telluria run {directory}"
-        )
+        note(f"SeedLink at {seedlink.address}, FDSN at {fdsn.url}. Next: telluria run {directory}")
         supervisor.start(partial(broadcast.follow, speed, supervisor.stop))
         supervisor.wait()
 

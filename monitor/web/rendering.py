@@ -1,15 +1,21 @@
 """Pages from templates, each inside the same frame."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from fastapi import Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from models.times import describe_duration, to_datetime
+from models.times import describe_duration, parse_time, to_datetime
+from monitor.config import Config
+from monitor.output import plain
+from monitor.store.database import Store
+from monitor.web.pulse import Condition
 
 MISSING = "–"
 
@@ -21,7 +27,19 @@ class Frame:
     region: str
     simulated: bool
     now_us: int
-    pages: list[tuple[str, str]]  # title and path
+    hub: Condition
+
+
+@contextmanager
+def reading(request: Request) -> Iterator[tuple[Store, Config]]:
+    """The store as it is at one moment, and the config."""
+    config = request.app.state.config
+    with Store(config.directory) as store, store.snapshot():
+        yield store, config
+
+
+def data(document: Any) -> JSONResponse:
+    return JSONResponse(plain(document))
 
 
 def figure(value: float | None, style: str = ",.0f") -> str:
@@ -29,8 +47,11 @@ def figure(value: float | None, style: str = ",.0f") -> str:
     return MISSING if value is None or not math.isfinite(value) else format(value, style)
 
 
-def _time(time_us: int | None, style: str) -> str:
-    return MISSING if time_us is None else to_datetime(time_us).strftime(style)
+def _time(moment: int | str | None, style: str) -> str:
+    """A time in microseconds or in ISO 8601."""
+    if not moment:
+        return MISSING
+    return to_datetime(parse_time(moment) if isinstance(moment, str) else moment).strftime(style)
 
 
 _templates = Environment(
@@ -43,14 +64,16 @@ _templates = Environment(
 )
 _templates.filters.update(
     figure=figure,
-    day=lambda time_us: _time(time_us, "%Y-%m-%d"),
-    minute=lambda time_us: _time(time_us, "%Y-%m-%d %H:%M"),
+    day=lambda moment: _time(moment, "%Y-%m-%d"),
+    minute=lambda moment: _time(moment, "%Y-%m-%d %H:%M"),
     duration=lambda span_us: MISSING if span_us is None else describe_duration(max(span_us, 0)),
 )
 
 
 def render(request: Request, template: str, status_code: int = 200, **context: Any) -> HTMLResponse:
     """`template` is a path under `monitor/`, like `web/templates/map.html`."""
-    frame = request.app.state.frame()
+    with reading(request) as (store, config):
+        hub = request.app.state.pulse.feel(store)
+        frame = Frame(config.region.name, config.simulated or store.simulated, store.clock_us, hub)
     page = _templates.get_template(template).render(request=request, frame=frame, **context)
     return HTMLResponse(page, status_code)

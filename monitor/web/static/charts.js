@@ -1,5 +1,7 @@
 // What all charts share. Plotly's script is loaded by the page.
 
+import { fetched, keepDrawn } from "./live.js";
+
 export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 export const rem = (count) => count * parseFloat(getComputedStyle(document.documentElement).fontSize);
 
@@ -54,4 +56,37 @@ export function mapAxes(box, own = {}) {
     yaxis: axis({ range: [box.south, box.north], scaleanchor: "x", scaleratio, ...shared }),
     plot_bgcolor: colour("sea"),
   };
+}
+
+// Says in a chart's place why there is nothing to draw.
+export function nothing(element, text) {
+  const hidden = { visible: false };
+  return draw(element, [], { xaxis: hidden, yaxis: hidden, annotations: [{ text, showarrow: false, font: { size: rem(1) } }] });
+}
+
+// Fetches `url()` at every update, and calls `show` when the address or its answer has changed; with no
+// address, the answer is null. Returns a function that does so at once. An overtaken answer is dropped.
+export function watch(url, show) {
+  let last, asked = 0, answered = 0;
+  return keepDrawn(async () => {
+    const [turn, address] = [++asked, url()];
+    const text = address ? await (await fetched(address)).text() : "null";
+    if (turn < answered || address + text === last) return;
+    [answered, last] = [turn, address + text];
+    await show(JSON.parse(text));
+  });
+}
+
+export const geography = await (await fetched("/api/geography")).json();
+
+// A form's choices live in the address, so that a view can be bookmarked for a wall.
+export function remember(form, changed) {
+  const address = new URL(location);
+  for (const input of form.querySelectorAll("input[type=radio]"))
+    if (address.searchParams.get(input.name) === input.value) input.checked = true;
+  form.addEventListener("change", () => {
+    for (const [name, value] of new FormData(form)) address.searchParams.set(name, value);
+    history.replaceState(null, "", address);
+    changed();
+  });
 }

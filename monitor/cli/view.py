@@ -1,0 +1,31 @@
+"""`telluria view`."""
+
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import Directory, new_app
+
+app = new_app()
+
+
+@app.command()
+def view(
+    directory: Directory,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="In place of the config's; 0 takes any.")
+    ] = None,
+) -> None:
+    """Show a monitor's pages as of its last moment, such as the end of a replay. No job runs."""
+    from monitor.config import load_config
+    from monitor.hub.running import Supervisor, start_log
+    from monitor.web.listening import listen
+    from monitor.web.server import serve
+
+    config = load_config(directory)
+    start_log()
+    serve(
+        config,
+        listen(config.web if port is None else config.web.model_copy(update={"port": port})),
+        Supervisor().stop,
+    )

@@ -1,0 +1,102 @@
+"""The demo: a simulated Taiwan network's history, and then its life at speed."""
+
+import secrets
+import time
+from pathlib import Path
+
+from models.geoelectric.blocks import BLOCK_US
+from models.simulation.earthquakes import earthquakes
+from models.times import DAY_US, SECOND_US, parse_time
+from monitor.config import Config
+from monitor.features import Live
+from monitor.hub.hub import Hub
+from monitor.hub.running import run_hub
+from monitor.output import progress
+from monitor.regions import preset
+from monitor.simulation import folder
+from monitor.simulation.blocks import SimulatedBlocks
+from monitor.simulation.history import add_events, replay_history
+from monitor.simulation.networks import scenario_of
+from monitor.store.database import Store
+from monitor.web.listening import listen
+from monitor.worker.output import Output
+
+REGION = preset("taiwan")
+START_US = parse_time("2020")
+END_US = START_US + 540 * DAY_US
+SCENARIO = scenario_of(
+    REGION, parse_time("2017"), coupled=["SHCH", "YULI"], factor=5.0, dwell_days=40.0, seed=0
+)
+
+_SETTINGS = """
+# Shorter and rarer than the defaults, so that the history is made quickly.
+[training]
+minimum_history = "180d"
+refit_every = "90d"
+search = false
+
+[forecast]
+refit_every = "1y"
+score_every = "14d"
+
+[alerts]
+token = "{token}"
+"""
+
+
+def prepare(directory: Path) -> Config:
+    """Make the demo's folder, or open one made earlier. Any other folder is refused."""
+    folder.reserve(directory, SCENARIO, form="demo")
+    settings = _SETTINGS.format(token=secrets.token_urlsafe(12))
+    return folder.keep_config(directory, folder.config_text(REGION, SCENARIO, settings))
+
+
+def with_port(config: Config, port: int | None) -> Config:
+    """With no `port`, the config's own, or any if that is taken. One that was asked for must be free."""
+    web = config.web if port is None else config.web.model_copy(update={"port": port})
+    try:
+        listen(web).close()
+    except OSError:
+        if port is not None:
+            raise
+        web = web.model_copy(update={"port": 0})
+    return config.model_copy(update={"web": web})
+
+
+def make_history(config: Config, blocks: SimulatedBlocks) -> None:
+    with Hub(config) as hub, progress("Simulating 18 months of 20 stations") as show:
+        if hub.now_us <= END_US:
+            folder.write_truth(config.directory, SCENARIO, START_US, END_US + 3650 * DAY_US)
+            add_events(hub, earthquakes(SCENARIO, SCENARIO.start_us, END_US), END_US)
+            replay_history(hub, blocks, START_US, END_US, show)
+
+
+class _Network:
+    """Feeds a live hub, and is its clock. Time stands still when the machine cannot keep up."""
+
+    def __init__(self, blocks: SimulatedBlocks, now_us: int, speed: float) -> None:
+        self._blocks, self.now_us, self._speed = blocks, now_us, speed
+
+    def feed(self, live: Live) -> None:
+        tick = time.monotonic()
+        while not live.stop.wait(0.5):
+            last, tick = tick, time.monotonic()
+            from_us = self.now_us
+            until_us = from_us + min(round((tick - last) * self._speed * SECOND_US), DAY_US)
+            first, end = from_us // BLOCK_US, until_us // BLOCK_US
+            found = self._blocks(first, end)
+            outputs = [
+                Output(code, until_us, blocks=[blocks] if first < end else []) for code, blocks in found
+            ]
+            with live.hub.store.transaction():
+                self.now_us = until_us
+                add_events(live.hub, earthquakes(SCENARIO, from_us, until_us), until_us)
+                live.hub.accept(outputs)
+
+
+def run_live(config: Config, blocks: SimulatedBlocks, speed: float) -> None:
+    """Go on from the store's last moment, at `speed` times real time, until a signal comes."""
+    with Store(config.directory) as store:
+        network = _Network(blocks, store.clock_us, speed)
+    with Hub(config, lambda: network.now_us) as hub:
+        run_hub(hub, [network.feed], embedded=False)

@@ -1,0 +1,64 @@
+"""The map's layers: a value and a description for each cell, and a scale that is the same at every issue."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from models.arrays import Floats
+from models.forecast.maps import chance_of_any
+from monitor.config import Config
+from monitor.forecasting.archive import Issue
+from monitor.stations.results import cell_counts
+from monitor.store.database import Store
+from monitor.web.geography import edges
+
+Layer = Literal["probability", "gain", "shaking", "stations"]
+
+_LARGEST_GAIN = 100.0
+
+
+def span_name(days: float) -> str:
+    return "1 day" if days == 1 else f"{days:g} days"
+
+
+def _logarithms(values: Floats) -> Floats:
+    """To base 10, and to the 0.1% that is worth sending."""
+    return np.log10(np.maximum(values, 1e-12)).round(4)
+
+
+def forecast_layer(issue: Issue, layer: Layer, horizon_days: float, magnitude: float) -> dict[str, Any]:
+    """Probabilities are coloured from 1/300 to 30 times the usual chance of the most active cell."""
+    forecast, span = issue.forecast, span_name(horizon_days)
+    if layer == "shaking":
+        title = f"Chance of shaking at MMI VI or more within {span}"
+        chance, usual = forecast.shaking(horizon_days), forecast.usual_shaking(horizon_days)
+    else:
+        title = f"Chance of {issue.scale} {magnitude:g} or more in a cell within {span}"
+        chance = forecast.probability(horizon_days, magnitude)
+        usual = chance_of_any(forecast.usual_rate(horizon_days, magnitude))
+    chance, usual = _logarithms(chance), _logarithms(usual)
+    values, scale = chance, (usual.max() - 2.5, min(usual.max() + 1.5, 0))
+    if layer == "gain":
+        title = f"Expected earthquakes within {span}, over the usual number"
+        values, scale = _logarithms(forecast.gain(horizon_days)), (-1, np.log10(_LARGEST_GAIN))
+    return {
+        "title": title,
+        "grid": edges(forecast.grid),
+        "values": values,
+        "scale": scale,
+        "chance": chance,
+        "usual": usual,
+    }
+
+
+def stations_layer(store: Store, config: Config) -> dict[str, Any]:
+    """Wen et al.'s count. A cell without a reliable station has no value."""
+    grid = config.region.grid
+    counts = cell_counts(store, grid, store.clock_us, config.monitor.silent_after)
+    return {
+        "title": "Reliable stations that are persistently in the state that is active there",
+        "grid": edges(grid),
+        "active": counts.active,
+        "reliable": counts.reliable,
+        "unknown": counts.unknown,
+    }

@@ -1,0 +1,84 @@
+"""The health report in Prometheus's terms."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from prometheus_client import ProcessCollector, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+
+from models.times import parse_time
+from monitor.hub.hub import VERSION
+
+Report = dict[str, Any]
+
+_FLAGS = {"none": -1, "state 0": 0, "state 1": 1}
+
+
+def _gauge(name: str, text: str, label: str, values: Iterable[tuple[str, float | None]]) -> Metric:
+    """A value that is not known has no sample: zero would read as quiet."""
+    family = GaugeMetricFamily(f"telluria_{name}", text, labels=[label] if label else [])
+    for key, value in values:
+        if value is not None:
+            family.add_metric([key] if label else [], float(value))
+    return family
+
+
+def _seconds(time: str | None) -> float | None:
+    return None if time is None else parse_time(time) / 1e6
+
+
+@dataclass(frozen=True)
+class Metrics:
+    report: Report | None  # None until the hub has made its first
+    running: bool
+    simulated: bool
+    forecast_us: int | None
+
+    def text(self) -> bytes:
+        return generate_latest(self)  # type: ignore[arg-type]
+
+    def collect(self) -> Iterator[Metric]:
+        yield from ProcessCollector(registry=None).collect()
+        yield _gauge("info", "The version", "version", [(VERSION, 1)])
+        yield _gauge("up", "Whether the hub is at work", "", [("", self.running)])
+        yield _gauge("simulated", "Whether the data is simulated", "", [("", self.simulated)])
+        issued_s = self.forecast_us and self.forecast_us / 1e6
+        yield _gauge(
+            "forecast_timestamp_seconds", "When the latest forecast was issued", "", [("", issued_s)]
+        )
+        if self.report:
+            yield from _of_report(self.report)
+
+
+def _of_report(report: Report) -> Iterator[Metric]:
+    yield _gauge(
+        "report_timestamp_seconds", "When these figures were made", "", [("", _seconds(report["time"]))]
+    )
+    severities = [problem["severity"] for problem in report["problems"]]
+    yield _gauge(
+        "problems", "Open problems", "severity", [(s, severities.count(s)) for s in ("error", "warning")]
+    )
+    stations = {station["station"]: station for station in report["stations"]}
+    for name, key, text in (
+        ("data_age_seconds", "age_s", "Time since the newest sample"),
+        ("latency_seconds", "latency_s", "How late the newest sample came"),
+        ("availability_ratio", "availability", "The measured share of the last seven days"),
+        ("gaps", "gaps", "Gaps in the last seven days"),
+        ("clipped_seconds", "clipped_s", "Time clipped in the last seven days"),
+        ("packets_set_aside", "set_aside", "Packets that were refused"),
+        ("state1_probability", "probability", "The filtered probability of state 1"),
+    ):
+        yield _gauge(f"station_{name}", text, "station", ((code, s[key]) for code, s in stations.items()))
+    usable = ((code, s["data"] == "ok") for code, s in stations.items())
+    yield _gauge("station_ok", "Whether usable data arrives", "station", usable)
+    flags = ((code, _FLAGS.get(s["flag"])) for code, s in stations.items())
+    yield _gauge("station_flag", "The flagged state, or -1 for none", "station", flags)
+    complete = ((catalog["name"], _seconds(catalog["complete_until"])) for catalog in report["catalogs"])
+    yield _gauge("catalog_complete_timestamp_seconds", "Up to when a catalogue is complete", "name", complete)
+    working = ((link["name"], link["error"] is None) for link in report["links"])
+    yield _gauge("link_up", "Whether a source or sink works", "name", working)
+    done = ((job["job"], _seconds(job["last_done"])) for job in report["jobs"])
+    yield _gauge("job_done_timestamp_seconds", "When a job last succeeded", "name", done)
+    failing = ((job["job"], job["failing"]) for job in report["jobs"])
+    yield _gauge("job_failing_tasks", "A job's tasks whose last run failed", "name", failing)

@@ -1,0 +1,53 @@
+"""Serving the pages until told to stop."""
+
+import logging
+import socket
+import threading
+
+import uvicorn
+
+from monitor.config import Config
+from monitor.features import Live
+from monitor.store.database import Store
+from monitor.web.app import new_app
+from monitor.web.listening import address_of, listen
+
+_LINK = "The web server"
+_RETRY_S = 10
+log = logging.getLogger("telluria")
+
+
+def serve(config: Config, listener: socket.socket, stop: threading.Event) -> None:
+    app = new_app(config)
+    server = uvicorn.Server(
+        uvicorn.Config(
+            app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=3
+        )
+    )
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    with listener, Store(config.directory) as store:
+        thread.start()
+        log.info("the pages are at %s", address_of(listener))
+        while not stop.wait(2):
+            if not thread.is_alive():
+                raise OSError("the web server has stopped")
+            app.state.pulse.feel(store)
+        server.should_exit = True
+        thread.join()
+
+
+def serve_for_hub(live: Live) -> None:
+    """A port that is taken is a health problem, and no reason to stop recording."""
+    told = False
+    while not live.stop.is_set():
+        try:
+            listener = listen(live.config.web)
+        except OSError as error:
+            if not told:
+                log.error("%s; set another under [web]", error)
+            told = True
+            live.hub.link(_LINK, str(error))
+            live.stop.wait(_RETRY_S)
+        else:
+            live.hub.link(_LINK, None)
+            serve(live.config, listener, live.stop)
