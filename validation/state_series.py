@@ -90,7 +90,7 @@ def states_of(level, size=10):
 
 
 def coupled(catalog, station, level, random, factor=3.0):
-    """The events, thinned within 50 km of a station so that their rate is `factor` times higher in state 1."""
+    """The events, thinned within 50 km of a station until their rate is `factor` times higher in state 1."""
     near = distance_km(*TAIWAN.stations[station], catalog.latitude, catalog.longitude) <= 50
     quiet = level[(catalog.time_us - START_US) // BLOCK_US] <= 0
     return Events.of(catalog[~(near & quiet & (random.random(len(catalog)) > 1 / factor))], TAIWAN.grid)

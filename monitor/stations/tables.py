@@ -13,6 +13,7 @@ from models.errors import InputError
 from models.geoelectric.states import States
 from models.geoelectric.windows import INDEX_NAMES, Windows
 from models.times import SECOND_US, format_time
+from monitor.output import note
 
 # Absent rows take memory too. A table may span this many windows, and this many more for each row.
 SPARE_WINDOWS, WINDOWS_PER_ROW = 2_000_000, 10
@@ -30,15 +31,13 @@ class Series:
 
     def windows(self) -> Windows:
         usable = np.isfinite(self.values).all(axis=1) & (self.values[:, 1] > 0) & (self.values[:, 5] > 0)
-        return Windows(self.first_us, self.length_us, usable * 1.0, self.values).without(~usable)
+        return Windows(self.first_us, self.length_us, usable.astype(float), self.values).without(~usable)
 
 
 def read_indexes(path: Path, options: ReadOptions) -> list[Series]:
     table = read_table(path, options, expected=("start", "end"))
     values = np.column_stack([table.numbers(name) for name in INDEX_NAMES])
-    _refuse(
-        table, (values[:, 1] < 0) | (values[:, 5] < 0), "a variance is negative; leave missing ones empty"
-    )
+    table.reject((values[:, 1] < 0) | (values[:, 5] < 0), lambda _: "a variance is negative")
     return list(_stations(table, values, path))
 
 
@@ -48,35 +47,37 @@ def read_states(path: Path, options: ReadOptions) -> dict[str, States]:
     filtered = table.numbers("filtered")
     smoothed = filtered if table.find("smoothed") is None else table.numbers("smoothed")
     values = np.column_stack([filtered, filtered if np.isnan(smoothed).all() else smoothed])
-    _refuse(table, ((values < 0) | (values > 1)).any(axis=1), "a probability must lie between 0 and 1")
+    for column in values.T:
+        table.reject((column < 0) | (column > 1), lambda _: "a probability is not between 0 and 1")
     return {s.station: States(s.first_us, s.length_us, *s.values.T) for s in _stations(table, values, path)}
 
 
-def _refuse(table: Table, wrong: Bools, cause: str, rows: Ints | None = None) -> None:
+def _refuse(table: Table, wrong: Bools, cause: str, rows: Ints) -> None:
     if wrong.any():
-        raise table.error(int(wrong.argmax() if rows is None else rows[wrong.argmax()]), cause)
-
-
-def _distinct(table: Table, column: str) -> tuple[list[str], Ints]:
-    """A column's texts in order of appearance, and each row's place among them."""
-    places: dict[str, int] = {}
-    which = np.array([places.setdefault(text, len(places)) for text in table.text(column).tolist()])
-    return list(places), which
+        raise table.error(rows[wrong.argmax()], cause)
 
 
 def _stations(table: Table, values: Floats, path: Path) -> Iterator[Series]:
-    if not len(table):
-        raise InputError(f"{table.name} has no rows")
+    """Without a `station` column, the file's name is the station's."""
     start_us, end_us = table.times("start"), table.times("end")
-    _refuse(table, end_us <= start_us, "a window must end after it starts")
+    table.reject(end_us <= start_us, lambda _: "a window must end after it starts")
     if table.find("station") is None:
-        names, station = [path.name.split(".")[0]], np.zeros(len(table), np.int64)
+        labels, label = [path.name.split(".")[0]], np.zeros(len(table), np.int64)
     else:
-        names, station = _distinct(table, "station")
-        _refuse(table, np.equal(names, "")[station], "the station is empty")
+        labels, label = table.labels("station")
+        table.reject(np.isin(labels, [""])[label], lambda _: "the station is empty")
+    for text in table.notes:
+        note(text)
+    names, station = np.unique(labels, return_inverse=True)
+    station = station[label]
     order = np.lexsort((start_us, station))
+    order = order[~table.damaged[order]]
+    if not len(order):
+        raise InputError(f"{table.name} has no rows")
+    groups = np.split(order, np.flatnonzero(np.diff(station[order])) + 1)
     room = SPARE_WINDOWS + WINDOWS_PER_ROW * len(table)
-    for name, rows in zip(names, np.split(order, np.bincount(station).cumsum()[:-1]), strict=True):
+    for rows in sorted(groups, key=np.min):
+        name = str(names[station[rows[0]]])
         first_us, last_us = start_us[rows[[0, -1]]].tolist()
         length_us = int(end_us[rows[0]]) - first_us
         window, off_us = np.divmod(start_us[rows] - first_us, length_us)

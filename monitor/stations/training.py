@@ -137,7 +137,8 @@ def compute(store: Store, config: Config, task: Task) -> Trained:
 
 
 def commit(hub: "Hub", task: Task, trained: Trained) -> None:
-    station, model, store = task.detail, trained.model, hub.store
+    station: Station = task.detail
+    model, store = trained.model, hub.store
     now = hub.station(station.code)
     if (now.model, now.epoch_block) != (station.model, station.epoch_block):
         return  # it was sent back to learning meanwhile
@@ -148,10 +149,8 @@ def commit(hub: "Hub", task: Task, trained: Trained) -> None:
             "INSERT INTO retrainings VALUES (?, ?, ?, ?, ?, ?, ?)",
             station.code, number, station.history_us[1], model.length_us, model.clusters, *trained.search,
         )  # fmt: skip
-    if trained.outcome == "rejected" and load_model(store, station.code, station.model).persistent:
-        hub.notice(
-            station.code, f"Model {number} does not take over from model {station.model}. {trained.detail}"
-        )
+    if trained.outcome == "rejected" and now.model and load_model(store, now.code, now.model).persistent:
+        hub.notice(now.code, f"Model {number} does not take over from model {now.model}. {trained.detail}")
 
 
 JOB = Job("training", due, compute, commit, poll_s=30)

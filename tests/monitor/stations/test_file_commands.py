@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -149,6 +150,15 @@ def test_a_bad_row_is_named(tmp_path, row, cause):
         read(tmp_path, *ROWS, row)
 
 
+def test_damaged_rows_can_be_skipped(tmp_path, capsys):
+    read(tmp_path, *ROWS)
+    with (tmp_path / "s.csv").open("a") as file:
+        file.write("\nA,soon,later,1\nA,2020-01-01T06:00Z,2020-01-01T12:00Z,90")
+    found = read_states(tmp_path / "s.csv", replace(DEFAULT, skip_damaged=True))
+    assert found["A"].filtered == pytest.approx([0.1, np.nan, 0.9], nan_ok=True)
+    assert capsys.readouterr().err.count("left out as damaged") == 2
+
+
 def test_partial_and_flat_indexes_are_invalid_and_a_fill_value_is_refused(tmp_path):
     path, rows = (
         tmp_path / "HUZS.csv",
@@ -173,5 +183,5 @@ def test_the_period_that_a_catalogue_covers():
 
 @pytest.mark.parametrize("text", ["X=121,23", "X=23", "23,121", "X=nan,121", "X=10,10"])
 def test_a_bad_position(text):
-    with pytest.raises(InputError, match="position|from the region"):
+    with pytest.raises(InputError, match=r"position|from the region"):
         positions_of(["X"], series.TAIWAN, [text])
