@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from pathlib import Path
 
 from ingest.files.options import ReadOptions
@@ -16,8 +15,9 @@ from monitor.stations.tables import read_indexes
 def _is_index_table(path: Path, reading: ReadOptions) -> bool:
     if not path.is_file():
         return False
-    with closing(open_sources([path])) as sources:
-        head = next((source.head for source in sources), b"").decode(reading.encoding, errors="ignore")
+    head = next((source.head for source in open_sources([path])), b"").decode(
+        reading.encoding, errors="ignore"
+    )
     return "k1" in reading.columns or re.search(r"\bs1\W+k1\b", head, re.IGNORECASE) is not None
 
 

@@ -168,8 +168,8 @@ def regimes(report: Report) -> Summary:
             " Years with no event, taken as missing: "
             f"{', '.join(missing) if len(missing) < 9 else len(missing)}."
         )
-    if others := [kind.upper() for kind in report["magnitude_types"] if kind and not kind.startswith("mw")]:
-        finding += f" Magnitudes in {', '.join(others)} are taken as they are, not as Mw."
+    if others := {kind: n for kind, n in report["magnitude_types"].items() if kind and kind[:2] != "mw"}:
+        finding += f" Not converted to Mw: {sum(others.values()):,} in {', '.join(others).upper()}."
     low, high = coming["interval_95"]
     finding += (
         f" The largest event of {coming['year']} is forecast at {coming['median']:.1f} (95%: {low:.1f} to "

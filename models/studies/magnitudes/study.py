@@ -1,6 +1,7 @@
 """The test of magnitude dependence at several thresholds, and the completeness that explains its result."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import pairwise
 
 import numpy as np
@@ -135,7 +136,8 @@ def magnitude_test(
             f"{len(lowest):,} events are over the limit of {MOST_EVENTS:,}; raise the lowest threshold"
         )
     model = model or fitted_model(lowest, box, thresholds[0])
-    rows, periods = [], []
+    rows: list[Report] = []
+    periods = []
     for threshold in thresholds:
         events = lowest.at_least(threshold)
         row: Report = {"threshold": threshold, "events": len(events), "all": None, "complete": None}
@@ -154,5 +156,5 @@ def magnitude_test(
         "thresholds": rows,
         "periods": periods,
         "completeness": completeness(catalog),
-        "etas": {"mc": model.magnitudes.mc, "parameters": vars(model.parameters)},
+        "etas": {"mc": model.magnitudes.mc, "parameters": asdict(model.parameters)},
     }

@@ -23,7 +23,7 @@ def magnitude_class(magnitude: float) -> str:
 
 
 def _share_below(model: Fit, weights: Floats, magnitudes: Floats) -> Floats:
-    return ndtr((magnitudes[:, None] - model.means) / model.sigmas) @ weights
+    return ndtr((magnitudes[:, None] - model.means) / np.asarray(model.sigmas)) @ weights
 
 
 def next_year(model: Fit, maxima: Floats) -> Report:

@@ -96,8 +96,14 @@ def _reached(totals: Ints, days: int, least: int) -> Bools:
 
 
 @njit(cache=True)
+def _least_days(observed: int, tenths: int) -> int:
+    """Tthr, rounded up."""
+    return (observed * tenths + 9) // 10
+
+
+@njit(cache=True)
 def _judged(measured: Ints, observed: int) -> Bools:
-    return _reached(measured, observed, (observed + 1) // 2)
+    return _reached(measured, observed, _least_days(observed, 5))
 
 
 @njit(cache=True)
@@ -131,12 +137,13 @@ def _search(sizes: Floats, days: Ints, rings: Ints, predicted: int, scores: Floa
     anomalous = [_totals(sizes[:, count - 1] > spread) for spread in SPREADS for count in INDEX_COUNTS]
     targets, hits = np.empty((2, len(LEAD_DAYS), len(RADII_KM)), dtype=np.int64)
     judged_days, alarmed_days = np.empty((2, len(LEAD_DAYS)), dtype=np.int64)
-    for period, observed in enumerate(OBSERVED_DAYS):
+    for period in range(len(OBSERVED_DAYS)):
+        observed = int(OBSERVED_DAYS[period])
         judged = _judged(measured, observed)
         _tally(judged, days, rings, targets, judged_days)
         for rule, totals in enumerate(anomalous):
             for level, tenths in enumerate(TENTHS):
-                raised = _raised(totals, judged, observed, (observed * tenths + 9) // 10, predicted)
+                raised = _raised(totals, judged, observed, _least_days(observed, int(tenths)), predicted)
                 if not raised.any():
                     break  # nor will any stricter level
                 _tally(raised, days, rings, hits, alarmed_days)
@@ -187,7 +194,7 @@ def best_models(sizes: Floats, nearest_km: Floats, predicted_days: int = 1) -> l
         spread, indexes, observed, tenths, lead, radius = (
             int(axis[i]) for axis, i in zip(GRID, at, strict=True)
         )
-        least = (observed * tenths + 9) // 10
+        least = _least_days(observed, tenths)
         model = Model(spread, indexes, observed, least, lead, radius, predicted_days, float(flat[place]), 0.0)
         hit_rate = np.nanmean(alarm_days(model, sizes, len(sizes))[nearest_km <= radius])
         models.append(replace(model, hit_rate=float(hit_rate)))

@@ -12,6 +12,7 @@ from models.geoelectric.windows import INDEX_NAMES, Windows
 from models.geography import Grid, distance_km
 from models.seismicity.catalog import Catalog
 from models.studies import Report
+from models.studies.next_event.study import strongest_each_day
 from models.studies.tips.alarms import LEAST_TARGETS, RADII_KM, alarm_days, best_models, departures
 from models.studies.tips.votes import Voter, joint_votes
 from models.times import DAY_US, format_time
@@ -107,10 +108,13 @@ def tips(
     targets = catalog.at_least(magnitude).between((origin + first) * DAY_US, (origin + last) * DAY_US)
     target_day = targets.time_us // DAY_US - origin
     sizes, nearest_km = np.full((len(stations), today, 4), np.nan), np.full((len(stations), today), np.inf)
+    in_reach = np.zeros(len(targets), dtype=bool)
     for row, station in enumerate(stations):
         sizes[row, station.days.start_us // DAY_US - origin] = departures(station.days.indexes[:, _COLUMNS])
         apart_km = distance_km(station.latitude, station.longitude, targets.latitude, targets.longitude)
         np.minimum.at(nearest_km[row], target_day, apart_km)
+        in_reach |= apart_km <= RADII_KM[-1]
+    scored = strongest_each_day(targets[in_reach])  # so that a swarm is not a dozen hits
 
     def trained_until(day: int) -> list[Voter]:
         return [
@@ -124,9 +128,9 @@ def tips(
     single: list[list[Trial]] = [[] for _ in stations]
     for start in range(first + FIRST_TRAINING_DAYS, last, step_days):
         period, voters = range(start, min(start + step_days, last)), trained_until(start)
-        due = (target_day >= period.start) & (target_day < period.stop)
-        votes = joint_votes(voters, targets.latitude[due], targets.longitude[due], period, rng)
-        joint.append(Trial(votes, target_day[due] - start))
+        due = scored.between((origin + start) * DAY_US, (origin + period.stop) * DAY_US)
+        votes = joint_votes(voters, due.latitude, due.longitude, period, rng)
+        joint.append(Trial(votes, due.time_us // DAY_US - origin - start))
         for trials, voter, near in zip(single, voters, nearest_km, strict=True):
             for model in voter.models[:1]:
                 days = np.flatnonzero(near[start : period.stop] <= model.radius_km)

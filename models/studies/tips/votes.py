@@ -27,7 +27,7 @@ class Voter:
 def _votes(alarms: Floats, weights: Floats, radii_km: Floats, distances_km: Floats, picks: Ints) -> Floats:
     """Σ weight x alarm / Σ weight over the models in reach, averaged over the combinations that have any."""
     days = alarms.shape[2]
-    out = np.full((days, len(distances_km)), np.nan)
+    out = np.empty((days, len(distances_km)))
     ayes, voices = np.empty((2, days))
     for place, distances in enumerate(distances_km):
         near = np.flatnonzero(distances <= RADII_KM[-1])
@@ -44,8 +44,7 @@ def _votes(alarms: Floats, weights: Floats, radii_km: Floats, distances_km: Floa
                 if voices[day] > 0:
                     total[day] += ayes[day] / voices[day]
                     counted[day] += 1
-        for day in np.flatnonzero(counted):
-            out[day, place] = total[day] / counted[day]
+        out[:, place] = total / np.where(counted > 0, counted, np.nan)
     return out
 
 
