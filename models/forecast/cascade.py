@@ -25,9 +25,10 @@ from models.seismicity.etas.kernels import (
 from models.seismicity.gutenberg_richter import GutenbergRichter
 
 LOG_AGES = np.linspace(np.log(1e-6), np.log(1e6), 256)
+_PAST = np.concatenate([np.geomspace(1e-6, 0.05, 24), np.linspace(0.1, 0.95, 18)])
 _FUTURE = np.concatenate([[0], np.geomspace(1e-4, 0.5, 20), 1 - np.geomspace(0.4, 1e-3, 12), [1]])
 
-Gaps = tuple[tuple[float, float], ...]
+Missing = tuple[tuple[float, float], ...]
 """(age in days, magnitude), oldest first: from that age on, the catalogue misses smaller events."""
 
 
@@ -40,16 +41,18 @@ class Cascade:
 
 
 @lru_cache(maxsize=16)
-def cascade(parameters: Parameters, law: GutenbergRichter, horizon_days: float, gaps: Gaps = ()) -> Cascade:
-    past = [-age for age, _ in gaps]
-    if gaps:
-        past += list(past[0] * np.concatenate([np.geomspace(1e-5, 0.05, 16), np.linspace(0.1, 0.95, 18)]))
+def cascade(
+    parameters: Parameters, law: GutenbergRichter, horizon_days: float, missing: Missing = ()
+) -> Cascade:
+    past = [-age for age, _ in missing]
+    if missing:
+        past += list(past[0] * _PAST)
     edges = np.unique(np.concatenate([past, horizon_days * _FUTURE]))
     middles, widths = (edges[:-1] + edges[1:]) / 2, np.diff(edges)
     future, shares = middles > 0, class_shares(law)
     ratio = mean_offspring(parameters, shares)
     unseen = np.full(len(middles), ratio)
-    for age, magnitude in gaps:
+    for age, magnitude in missing:
         unseen[(middles > -age) & ~future] = mean_offspring(parameters, class_shares(law, below=magnitude))
 
     def landing(times: Floats) -> Floats:

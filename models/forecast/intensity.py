@@ -61,7 +61,7 @@ def shaking_rate(
 def _reach_spectrum(
     grid: Grid, law: GutenbergRichter, depths_km: tuple[float, ...], mw_offset: float
 ) -> Array:
-    """The chance that an event reaches MMI VI at each offset, over magnitudes, depths and the law's scatter."""
+    """The chance that an event reaches MMI VI at each offset, over magnitudes, depths and scatter."""
     from scipy.special import ndtr
 
     edges = np.arange(LEAST_SHAKING_MW - mw_offset, law.maximum + 0.1, 0.1)

@@ -1,11 +1,10 @@
 """A forecast from a model and the catalogue as it stands."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from models.arrays import Floats
 from models.forecast.cascade import LOG_AGES, cascade
+from models.forecast.coverage import Gaps, above_completeness
 from models.forecast.gridding import spread
 from models.forecast.maps import HORIZONS_DAYS, Forecast
 from models.forecast.model import ForecastModel
@@ -15,31 +14,28 @@ from models.seismicity.etas.kernels import classes_of
 from models.seismicity.etas.plane import with_margin
 from models.times import DAY_US
 
-Coverage = Sequence[tuple[int, float]]
-"""(time, magnitude), earliest first: from that time on, smaller events are missing. Infinity means all."""
-
 
 def issue(
     model: ForecastModel,
     catalog: Catalog,
     time_us: int,
     horizons_days: tuple[float, ...] = HORIZONS_DAYS,
-    coverage: Coverage = (),
+    gaps: Gaps = (),
 ) -> Forecast:
     """The catalogue's forecast from `time_us` on. Events at or after that time are not looked at."""
     law, grid = model.magnitudes, model.grid
     if model.parameters is None:
         rates = np.outer(horizons_days, model.usual)
         return Forecast(time_us, model, horizons_days, rates, rates)
-    past = catalog.between(None, time_us)
+    past = above_completeness(catalog.between(None, time_us), gaps)
     known = past.magnitude >= law.mc - 1e-6
     latitude, longitude = past.latitude[known], past.longitude[known]
     classes = classes_of(np.minimum(past.magnitude[known], law.maximum), law.mc)
     log_ages = np.log((time_us - past.time_us[known]) / DAY_US)
-    gaps = tuple(((time_us - since_us) / DAY_US, least) for since_us, least in coverage if since_us < time_us)
+    missing = tuple(((time_us - since_us) / DAY_US, least) for since_us, least in gaps if since_us < time_us)
     rates = np.empty((len(horizons_days), grid.size))
     for row, horizon_days in enumerate(horizons_days):
-        expected = cascade(model.parameters, law, horizon_days, gaps)
+        expected = cascade(model.parameters, law, horizon_days, missing)
         amounts = np.array([np.interp(log_ages, LOG_AGES, table) for table in expected.by_age])
         rates[row] = spread(grid, latitude, longitude, classes, amounts, expected.ladders)
         rates[row] += model.background * (expected.fresh_days + expected.missed_days)

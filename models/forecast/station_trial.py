@@ -7,7 +7,6 @@ import numpy as np
 from models.arrays import Array, Floats, Ints
 from models.forecast.gain import Influence, carried, next_usual, ring_gains
 from models.forecast.issuing import background_probability
-from models.forecast.maps import Forecast
 from models.forecast.model import ForecastModel
 from models.forecast.trust import Records, Shadows, background_by_ring
 from models.seismicity.catalog import Catalog
@@ -72,11 +71,6 @@ class StationTrial:
         self._switches += np.where(heard, (state - self._last) ** 2, 0)
         self._last, self.days = np.where(heard, state, self._last), self.days + heard
         return Influence(self.rings[trusted], gains)
-
-    def publish(self, forecast: Forecast, states: Floats) -> Forecast:
-        return self.step(forecast.model, forecast.time_us, states, forecast.horizons_days).applied_to(
-            forecast
-        )
 
     def _score(self, model: ForecastModel, time_us: int, shadows: Shadows) -> None:
         seen = self._outcomes

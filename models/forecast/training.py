@@ -6,12 +6,14 @@ import numpy as np
 
 from models.arrays import Floats
 from models.errors import InputError
+from models.forecast.coverage import LEAST_SPAN_US
 from models.forecast.gridding import cell_shares
 from models.forecast.intensity import USUAL_DEPTH_KM
 from models.forecast.issuing import background_probability
 from models.forecast.model import ForecastModel
 from models.geography import Grid
 from models.seismicity.catalog import Catalog
+from models.seismicity.completeness import usable_mc
 from models.seismicity.etas.background import Background
 from models.seismicity.etas.fitting import TooFewEvents, fit_etas
 from models.seismicity.gutenberg_richter import fit_gutenberg_richter
@@ -19,7 +21,6 @@ from models.times import DAY_US, YEAR_US, format_time
 
 TRAINING_US = 10 * YEAR_US
 LEVEL_US = 2 * YEAR_US
-LEAST_SPAN_US = 30 * DAY_US
 _PRIOR_EVENTS = 50
 
 
@@ -37,8 +38,13 @@ def train(
     mw_offset: float = 0.0,
     previous: ForecastModel | None = None,
 ) -> ForecastModel:
-    """The catalogue must be complete from its first event to `end_us`. A refit starts from `previous`."""
-    catalog = catalog.between(None, end_us).at_least(mc)
+    """The catalogue must run unbroken from its first event to `end_us`. A refit starts from `previous`.
+
+    `mc` is raised if the magnitudes belie it: a b-value from an incomplete range would spoil every rate.
+    """
+    catalog = catalog.between(None, end_us)
+    mc = usable_mc(catalog.between(end_us - training_us, None).within(grid.box).magnitude, mc)
+    catalog = catalog.at_least(mc)
     inside = catalog.within(grid.box)
     first_us = int(inside.time_us[0]) if len(inside) else end_us
     start_us = max(first_us, end_us - training_us)

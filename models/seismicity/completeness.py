@@ -40,6 +40,23 @@ def b_stability(magnitudes: Floats) -> float:
     return max_curvature(magnitudes)
 
 
+def usable_mc(magnitudes: Floats, claimed: float) -> float:
+    """`claimed`, unless there are clearly more events in some higher range than in the one just above it.
+
+    >>> usable_mc(np.repeat([3.0, 3.5, 4.0], [90, 30, 9]), 3.0)
+    3.0
+    >>> usable_mc(np.repeat([3.5, 4.5], [2, 40]), 3.0)
+    4.7
+    """
+    kept = magnitudes[magnitudes >= claimed - 1e-6]
+    if len(kept) < MIN_EVENTS:
+        return claimed
+    ranges = np.convolve(
+        np.bincount(((kept - claimed) / _STEP + 1e-4).astype(int), minlength=4), np.ones(4), "valid"
+    )
+    return claimed if ranges.max() - ranges[0] <= 2 * np.sqrt(ranges.max() + ranges[0]) else b_stability(kept)
+
+
 def recovery_days(magnitudes: Floats, mc: float, offset: float = 4.5, slope: float = 0.75) -> Floats:
     """How long after a shock of magnitude M the threshold M - offset - slope log10(days) stays above `mc`.
 

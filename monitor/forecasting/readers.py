@@ -95,14 +95,15 @@ def cell_history(
     return np.array(times), chance_of_any(rates * share), chance_of_any(usual * share)
 
 
-_TRUST = "time_us, log_ratio, log_threshold, events, days"
-
-
 def trust(store: Store, at_us: int = LATEST_US) -> dict[str, Trust]:
-    """The records as they stood at `at_us`. A station with no scored shadow forecast is absent."""
+    """The records as they stood at `at_us`. A station with no scored shadow forecast is absent.
+
+    One whose states have since changed their meaning has lost what it had earned.
+    """
     found = store.rows(
-        f"SELECT station, {_TRUST} FROM station_records"
-        " WHERE time_us = (SELECT max(time_us) FROM station_records WHERE time_us <= ?) ORDER BY station",
+        "SELECT station, time_us, iif(flags_from_us > meaning_us AND flags_from_us <= ?1, min(log_ratio, 0),"
+        " log_ratio), log_threshold, events, days FROM station_records LEFT JOIN stations ON code = station"
+        " WHERE time_us = (SELECT max(time_us) FROM station_records WHERE time_us <= ?1) ORDER BY station",
         at_us,
     )
     return {row[0]: Trust(*row[1:]) for row in found}
@@ -112,7 +113,8 @@ def trust_history(
     store: Store, start_us: int = EARLIEST_US, end_us: int = LATEST_US
 ) -> list[tuple[str, Trust]]:
     found = store.rows(
-        f"SELECT station, {_TRUST} FROM station_records WHERE time_us >= ? AND time_us < ? ORDER BY time_us",
+        "SELECT station, time_us, log_ratio, log_threshold, events, days FROM station_records"
+        " WHERE time_us >= ? AND time_us < ? ORDER BY time_us",
         start_us, end_us,
     )  # fmt: skip
     return [(row[0], Trust(*row[1:])) for row in found]

@@ -18,8 +18,12 @@ CREATE TRIGGER forecast_models_not_removed BEFORE DELETE ON forecast_models BEGI
 -- Each station's record against ETAS, as it stood from `time_us` on. `meaning_us` is when its states last changed meaning.
 CREATE TABLE station_records (
     time_us INTEGER NOT NULL, station TEXT NOT NULL, log_ratio REAL NOT NULL, log_threshold REAL NOT NULL,
-    events REAL NOT NULL, days REAL NOT NULL, meaning_us INTEGER, evidence BLOB NOT NULL, PRIMARY KEY (time_us, station)
+    events REAL NOT NULL, days REAL NOT NULL, meaning_us INTEGER NOT NULL, evidence BLOB NOT NULL, PRIMARY KEY (time_us, station)
 ) WITHOUT ROWID;
 
 -- The running scores, and the last forecast that they and the stations' records have taken in.
 CREATE TABLE scoreboard (only INTEGER PRIMARY KEY CHECK (only = 1), progress TEXT NOT NULL, summary TEXT, arrays BLOB NOT NULL);
+
+-- To find what changed in the catalogue since the last forecast.
+CREATE INDEX events_known ON events (known_us);
+CREATE INDEX events_replaced ON events (replaced_us) WHERE replaced_us IS NOT NULL;

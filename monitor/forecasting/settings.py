@@ -3,9 +3,13 @@
 from pydantic import Field
 
 from models.times import DAY_US, HOUR_US
+from monitor.regions import Region
 from monitor.settings import Interval, Section, default
 
-MW_OFFSETS = {("taiwan", "ML"): -0.3}  # by region and scale
+
+def mw_offset(region: Region) -> float:
+    """What turns the region's magnitudes into Mw, unless the config says."""
+    return -0.3 if (region.name, region.scale) == ("taiwan", "ML") else 0.0
 
 
 class ForecastSettings(Section):

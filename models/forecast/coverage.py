@@ -1,0 +1,128 @@
+"""When the catalogue was complete, and from what magnitude, given what each of its sources covers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Ints
+from models.forecast.model import ForecastModel
+from models.seismicity.catalog import Catalog
+from models.times import DAY_US, describe_duration, format_time
+
+LEAST_SPAN_US = 30 * DAY_US
+RECENT_EVENTS = 1000
+STALE_US = DAY_US // 4
+_PLAUSIBLE_SILENCE = 30  # mean intervals between events
+
+Gaps = Sequence[tuple[int, float]]
+"""(time, magnitude), earliest first: from that time on, smaller events are missing. Infinity means all."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """A source is complete from `mc` up, on the region's scale, between two times.
+
+    It is presumed to be so until `presumed_us`, which is enough to forecast from, but not to learn from.
+    """
+
+    source: str
+    mc: float
+    start_us: int
+    end_us: int
+    presumed_us: int
+
+
+def plausible_silence_us(time_us: Ints) -> int:
+    pace_us = int(time_us[-1] - time_us[0]) // max(len(time_us) - 1, 1)
+    return max(_PLAUSIBLE_SILENCE * pace_us, 2 * DAY_US)
+
+
+def span_of_file(source: str, mc: float, first_us: int, recent_us: Ints, at_us: int) -> Span:
+    """A file does not say where it ends. A silence too long for the pace of its recent events is its end."""
+    last_us = int(recent_us[-1])
+    plausible = at_us - last_us <= plausible_silence_us(recent_us)
+    return Span(source, mc, first_us, last_us + 1, at_us if plausible else last_us + 1)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    mc: float  # the lowest magnitude, not below the region's, at which there is enough to learn from
+    complete: tuple[tuple[int, int], ...]  # the periods that are complete from mc
+    steps: tuple[tuple[int, float, str], ...]  # time, completeness and source, from the first shortfall on
+    at_us: int
+
+    @classmethod
+    def of(cls, spans: Sequence[Span], least_mc: float, at_us: int) -> "Coverage":
+        long = [span.mc for span in spans if span.end_us - span.start_us >= LEAST_SPAN_US]
+        mc = round(max(least_mc, min(long, default=least_mc)), 6)
+        complete: list[tuple[int, int]] = []
+        for start_us, end_us in sorted((s.start_us, s.end_us) for s in spans if s.mc <= mc + 1e-6):
+            if complete and start_us <= complete[-1][1] + DAY_US:
+                start_us, end_us = complete[-1][0], max(complete.pop()[1], end_us)
+            complete.append((start_us, end_us))
+        steps: list[tuple[int, float, str]] = []
+        for time_us in sorted({time_us for s in spans for time_us in (s.start_us, s.presumed_us)}):
+            covering = [(max(s.mc, mc), s.source) for s in spans if s.start_us <= time_us < s.presumed_us]
+            level, source = min(covering, default=(math.inf, ""))
+            if complete and complete[0][0] <= time_us < at_us and level != (steps[-1][1] if steps else mc):
+                steps.append((time_us, level, source))
+        return cls(mc, tuple(complete), tuple(steps), at_us)
+
+    @property
+    def gaps(self) -> Gaps:
+        return [(time_us, level) for time_us, level, _ in self.steps]
+
+    @property
+    def stale(self) -> bool:
+        """Whether no source has been complete for hours."""
+        return (
+            bool(self.steps) and math.isinf(self.steps[-1][1]) and self.at_us - self.steps[-1][0] > STALE_US
+        )
+
+    def training_period(self, training_us: int) -> tuple[int, int] | None:
+        """The latest complete period that is at least half as long as any, each cut to `training_us`."""
+        lengths = [min(end_us - start_us, training_us) for start_us, end_us in self.complete]
+        enough = max(max(lengths, default=0) // 2, LEAST_SPAN_US)
+        return max(
+            (p for p, length in zip(self.complete, lengths, strict=True) if length >= enough), default=None
+        )
+
+    def holds(self, start_us: int, end_us: int) -> bool:
+        return any(first_us <= start_us and end_us <= last_us for first_us, last_us in self.complete)
+
+    def basis(self, model: ForecastModel, scale: str, trusted: Sequence[str] = ()) -> str:
+        """One sentence on what a forecast rests on."""
+        mc = model.magnitudes.mc
+        text = "ETAS" if model.parameters else "The smoothed map (too few events for ETAS)"
+        text += f" with the gain of {', '.join(trusted)}" if trusted else ""
+        text += f", on a catalogue complete from {scale} {mc:g}"
+        ends = [time_us for time_us, _, _ in self.steps[1:]] + [self.at_us]
+        short = [
+            (step, end_us - step[0])
+            for step, end_us in zip(self.steps, ends, strict=False)
+            if step[1] > mc and end_us - step[0] > STALE_US
+        ][-3:]
+        if not short:
+            return text + "."
+        parts = [
+            f"for {describe_duration(length_us)} from {format_time(time_us)[:10]} "
+            + ("no catalogue" if math.isinf(level) else f"only {source}, from {scale} {level:g}")
+            for (time_us, level, source), length_us in short
+        ]
+        return (
+            f"{text}, but {' and '.join(parts)}; what is missing counts at its expected rate, not as quiet."
+        )
+
+
+def above_completeness(catalog: Catalog, gaps: Gaps) -> Catalog:
+    """Drop the stray small events of a thin source, since the forecast already expects all of that size.
+
+    Where no source is complete, whatever is known is kept.
+    """
+    if not gaps:
+        return catalog
+    levels = np.array([-math.inf, *(level if math.isfinite(level) else -math.inf for _, level in gaps)])
+    step = np.searchsorted([time_us for time_us, _ in gaps], catalog.time_us, side="right")
+    return catalog[catalog.magnitude >= levels[step] - 1e-6]

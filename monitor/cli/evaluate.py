@@ -1,0 +1,108 @@
+"""`telluria evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ingest.files.options import DEFAULT, ReadOptions
+from models.errors import InputError
+from models.times import DAY_US, YEAR_US, parse_duration
+from monitor.cli.inputs import reads_tables
+from monitor.cli.options import BoxText, Json, Plot, RegionName, chosen_region, new_app, parse_period
+from monitor.cli.station_options import Completeness, Positions
+from monitor.output import print_json, progress
+
+app = new_app()
+
+
+@app.command()
+@reads_tables
+def evaluate(
+    files: Annotated[list[Path], typer.Argument(metavar="CATALOG...", help="Earthquake catalogues.")],
+    region: RegionName = None,
+    box: BoxText = None,
+    test: Annotated[
+        str | None,
+        typer.Option(
+            "--test",
+            "--period",
+            metavar="A/B",
+            help="The period to score. Default: the catalogue's later half, up to ten years.",
+        ),
+    ] = None,
+    magnitude: Annotated[
+        float | None, typer.Option(help="The least magnitude to score. Default: 4, or the completeness.")
+    ] = None,
+    horizon: Annotated[str, typer.Option(help="The length of each scored forecast, in whole days.")] = "1d",
+    refit: Annotated[str, typer.Option(help="How often the model is fitted again.")] = "1y",
+    mc: Completeness = None,
+    states: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Try stations too: a table as `telluria states` writes."),
+    ] = None,
+    position: Positions = None,
+    json: Json = False,
+    plot: Plot = None,
+    reading: ReadOptions = DEFAULT,
+) -> None:
+    """Walk forward through a catalogue: forecast each day from its past, and score forecasts and alerts."""
+    from dataclasses import replace
+    from itertools import chain
+
+    from alerts.backtest import describe_report
+    from models.forecast.maps import MAGNITUDES
+    from models.forecast.scoring import TEST_DAYS, Scoreboard
+    from models.forecast.walk_forward import walk_forward
+    from monitor.forecasting.backtest import back_test
+    from monitor.forecasting.catalog_files import covered, known_from_files
+    from monitor.forecasting.formats import parse_horizon
+    from monitor.forecasting.reports import skill_text
+    from monitor.forecasting.settings import ForecastSettings
+    from monitor.stations.files import positions_of
+    from monitor.stations.tables import read_states
+
+    area, horizon_days, refit_us = chosen_region(region, box), parse_horizon(horizon), parse_duration(refit)
+    area = area if mc is None else replace(area, mc=mc)
+    if horizon_days % 1 or refit_us < DAY_US:
+        raise InputError(
+            "forecasts come daily, so --horizon is a whole number of days and --refit a day or more"
+        )
+    period = parse_period(test) if test else None
+    series = read_states(states, reading) if states else {}
+    stations = {
+        code: (place, series[code]) for code, place in positions_of(series, area, position or ()).items()
+    }
+    catalog, coverage = known_from_files(files, reading, area, None)
+    first_us, last_us = coverage.complete[0]
+    catalog = catalog.between(first_us, last_us)
+    later_us = max((first_us + last_us) // 2, last_us - 10 * YEAR_US) // DAY_US * DAY_US
+    period = covered(catalog, period or (later_us, last_us), "test period")
+    if period[1] - period[0] < horizon_days * DAY_US:
+        raise InputError("the test period is shorter than the horizon")
+    if period[0] <= first_us:
+        raise InputError(
+            "the test period must start after the catalogue does, to leave something to learn from"
+        )
+    horizons_days, significant = tuple({horizon_days, TEST_DAYS}), ForecastSettings().significant_magnitude
+    forecasts = walk_forward(
+        catalog, area.forecast_grid, area.mc, *period, horizons_days, significant, refit_us
+    )
+    first = next(forecasts)
+    law = first.model.magnitudes
+    magnitude = max(MAGNITUDES[0], law.mc) if magnitude is None else magnitude
+    if not law.mc <= magnitude < law.maximum:
+        raise InputError(
+            f"only magnitudes from the completeness, {law.mc:g}, to below {law.maximum:g} can be scored"
+        )
+    with progress("Walking forward") as show:
+        board = Scoreboard(magnitude, horizon_days)
+        report = back_test(chain([first], forecasts), catalog, area, period, board, stations, show)
+    if plot:
+        from monitor.plots.forecasts import draw_skill
+
+        draw_skill(report, plot)
+    if json:
+        print_json(report)
+    else:
+        print(skill_text(report), "", *describe_report(report["alerts"]), sep="\n")

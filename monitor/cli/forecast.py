@@ -1,0 +1,78 @@
+"""`telluria forecast`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ingest.files.options import DEFAULT, ReadOptions
+from models.errors import InputError
+from models.times import DAY_US, format_time, parse_time
+from monitor.cli.inputs import reads_tables
+from monitor.cli.options import BoxText, Plot, RegionName, chosen_region, new_app
+from monitor.cli.station_options import Completeness
+from monitor.output import note
+
+app = new_app()
+
+
+@app.command()
+@reads_tables
+def forecast(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="CATALOG...", help="Catalogues. A thinner one carries on where a fuller one ends."
+        ),
+    ],
+    region: RegionName = None,
+    box: BoxText = None,
+    at: Annotated[
+        str | None,
+        typer.Option(help="Forecast from this time, by earlier events only. Default: the last event's."),
+    ] = None,
+    horizon: Annotated[str, typer.Option(help="How far ahead.")] = "7d",
+    magnitude: Annotated[float, typer.Option(help="The least magnitude to count.")] = 5.0,
+    mc: Completeness = None,
+    format: Annotated[str, typer.Option(help="csv, geojson or csep.")] = "csv",
+    alves: Annotated[
+        bool, typer.Option("--alves", help="Add Alves's daily background probability of MMI VI or more.")
+    ] = False,
+    plot: Plot = None,
+    reading: ReadOptions = DEFAULT,
+) -> None:
+    """Map the rate and probability of earthquakes, and of shaking, on a 0.1-degree grid."""
+    from dataclasses import replace
+
+    from models.forecast.intensity import alves_background
+    from models.forecast.issuing import issue
+    from models.forecast.training import TRAINING_US, train
+    from monitor.forecasting.catalog_files import known_from_files
+    from monitor.forecasting.formats import check_request, parse_horizon, write_forecast
+    from monitor.forecasting.settings import mw_offset
+
+    area, horizon_days = chosen_region(region, box), parse_horizon(horizon)
+    area = area if mc is None else replace(area, mc=mc)
+    check_request(format, magnitude)
+    catalog, coverage = known_from_files(files, reading, area, parse_time(at) if at else None)
+    grid, at_us = area.forecast_grid, coverage.at_us
+    if (period := coverage.training_period(TRAINING_US)) is None:
+        raise InputError(f"a forecast needs 30 days of catalogue in the region before {format_time(at_us)}")
+    model = train(catalog.between(period[0], None), grid, coverage.mc, period[1], mw_offset=mw_offset(area))
+    issued = issue(model, catalog, at_us, (horizon_days,), coverage.gaps)
+    basis = coverage.basis(model, area.scale)
+    more = (
+        {"alves_daily": alves_background(catalog, grid, (at_us - catalog.time_us[0]) / DAY_US)}
+        if alves
+        else {}
+    )
+    write_forecast(issued, horizon_days, magnitude, format, {"scale": area.scale, "basis": basis}, more)
+    total, usual = (rate(horizon_days, magnitude).sum() for rate in (issued.rate, issued.usual_rate))
+    note(
+        f"{total:.3g} earthquakes of {area.scale} {magnitude:g} or more are expected in the {horizon} from "
+        f"{format_time(at_us)}; {usual:.3g} is usual. {basis}"
+    )
+    if plot:
+        from monitor.plots.forecasts import draw_forecast
+
+        draw_forecast(issued, horizon_days, magnitude, area.scale, plot)

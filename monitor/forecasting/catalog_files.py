@@ -1,0 +1,96 @@
+"""Catalogue files as the sources of a forecast: a full history, and perhaps thinner ones that carry it on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ingest.catalogs.files import read_catalogs
+from ingest.files.options import ReadOptions
+from models.errors import InputError
+from models.forecast.coverage import RECENT_EVENTS, Coverage, Span, plausible_silence_us, span_of_file
+from models.seismicity.catalog import Catalog
+from models.seismicity.completeness import usable_mc
+from models.seismicity.gutenberg_richter import MIN_EVENTS
+from models.times import SECOND_US, format_time
+from monitor.cli.inputs import load_catalog
+from monitor.forecasting.settings import mw_offset
+from monitor.output import note
+from monitor.regions import Region
+
+_SAME_QUALITY = 0.25
+_MARGIN = (
+    0.3  # on a thin file's estimated completeness: too high costs some sharpness, too low is false quiet
+)
+_SAME_EVENT_US = 5 * SECOND_US
+
+
+def _completeness(events: Catalog, least: float) -> float:
+    """Of the latest events. A handful vouch only for their own sizes."""
+    if len(events) < MIN_EVENTS:
+        return max(least, float(events.magnitude.min()))
+    return usable_mc(events[-RECENT_EVENTS:].magnitude, least)
+
+
+def _offset(thin: Catalog, full: Catalog, region: Region) -> float:
+    """What to add to `thin`'s magnitudes: measured on the events in both, or else from the scales' names."""
+    nearest = np.minimum(np.searchsorted(full.time_us, thin.time_us - _SAME_EVENT_US), len(full) - 1)
+    same = np.abs(full.time_us[nearest] - thin.time_us) <= _SAME_EVENT_US
+    if same.sum() >= MIN_EVENTS:
+        return round(float(np.median((full.magnitude[nearest] - thin.magnitude)[same])), 2)
+    worldwide = np.mean([kind.lower().startswith(("mb", "mw")) for kind in thin.magnitude_type]) > 0.5
+    return -mw_offset(region) if worldwide else 0.0
+
+
+def known_from_files(
+    paths: Sequence[Path], reading: ReadOptions, region: Region, at_us: int | None
+) -> tuple[Catalog, Coverage]:
+    """The events before `at_us`, on the fullest file's scale. Without a time, it is just after the last."""
+    files = {path: load_catalog(path, reading).between(None, at_us) for path in paths}
+    box = region.forecast_grid.box
+    inside = {path: events for path, whole in files.items() if len(events := whole.within(box))}
+    if not inside:
+        before = "" if at_us is None else f" before {format_time(at_us)}"
+        raise InputError(f"the catalogue has no earthquake in the region{before}")
+    at_us = max(int(events.time_us[-1]) + 1 for events in inside.values()) if at_us is None else at_us
+    levels = {path: _completeness(events, region.mc) for path, events in inside.items()}
+    level = levels[max(inside, key=lambda path: len(inside[path].at_least(region.mc)))]
+    full = [path for path in inside if levels[path] <= level + _SAME_QUALITY]
+    catalog = files[full[0]] if len(full) == 1 else read_catalogs(full, reading).catalog.between(None, at_us)
+
+    def span(name: str, mc: float, events: Catalog) -> Span:
+        return span_of_file(name, mc, int(events.time_us[0]), events.time_us[-RECENT_EVENTS:], at_us)
+
+    history = catalog.within(box)
+    spans = [span(full[0].name, region.mc, history)]
+    for path in sorted(set(inside) - set(full), key=lambda path: (levels[path], path)):
+        later = files[path].between(int(catalog.time_us[-1]) + _SAME_EVENT_US, None)
+        if len(later):
+            offset = _offset(inside[path], history, region)
+            spans.append(span(path.name, round(levels[path] + offset + _MARGIN, 1), inside[path]))
+            spans[0] = replace(spans[0], presumed_us=spans[0].end_us)
+            catalog = Catalog.joined([catalog, replace(later, magnitude=later.magnitude + offset)])
+            note(
+                f"{path.name} is thinner than {full[0].name}, and carries on from it; "
+                f"{offset:+g} is added to its magnitudes"
+            )
+        else:
+            note(f"{path.name} is thinner than {full[0].name} and adds nothing later, so it is left out")
+    return catalog, Coverage.of(spans, region.mc, at_us)
+
+
+def covered(catalog: Catalog, period: tuple[int, int], name: str) -> tuple[int, int]:
+    """The part of `period` that the files reach. Time beyond them is unknown, not quiet."""
+    if not len(catalog):
+        raise InputError("the catalogue holds no earthquakes")
+    first_us, last_us = catalog.time_us[[0, -1]].tolist()
+    margin_us = plausible_silence_us(catalog.time_us)
+    start_us = period[0] if period[0] >= first_us - margin_us else first_us
+    end_us = period[1] if period[1] <= last_us + margin_us else last_us + 1
+    reach = f"the catalogue runs from {format_time(first_us)[:10]} to {format_time(last_us)[:10]}"
+    if start_us >= end_us:
+        raise InputError(f"{reach}, and so misses the {name}")
+    if (start_us, end_us) != period:
+        note(f"{reach}; the rest of the {name} is left out")
+    return start_us, end_us
