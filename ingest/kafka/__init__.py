@@ -1,0 +1,1 @@
+"""Kafka as a transport: topics, messages, and clients that lose nothing."""

@@ -1,0 +1,23 @@
+"""`telluria backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import Directory, new_app
+from monitor.output import note
+
+app = new_app()
+
+
+@app.command()
+def backup(
+    directory: Directory, file: Annotated[Path, typer.Argument(help="The zip file to write.")]
+) -> None:
+    """Save a monitor to one file. It may be running; a cluster's state in Kafka is included."""
+    from monitor.backup import back_up
+    from monitor.config import load_config
+
+    back_up(load_config(directory), file)
+    note(f"Saved {directory} to {file} ({file.stat().st_size / 1e6:,.1f} MB).")

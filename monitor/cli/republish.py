@@ -1,0 +1,21 @@
+"""`telluria republish`."""
+
+from threading import Event
+
+from monitor.cli.options import Directory, new_app
+from monitor.output import note, progress
+
+app = new_app()
+
+
+@app.command()
+def republish(directory: Directory) -> None:
+    """Delete Telluria's series in InfluxDB, and write them again from the store. The hub may be running."""
+    from monitor.config import load_config
+    from monitor.publishing.publisher import Publisher, open_bucket
+    from monitor.store.database import Store
+
+    config = load_config(directory)
+    with open_bucket(config) as bucket, Store(config.directory) as store, progress("Publishing") as show:
+        Publisher(config, bucket, store, store, Event()).rebuild(show)
+    note(f"Wrote {bucket.written:,} points to the bucket {bucket.name}.")

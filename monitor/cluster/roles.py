@@ -1,0 +1,59 @@
+"""A cluster's three roles, each in a process of its own or all in one."""
+
+from functools import partial
+from threading import Event
+
+from models.times import SECOND_US
+from monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
+from monitor.cluster.intake import KafkaIntake, load_cursors
+from monitor.cluster.lag import watch_lag
+from monitor.cluster.results import consume_results
+from monitor.cluster.worker import run_worker
+from monitor.config import Config
+from monitor.feeds.running import source_tasks
+from monitor.hub.hub import Hub
+from monitor.hub.running import Supervisor, run_hub
+from monitor.worker.files import wall_clock_us
+
+_CURSORS_EVERY_S = 30
+
+
+def run_ingest(config: Config, stop: Event) -> None:
+    """If Kafka refuses a message, every source is stopped, and starts again from its saved cursor."""
+    broker = broker_of(config)
+    every_s = min(_CURSORS_EVERY_S, kafka_settings(config).checkpoint / SECOND_US)
+
+    def work() -> None:
+        topics, sources = broker.topics(), Supervisor()
+        with broker.sender(stop) as sender:
+            intake = KafkaIntake(sender, topics, load_cursors(broker, topics))
+
+            def keep_saving() -> None:
+                while not sources.stop.wait(every_s):
+                    intake.save()
+                    show_life()
+
+            def follow_stop() -> None:
+                while not (stop.wait(0.2) or sources.stop.is_set()):
+                    pass
+                sources.stop.set()
+
+            for task in (*source_tasks(config, intake, sources.stop), keep_saving, follow_stop):
+                sources.start(task)
+            sources.wait()
+            intake.save()
+
+    persist(work, stop)
+
+
+def run_role(config: Config, role: str) -> None:
+    """Run `ingest`, `worker`, `hub` or `all` until a signal comes."""
+    others = [run for name, run in (("ingest", run_ingest), ("worker", run_worker)) if role in (name, "all")]
+    if role in ("hub", "all"):
+        services = [lambda live, run=run: run(config, live.stop) for run in others]
+        with Hub(config, wall_clock_us) as hub:
+            run_hub(hub, [consume_results, watch_lag, *services], embedded=False)
+    else:
+        supervisor = Supervisor()
+        supervisor.start(partial(others[0], config, supervisor.stop))
+        supervisor.wait()

@@ -1,0 +1,77 @@
+"""The stations of one partition: their workers, and their checkpoints.
+
+A station's checkpoint holds its worker's state and the offset up to which that state has seen the partition.
+The partition's own checkpoint, under the empty key, holds an offset alone: every station seen by then has a
+checkpoint. Reading resumes at the least of all these offsets, and each station skips what it has seen. So any
+mixture of older and newer checkpoints is sound, such as a crash or a woken zombie leaves behind.
+"""
+
+import logging
+import struct
+from collections.abc import Mapping
+from uuid import UUID
+
+from kafka.consumer.fetcher import ConsumerRecord
+
+from ingest.kafka.broker import Topic
+from ingest.kafka.messages import Corrupt, Kind, decode_packets, frame, unframe
+from ingest.packets import Packet
+from monitor.config import Config
+from monitor.worker.output import Output
+from monitor.worker.worker import StationWorker
+
+log = logging.getLogger("telluria")
+
+WHOLE_PARTITION = b""
+_HEAD = struct.Struct("<16sq")  # the id of the packets' topic, and an offset in it
+
+
+def checkpoint_message(packets: Topic, offset: int, state: bytes = b"") -> bytes:
+    return frame(Kind.CHECKPOINT, _HEAD.pack(UUID(packets.id).bytes, offset) + state)
+
+
+class Shard:
+    """`saved` is the partition's table of checkpoints, and `end` the offset at which its packets end."""
+
+    def __init__(self, config: Config, packets: Topic, saved: Mapping[bytes, bytes], end: int) -> None:
+        self._config, self._packets = config, packets
+        self.workers: dict[str, StationWorker] = {}
+        self._seen = {WHOLE_PARTITION: 0}
+        for key, message in saved.items():
+            try:
+                _, body = unframe(message, Kind.CHECKPOINT)
+            except Corrupt as error:
+                log.error("the checkpoint of %r is unusable (%s), so its packets are read again", key, error)
+                self._seen[key] = 0
+                continue
+            topic_id, offset = _HEAD.unpack_from(body)
+            self._seen[key] = offset if topic_id == UUID(packets.id).bytes and offset <= end else 0
+            if key != WHOLE_PARTITION:
+                self._admit(key.decode(), body[_HEAD.size :])
+        self.offset = self.saved_offset = min(self._seen.values())
+
+    def _admit(self, code: str, checkpoint: bytes | None = None) -> StationWorker:
+        config = self._config
+        self.workers[code] = StationWorker(code, config.station(code), config.monitor.grace, checkpoint)
+        return self.workers[code]
+
+    def feed(self, record: ConsumerRecord) -> tuple[Output | None, list[tuple[Packet, int, str]]]:
+        """What a message brings about, and the packets refused, with their arrival and why. Raises `Corrupt`."""
+        self.offset = record.offset + 1
+        if record.key and record.offset < self._seen.get(record.key, 0):
+            return None, []
+        packets, received_us = decode_packets(record.key, record.value)
+        worker = self.workers.get(packets[0].station) or self._admit(packets[0].station)
+        refused = [
+            (packet, received_us, why) for packet in packets if (why := worker.add(packet, received_us))
+        ]
+        return worker.drain(), refused
+
+    def station_checkpoints(self) -> dict[bytes, bytes]:
+        keyed = ((code.encode(), worker) for code, worker in self.workers.items())
+        return {
+            key: checkpoint_message(
+                self._packets, max(self.offset, self._seen.get(key, 0)), worker.checkpoint()
+            )
+            for key, worker in keyed
+        }

@@ -1,0 +1,1 @@
+"""InfluxDB as a view of the store, and Grafana's dashboards over it."""

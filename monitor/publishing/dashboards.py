@@ -1,0 +1,328 @@
+"""Telluria's dashboards, and the files that provision them in Grafana.
+
+A map asks for one moment. A hidden variable holds that moment in nanoseconds, and is written with a leading
+zero, so that the query is still sound while there is nothing to show.
+"""
+
+import json
+from pathlib import Path
+
+from models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
+from monitor.publishing.panels import (
+    SOURCE,
+    Json,
+    Steps,
+    annotation,
+    chart,
+    choice,
+    coloured,
+    dashboard,
+    found,
+    geomap,
+    markers,
+    named,
+    stat,
+    table,
+    timeline,
+)
+
+_BY_TIME = "GROUP BY time($__interval)"
+_STATION = "station =~ /^${station:regex}$/"
+_NEWEST = "time <= ${__to}ms ORDER BY time DESC LIMIT 1"
+_REPORTED = "time = 0${report}"
+_NO_REPORT = "No recent report"
+_RAMP = ("#2c3e6b", "#3b6fb0", "#41b6c4", "#ffffb2", "#fd8d3c", "#e31a1c")
+
+_REPORT = found(
+    "report", "SELECT report FROM monitor_health WHERE time > now() - 5m ORDER BY time DESC LIMIT 1"
+)
+_STATIONS = found("station", 'SHOW TAG VALUES FROM "indexes" WITH KEY = "station"', "Station")
+_MARKING = stat(
+    "Data",
+    'SELECT "data" FROM "owner"',
+    "data",
+    **named({"simulated": ("SIMULATED", "orange"), "real": ("Real", "text")}),
+)
+_FLAGS = named(
+    {
+        "-2": ("Not assessed", "#6e6e6e"),
+        "-1": ("No flag", "#d8dee9"),
+        "0": ("State 0", "#3b6fb0"),
+        "1": ("State 1", "#fd8d3c"),
+    }
+)
+_FLAGS_ABOUT = (
+    "A flag is a state that has lasted. It is no forecast: which state is active differs from place to place."
+)
+_ANNOTATIONS = (
+    annotation(
+        "Alerts",
+        "SELECT \"text\", kind AS tags FROM alerts WHERE $timeFilter AND kind != 'health'",
+        "red",
+        True,
+    ),
+    annotation(
+        "Health alerts",
+        "SELECT \"text\", kind AS tags FROM alerts WHERE $timeFilter AND kind = 'health'",
+        "yellow",
+        False,
+    ),
+)
+
+
+def _ramp(*limits: float) -> Steps:
+    return list(zip((None, *limits), _RAMP, strict=True))
+
+
+def _reported(title: str, column: str, bad_from: int | None = None) -> Json:
+    steps: Steps = [(None, "text")] if bad_from is None else [(None, "text"), (bad_from, "red")]
+    query = f'SELECT "{column}" FROM monitor_health WHERE {_REPORTED}'
+    return stat(title, query, column, noValue=_NO_REPORT, **coloured(steps))
+
+
+def _mean(*columns: str) -> str:
+    return ", ".join(f'mean("{column}") AS "{column}"' for column in columns)
+
+
+def _network() -> Json:
+    stations = f'SELECT ok, latitude, longitude, station, "data" FROM station_health WHERE {_REPORTED}'
+    events = 'SELECT magnitude, latitude, longitude, depth_km, "scale" FROM events WHERE $timeFilter ORDER BY time DESC'
+    layers = [
+        markers(
+            "Earthquakes",
+            f"{events} LIMIT 5000",
+            "circle",
+            {"fixed": "#b0b0b0"},
+            {"field": "magnitude", "min": 2, "max": 12, "fixed": 4},
+        ),
+        markers("Stations", stations, "triangle", {"field": "ok"}, {"fixed": 9}),
+    ]
+    condition = (
+        f'SELECT station, "data", "state", flag, age_s, availability FROM station_health WHERE {_REPORTED}'
+    )
+    flags = f"SELECT last(flag) AS flag FROM posteriors WHERE $timeFilter {_BY_TIME}, station fill(null)"
+    panels = [
+        _MARKING,
+        *(_reported(*column) for column in (("Stations", "stations"), ("Delivering", "stations_ok"))),
+        _reported("Errors", "errors", 1),
+        _reported("Warnings", "warnings"),
+        geomap(
+            "Stations and earthquakes",
+            layers,
+            12,
+            "A red station delivers nothing usable.",
+            **coloured([(None, "red"), (1, "green")]),
+        ),
+        table("Stations", condition, (12, 16), _NO_REPORT),
+        timeline("Flags", flags, 12, _FLAGS_ABOUT, **_FLAGS),
+        table("Latest earthquakes", f"{events} LIMIT 100", (24, 9), "-"),
+    ]
+    return dashboard("network", "Network overview", "30d", [_REPORT], _ANNOTATIONS, panels)
+
+
+def _station() -> Json:
+    def series(measurement: str, *columns: str) -> str:
+        return f'SELECT {_mean(*columns)} FROM "{measurement}" WHERE {_STATION} AND $timeFilter {_BY_TIME} fill(null)'
+
+    def now(title: str, column: str, **field: str) -> Json:
+        query = f'SELECT "{column}" FROM station_health WHERE {_STATION} AND {_REPORTED}'
+        return stat(title, query, column, 4, "", noValue=_NO_REPORT, **field)
+
+    flags = f"SELECT last(flag) AS flag FROM posteriors WHERE {_STATION} AND $timeFilter {_BY_TIME}, station fill(null)"
+    tests = f"SELECT p_value, validated, gcl, r_eqs, model FROM reliability WHERE {_STATION} ORDER BY time DESC LIMIT 24"
+    panels = [
+        _MARKING,
+        *(now(*column) for column in (("Records", "data"), ("Model", "state"), ("Flag", "flag"))),
+        now("Age of the data", "age_s", unit="s"),
+        now("Availability, 7 days", "availability", unit="percentunit"),
+        chart(
+            "Probability of state 1",
+            series("posteriors", "probability"),
+            width=24,
+            about="From the forward filter, as issued.",
+            min=0,
+            max=1,
+        ),
+        timeline("Flag", flags, 4, _FLAGS_ABOUT, **_FLAGS),
+        chart("Autocorrelation C", series("indexes", "c1", "c2")),
+        chart("Variance V", series("indexes", "v1", "v2"), log=True),
+        chart("Skewness S", series("indexes", "s1", "s2")),
+        chart("Kurtosis K", series("indexes", "k1", "k2"), log=True),
+        chart("Coverage", series("indexes", "coverage"), unit="percentunit", min=0, max=1),
+        chart("Age and latency", series("station_health", "age_s", "latency_s"), unit="s"),
+        table(
+            "Tests against the catalogue",
+            tests,
+            (24, 8),
+            "-",
+            "The shift test decides `validated`. GCL and R_EQS are the paper's.",
+        ),
+    ]
+    return dashboard("station", "Station", "30d", [_STATIONS, _REPORT], _ANNOTATIONS, panels)
+
+
+def _maps() -> Json:
+    def cells(
+        title: str, column: str, source: str, size: int, about: str, steps: Steps, unit: str = "none"
+    ) -> Json:
+        query = f'SELECT "{column}" AS "value", latitude, longitude FROM {source}'
+        layer = markers(title, query, "square", {"field": "value"}, {"fixed": size})
+        return geomap(title, [layer], 8, about, unit=unit, **coloured(steps))
+
+    issued, tested = (
+        "forecast_maps WHERE time = 0${issue}",
+        f"reliability_maps WHERE {_STATION} AND time = 0${{test}}",
+    )
+    probability, chances = "p_${horizon}_m${magnitude}", _ramp(1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
+    issue = "FROM forecasts WHERE time = 0${issue}"
+    highest = (
+        f'SELECT max("{probability}") AS highest FROM forecast_maps WHERE $timeFilter {_BY_TIME} fill(none)'
+    )
+    test = f"SELECT p_value, validated, gcl, r_eqs FROM reliability WHERE {_STATION} AND time = 0${{test}}"
+    r_d = _ramp(0.5, 0.7, 0.8, 0.9, 0.95)
+    panels = [
+        _MARKING,
+        stat("Issued", f'SELECT "number" {issue}', "Time", unit="dateTimeFromNow", noValue="No forecast yet"),
+        stat("Magnitude scale", f'SELECT "scale" {issue}', "scale", 3),
+        stat(
+            "Catalogue",
+            f"SELECT stale {issue}",
+            "stale",
+            3,
+            **named({"true": ("STALE", "red"), "false": ("Current", "text")}),
+        ),
+        table("It rests on", f"SELECT basis {issue}", (10, 3), "No forecast yet"),
+        cells(
+            "Probability of M ≥ $magnitude in $horizon",
+            probability,
+            issued,
+            5,
+            "In each 0.1° cell. It is no prediction.",
+            chances,
+            "percentunit",
+        ),
+        cells(
+            "Gain over the usual rate",
+            "gain_${horizon}",
+            issued,
+            5,
+            "1 is an ordinary time.",
+            _ramp(0.5, 1.5, 3, 10, 100),
+        ),
+        cells(
+            "Probability of shaking at MMI VI or more",
+            "shaking_${horizon}",
+            issued,
+            5,
+            "",
+            chances,
+            "percentunit",
+        ),
+        cells("R_D of $station", "r_d", tested, 14, "Background events, against the shifted states.", r_d),
+        cells(
+            "R_D of $station, as in the paper",
+            "paper_r_d",
+            tested,
+            14,
+            "All events, against Markov paths: this test flatters any slow series.",
+            r_d,
+        ),
+        table(
+            "The test behind the R_D maps",
+            test,
+            (8, 16),
+            "Not tested yet",
+            "A map means little unless its station is validated.",
+        ),
+        chart("Highest probability in any cell", highest, width=24, log=True, unit="percentunit"),
+    ]
+    variables = [
+        choice("horizon", "Horizon", [f"{days:g}d" for days in HORIZONS_DAYS], "7d"),
+        choice("magnitude", "Magnitude", [f"{magnitude:g}" for magnitude in MAGNITUDES], "5"),
+        _STATIONS,
+        found("issue", f"SELECT issue FROM forecasts WHERE {_NEWEST}"),
+        found("test", f"SELECT issue FROM reliability WHERE {_STATION} AND {_NEWEST}"),
+    ]
+    return dashboard("maps", "Probability and R_D maps", "30d", variables, _ANNOTATIONS, panels)
+
+
+def _skill() -> Json:
+    margin = f"SELECT last(log_ratio) - last(log_threshold) AS margin FROM trust WHERE $timeFilter {_BY_TIME}, station fill(none)"
+    records = "SELECT trusted, log_ratio, log_threshold, events FROM trust GROUP BY station ORDER BY time DESC LIMIT 1"
+    panels = [
+        _MARKING,
+        stat("Are the geoelectric stations helping?", "SELECT sentence FROM verdict", "sentence", 20, noValue="Nothing has been scored yet"),
+        table(
+            "Information gain per earthquake", "SELECT comparison, gain, low, high, events FROM skill", (24, 7), "Nothing has been scored yet",
+            "With its 95% interval. A gain counts only if the whole interval is above zero.",
+        ),
+        chart("Each station's evidence beyond the threshold", margin, "$tag_station", 14, about="A station is trusted above zero."),
+        table("Records", records, (10, 8), "No station has a record yet"),
+    ]  # fmt: skip
+    return dashboard("skill", "Skill", "2y", [], _ANNOTATIONS, panels)
+
+
+def _health() -> Json:
+    def worst(column: str, measurement: str, by: str = "") -> str:
+        return f'SELECT max("{column}") AS "{column}" FROM {measurement} WHERE $timeFilter {_BY_TIME}{by} fill(null)'
+
+    problems = 'SELECT severity, "text" FROM problems WHERE time >= 0${report} AND time < 0${report} + 1s'
+    record = f"SELECT station, age_s, latency_s, availability, gaps, set_aside FROM station_health WHERE {_REPORTED}"
+    panels = [
+        _MARKING,
+        stat(
+            "Last report",
+            "SELECT last(errors) AS errors FROM monitor_health",
+            "Time",
+            unit="dateTimeFromNow",
+            noValue="Never",
+        ),
+        _reported("Errors", "errors", 1),
+        _reported("Warnings", "warnings"),
+        _reported("Changes to publish", "outbox"),
+        table("Problems", problems, (14, 9), "None listed: see how old the last report is"),
+        table(
+            "Sources and sinks",
+            f'SELECT link, ok, "error" FROM link_health WHERE {_REPORTED}',
+            (10, 9),
+            _NO_REPORT,
+        ),
+        chart("Age of the oldest station's data", worst("age_s", "station_health"), unit="s"),
+        chart(
+            "Unread Kafka messages",
+            worst("lag", "kafka_lag", ', "partition"'),
+            "$tag_partition",
+            about="Only a cluster has any.",
+        ),
+        table("Stations", record, (24, 12), _NO_REPORT, "Availability and gaps are over 7 days."),
+    ]
+    return dashboard("health", "System health", "24h", [_REPORT], _ANNOTATIONS, panels)
+
+
+def dashboards() -> list[Json]:
+    return [_network(), _station(), _maps(), _skill(), _health()]
+
+
+def provision(folder: Path) -> list[Path]:
+    """Write Grafana's provisioning folder. Grafana takes the address and the token from its own environment."""
+    source = {
+        **{"name": "Telluria", **SOURCE, "access": "proxy", "url": "$TELLURIA_INFLUXDB_URL"},
+        "database": "$TELLURIA_INFLUXDB_BUCKET",
+        "jsonData": {
+            "dbName": "$TELLURIA_INFLUXDB_BUCKET",
+            "httpHeaderName1": "Authorization",
+            "timeInterval": "1m",
+        },
+        "secureJsonData": {"httpHeaderValue1": "Token $TELLURIA_INFLUXDB_TOKEN"},
+    }
+    boards = folder.resolve() / "dashboards" / "telluria"
+    provider = {"name": "Telluria", "folder": "Telluria", "type": "file", "options": {"path": str(boards)}}
+    documents = {
+        folder / "datasources" / "telluria.yaml": {"apiVersion": 1, "datasources": [source]},  # JSON is YAML
+        folder / "dashboards" / "telluria.yaml": {"apiVersion": 1, "providers": [provider]},
+        **{boards / f"{board['uid']}.json": board for board in dashboards()},
+    }
+    for path, document in documents.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(document, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    return list(documents)

@@ -1,0 +1,320 @@
+"""One stream, read by a cluster and by an embedded monitor that both suffer faults, and by a clean monitor.
+
+Each test lets a few hours of the stream pass, strikes in the middle of them, and then requires the same
+store and the same InfluxDB as the clean run's. The tests share the three monitors, and any may run alone.
+"""
+
+import contextlib
+import errno
+import shutil
+import signal
+import subprocess
+from dataclasses import replace
+from threading import Event
+
+import numpy as np
+import pytest
+
+from ingest.kafka.broker import DEAD_LETTERS, PACKETS, RESULTS, read_to_end
+from ingest.kafka.messages import encode_packets
+from models.geoelectric.blocks import BLOCK_US
+from models.times import YEAR_US
+from monitor.cluster.connection import broker_of
+from monitor.config import load_config
+from monitor.hub.health import problems
+from monitor.store.database import Store
+from monitor.store.posteriors import load_posteriors
+from monitor.store.stations import find_station
+from monitor.worker.files import wall_clock_us
+from tests.monitor.cluster.rig import CODES, Monitor, Network, first_store
+from tests.servers import PATIENCE_S, Role, influx_section, influxdb, kafka, kafka_section, wait_for  # noqa: F401
+
+
+@pytest.fixture(scope="module")
+def network(shared):
+    network = Network(shared)
+    network.advance(8)
+    return network
+
+
+@pytest.fixture(scope="module")
+def make(network, tmp_path_factory, influxdb):  # noqa: F811
+    store = first_store(network, tmp_path_factory.mktemp("first") / "monitor")
+
+    def monitor(name, roles, sections=""):
+        logs = tmp_path_factory.mktemp(name)
+        with Monitor(network, store, logs / name, logs, influx_section(influxdb, name) + sections) as made:
+            for role in roles:
+                made.start(role)
+            yield made
+
+    return monitor
+
+
+@pytest.fixture(scope="module")
+def clean(make):
+    yield from make("clean", ["all"])
+
+
+@pytest.fixture(scope="module")
+def embedded(make):
+    yield from make("embedded", ["all"])
+
+
+@pytest.fixture(scope="module")
+def cluster(make, kafka):  # noqa: F811
+    yield from make("cluster", ["ingest", "worker", "worker", "hub"], kafka_section(kafka, "faults"))
+
+
+@pytest.fixture
+def same_as_clean(clean):
+    def check(monitor):
+        clean.settle()
+        monitor.settle()
+        expected, found = clean.contents(), monitor.contents()
+        assert [name for name in expected if found[name] != expected[name]] == []
+
+    return check
+
+
+@contextlib.contextmanager
+def in_mid_stream(monitor):
+    """The body runs once blocks are coming through, while more packets are on their way."""
+    network, before = monitor.network, monitor.next_block()
+    network.advance(3)
+    wait_for(lambda: monitor.next_block() > before, "blocks")
+    network.advance(3)
+    yield
+    network.advance(2)
+
+
+def members(cluster):
+    """How many partitions each worker holds, once the group is stable."""
+    broker = broker_of(load_config(cluster.folder))
+    with broker.admin() as admin:
+        group = admin.describe_groups([broker.group])[broker.group]
+    if group["group_state"] != "Stable":
+        return []
+    return sorted(
+        sum(len(part["partitions"]) for part in member["member_assignment"]["assigned_partitions"])
+        for member in group["members"]
+    )
+
+
+def problem_keys(monitor):
+    return monitor.look(
+        lambda store: {
+            problem.key for problem in problems(store, load_config(monitor.folder), wall_clock_us())
+        }
+    )
+
+
+def test_two_workers_give_the_embedded_runs_blocks_posteriors_and_points(cluster, network, same_as_clean):
+    cluster.settle()
+    wait_for(lambda: members(cluster) == [2, 2], "two workers")
+    network.advance(30)
+    same_as_clean(cluster)
+    for code in CODES:
+        records = cluster.look(lambda store, code=code: load_posteriors(store, code))
+        assert len(np.unique(records["probability"][records["valid"]])) > 5
+    assert len(cluster.contents()["InfluxDB's events"]) == network.events
+
+
+@pytest.mark.parametrize("name", ["ingest", "worker", "hub"])
+def test_kill_9_of_a_role(cluster, same_as_clean, name):
+    with in_mid_stream(cluster):
+        victims = cluster.running(name)
+        for role in victims:
+            role.kill()
+    for _ in victims:
+        cluster.start(name)
+    same_as_clean(cluster)
+
+
+def test_kill_9_of_an_embedded_monitor(embedded, same_as_clean):
+    with in_mid_stream(embedded):
+        embedded.running("all")[0].kill()
+    embedded.start("all")
+    same_as_clean(embedded)
+
+
+def test_a_worker_joins_and_one_leaves(cluster, same_as_clean):
+    first = cluster.running("worker")[0]
+    with in_mid_stream(cluster):
+        cluster.start("worker")
+        wait_for(lambda: members(cluster) == [1, 1, 2], "three workers")
+    with in_mid_stream(cluster):
+        first.stop()
+    same_as_clean(cluster)
+
+
+def test_a_worker_is_frozen_past_its_session_and_wakes(cluster, network, same_as_clean):
+    wait_for(lambda: members(cluster) == [2, 2], "two workers")
+    frozen = cluster.running("worker")[0].process
+    try:
+        with in_mid_stream(cluster):
+            frozen.send_signal(signal.SIGSTOP)
+        wait_for(lambda: members(cluster) == [4], "the other worker to take over")
+        cluster.settle()
+    finally:
+        frozen.send_signal(signal.SIGCONT)
+    wait_for(lambda: members(cluster) == [2, 2], "the woken worker to join again")
+    network.advance(2)
+    same_as_clean(cluster)
+
+
+def test_the_broker_restarts_and_the_hub_says_what_is_wrong(cluster, kafka, same_as_clean):  # noqa: F811
+    try:
+        with in_mid_stream(cluster):
+            kafka.stop(signal.SIGKILL)
+        wait_for(lambda: "link:Kafka" in problem_keys(cluster), "the hub to miss Kafka")
+    finally:
+        kafka.start()
+    same_as_clean(cluster)
+    wait_for(lambda: "link:Kafka" not in problem_keys(cluster), "the hub to find Kafka")
+
+
+def test_influxdb_goes_down_and_comes_back(cluster, influxdb, network, same_as_clean):  # noqa: F811
+    try:
+        with in_mid_stream(cluster):
+            influxdb.stop(signal.SIGKILL)
+        wait_for(lambda: "link:InfluxDB" in problem_keys(cluster), "the hub to miss InfluxDB")
+        wait_for(lambda: cluster.next_block() == network.now_us // BLOCK_US, "posteriors without InfluxDB")
+    finally:
+        influxdb.start()
+    same_as_clean(cluster)
+
+
+def test_the_seedlink_server_drops_in_mid_packet(cluster, same_as_clean):
+    cluster.settle()
+    drops = cluster.seedlink.drops
+    cluster.seedlink.drop_after(100_001)
+    cluster.network.advance(4)
+    same_as_clean(cluster)
+    assert cluster.seedlink.drops == drops + 1
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=96m", "tmpfs", disk], capture_output=True
+    ).returncode:
+        pytest.skip("a full disk needs the right to mount a small one")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def fill(folder):
+    with Store(folder) as store:  # or the hub would go on for a while in its log's old space
+        wait_for(lambda: store.value("PRAGMA wal_checkpoint(TRUNCATE)") == 0)
+    with (folder / "ballast").open("ab", buffering=0) as ballast, pytest.raises(OSError) as full:
+        while True:
+            ballast.write(bytes(1 << 16))
+    assert full.value.errno == errno.ENOSPC
+
+
+@pytest.mark.parametrize(("mode", "name"), [("embedded", "all"), ("cluster", "hub")])
+def test_a_full_disk_stops_the_hub_and_loses_nothing(
+    request, small_disk, tmp_path, same_as_clean, mode, name
+):
+    monitor = request.getfixturevalue(mode)
+    monitor.settle()
+    monitor.running(name)[0].stop()
+    monitor.folder = shutil.copytree(monitor.folder, small_disk / "monitor")
+    with Role(monitor.folder, name, tmp_path / "full.log") as doomed:
+        with in_mid_stream(monitor):
+            fill(monitor.folder)
+        assert doomed.process.wait(PATIENCE_S) == 1
+    assert "disk" in doomed.log.splitlines()[-1]
+    assert "Traceback" not in doomed.log
+    (monitor.folder / "ballast").unlink()
+    monitor.folder = shutil.copytree(monitor.folder, tmp_path / "roomy")
+    monitor.start(name)
+    same_as_clean(monitor)
+
+
+def test_corrupt_messages_and_a_packet_from_the_future_are_set_aside(cluster, network, same_as_clean):
+    broker = broker_of(load_config(cluster.folder))
+    topics, packet = broker.topics(), network.packets("ECHO1")[0]
+    ahead = replace(packet, start_us=wall_clock_us() + 5 * YEAR_US)
+    (sound,) = encode_packets([packet], wall_clock_us())
+    bad = [
+        (PACKETS, b"ECHO1", sound[:-1]),
+        (PACKETS, None, b"\xff" * 99),
+        (PACKETS, b"HUZS", None),
+        (RESULTS, b"HUZS", b"{}"),
+    ]
+    bad.append((PACKETS, b"ECHO1", *encode_packets([ahead], wall_clock_us())))
+    with in_mid_stream(cluster), broker.sender(Event()) as sender:
+        for role, key, message in bad:
+            sender.send(topics[role], key, message)
+        sender.confirm()
+    same_as_clean(cluster)
+
+    def dead_letters():
+        with broker.consumer() as reader:
+            return {
+                (r.key, r.value): dict(r.headers)
+                for r in read_to_end(reader, {topics[DEAD_LETTERS].partition(0): 0})
+            }
+
+    wait_for(lambda: dead_letters().keys() == {message[1:] for message in bad}, "the dead letters")
+    assert b"is dated" in dead_letters()[bad[-1][1:]]["reason"]
+    wait_for(lambda: cluster.look(lambda store: find_station(store, "ECHO1").set_aside) == 1, "the count")
+    wait_for(lambda: "kafka:dead-letters" in problem_keys(cluster), "the warning")
+
+
+def test_the_hub_reports_partitions_that_nobody_reads(cluster, same_as_clean):
+    with in_mid_stream(cluster):
+        for role in cluster.running("worker"):
+            role.stop()
+    wait_for(lambda: "kafka:stuck" in problem_keys(cluster), "the hub to notice")
+    for _ in range(2):
+        cluster.start("worker")
+    same_as_clean(cluster)
+    wait_for(lambda: "kafka:stuck" not in problem_keys(cluster), "the problem to end")
+
+
+def move_by_backup(monitor, telluria, tmp_path, edit=lambda text: text):
+    """Back up in mid-stream, lose the folder, and start the same roles on a restored one."""
+    names = [role.command[-1] for role in monitor.roles if role.alive]
+    with in_mid_stream(monitor):
+        telluria("backup", monitor.folder, tmp_path / "backup.zip")
+    for role in monitor.roles:
+        role.kill()
+    text = (monitor.folder / "telluria.toml").read_text()
+    monitor.folder = tmp_path / "restored"
+    monitor.folder.mkdir()
+    (monitor.folder / "telluria.toml").write_text(edit(text))
+    telluria("restore", tmp_path / "backup.zip", monitor.folder)
+    for name in names:
+        monitor.start(name)
+
+
+def test_an_embedded_monitor_carries_on_from_a_backup(embedded, telluria, tmp_path, same_as_clean):
+    move_by_backup(embedded, telluria, tmp_path)
+    same_as_clean(embedded)
+
+
+@pytest.mark.parametrize("prefix", ["faults", "anew"], ids=["Kafka survives", "Kafka is lost too"])
+def test_a_cluster_carries_on_from_a_backup(cluster, telluria, tmp_path, same_as_clean, prefix):
+    move_by_backup(cluster, telluria, tmp_path, lambda text: text.replace('"faults"', f'"{prefix}"'))
+    same_as_clean(cluster)
+
+
+def test_every_role_stops_cleanly_and_the_exports_are_the_clean_runs(
+    cluster, embedded, clean, network, telluria, same_as_clean
+):
+    network.advance(network.blocks_left)
+    for monitor in (cluster, embedded):
+        same_as_clean(monitor)
+        for role in [role for role in monitor.roles if role.alive]:
+            role.stop()
+    for what in ("indexes", "states", "events"):
+        expected = telluria("export", clean.folder, what).stdout
+        assert len(expected.splitlines()) > network.events
+        assert [
+            telluria("export", monitor.folder, what).stdout == expected for monitor in (cluster, embedded)
+        ] == [True, True]
