@@ -1,4 +1,4 @@
-"""miniSEED records to packets and back, for feeds and the simulator. Files have a faster reader of their own."""
+"""miniSEED records to packets and back, for feeds and the simulator. Files have a faster reader."""
 
 import numpy as np
 from pymseed import DataEncoding, MiniSEEDError, MS3Record, nslc2sourceid

@@ -44,14 +44,15 @@ SCALES = {
 }
 SCALE_NAME = re.compile(r"m[a-z_()]{0,7}", re.IGNORECASE)
 
-# QuakeML's types, and the two-letter codes of ISC, EMSC, SCEDC, NCEDC and KOERI. Any other type is an earthquake.
+# From QuakeML's types and the codes of ISC, EMSC, SCEDC, NCEDC and KOERI. Any other type is an earthquake.
 _NOT_EARTHQUAKE = re.compile(
     r"blast|explo[sd]|esplos|nuclear|quarry|burst|collapse|slide|avalanche|boom|sonic|acoustic|noise|thunder"
     r"|meteor|crash|road cut|ice ?quake|eruption|debris|not existing|not locatable|duplicate|fake|deleted"
     r"|^([ks][mhxnr]|ls|qb|ex|nt|sn|th|bc)$"
 )
 _ANGLE = re.compile(
-    r"([NSEW])? ?([-+]?[\d.]+) ?(?:[°o:] ?| )?(?:([\d.]+) ?['′:]? ?(?:([\d.]+) ?(?:\"|′′|'')?)?)? ?([NSEW]|L[US]|B[TB])?"
+    r"([NSEW])? ?([-+]?[\d.]+) ?(?:[°:] ?| )?"
+    r"(?:([\d.]+) ?['′:]? ?(?:([\d.]+) ?(?:\"|′′|'')?)?)? ?([NSEW]|L[US]|B[TB])?"
 )
 
 
@@ -75,7 +76,8 @@ def is_earthquake(event_type: str) -> bool:
     >>> [is_earthquake(kind) for kind in ("quarry_blast", "induced or triggered event", "")]
     [False, True, True]
     """
-    return not _NOT_EARTHQUAKE.search(event_type.lower().replace("_", " ").strip(" ."))
+    kind = event_type.lower().replace("_", " ").strip(" .")
+    return "earthquake" in kind or not _NOT_EARTHQUAKE.search(kind)
 
 
 def _number(text: str | None) -> float | None:
@@ -84,7 +86,7 @@ def _number(text: str | None) -> float | None:
 
 def spelled_angle(cell: str) -> float | None:
     """
-    >>> spelled_angle("23.5 S"), spelled_angle("137°15.0′E")
+    >>> spelled_angle("23.5 S"), spelled_angle("137°15.0'E")
     (-23.5, 137.25)
     """
     match = _ANGLE.fullmatch(cell.upper().replace("O", "°"))

@@ -25,9 +25,7 @@ def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
     column = known.columns_for(table, role)[0]
     degrees = table.numbers(column, known.spelled_angle)
     degrees[np.isin(np.abs(degrees), [fill for fill in _FILLS if fill > limit])] = np.nan
-    table.reject(
-        np.abs(degrees) > limit, lambda row: f"{table.quote(column, row)} is not a {role} in degrees"
-    )
+    table.reject_cells(column, np.abs(degrees) > limit, f"is not a {role} in degrees")
     words = set(words_of(table.header[column])[1:])
     if words & {negative, negative[0]} and not words & {"n", "e"} and not (degrees < 0).any():
         return -degrees
@@ -46,9 +44,10 @@ def _depths_km(table: Table) -> Floats:
     if (depth < -10).any() and (depth < 0).sum() > 9 * (depth > 0).sum():
         table.notes.append(f"{table.name}: its depths count upwards, and were turned over")
         depth = 0 - depth
-    table.reject(
+    table.reject_cells(
+        column,
         (depth > _DEEPEST_KM) | (depth < -100),
-        lambda row: f"{table.quote(column, row)} is not a depth in km; head a column of metres 'depth (m)'",
+        "is not a depth in km; head a column of metres 'depth (m)'",
     )
     return depth
 
@@ -67,7 +66,7 @@ def _magnitudes(table: Table) -> tuple[Floats, Array]:
     for column in general or scales:
         values = table.numbers(column, known.spelled_magnitude)
         values[(values <= -9) | np.isin(values, [9.9, 9.99, *_FILLS])] = np.nan
-        table.reject(values > 10, lambda row, at=column: f"{table.quote(at, row)} is not a magnitude")  # type: ignore[misc]
+        table.reject_cells(column, values > 10, "is not a magnitude")
         take = np.isnan(magnitude) & ((values != 0) | (len(general or scales) == 1))
         magnitude[take] = values[take]
         stated = [s for word in words_of(table.header[column]) for s in known.SCALES if word == s.lower()]
@@ -149,11 +148,10 @@ def _tell_twins_apart(table: Table, rows: Ints, time_us: Ints, ids: Array) -> No
 
 
 def _require_columns(table: Table) -> None:
-    hint = " (if its headers look wrong, give --encoding)" if "\ufffd" in "".join(table.header) else ""
     for role in ("latitude", "longitude", "magnitude"):
         scales = list(known.SCALES.values()) if role == "magnitude" else []
         if not known.columns_for(table, role) + known.columns_like(table, scales):
-            raise table.lacks(f"column of {role}s{hint}", UnrecognisedError)
+            raise table.lacks(f"column of {role}s", UnrecognisedError)
 
 
 def events_of(table: Table) -> Reading:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from ingest.catalogs.columns import is_catalog_header
 from ingest.catalogs.events import events_of
@@ -21,31 +22,23 @@ _ZMAP = ["longitude", "latitude", "year", "month", "day", "magnitude", "depth", 
 
 
 def _as_zmap(table: Table) -> Table:
-    """ZMAP has no header, and its year is a decimal one, which rounding may carry into the next."""
-    import pyarrow as pa
-
-    width = len(table.header)
-    if 9 <= width <= 13:
-        named = replace(table, header=(_ZMAP + table.header[10:])[:width], notes=table.notes)
-        first = [
-            float(x) if (x := column[0].as_py()).replace(".", "", 1).isdecimal() else None
-            for column in table.columns[2:5]
-        ]
-        if len(table) and (first[0] is None or first[0] >= 1000):
-            year, month = named.numbers("year"), named.numbers("month")
-            if np.nanmax(month, initial=0) <= 12:
-                carried = (month == 12) & (year % 1 == 0) & (year % 1).any() & (named.numbers("day") == 31)
-                named.columns[2] = pa.array(np.floor(year) - carried).cast(pa.string())
-                return named
-    raise UnrecognisedError(
-        f"{table.name} has no header that names its columns, and is not ZMAP; "
-        "number them like --columns time=1,latitude=2,longitude=3,depth=4,magnitude=5"
-    )
+    """ZMAP has no header. Its year is a decimal one, which rounding may carry into the next."""
+    shapes = enumerate((r"^\d{4}(\.\d*)?$|^[12]\.\d+[eE]", r"^(0?\d|1[0-2])(\.0*)?$|[eE]"), 2)
+    if not (9 <= len(table.header) <= 13 and all(table.share_like(i, shape) > 0.5 for i, shape in shapes)):
+        raise UnrecognisedError(
+            f"{table.name} has no header that names its columns, and is not ZMAP; "
+            "number them like --columns time=1,latitude=2,longitude=3,depth=4,magnitude=5"
+        )
+    table.header[: len(_ZMAP)] = _ZMAP[: len(table.header)]
+    year, month, day = map(table.numbers, _ZMAP[2:5])
+    carried = (month == 12) & (day == 31) & (year % 1 == 0) & (year % 1 > 0).any()
+    table.columns[2] = pa.array(np.floor(year) - carried).cast(pa.string())
+    return table
 
 
 def _table(source: Source, options: ReadOptions) -> Table:
     start = source.head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:40].replace(b"\0", b"")
-    if start.startswith(b"<"):
+    if start.startswith(b"<") and b"<pre>" not in source.head.lower():  # some services wrap their text so
         from ingest.catalogs.xml_events import xml_table
 
         return xml_table(source, options)

@@ -5,14 +5,12 @@ from functools import cache
 from typing import Any
 
 from ingest.catalogs.columns import is_catalog_header
-from ingest.files.delimited import too_large
 from ingest.files.options import ReadOptions
-from ingest.files.sources import Source, UnrecognisedError
+from ingest.files.sources import MAX_WHOLE_BYTES, Source, UnrecognisedError, too_large
 from ingest.files.tables import Table
 from models.errors import InputError
 from models.times import format_time
 
-MAX_JSON_BYTES = 1 << 28
 _LISTS = {
     "features",
     "earthquake",
@@ -72,9 +70,10 @@ def _cells(record: dict[str, Any], wanted: Any) -> dict[str, str]:
 
 
 def json_table(source: Source, options: ReadOptions) -> Table:
-    data = source.stream.read(MAX_JSON_BYTES + 1)
-    if len(data) > MAX_JSON_BYTES:
-        raise too_large(source.name, MAX_JSON_BYTES)
+    source.refuse_if_large()
+    data = source.stream.read(MAX_WHOLE_BYTES + 1)
+    if len(data) > MAX_WHOLE_BYTES:
+        raise too_large(source.name)
     try:
         document = json.loads(data)
     except json.JSONDecodeError as error:

@@ -54,7 +54,7 @@ def _evident(names: list[str]) -> list[str]:
     return _oriented(names) if is_iaga else []
 
 
-def _called(wanted: str, names: list[str]) -> list[str]:
+def called(wanted: str, names: Collection[str]) -> list[str]:
     """By its whole name; or whatever its case, its location code, its unit or its IAGA prefix."""
     short = re.escape(wanted)
     for pattern in (short, f"(?i){short}", rf"(?i)(\w*\.)?{short}([ _(\[].*)?", rf"(?i)[A-Z\d]{{3}}{short}"):
@@ -63,14 +63,18 @@ def _called(wanted: str, names: list[str]) -> list[str]:
     return []
 
 
+def named_for(station: str, options: ReadOptions) -> tuple[str, ...]:
+    return options.channels.get(station) or options.channels.get(EVERY_STATION) or ()
+
+
 def electric_pair(station: str, names: Collection[str], options: ReadOptions) -> tuple[str, str]:
     """The two channels that the options name, or else the evident ones, in order of name."""
     present = sorted(names)
     who = f"station {station}" if station else "the record"
     listed = ", ".join(name[:30] for name in present[:20])
-    if wanted := options.channels.get(station) or options.channels.get(EVERY_STATION):
-        pair = sorted({name for one in wanted for name in _called(one, present)})
-        if len(pair) != 2 or not all(_called(one, present) for one in wanted):
+    if wanted := named_for(station, options):
+        pair = sorted({name for one in wanted for name in called(one, present)})
+        if len(pair) != 2 or not all(called(one, present) for one in wanted):
             raise InputError(f"{wanted[0]} and {wanted[1]} are not two of the channels of {who}: {listed}")
     elif len(present) == 1:
         raise InputError(f"{who} has only the channel {listed}; two are needed, so give the other's file too")

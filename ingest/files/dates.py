@@ -48,7 +48,23 @@ _ZONE = rf" ?\(?(?P<zone>{'|'.join(ZONE_HOURS)})? ?(?:{OFFSET})?\)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _LONGEST_BYTES = 64
 _SHAPE_OF_BYTE = np.frombuffer(re.sub(rb"\d", b"0", bytes(range(256)).lower()), np.uint8)
-_FIELDS = "year month day first second last short_year ordinal hour minute sec zone_hour zone_minute".split()
+_FIELDS = (
+    "year",
+    "month",
+    "day",
+    "first",
+    "second",
+    "last",
+    "short_year",
+    "ordinal",
+    "hour",
+    "minute",
+    "sec",
+    "fraction",
+    "zone_sign",
+    "zone_hour",
+    "zone_minute",
+)
 
 
 class AmbiguousDateError(Exception):
@@ -161,7 +177,7 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> Clock:
     ).dictionary_encode()
     kinds = np.from_dlpack(shapes.indices)
     groups = np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds))[:-1])
-    fields = {name: np.zeros(count, np.int32) for name in (*_FIELDS, "fraction", "zone_sign")}
+    fields = {name: np.zeros(count, np.int32) for name in _FIELDS}
     for name in ("last", "short_year", "ordinal"):
         fields[name] -= 1
     zoned = np.zeros(count, bool)
@@ -212,7 +228,7 @@ def from_numbers(values: Floats, spreadsheet_days: bool) -> Clock:
     time_us = np.full(len(values), np.nan)
     if size >= 1e8:
         time_us = values * next(unit for unit in (1e6, 1e3, 1, 1e-3, 0) if size * unit < 1e16)
-    elif spreadsheet_days and 10_000 < size < 80_000:
+    elif spreadsheet_days and 10_000 < size < 54_000:
         time_us = np.rint((values - 25_569) * 86_400_000) * 1000
     elif 1000 < size < 2200 and (known % 1).any() and known.min() > 999:
         year = np.floor(np.clip(np.nan_to_num(values), 0, 9999)).astype(np.int64) - 1970

@@ -22,6 +22,7 @@ class ReadOptions:
     known_stations: Collection[str] = ()  # codes to look for in a waveform's path
     first_sample_us: int | None = None  # with `interval_us`, times a file of bare values
     interval_us: int | None = None
+    arriving: bool = False  # a file may hold just one of the two channels, and may still be being written
 
 
 DEFAULT = ReadOptions()

@@ -17,6 +17,7 @@ from typing import IO, Any
 from models.errors import InputError
 
 HEAD_BYTES = 1 << 16
+MAX_WHOLE_BYTES = 1 << 28  # of a table or JSON file that is read whole; waveforms and XML stream
 MAX_NESTING = 4
 MAX_EXPANSION = 500  # times a file's size on disk
 _ALWAYS_ALLOWED_BYTES = 1 << 27
@@ -52,6 +53,14 @@ class Source:
     @classmethod
     def of(cls, data: bytes, name: str) -> "Source":
         return cls(name, data[:HEAD_BYTES], io.BytesIO(data))
+
+    def refuse_if_large(self) -> None:
+        if self.path and self.path.stat().st_size > MAX_WHOLE_BYTES:
+            raise too_large(self.name)
+
+
+def too_large(name: str) -> InputError:
+    return InputError(f"{name} is over the limit of {MAX_WHOLE_BYTES >> 20} MB; split it into several files")
 
 
 @dataclass

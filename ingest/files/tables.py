@@ -30,7 +30,7 @@ NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "--", "
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _SURELY_DECIMAL_COMMA = r"^[-+]?([\d.]*,(\d\d?|\d{4,})|(0|\d{4,}),\d+|\d,\d+[eE][-+]?\d+)$"
 _SURELY_DECIMAL_POINT = r"^[-+]?[\d,]*\.\d+$"
-_IN_THOUSANDS = r"[-+]?[1-9]\d{0,2}([,. ']\d{3})+"
+_IN_THOUSANDS = re.compile(r"([-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)([.,]\d+)?")
 
 Column = int | str  # a position, or a header
 
@@ -98,6 +98,9 @@ class Table:
         self.remark(rows, f"left out as damaged: {cause(first)}")
         self.damaged[rows] = True
 
+    def reject_cells(self, column: Column, rows: Bools, what_is_wrong: str) -> None:
+        self.reject(rows, lambda row: f"{self.quote(column, row)} {what_is_wrong}")
+
     def find(self, name: str) -> int | None:
         """The column with this header, whatever its case and punctuation, or the one the options name so."""
         keys = [key_of(header) for header in self.header]
@@ -115,7 +118,8 @@ class Table:
 
     def lacks(self, what: str, kind: type[InputError] = InputError) -> InputError:
         shown = ", ".join(name[:30] for name in self.header[:30] if name)
-        return kind(f"{self.name} has no {what}; its columns are {shown}. --columns can name them")
+        remedy = "Give its --encoding" if "\ufffd" in shown else "--columns can name them"
+        return kind(f"{self.name} has no {what}; its columns are {shown}. {remedy}")
 
     def position(self, column: Column) -> int:
         found = column if isinstance(column, int) else self.find(column)
@@ -143,6 +147,12 @@ class Table:
         names, which = self.labels(column)
         return np.array(names, dtype=object)[which]
 
+    def share_like(self, column: int, pattern: str) -> float:
+        """The share of a column's filled cells that match, in a sample of them."""
+        step = len(self) // 500 + 1
+        cells = pc.utf8_trim_whitespace(self.columns[column][::step])
+        return _matches(cells, pattern).sum() / max(_matches(cells, ".").sum(), 1)
+
     def empty(self, column: Column) -> Bools:
         """The rows that give no value."""
         missing = pc.is_in(pc.ascii_lower(self.cells(column)), pa.array(NO_VALUE))
@@ -160,10 +170,10 @@ class Table:
         cell = _tidy(cell)
         if cell.lower() in NO_VALUE:
             return np.nan
-        if match := re.fullmatch(rf"({_IN_THOUSANDS})([.,]\d+)?", cell):
-            if match[3] or match[2][0] in " '" or (match[2][0] == "," and self._decimal_mark == "."):
+        if match := _IN_THOUSANDS.fullmatch(cell):
+            if match[3] or match[2] in " '" or (match[2] == "," and self._decimal_mark == "."):
                 cell = re.sub(r"[,. ']", "", match[1]) + (match[3] or "")
-            elif match[2][0] == "," and self._decimal_mark is None:
+            elif match[2] == "," and self._decimal_mark is None:
                 return None
         cell = cell.replace(",", ".")
         return float(cell) if re.match(_NUMBER, cell) else spelled(cell) if spelled else None
@@ -228,7 +238,7 @@ class Table:
         """Microseconds since 1970, UTC."""
         header = self.header[self.position(column)]
         time_us = self.in_utc(self.clock(self.cells(column), header), header)
-        self.reject(time_us == NO_TIME, lambda row: f"{self.quote(column, row)} is not a date and time")
+        self.reject_cells(column, time_us == NO_TIME, "is not a date and time")
         return time_us
 
 

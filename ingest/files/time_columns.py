@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest.files.dates import NO_TIME, ZONE_HOURS, compose
+from ingest.files.dates import NO_TIME, ZONE_HOURS, Clock, compose
 from ingest.files.headers import key_of, zone_of
 from ingest.files.sources import UnrecognisedError
 from ingest.files.tables import Table
@@ -20,8 +20,11 @@ TIME_FIELDS = {
     "hour": "hours?|hr|hh|ho|ora|hora|jam|時|时",
     "minute": "minutes?|mins?|mi|mn|mm|minuto|menit|分",
     "second": "seconds?|secs?|ss|se|secondo|segundo|detik|秒",
+    "millisecond": "msec|millisec(ond)?s?",
 }
-TIME_ROLES = ("time", "date", *TIME_FIELDS)
+_OF_DAY = ("hour", "minute", "second", "millisecond")
+_DATE_LIKE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})($|[T ])"
+_CLOCK_LIKE = r"^(\D{0,3}\d\d?:|\d\d\.\d\d\.\d\d(\.\d+)?$|\d{1,6}(\.\d*)?$)"
 _TIME = (
     "(origin|event|o|orig|source|utc|gmt|local|iso|unix|epoch)?(date(and)?)?(time|timestamp)"
     "(string|str|date|logger|iso|ms|s|local|utc|gmt|ut)*|t|ts|ot|utc|gmt|origin|epoch|isot?"
@@ -53,6 +56,22 @@ def _candidates(table: Table, role: str, pattern: str) -> list[int]:
     return sorted(found, key=lambda i: (zone_of(table.header[i]) != 0, "local" in table.header[i].lower()))
 
 
+def dated_columns(table: Table) -> list[int]:
+    """The columns whose cells look like dates, whatever their headers say."""
+    return [i for i in range(len(table.header)) if table.share_like(i, _DATE_LIKE) > 0.8]
+
+
+def _by_content(table: Table) -> dict[str, int]:
+    """With no header known, one column of dates will do, and a column of clock times after it."""
+    dated = dated_columns(table)
+    if len(dated) != 1 or re.search("updat|creat|modif|start|end", key_of(table.header[dated[0]])):
+        raise table.lacks("column of times", UnrecognisedError)
+    date, following = dated[0], dated[0] + 1
+    if following < len(table.header) and table.share_like(following, r"^\d\d?:\d\d") > 0.8:
+        return {"date": date, "time": following}
+    return {"time": date}
+
+
 def time_columns(table: Table) -> dict[str, int]:
     """The columns that give each row's time, by their role."""
     fields: dict[str, int] = {}
@@ -60,30 +79,24 @@ def time_columns(table: Table) -> dict[str, int]:
         if free := [i for i in _candidates(table, role, pattern) if i not in fields.values()]:
             fields[role] = free[0]
     dates, times = _candidates(table, "date", _DATE), _candidates(table, "time", _TIME)
+    if "time" not in table.options.columns:
+        times += [i for i in fields.values() if table.share_like(i, r"^\d\d?:\d\d") > 0.8]  # `Hour`, `Jam`
+    day = {role: fields[role] for role in ("year", "month", "day") if role in fields}
     named = {"time", "date"} & table.options.columns.keys()
-    if (
-        {"year", "month", "day"} <= fields.keys()
-        and not named
-        and ("minute" in fields or not (times or dates))
-    ):
+    if len(day) == 3 and not named and ("minute" in fields or not (times or dates)):
         return fields
     if times:
-        clocks = pc.match_substring_regex(
-            table.cells(times[0])[:50], r"^(\D{0,3}\d\d?[:.]|\d{1,6}(\.\d*)?$|$)"
-        )
-        if 2 * (pc.sum(clocks).as_py() or 0) >= len(clocks):
-            if dates and dates[0] != times[0]:
+        if table.share_like(times[0], _CLOCK_LIKE) > 0.5 or not len(table):
+            if dates := [i for i in dates or dated_columns(table) if i != times[0]]:
                 return {"date": dates[0], "time": times[0]}
-            if {"year", "month", "day"} <= fields.keys():
-                return {role: fields[role] for role in ("year", "month", "day")} | {"time": times[0]}
+            if len(day) == 3:
+                return {**day, "time": times[0]}
         return {"time": times[0]}
-    if dates:
-        clock = {role: fields[role] for role in ("hour", "minute", "second") if role in fields}
-        if clock.keys() == {"hour"} and ":" in "".join(table.cells(clock["hour"])[:50].to_pylist()):
-            return {"date": dates[0], "time": clock["hour"]}
-        return {"date": dates[0], **clock}
-    hint = " (if its headers look wrong, give --encoding)" if "\ufffd" in "".join(table.header) else ""
-    raise table.lacks(f"column of times{hint}", UnrecognisedError)
+    if not dates:
+        return _by_content(table)
+    if dates[0] + 1 < len(table.header) and table.share_like(dates[0] + 1, r"^\d\d?:\d\d") > 0.8:
+        return {"date": dates[0], "time": dates[0] + 1}
+    return {"date": dates[0]} | {role: fields[role] for role in _OF_DAY if role in fields}
 
 
 def _dates_from_fields(table: Table, columns: dict[str, int]) -> pa.Array:
@@ -99,6 +112,34 @@ def _dates_from_fields(table: Table, columns: dict[str, int]) -> pa.Array:
     return pc.binary_join_element_wise(pc.utf8_lpad(texts[0], 4, "0"), *texts[1:], "-")
 
 
+def _date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
+    if ":" in "".join(dates[:50].to_pylist()):  # a spreadsheet or a data frame adds midnight to a date
+        dates = pc.replace_substring_regex(dates, r"[T ]0?0:00(:00(\.0*)?)?Z?$", "")
+    if pc.any(pc.match_substring_regex(clocks[:1000], r"^\d{5}")).as_py():  # hhmmss, its leading zeros lost
+        padded = pc.binary_join_element_wise("00000", clocks, "")
+        clocks = pc.replace_substring_regex(padded, r"^0*(\d{6})", r"\1")
+    joined = pc.ascii_rtrim_whitespace(pc.binary_join_element_wise(dates, clocks, " "))
+    return pc.if_else(pc.equal(dates, clocks), dates, joined)  # both may hold the whole time
+
+
+def _with_time_of_day(table: Table, columns: dict[str, int], dates: Clock) -> Clock:
+    hour, minute, second, millisecond = (
+        np.clip(np.nan_to_num(table.numbers(columns[role])), -1, 1000)
+        if role in columns
+        else np.zeros(len(table))
+        for role in _OF_DAY
+    )
+    if "minute" not in columns:  # decimal hours
+        seconds = np.round(hour * 3600, 3)
+        hour, minute, second = seconds // 3600, seconds % 3600 // 60, seconds % 60
+    hour, minute = (np.where(x % 1, -1, x).astype(np.int64) for x in (hour, minute))
+    second_us = np.rint(second * SECOND_US + millisecond * 1000).astype(np.int64)
+    one = np.ones(len(table), np.int64)
+    of_day = compose(1970 * one, one, one, hour, minute, second_us)
+    unread = (dates.time_us == NO_TIME) | (of_day.time_us == NO_TIME)
+    return Clock(np.where(unread, NO_TIME, dates.time_us + of_day.time_us), dates.zoned, of_day.rolled)
+
+
 def row_times(table: Table, columns: dict[str, int], zone: int | None = None) -> Ints:
     """Each row's time in UTC. `zone` is the format's own offset, in microseconds."""
     headers = " ".join(table.header[i] for i in reversed(columns.values()))
@@ -107,33 +148,10 @@ def row_times(table: Table, columns: dict[str, int], zone: int | None = None) ->
     else:
         cells = table.cells(columns.get("date", columns.get("time", 0)))
     if "time" in columns and len(columns) > 1:
-        midnight = r"[T ]0?0:00(:00(\.0*)?)?Z?$"  # which a spreadsheet or a data frame adds to a date
-        if ":" in "".join(cells[:50].to_pylist()):
-            cells = pc.replace_substring_regex(cells, midnight, "")
-        times = table.cells(columns["time"])
-        if len(times) and pc.all(pc.match_substring_regex(times, r"^\d{1,6}(\.\d*)?$")).as_py():
-            if pc.any(pc.match_substring_regex(times, r"^\d{5}")).as_py():  # hhmmss, its leading zeros lost
-                times = pc.replace_substring_regex(
-                    pc.binary_join_element_wise("00000", times, ""), r"^0*(\d{6})", r"\1"
-                )
-        joined = pc.ascii_rtrim_whitespace(pc.binary_join_element_wise(cells, times, " "))
-        cells = pc.if_else(pc.equal(cells, times), cells, joined)  # both may hold the whole time
+        cells = _date_and_clock(cells, table.cells(columns["time"]))
     clock = table.clock(cells, headers)
     if "hour" in columns:
-        hour, minute, second = (
-            np.clip(np.nan_to_num(table.numbers(columns[role])), -1, 99)
-            if role in columns
-            else np.zeros(len(table))
-            for role in ("hour", "minute", "second")
-        )
-        one = np.ones(len(table), np.int64)
-        whole = (np.where(x % 1, -1, x).astype(np.int64) for x in (hour, minute))
-        of_day = compose(
-            1970 * one, one, one, next(whole), next(whole), np.rint(second * SECOND_US).astype(np.int64)
-        )
-        unread = (clock.time_us == NO_TIME) | (of_day.time_us == NO_TIME)
-        clock.time_us[:] = np.where(unread, NO_TIME, clock.time_us + of_day.time_us)
-        clock.rolled[:] = of_day.rolled
+        clock = _with_time_of_day(table, columns, clock)
     for pattern, hours in _UNMARKED_HOURS.items():
         if re.search(pattern, headers):
             zone = hours * HOUR_US

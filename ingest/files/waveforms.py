@@ -13,7 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from ingest.files.channels import electric_pair, looks_electric
+from ingest.files.channels import called, electric_pair, looks_electric, named_for
 from ingest.files.options import DEFAULT, ReadOptions
 from ingest.files.sources import Source, UnrecognisedError, open_sources, passed_over
 from ingest.packets import Packet
@@ -85,26 +85,35 @@ def _refuse_two_recorders(station: str, pieces: list[Piece]) -> None:
         latest = max(latest, piece, key=lambda p: p.end_us)
 
 
+def _chosen(station: str, names: set[str], options: ReadOptions) -> dict[str, str]:
+    """The channels to read, each with the name to give it: its own, unless the options spell it otherwise."""
+    spelled = {name: wanted for wanted in named_for(station, options) for name in called(wanted, names)}
+    lone = spelled if named_for(station, options) else list(filter(looks_electric, names))
+    pair = lone if options.arriving and len(lone) == 1 else electric_pair(station, names, options)
+    return {name: spelled.get(name, name) for name in sorted(pair)}
+
+
 def _plan(stations: dict[str, list[Piece]], options: ReadOptions, exact: bool) -> list[tuple[Piece, Request]]:
     """The pieces that hold each station's two channels, by their starts."""
     plan, unsuited = [], []
     for station, pieces in sorted(stations.items()):
         names = {name for piece in pieces for name in piece.channels}
         try:
-            pair = electric_pair(station, names, options)
+            channels = _chosen(station, names, options)
         except InputError as error:
-            if station in options.channels or any(map(looks_electric, names)):
+            if (station in options.channels and not options.arriving) or any(map(looks_electric, names)):
                 raise
-            unsuited.append(error)  # a seismic station in the same archive, say
+            unsuited.append(str(error))  # a seismic station in the same archive, say
             continue
-        if rest := sorted(names - set(pair)):
-            log.warning("%susing %s and %s, not %s", station and f"{station}: ", *pair, ", ".join(rest[:12]))
-        chosen = sorted((p for p in pieces if not set(pair).isdisjoint(p.channels)), key=lambda p: p.start_us)
-        _refuse_two_recorders(station, chosen)
-        request = Request(station, pair, exact)
-        plan += [(piece, request) for piece in chosen]
+        if rest := sorted(names - channels.keys()):
+            prefix = f"{station}: " if station else ""
+            log.warning("%susing %s, not %s", prefix, " and ".join(channels), ", ".join(rest[:12]))
+        own = sorted((p for p in pieces if channels.keys() & p.channels), key=lambda p: p.start_us)
+        _refuse_two_recorders(station, own)
+        request = Request(station, channels, exact)
+        plan += [(piece, request) for piece in own]
     if not plan:
-        raise unsuited[0]
+        raise UnrecognisedError(unsuited[0])
     for cause in unsuited:
         log.warning("left out: %s", cause)
     return sorted(plan, key=lambda step: step[0].start_us)

@@ -1,1 +1,1 @@
-"""The formats of waveform files. Each is first surveyed into pieces, which are decoded when their time comes."""
+"""The formats of waveform files. Each is surveyed into pieces, which are decoded when they are due."""

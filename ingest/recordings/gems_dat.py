@@ -1,4 +1,4 @@
-"""The older GEMS `.dat` files: a header of 50 int16 in Taiwan time, then milliseconds and volts, little-endian."""
+"""The older GEMS `.dat` files: 50 int16 of header, in Taiwan time, then rows of milliseconds and volts."""
 
 import struct
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def _load(
     columns = {
         f"CH{i + 1}": rows["volts"][:, i].copy() for i in range(channels) if f"CH{i + 1}" in request.channels
     }
-    return timed_rows(request.station, start_us + rows["ms"] * np.int64(1000), rate_hz, columns)
+    return timed_rows(request, start_us + rows["ms"] * np.int64(1000), rate_hz, columns)
 
 
 def survey(stored: Stored, header: tuple[int, float, int], station: str) -> Iterator[Piece]:

@@ -1,7 +1,7 @@
 """GRF, the packets of the GEMS recorder. Samples come out in volts.
 
-A packet is big-endian: 13 bytes (`GRF`, version, length, sequence, unit, type), and for type 1 a data header of
-75 bytes and the samples, as 32-bit or 24-bit integers or as CM8.
+A packet is big-endian: 13 bytes (`GRF`, version, length, sequence, unit, type), and for type 1 a data header
+of 75 bytes and the samples, as 32-bit or 24-bit integers or as CM8.
 """
 
 import re
@@ -93,7 +93,7 @@ def _scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
 
 @njit(cache=True, forceinline=True)
 def _cm8(data: Array, at: int, end: int, counts: Array) -> bool:
-    """Second differences. The first byte of each has bit 7 for more, bit 6 for the sign and 6 bits of size."""
+    """Second differences. Bit 7 of a byte says that another follows; bit 6 of the first is the sign."""
     step, value = 0, 0
     for i in range(len(counts)):
         if at >= end:

@@ -3,8 +3,9 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
@@ -26,7 +27,7 @@ class Request:
     """What to load from a piece."""
 
     station: str
-    channels: Collection[str]
+    channels: Mapping[str, str]  # from the file's name for each to its packets'
     exact_times: bool
 
 
@@ -138,7 +139,7 @@ def joined_records(
     starts = _run_starts(start_us, rate_hz, counts, request.exact_times)
     edges = np.r_[(np.cumsum(counts) - counts)[starts], counts.sum()].tolist()
     return [
-        Packet(request.station, channel, start, rate, samples[first:end], full_scale)
+        Packet(request.station, request.channels[channel], start, rate, samples[first:end], full_scale)
         for start, rate, first, end in zip(
             start_us[starts].tolist(), rate_hz[starts].tolist(), edges, edges[1:], strict=False
         )
@@ -175,15 +176,15 @@ def _row_run_starts(time_us: Ints, rate_hz: float) -> Array:
     return starts
 
 
-def timed_rows(station: str, time_us: Ints, rate_hz: float, columns: dict[str, Array]) -> list[Packet]:
+def timed_rows(request: Request, time_us: Ints, rate_hz: float, columns: dict[str, Array]) -> list[Packet]:
     """Packets from samples that each have their own, rising time, which is often rounded.
 
     A packet ends where even spacing would move a sample by a quarter of a period, or out of its second.
     """
     edges = [*np.flatnonzero(_row_run_starts(np.array(time_us), rate_hz)).tolist(), len(time_us)]
     return [
-        Packet(station, channel, int(time_us[first]), rate_hz, values[first:end])
-        for first, end in zip(edges, edges[1:], strict=False)
+        Packet(request.station, request.channels[channel], int(time_us[first]), rate_hz, values[first:end])
+        for first, end in pairwise(edges)
         for channel, values in columns.items()
     ]
 

@@ -22,6 +22,7 @@ from ingest.recordings.seed_records import (
     PLAIN,
     RECORD,
     SHORTEST_RECORD,
+    SPARE_SAMPLES,
     STEIM1,
     STEIM2,
     copy_plain,
@@ -63,7 +64,7 @@ def _samples(data: Array, records: Array) -> tuple[Array, Bools]:
     """The samples of records that share an encoding, and which records gave them."""
     encoding, total = int(records["encoding"][0]), int(records["count"].sum())
     if encoding in (STEIM1, STEIM2):
-        samples = np.empty(total, np.int32)
+        samples = np.empty(total + SPARE_SAMPLES, np.int32)
         return samples, decode_steim(data, records, samples)
     if encoding not in PLAIN:
         return np.empty(0, np.int32), np.zeros(len(records), bool)
@@ -104,7 +105,7 @@ def survey(stored: Stored) -> Iterator[Piece]:
             own = records if (mine := sources == source).all() else records[mine]
             if len(own) > 2 and not np.isin(own["encoding"], [*PLAIN, STEIM1, STEIM2]).any():
                 raise InputError(
-                    f"{stored.name} uses miniSEED encoding {own['encoding'][0]}; convert it to Steim, integers or floats"
+                    f"{stored.name} has the old encoding {own['encoding'][0]}; convert it to Steim or floats"
                 )
             source_id = _source_id(data, own[0])
             station, channel = station_and_channel(source_id)

@@ -18,16 +18,13 @@ RECORD = np.dtype(
 LONGEST_RECORD = 1 << 19
 SHORTEST_RECORD = 40
 STEIM1, STEIM2 = 10, 11
+SPARE_SAMPLES = 7
 PLAIN = {1: "i2", 3: "i4", 4: "f4", 5: "f8"}
 _NONE, _CUT = 0, -1
 
-# For a word's two-bit code times 4 plus its own top two bits: its differences, and the bits of each.
-_STEIM_COUNTS = np.array(
-    [[0] * 4 + [4] * 4 + [2] * 4 + [1] * 4, [0] * 4 + [4] * 4 + [0, 1, 2, 3, 5, 6, 7, 0]]
-)
-_STEIM_BITS = np.array(
-    [[8] * 8 + [16] * 4 + [32] * 4, [8] * 8 + [8, 30, 15, 10, 6, 5, 4, 8]],
-)
+# By the Steim level, a word's two-bit code and its own top two bits: how many differences, of how many bits.
+_STEIM_COUNTS = np.r_[np.repeat([0, 4, 2, 1, 0, 4], 4), 0, 1, 2, 3, 5, 6, 7, 0]
+_STEIM_BITS = np.r_[np.repeat([8, 8, 16, 32, 8, 8], 4), 8, 30, 15, 10, 6, 5, 4, 8]
 
 
 @njit(cache=True)
@@ -143,48 +140,60 @@ def scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
 
 
 @njit(cache=True, forceinline=True)
-def _steim_differences(data: Array, at: int, frames: int, level: int, big: bool, steps: Array) -> int:
-    """Every word writes eight differences, of which the next overwrites the spare: no branch is guessed."""
-    count = 0
-    for frame in range(at, at + 64 * frames, 64):
+def _steim(
+    data: Array, at: int, end: int, level: int, big: bool, samples: Array, filled: int, stop: int
+) -> int:
+    """Sum one record's differences into `samples[filled:stop]`, and say how far they reached.
+
+    A word writes 2, 4 or 7 samples, so that few branches are guessed wrong. Its spare differences are zero,
+    and the next word overwrites what they gave.
+    """
+    first, value = filled, 0
+    for frame in range(at, end - 63, 64):
         codes = unsigned(data, frame, 4, big)
         for position in range(3 if frame == at else 1, 16):
             code = codes >> (30 - 2 * position) & 3
             word = unsigned(data, frame + 4 * position, 4, big or code == 1)
             if not big and level == 0 and code == 2:
                 word = word >> 16 | (word & 0xFFFF) << 16
-            kind = np.uint64(code << 2 | word >> 30)
-            held, bits = _STEIM_COUNTS[level, kind], np.int32(_STEIM_BITS[level, kind])
-            top, down = np.int32(word << (32 - held * bits)), np.int32(32 - bits)
-            for i in range(8):
-                steps[np.uint64(count + i)] = np.int32(top << (i * bits & 31)) >> (down & 31)
-            count += held
-    return count
+            kind = np.uint64(level << 4 | code << 2 | word >> 30)
+            held, bits = _STEIM_COUNTS[kind], _STEIM_BITS[kind]
+            if held == 0:
+                continue
+            top, down = word << (64 - held * bits), 64 - bits
+            if filled == first:  # the first difference leads from the record before; the first value is given
+                value = signed(data, at + 4, 4, big) - (top >> down)
+            for i in range(7):
+                if (i == 2 and held <= 2) or (i == 4 and held <= 4):
+                    break
+                value += top >> down
+                top <<= bits
+                samples[np.uint64(filled + i)] = value
+            filled += held
+            if filled >= stop:
+                return stop
+    return filled
 
 
 @njit(cache=True, nogil=True)
 def decode_steim(data: Array, records: Array, samples: Array) -> Bools:
-    """Write the records' samples one after another. Returns which records are whole; the others write none."""
+    """Write the records' samples one after another, into an array with SPARE_SAMPLES of room beyond them.
+
+    Returns which records are whole; the others write none.
+    """
     whole = np.zeros(len(records), np.bool_)
-    steps = np.empty(2 * records["length"].max() + 8, np.int32)
     filled = 0
     for number, record in enumerate(records):
-        at, count, big = record["offset"] + record["payload"], record["count"], record["big_endian"]
-        frames, level = (record["length"] - record["payload"]) // 64, record["encoding"] - STEIM1
+        at, end = record["offset"] + record["payload"], record["offset"] + record["length"]
+        stop, level, big = filled + record["count"], record["encoding"] - STEIM1, record["big_endian"]
         if big:  # compiled apart, as nearly all data is
-            found = _steim_differences(data, at, frames, level, True, steps)
+            reached = _steim(data, at, end, level, True, samples, filled, stop)
         else:
-            found = _steim_differences(data, at, frames, level, False, steps)
-        if found < count:
-            continue
-        value, final = signed(data, at + 4, 4, big), signed(data, at + 8, 4, big)
-        steps[0] = 0
-        for i in range(count):
-            value += steps[np.uint64(i)]
-            samples[np.uint64(filled + i)] = value
-        if np.int32(value) == final or final == 0:  # some recorders leave the check empty
-            whole[number] = True
-            filled += count
+            reached = _steim(data, at, end, level, False, samples, filled, stop)
+        if reached == stop:
+            final = signed(data, at + 8, 4, big)
+            if samples[stop - 1] == final or final == 0:  # some recorders leave the check empty
+                whole[number], filled = True, stop
     return whole
 
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ingest.catalogs.columns import columns_for
 from ingest.files.channels import electric_pair, looks_electric
@@ -15,7 +14,7 @@ from ingest.files.headers import key_of
 from ingest.files.options import ReadOptions
 from ingest.files.sources import Source, UnrecognisedError
 from ingest.files.tables import Table
-from ingest.files.time_columns import is_time_header, row_times, time_columns
+from ingest.files.time_columns import dated_columns, is_time_header, row_times, time_columns
 from ingest.packets import Packet
 from ingest.recordings.paths import channel_in, known_station, table_station
 from ingest.recordings.pieces import Piece, Request, Spool, Stored, log, sampling_rate, timed_rows
@@ -52,6 +51,7 @@ _FILLS = [
     88888.88,
     *(10**n - 1 + part for n in (3, 4, 5, 6, 7) for part in (0, 0.9, 0.99, 0.999)),
 ]
+_NUMBER_LIKE = r"^[-+−]?[.,]?\d[^:]*$"
 _MOST_CONFLICTS = 0.02  # of the rows
 
 
@@ -81,9 +81,7 @@ def _value_columns(table: Table, taken: set[int | None]) -> dict[str, int]:
     found = {}
     for i, name in enumerate(table.header):
         other = i in taken or is_time_header(name) or _NOT_A_CHANNEL.fullmatch(key_of(name))
-        if name in named or (not other and looks_electric(name)):
-            found[name] = i
-        elif not other and pc.any(pc.match_substring_regex(table.cells(i), r"^[-+−]?[.,]?\d[^:]*$")).as_py():
+        if name in named or (not other and (looks_electric(name) or table.share_like(i, _NUMBER_LIKE))):
             found[name] = i
     if len(found) == 1 and not looks_electric(next(iter(found))) and (channel := channel_in(table.name)):
         return {channel: next(iter(found.values()))}
@@ -92,18 +90,12 @@ def _value_columns(table: Table, taken: set[int | None]) -> dict[str, int]:
 
 def _times(table: Table, rows_before: int) -> tuple[Ints, set[int]]:
     """Each row's time, and the columns that gave it."""
-    options = table.options
-    if options.first_sample_us is not None and options.interval_us:
-        return options.first_sample_us + (rows_before + np.arange(len(table))) * options.interval_us, set()
+    first_us, interval_us = table.options.first_sample_us, table.options.interval_us
+    if first_us is not None and interval_us and not dated_columns(table) and table.find("year") is None:
+        return first_us + (rows_before + np.arange(len(table))) * interval_us, set()
     if table.header == ["1"]:
-        raise UnrecognisedError(
-            f"{table.name} holds values without times; give --first-sample and --sample-interval"
-        )
-    columns = (
-        {"time": 0}
-        if table.header[0] == "1" and len(table.header) <= 3 and not options.columns
-        else time_columns(table)
-    )
+        raise UnrecognisedError(f"{table.name} has no times; give --first-sample and --sample-interval")
+    columns = time_columns(table)
     return row_times(table, columns), set(columns.values())
 
 
@@ -119,7 +111,7 @@ def _in_order(table: Table, rows: Ints, time_us: Ints, values: list[Floats]) -> 
         raise table.error(
             conflicts.min(),
             f"{len(conflicts):,} rows repeat another's time with other values. Were the seconds or their "
-            "fractions lost in a spreadsheet, or is it local time across a change of the clocks (--time-zone)?",
+            "fractions lost in a spreadsheet, or is it local time across a change of clocks (--time-zone)?",
         )
     table.remark(np.isin(np.arange(len(table)), conflicts), "left out for repeating a time with other values")
     return rows[~repeat]
@@ -128,7 +120,7 @@ def _in_order(table: Table, rows: Ints, time_us: Ints, values: list[Floats]) -> 
 def _load(stored: Stored, names: list[str], rate_hz: float, request: Request) -> list[Packet]:
     rows = stored.read(0, stored.size).view(np.float64).reshape(len(names) + 1, -1)
     columns = {name: rows[i + 1].copy() for i, name in enumerate(names) if name in request.channels}
-    return timed_rows(request.station, rows[0].view(np.int64), rate_hz, columns)
+    return timed_rows(request, rows[0].view(np.int64), rate_hz, columns)
 
 
 def _series(table: Table, station: str, labels: dict[str, int | None]) -> Iterator[tuple[str, str, Ints]]:
@@ -158,7 +150,7 @@ def survey(source: Source, options: ReadOptions, spool: Spool) -> Iterator[Piece
     def is_header(name: str) -> bool:
         return is_time_header(name) or looks_electric(name) or key_of(name) in ("doy", *_LABELS)
 
-    for table in read_delimited(source, options, is_header, _PART_CHARACTERS, may_be_cut=True):
+    for table in read_delimited(source, options, is_header, _PART_CHARACTERS):
         if lemi:
             table.header[: len(_LEMI_HEADER)] = _LEMI_HEADER
             recorder = source.name.rpartition("/")[0]

@@ -8,7 +8,6 @@ import typer
 from ingest.files.options import DEFAULT, ReadOptions
 from monitor.cli.inputs import load_catalog, reads_tables
 from monitor.cli.options import BoxText, RegionName, chosen_region, new_app
-from monitor.output import iso_times, write_csv
 
 app = new_app()
 
@@ -27,14 +26,12 @@ def catalog(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Read earthquake catalogues into one clean table: earthquakes only, each once, in UTC and by time."""
+    from monitor.catalog_table import write_catalog
+
     inside = chosen_region(region, box).box if region or box else None
     events = load_catalog(files, reading)
     if inside:
         events = events.within(inside)
     if min_magnitude is not None:
         events = events.at_least(min_magnitude)
-    columns = {"id": events.id, "time": iso_times(events.time_us)} | {
-        name: getattr(events, name)
-        for name in ("latitude", "longitude", "depth_km", "magnitude", "magnitude_type")
-    }
-    write_csv(columns, [columns])
+    write_catalog(events)

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from models.seismicity.catalog import Catalog
 
 Command = Callable[..., None]
+_ROLES = (
+    "time date year month day hour minute second latitude longitude depth magnitude magnitude_type id type "
+    "station channel start end coverage c1 v1 s1 k1 c2 v2 s2 k2 filtered smoothed"
+)
+_ROLE_OF_SHORT_NAME = {"lat": "latitude", "lon": "longitude", "mag": "magnitude", "depth_km": "depth"}
 
 
 def _parameter(name: str, metavar: str, help: str, kind: Any = str | None) -> inspect.Parameter:
@@ -47,7 +53,11 @@ def _columns(text: str) -> dict[str, str]:
     pairs = [part.partition("=") for part in text.split(",")]
     if not all(what.strip() and name.strip() for what, _, name in pairs):
         raise InputError(f"{text!r} does not name columns; write it like time=Origin,magnitude=5")
-    return {what.strip().lower(): name.strip() for what, _, name in pairs}
+    columns = {what.strip().lower(): name.strip() for what, _, name in pairs}
+    columns = {_ROLE_OF_SHORT_NAME.get(what, what): name for what, name in columns.items()}
+    if unknown := sorted(columns.keys() - set(_ROLES.split())):
+        raise InputError(f"--columns does not know {unknown[0]!r}; it can name {_ROLES.replace(' ', ', ')}")
+    return columns
 
 
 def _channels(text: str) -> tuple[str, tuple[str, str]]:
@@ -80,6 +90,23 @@ def _reading(given: dict[str, Any]) -> ReadOptions:
     )
 
 
+class _NoPandas:
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _start_arrow_alone() -> None:
+    """pyarrow looks for pandas at its first conversion. Finding it would double a small command's time."""
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        pa.array([0.0], from_pandas=True).to_numpy()
+    finally:
+        sys.meta_path.remove(finder)
+
+
 def _adding(added: list[inspect.Parameter]) -> Callable[[Command], Command]:
     """A decorator that turns a command's parameter `reading: ReadOptions` into the options `added`."""
 
@@ -87,6 +114,7 @@ def _adding(added: list[inspect.Parameter]) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
             given = {parameter.name: arguments.pop(parameter.name) for parameter in added}
+            _start_arrow_alone()
             command(**arguments, reading=_reading(given))
 
         signature = inspect.signature(command)

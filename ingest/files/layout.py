@@ -1,0 +1,138 @@
+"""Where a table lies in a text: its delimiter and header, the titles above it and the remarks below."""
+
+import csv
+import io
+import re
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from ingest.files.headers import key_of
+
+MAX_COLUMNS = 1000
+MAX_LINE = 100_000
+MAX_TITLE_LINES = 300
+BLANKS = " "  # as a delimiter, stands for any run of spaces and tabs
+_DELIMITERS = ";\t|," + BLANKS
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,:/TZEe ]*|(?i:nan)")
+_TOTAL = re.compile(r"[\W_]*((grand )?totals?|sum|average|mean|count|合計|總計)\b", re.IGNORECASE)
+_DIGITS_IN_UNITS = re.compile(r"(?i)(utc|gmt) ?[+-][\d:]+|iso ?8601|wgs ?84")
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    header: list[str]  # "1", "2" and so on where the file has none
+    header_line: str  # as written; empty where the file has none
+    lines_above: int  # above the first row of data
+
+
+def tabbed(text: str) -> str:
+    return "\n".join(["\t".join(line.split()) for line in text.split("\n")])
+
+
+def row_reader(text: str, delimiter: str) -> Any:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    """One line's cells. Between blanks, `Depth (km)` and `Event ID` are each one."""
+    line = line[:MAX_LINE]
+    if delimiter == BLANKS:
+        line = re.sub(r"(?<=\w) (?=[(\[])|(?<=\b[Ee]vent) (?=I[Dd]\b)", "", line.lstrip("#% ").rstrip("| "))
+        line, delimiter = tabbed(line), "\t"
+    return [cell.strip() for cell in next(row_reader(line, delimiter), [])]
+
+
+def _usual_width(lines: list[str], delimiter: str) -> int:
+    return statistics.mode([len(split(line, delimiter)) for line in lines] or [0])
+
+
+def find_layout(lines: list[str], is_header: Callable[[str], bool]) -> Layout:
+    """The header is the row with most known names, the more so if it is as wide as the data."""
+    is_header = cache(is_header)
+    numeric = [number for number, line in enumerate(lines) if re.match(r"[\s\"|]*-?\d", line)]
+    sample = [line for line in lines if re.search(r"\d", line)][-15:]
+    widths = {mark: _usual_width(sample, mark) for mark in _DELIMITERS}
+    best, position, delimiter = (0, False, 0), -1, ","
+    for number, line in enumerate(lines):
+        if position >= 0 and len(numeric) > 20 and number > numeric[20]:
+            break
+        ways = {mark: split(line, mark) for mark in _DELIMITERS if mark in line}
+        if any(len(cells) > 2 for mark, cells in ways.items() if not mark.isspace()):
+            ways.pop(BLANKS, None)
+        for mark, cells in ways.items():
+            names = [cell for cell in cells[:MAX_COLUMNS] if cell and not _NUMERIC.fullmatch(cell)]
+            known = len({key_of(name) for name in names if is_header(name)})
+            fits = len(cells) == widths[mark] and 2 * len(names) > len(cells)
+            score = (known + 3 * fits, mark != BLANKS, len(names))
+            if len(names) > 1 and (known > 1 or (known and fits)) and score > best:
+                best, position, delimiter = score, number, mark
+    return _by_numbers(lines) if position < 0 else _under(lines, position, delimiter)
+
+
+def _by_numbers(lines: list[str]) -> Layout:
+    """With no name known, the header is the row above the numbers, if there is one."""
+
+    def numbers(line: str, mark: str) -> int:
+        return sum(bool(_NUMERIC.fullmatch(cell)) for cell in split(line, mark))
+
+    sample = [line for line in lines if line.strip()][-20:]
+    scores = {mark: sum(numbers(line, mark) for line in sample) for mark in _DELIMITERS}
+    delimiter = next((mark for mark in _DELIMITERS if scores[mark] > len(sample)), ",")
+    width = _usual_width(sample, delimiter)
+    full = [i for i, line in enumerate(lines) if width and len(split(line, delimiter)) == width]
+    first = next((i for i in full if numbers(lines[i], delimiter) and not lines[i].startswith("#")), None)
+    if full and (first is None or (width > 1 and first > full[0])):
+        return _under(lines, full[0] if first is None else full[full.index(first) - 1], delimiter)
+    return Layout(delimiter, [str(number + 1) for number in range(max(width, 1))], "", first or 0)
+
+
+def _under(lines: list[str], position: int, delimiter: str) -> Layout:
+    """Rows of units join the header, and rules under it are passed."""
+    header = split(lines[position], delimiter)
+    header[0] = header[0].lstrip("#% ")
+    below = position + 1
+    for line in lines[below : below + 3]:
+        units = split(line, delimiter)
+        if re.search(r"\d", _DIGITS_IN_UNITS.sub("", line)):
+            break
+        if len(units) == len(header):
+            header = [f"{a} ({b})" if b.strip("-=: ") else a for a, b in zip(header, units, strict=True)]
+        elif re.search(r"\w", line) and delimiter != BLANKS:
+            break
+        below += 1
+    return Layout(delimiter, header, lines[position], below)
+
+
+def _is_remark(line: str, layout: Layout) -> bool:
+    if layout.delimiter == BLANKS:
+        return len(layout.header) > 1 and bool(re.match(r"\W*[^\W\d]+(\W*$|\W+[^\W\d]{2})", line))
+    cells = [cell for cell in split(line, layout.delimiter) if cell]
+    prose = re.match(r"\W*[^\W\d]+(\W*$|:? +\S)", cells[0] if cells else "")
+    return (
+        bool(prose) and 2 * len(cells) <= len(layout.header) and not any(map(_NUMERIC.fullmatch, cells[1:]))
+    )
+
+
+def without_footer(text: str, layout: Layout) -> tuple[str, bool]:
+    """The text up to its last row of data, and whether totals or remarks follow that."""
+    end = stop if (stop := text.find("\nSTOP\n")) > 0 else len(text)  # as ISC ends its tables
+    remarks = False
+    for _ in range(MAX_TITLE_LINES):
+        start = text.rfind("\n", 0, end) + 1
+        line = text[start:end]
+        if re.search(r"\w", line) and not line.startswith(("# ", "</")):
+            if not (_TOTAL.match(line) or _is_remark(line, layout)):
+                break
+            remarks = True
+        end = max(start - 1, 0)
+    return text[:end], remarks
+
+
+def is_cut(text: str, layout: Layout) -> bool:
+    """Whether the last row stops short, as when a logger loses its power."""
+    last = text[text.rfind("\n") + 1 :]
+    return bool(re.match(r"\W*\d", last)) and len(split(last, layout.delimiter)) < len(layout.header)
