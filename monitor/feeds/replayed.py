@@ -1,19 +1,65 @@
 """A finished catalogue, from files, as a source for a replay."""
 
 from collections import Counter
+from dataclasses import replace
 
+from ingest.live.updates import period_of
+from models.errors import InputError
 from models.seismicity.catalog import Catalog
+from models.seismicity.completeness import max_curvature
+from monitor.config import Config
+from monitor.feeds.names import source_of
+from monitor.feeds.template import USGS_OFFSETS
 from monitor.hub.hub import Hub
+from monitor.output import note
 from monitor.store.events import CatalogUpdate, Source, apply_update
+
+_LOWEST_SHARE = 0.35  # of a complete catalogue's events, at least, lie within 0.3 of its threshold
+
+
+def _configured(config: Config, name: str) -> Source:
+    for catalog in config.catalogs:
+        if catalog.name == name:
+            return replace(source_of(catalog, config.region), final=True)
+    names = ", ".join(catalog.name for catalog in config.catalogs) or "none"
+    raise InputError(f"the config has no catalogue called {name!r}; it has {names}")
+
+
+def _estimated(config: Config, catalog: Catalog) -> Source:
+    """Files of unknown origin. Magnitudes that are not the region's own kind get the offset of the USGS's."""
+    region, inside = config.region, catalog.within(config.region.box)
+    kinds = Counter(kind for kind in (inside if len(inside) else catalog).magnitude_type if kind)
+    scale = kinds.most_common(1)[0][0] if kinds else region.scale
+    teleseismic = scale.lower().startswith(("mb", "ms", "mw")) and region.scale == "ML"
+    offset = USGS_OFFSETS.get(region.name, 0.0) if teleseismic else 0.0
+    least = round(region.mc - offset, 6)
+    mc = _completeness(inside, least)
+    if (mc, offset) == (region.mc, 0):
+        return Source("files", scale, mc, final=True)
+    added = f", and {offset} is added to give {region.scale}" if offset else ""
+    note(
+        f"The catalogue is taken to be complete from {scale} {mc:g}{added}. "
+        "To state this yourself, describe it under [[catalogs]] and give --catalog-source."
+    )
+    return Source(f"files from {scale} {mc:g}", scale, mc, offset, final=True)
+
+
+def _completeness(events: Catalog, least: float) -> float:
+    """`least`, unless too few events lie just above it. With b = 1, half of them would."""
+    if len(events.at_least(least + 0.3)) <= (1 - _LOWEST_SHARE) * len(events.at_least(least)):
+        return least
+    try:
+        return max(max_curvature(events.magnitude), least)
+    except InputError:
+        return max(round(float(events.magnitude.min()), 1), least)
 
 
 def load_replayed(hub: Hub, catalog: Catalog, name: str | None) -> None:
-    region = hub.config.region
-    if not len(catalog):
-        return
-    scale = Counter(catalog.magnitude_type).most_common(1)[0][0] or region.scale
-    source = Source(name or "files", scale, region.mc, final=True)
-    with hub.store.transaction():
-        apply_update(
-            hub.store, CatalogUpdate(source, catalog, complete_until_us=int(catalog.time_us[-1])), hub.now_us
-        )
+    """Loading the same catalogue again changes nothing."""
+    source = _estimated(hub.config, catalog) if name is None else _configured(hub.config, name)
+    if len(catalog):
+        from_us, until_us = period_of(catalog)
+        listed_us = int(catalog.time_us[0]), until_us
+        update = CatalogUpdate(source, catalog, (), until_us, from_us, listed_us=listed_us)
+        with hub.store.transaction():
+            apply_update(hub.store, update, hub.now_us)

@@ -1,84 +1,125 @@
 """Earthquakes by source, with every revision and the time at which it became known."""
 
-from dataclasses import astuple, dataclass
+import math
+from dataclasses import astuple
+from typing import Any
 
-import numpy as np
-
+from ingest.live.updates import CatalogUpdate, Source
 from models.seismicity.catalog import Catalog
-from monitor.store.database import EARLIEST_US, Store
+from monitor.store.database import EARLIEST_US, LATEST_US, Store
+from monitor.store.revisions import revise
 
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    scale: str  # of its magnitudes
-    mc: float  # it is complete from this magnitude, on its own scale
-    offset: float = 0.0  # added to its magnitudes, this gives the region's scale
-    final: bool = False  # a finished catalogue in a replay: each event counts as known when it happened
-
-
-@dataclass(frozen=True, eq=False)
-class CatalogUpdate:
-    source: Source
-    events: Catalog  # new, revised or unchanged
-    withdrawn: tuple[str, ...] = ()
-    complete_until_us: int | None = None
+_REPORT = "time_us, latitude, longitude, depth_km, magnitude, magnitude_type, id"
+# Of `events e`, as of the time ?1. Of several agencies' reports, the most complete catalogue's counts.
+_HELD = "e.known_us <= ?1 AND coalesce(e.replaced_us > ?1, 1) AND e.time_us <= ?1"
+_PREFERRED = f"""
+    FROM events e JOIN catalog_sources s ON s.name = e.source
+    WHERE {_HELD} AND e.time_us >= ?2 AND e.time_us < ?3 AND e.magnitude + s.offset >= ?4 - 1e-6
+    AND NOT EXISTS (
+        SELECT 1 FROM events o INDEXED BY events_quake JOIN catalog_sources t ON t.name = o.source
+        WHERE o.quake = e.quake AND o.source != e.source AND {_HELD.replace("e.", "o.")}
+        AND (t.mc + t.offset, t.name) < (s.mc + s.offset, s.name))
+    ORDER BY e.time_us, e.quake"""
 
 
 def apply_update(store: Store, update: CatalogUpdate, now_us: int) -> None:
     """A repeat changes nothing."""
-    source, events = update.source, update.events
+    source = update.source
+    before = next((known for known in sources(store) if known.name == source.name), source)
     store.run("INSERT OR REPLACE INTO catalog_sources VALUES (?, ?, ?, ?, ?)", *astuple(source))
-    depths = [None if np.isnan(depth) else depth for depth in events.depth_km.tolist()]
-    place = (events.time_us.tolist(), events.latitude.tolist(), events.longitude.tolist(), depths)
-    versions = zip(*place, events.magnitude.tolist(), events.magnitude_type, strict=True)
-    changes = {**dict(zip(events.id, versions, strict=True)), **dict.fromkeys(update.withdrawn)}
-    current = "source = ? AND id = ? AND replaced_us IS NULL"
-    touched = []
-    for id, new in changes.items():
-        found = store.rows(f"SELECT * FROM events WHERE {current}", source.name, id)
-        old = tuple(found[0])[4:] if found else None
-        if new == old:
-            continue
-        if old:
-            store.run(f"UPDATE events SET replaced_us = ? WHERE {current}", now_us, source.name, id)
-        if new:
-            known_us = max(new[0], now_us) if source.final else now_us
-            store.run(
-                "INSERT INTO events VALUES (?, ?, ?, NULL, ?, ?, ?, ?, ?, ?)", source.name, id, known_us, *new
-            )
-        touched += [version[0] for version in (old, new) if version]
-    if touched:
-        store.changed("events", "", min(touched), max(touched) + 1)
-    if update.complete_until_us is not None:
-        store.run(
-            "INSERT OR REPLACE INTO completeness VALUES (?, ?, ?)",
-            source.name,
-            now_us,
-            update.complete_until_us,
-        )
+    touched_us, credible = revise(store, update, now_us)
+    if (before.mc, before.offset) != (source.mc, source.offset):
+        touched_us += filter(None, store.rows("SELECT min(time_us), max(time_us) FROM events")[0])
+    if touched_us:
+        store.changed("events", "", min(touched_us), max(touched_us) + 1)
+    if update.complete_until_us is None or not credible:
+        return
+    from_us = EARLIEST_US
+    if update.complete_from_us is not None:  # a service cannot tell when its records begin
+        from_us = max(update.complete_from_us, _first_us(store, source.name, LATEST_US))
+    if from_us <= update.complete_until_us:
+        _add_span(store, source.name, from_us, update.complete_until_us, now_us)
+
+
+def _first_us(store: Store, source: str, at_us: int) -> int:
+    first_us = store.value(
+        "SELECT time_us FROM events INDEXED BY events_time WHERE source = ? AND known_us <= ?"
+        " ORDER BY time_us LIMIT 1",
+        source, at_us,
+    )  # fmt: skip
+    return LATEST_US if first_us is None else first_us
+
+
+def _add_span(store: Store, source: str, from_us: int, until_us: int, now_us: int) -> None:
+    before = complete_spans(store, source)
+    spans: list[list[int]] = []
+    for start_us, end_us in sorted([*before, [from_us, until_us]]):
+        if spans and start_us <= spans[-1][1]:
+            spans[-1][1] = max(spans[-1][1], end_us)
+        else:
+            spans.append([start_us, end_us])
+    if spans != before:
+        store.put(f"complete:{source}", spans)
+        store.run("INSERT OR REPLACE INTO completeness VALUES (?, ?, ?, ?)", source, now_us, *spans[-1])
 
 
 def sources(store: Store) -> list[Source]:
     return [Source(*row) for row in store.rows("SELECT * FROM catalog_sources ORDER BY name")]
 
 
+def complete_spans(store: Store, source: str) -> list[list[int]]:
+    """The separate periods for which the source is now known to be complete, in order."""
+    return store.get(f"complete:{source}", [])
+
+
+def complete_span(store: Store, source: str, at_us: int) -> tuple[int, int] | None:
+    """The newest unbroken period for which the source was known, at `at_us`, to be complete."""
+    found = store.rows(
+        "SELECT from_us, until_us FROM completeness WHERE source = ? AND known_us <= ?"
+        " ORDER BY known_us DESC LIMIT 1",
+        source, at_us,
+    )  # fmt: skip
+    if not found:
+        return None
+    from_us, until_us = found[0]["from_us"], min(found[0]["until_us"], at_us)
+    return min(_first_us(store, source, at_us) if from_us == EARLIEST_US else from_us, until_us), until_us
+
+
 def complete_until(store: Store, source: str, at_us: int) -> int | None:
     """Up to when the source was known, at `at_us`, to be complete."""
-    until_us = store.value(
-        "SELECT until_us FROM completeness WHERE source = ? AND known_us <= ? ORDER BY known_us DESC LIMIT 1",
-        source,
-        at_us,
-    )
-    return None if until_us is None else min(until_us, at_us)
+    span = complete_span(store, source, at_us)
+    return None if span is None else span[1]
+
+
+def _catalog(rows: list[Any]) -> Catalog:
+    return Catalog.of(*zip(*rows, strict=True)) if rows else Catalog.joined([])
 
 
 def known_events(store: Store, at_us: int, source: str | None = None, since_us: int = EARLIEST_US) -> Catalog:
-    """The events from `since_us` on, as they stood at `at_us`, with their own magnitudes."""
+    """Agencies' reports from `since_us` on, as they stood at `at_us`, with their own ids and magnitudes."""
     found = store.rows(
-        "SELECT time_us, latitude, longitude, depth_km, magnitude, magnitude_type, id FROM events"
-        " WHERE time_us BETWEEN ?1 AND ?2 AND known_us <= ?2 AND coalesce(replaced_us > ?2, 1)"
-        " AND coalesce(source = ?3, 1) ORDER BY time_us, source, id",
-        since_us, at_us, source,
+        f"SELECT {_REPORT} FROM events e"
+        f" WHERE {_HELD} AND time_us >= ?2 AND coalesce(source = ?3, 1) ORDER BY time_us, source, id",
+        at_us, since_us, source,
     )  # fmt: skip
-    return Catalog.of(*zip(*found, strict=True)) if found else Catalog.joined([])
+    return _catalog(found)
+
+
+def earthquakes(
+    store: Store,
+    at_us: int,
+    since_us: int = EARLIEST_US,
+    until_us: int = LATEST_US,
+    least_magnitude: float = -math.inf,
+) -> Catalog:
+    """Each earthquake once, as known at `at_us`, with its magnitude on the region's scale.
+
+    Its id is the first that it had, and does not change with the agency's or when another agency reports it.
+    """
+    columns = "time_us, latitude, longitude, depth_km, round(magnitude + offset, 6), magnitude_type, quake"
+    return _catalog(store.rows(f"SELECT {columns} {_PREFERRED}", at_us, since_us, until_us, least_magnitude))
+
+
+def preferred_reports(store: Store, at_us: int, since_us: int, until_us: int) -> Catalog:
+    """The agency's report behind each of `earthquakes`, with its own id and magnitude."""
+    return _catalog(store.rows(f"SELECT {_REPORT} {_PREFERRED}", at_us, since_us, until_us, -math.inf))

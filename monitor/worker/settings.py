@@ -1,13 +1,19 @@
 """`[stations.CODE]`: where a station is, and how its dipoles were set up over time."""
 
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from ingest.files.channels import electric_pair
+from ingest.files.options import DEFAULT
+from ingest.live.stationxml import channel_names, read_calibrations
 from models.errors import InputError
 from models.geoelectric.blocks import BLOCK_US
 from models.geoelectric.dipoles import Dipoles
+from models.times import format_time
 from monitor.settings import LocalPath, Section, Time
 
 ALWAYS = -(2**32)  # the block at which a station's first epoch starts
@@ -55,6 +61,10 @@ class StationSettings(Setup):
             raise InputError("name two different channels")
         return self
 
+    def calibrated(self, code: str) -> "StationSettings":
+        """With what its StationXML says. What the config itself states takes precedence."""
+        return self if self.stationxml is None else _calibrated(self, self.stationxml, code)
+
     def history(self) -> list[Epoch]:
         """The station's epochs in time order. A change starts one with the block that holds it."""
         changes = sorted(self.epochs, key=lambda change: change.start)
@@ -67,3 +77,33 @@ class StationSettings(Setup):
                 position = (setup.latitude, setup.longitude)
             epochs[block] = Epoch(block, dipoles, position)
         return list(epochs.values())
+
+
+@cache
+def _calibrated(settings: StationSettings, path: Path, code: str) -> StationSettings:
+    from monitor.worker.binning import channel_pair
+
+    channels = settings.channels or tuple(
+        channel_pair(electric_pair(code, channel_names(path, code), DEFAULT))
+    )
+    stated = settings.model_dump(include=set(Setup.model_fields), exclude_none=True)
+    changes: list[Change] = []
+    for found in read_calibrations(path, code, channels):
+        try:
+            Dipoles((1, 1), found.azimuths)
+        except InputError as error:
+            raise InputError(f"{path}, station {code} from {format_time(found.start_us)}: {error}") from None
+        latitude, longitude = found.position
+        setup = {
+            "latitude": latitude,
+            "longitude": longitude,
+            "gains": found.gains,
+            "azimuths": found.azimuths,
+        }
+        change = Change.model_construct(start=found.start_us, **(setup | stated))
+        if not changes or change != changes[-1].model_copy(update={"start": change.start}):
+            changes.append(change)
+    first = changes[0].model_dump(exclude={"start"})
+    return settings.model_copy(
+        update=first | {"channels": channels, "epochs": (*changes[1:], *settings.epochs)}
+    )

@@ -1,0 +1,60 @@
+"""Waveforms on request: FDSN dataselect, and the USGS geomagnetism service."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from ingest.live.feed import SourceError
+from ingest.live.web import Service, fdsn_time
+from ingest.miniseed import decode
+from ingest.packets import Packet
+from models.errors import InputError
+from models.times import SECOND_US, format_time
+
+_FILLS = (99999.0, 99999.99, 88888.0)
+
+
+def dataselect(
+    service: Service, network: str, station: str, channels: Sequence[str], start_us: int, end_us: int
+) -> list[Packet]:
+    """Whole records, which may overhang the period, in order of time."""
+    names = [name.rpartition(".") for name in channels]
+    query = {
+        "network": network,
+        "station": station,
+        "location": ",".join(sorted({location or "--" for location, _, _ in names})),
+        "channel": ",".join(sorted({code for _, _, code in names})),
+        "starttime": fdsn_time(start_us),
+        "endtime": fdsn_time(end_us),
+    }
+    body = service.fdsn("dataselect").fetch(query)
+    try:
+        return sorted(decode(body) if body else [], key=lambda packet: packet.start_us)
+    except InputError as error:
+        raise SourceError(f"the reply is not whole miniSEED: {error}") from None
+
+
+def geomagnetism(
+    service: Service, station: str, channels: Sequence[str], start_us: int, end_us: int
+) -> list[Packet]:
+    """One value a second, in mV/km. Each run of real values is a packet, so what is missing stays missing."""
+    start, end = (format_time(time_us // SECOND_US * SECOND_US) for time_us in (start_us, end_us))
+    query = {"id": station, "elements": ",".join(channels), "starttime": start, "endtime": end}
+    body = service.fetch(query | {"sampling_period": 1, "type": "variation", "format": "json"})
+    packets = []
+    try:
+        reply = json.loads(body) if body else {"times": [], "values": []}
+        times_us = np.array([text.removesuffix("Z") for text in reply["times"]], "datetime64[us]").astype(
+            np.int64
+        )
+        for element in reply["values"]:
+            values = np.array(element["values"], np.float64).reshape(times_us.shape)
+            real = np.flatnonzero(np.isfinite(values) & ~np.isin(values, _FILLS))
+            for run in (
+                np.split(real, np.flatnonzero(np.diff(times_us[real]) != SECOND_US) + 1) if len(real) else ()
+            ):
+                packets.append(Packet(station, str(element["id"]), int(times_us[run[0]]), 1.0, values[run]))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise SourceError(f"the reply is not the geomagnetism service's JSON: {error!r:.200}") from None
+    return sorted(packets, key=lambda packet: packet.start_us)

@@ -1,0 +1,192 @@
+"""Earthquakes from an FDSN event service: history in pages, then polling.
+
+A page is a window of time, never an offset, and is read in full. So it shows deletions and changed ids on
+any server. `updatedafter`, where a server has it, only tells which old windows to read again.
+"""
+
+import zlib
+from collections import deque
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from ingest.catalogs.merging import merge
+from ingest.catalogs.reading import Reading
+from ingest.live.feed import SourceError, Watch
+from ingest.live.listings import Interest, parse_reply
+from ingest.live.web import Service, TooMuch, Unreadable, fdsn_time
+from models.geography import Box
+from models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, YEAR_US
+
+PAGE_EVENTS = 900  # a fuller page is split: some servers stop near 1,000 without a word
+RECENT_US = DAY_US  # read at every poll
+REREADS_US = ((HOUR_US, 30 * DAY_US), (7 * DAY_US, 1000 * YEAR_US))  # how often, and how far back
+_SPANS_US = (MINUTE_US, 4 * YEAR_US)
+
+
+def _longitudes(box: Box) -> list[tuple[float, float]]:
+    """A box's longitudes within -180 to 180, in two parts if it crosses the date line."""
+    west = (box.west + 180) % 360 - 180
+    east = west + box.east - box.west
+    return [(west, east)] if east <= 180 else [(west, 180), (-180, east - 360)]
+
+
+@dataclass(frozen=True)
+class EventQuery:
+    service: Service
+    interest: Interest
+    format: str
+
+    def read(self, start_us: int, end_us: int, updated_us: int | None = None) -> Reading:
+        box = self.interest.box
+        query: dict[str, object] = {"starttime": fdsn_time(start_us), "endtime": fdsn_time(end_us)}
+        query |= {"minlatitude": round(box.south, 6), "maxlatitude": round(box.north, 6)}
+        query |= {"minmagnitude": self.interest.magnitude, "format": self.format}
+        if self.format == "geojson":
+            query["includedeleted"] = "true"
+        if updated_us is not None:
+            query["updatedafter"] = fdsn_time(updated_us)
+        parts = [
+            parse_reply(
+                self.service.fdsn("event").fetch(
+                    query | {"minlongitude": round(west, 6), "maxlongitude": round(east, 6)}
+                )
+            )
+            for west, east in _longitudes(box)
+        ]
+        return parts[0] if len(parts) == 1 else merge(parts)
+
+
+@dataclass
+class _Cursor:
+    question: int  # a checksum of what is asked; another question starts again
+    until_us: int  # all before this has been read, with no break
+    began_us: int
+    hinted_us: int  # when `updatedafter` was last answered
+    reread_us: list[int]  # when each of REREADS_US was last done
+
+
+class EventServiceFeed:
+    """A step is one poll or one page, so that a long history never holds up the newest events."""
+
+    def __init__(self, query: EventQuery, start_us: int, every_us: int) -> None:
+        self._query, self._start_us, self._every_us = query, start_us, every_us
+        self._span_us = 90 * DAY_US
+        self._poll_us = self._hint_us = 0  # when each is next due
+        self._again: deque[tuple[int, int]] = deque()  # periods to read again
+        self._fault: str | None = None  # of the last page that was not a poll's
+        self._resumed = False
+
+    def _resume(self, watch: Watch, now_us: int) -> None:
+        query = self._query
+        asked = (
+            query.service.url,
+            query.format,
+            query.interest.box,
+            query.interest.magnitude,
+            self._start_us,
+        )
+        question, saved = zlib.crc32(repr(asked).encode()), watch.intake.cursor(self._key)
+        fresh = _Cursor(question, self._start_us, now_us, now_us, [now_us] * len(REREADS_US))
+        self._cursor = _Cursor(**saved) if saved and saved["question"] == question else fresh
+        self._reread_us, self._resumed = list(self._cursor.reread_us), True
+
+    @property
+    def _key(self) -> str:
+        return f"catalog:{self._query.interest.source.name}"
+
+    def step(self, watch: Watch) -> float:
+        now_us = watch.intake.now_us() // SECOND_US * SECOND_US
+        if not self._resumed:
+            self._resume(watch, now_us)
+        cursor, recent_us = self._cursor, max(now_us - RECENT_US, self._start_us)
+        behind = cursor.until_us < recent_us - self._query.interest.delay_us
+        if now_us >= self._poll_us:
+            start_us = recent_us if behind else min(recent_us, cursor.until_us)
+            while start_us < now_us and not watch.stop.is_set():
+                start_us = self._page(watch, start_us, now_us, now_us)
+            if not behind:
+                self._plan(watch, recent_us, now_us)
+            self._poll_us = watch.intake.now_us() + self._every_us
+        elif behind or self._again:
+            self._older_page(watch, behind, now_us)
+        if not self._again:
+            cursor.reread_us = list(self._reread_us)
+        watch.intake.save_cursor(self._key, asdict(cursor))
+        if self._fault:
+            watch.report(self._fault)
+        else:
+            watch.works()
+        if behind or self._again:
+            return 0
+        self._poll_us = 0
+        return self._every_us / SECOND_US
+
+    def _older_page(self, watch: Watch, behind: bool, now_us: int) -> None:
+        start_us, end_us = (self._cursor.until_us, now_us) if behind else self._again[0]
+        try:
+            reached_us = self._page(watch, start_us, end_us, now_us)
+        except SourceError as error:
+            self._fault = f"reading from {fdsn_time(start_us)}: {error}"
+            self._again.rotate(-1)
+            raise SourceError(self._fault) from None
+        self._fault = None
+        if not behind:
+            self._again[0] = reached_us, end_us
+            if reached_us >= end_us:
+                self._again.popleft()
+
+    def _page(self, watch: Watch, start_us: int, end_us: int, now_us: int) -> int:
+        """Read on from `start_us`, and return how far that got: nowhere, if the page must be smaller."""
+        end_us = min(end_us, start_us + self._span_us)
+        half_us = max((end_us - start_us) // 2 // SECOND_US * SECOND_US, _SPANS_US[0])
+        splittable = end_us - start_us > _SPANS_US[0]
+        try:
+            reading = self._query.read(start_us, end_us)
+        except TooMuch as error:
+            self._span_us = half_us
+            if isinstance(error, Unreadable) or not splittable:
+                raise
+            return start_us
+        if len(reading.catalog) >= PAGE_EVENTS and splittable:
+            self._span_us = half_us
+            return start_us
+        if len(reading.catalog) < PAGE_EVENTS / 3 and end_us - start_us == self._span_us:
+            self._span_us = min(2 * self._span_us, _SPANS_US[1])
+        interest, cursor = self._query.interest, self._cursor
+        update = interest.update(reading, (start_us, end_us), exhaustive=True)
+        if start_us <= cursor.until_us:
+            update = interest.complete(update, start_us, end_us, now_us)
+        watch.intake.catalog(update)
+        watch.note(reading.notes)
+        cursor.until_us = max(cursor.until_us, update.complete_until_us or cursor.until_us)
+        return end_us
+
+    def _plan(self, watch: Watch, recent_us: int, now_us: int) -> None:
+        """Queue the older periods that are due, and those in which the server says that something changed."""
+        if recent_us <= self._start_us:
+            return
+        for tier, (every_us, back_us) in enumerate(REREADS_US):
+            if now_us - self._reread_us[tier] >= every_us and len(self._again) < 100:
+                self._reread_us[tier] = now_us
+                self._again.appendleft((max(now_us - back_us, self._start_us), recent_us))
+        if now_us < self._hint_us:
+            return
+        cursor, self._hint_us = self._cursor, now_us + HOUR_US  # the pause for a server that cannot do it
+        since_us, cursor.hinted_us = max(cursor.hinted_us - 2 * self._every_us, cursor.began_us), now_us
+        with suppress(SourceError):
+            reading = self._query.read(self._start_us, recent_us, since_us)
+            if reading.withdrawn:
+                update = self._query.interest.update(reading)
+                watch.intake.catalog(replace(update, events=update.events[:0]))
+            if len(hours := np.unique(reading.catalog.time_us // HOUR_US)):
+                for run in np.split(hours, np.flatnonzero(np.diff(hours) > 24 * 7) + 1):
+                    period = (
+                        max(int(run[0] - 1) * HOUR_US, self._start_us),
+                        min(int(run[-1] + 2) * HOUR_US, now_us),
+                    )
+                    if period not in self._again:
+                        self._again.appendleft(period)
+            if len(reading.catalog) < PAGE_EVENTS:
+                self._hint_us = 0

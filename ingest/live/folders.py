@@ -1,0 +1,185 @@
+"""Watched folders, of waveforms or of catalogue exports. Their files are only ever read."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+from ingest.catalogs.files import read_catalogs
+from ingest.files.options import ReadOptions
+from ingest.files.sources import UnrecognisedError
+from ingest.files.waveforms import read_waveforms
+from ingest.live.feed import SourceError, Watch, log, summary
+from ingest.live.listings import Interest
+from ingest.live.scanning import Found, Scanner
+from ingest.live.updates import CatalogUpdate, period_of
+from ingest.packets import Packet
+from models.errors import InputError
+from models.times import MINUTE_US
+
+MAX_STATION_CODE = 100
+_OVERLAP_NS = 600 * 10**9  # a restart reads again what changed this long before the cursor
+_MOST_UNREAD = 1000  # that a cursor names; with more, it stays behind them
+_GROWING_FILES = 5000
+_PACKETS_AT_ONCE = 16
+_EVENTS_AT_ONCE = 20_000
+_UNREADABLE = (InputError, OSError)
+
+
+class Reader(Protocol):
+    growing: bool  # whether a file may be read while it is being written
+
+    def order(self, file: Found) -> int: ...
+
+    def read(self, path: Path, watch: Watch) -> Iterator[list[Packet] | CatalogUpdate]: ...
+
+
+class FolderFeed:
+    """A file that cannot be read is reported until it changes or goes, and is tried again at each start."""
+
+    def __init__(self, key: str, root: Path, reader: Reader, every_s: float) -> None:
+        self._key, self._root, self._reader, self._every_s = key, root, reader, every_s
+        self._scanner: Scanner | None = None
+        self._since_ns = 0
+        self._waiting: dict[Path, Found] = {}  # until they have stayed the same for one poll
+        self._unread: dict[Path, str | None] = {}  # why; None for a file of another kind
+
+    def _resume(self, watch: Watch) -> Scanner:
+        saved = watch.intake.cursor(self._key)
+        if saved and saved["root"] == str(self._root):
+            self._since_ns = saved["since_ns"]
+            self._waiting = {Path(name): Found(Path(name), self._since_ns, 0) for name in saved["unread"]}
+        return Scanner(self._root, self._since_ns - _OVERLAP_NS)
+
+    def step(self, watch: Watch) -> float:
+        self._scanner = self._scanner or self._resume(watch)
+        try:
+            found, faults = self._scanner.scan()
+        except OSError as error:
+            raise SourceError(f"{self._root}: {error.strerror}") from None
+        fresh = {file.path: file for file in found}
+        files, self._waiting = list((self._waiting | fresh).values()), {}
+        for file in sorted(files, key=self._reader.order) if len(files) > 1 else files:
+            settled = file.path not in fresh
+            self._unread.pop(file.path, None)
+            try:
+                if settled or self._reader.growing:
+                    self._hand_over(file.path, watch)
+                else:
+                    self._waiting[file.path] = file
+            except _Unread as unread:
+                self._set_aside(file, unread.args[0], settled)
+            if watch.stop.is_set():
+                return 0
+        self._unread = {path: why for path, why in self._unread.items() if path.exists()}
+        unread_names = sorted(map(str, {*self._unread, *self._waiting}))
+        if files and len(unread_names) <= _MOST_UNREAD:
+            self._since_ns = max(self._since_ns, min(max(file.changed_ns for file in files), time.time_ns()))
+            cursor = {"root": str(self._root), "since_ns": self._since_ns, "unread": unread_names}
+            watch.intake.save_cursor(self._key, cursor)
+        watch.works(summary([*faults, *filter(None, self._unread.values())]))
+        return self._every_s
+
+    def _hand_over(self, path: Path, watch: Watch) -> None:
+        for part in _guarded(self._reader.read(path, watch)):
+            if watch.stop.is_set():
+                return
+            if isinstance(part, CatalogUpdate):
+                watch.intake.catalog(part)
+            else:
+                watch.intake.packets(part)
+
+    def _set_aside(self, file: Found, error: Exception, settled: bool) -> None:
+        if not settled:
+            self._waiting[file.path] = file
+        elif isinstance(error, UnrecognisedError):
+            self._unread[file.path] = None
+            log.warning("passed over: %s", error)
+        else:
+            self._unread[file.path] = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
+
+
+class _Unread(Exception):
+    """Wraps a file's fault, to tell it from one of the monitor's."""
+
+
+def _guarded(parts: Iterator[list[Packet] | CatalogUpdate]) -> Iterator[list[Packet] | CatalogUpdate]:
+    try:
+        yield from parts
+    except _UNREADABLE as error:
+        raise _Unread(error) from None
+
+
+class WaveformReader:
+    growing = True
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._options = replace(options, arriving=True)
+        self._sent: dict[Path, dict[tuple[str, str, int], int]] = {}  # of recent files, each packet's length
+
+    def order(self, file: Found) -> int:
+        """The time of its first sample."""
+        try:
+            return next((packet.start_us for packet in read_waveforms([file.path], self._options)), 0)
+        except _UNREADABLE:
+            return 0
+
+    def read(self, path: Path, watch: Watch) -> Iterator[list[Packet]]:
+        packets = self._unsent(path)
+        while batch := list(islice(packets, _PACKETS_AT_ONCE)):
+            yield batch
+
+    def describe(self, path: Path) -> str:
+        names = sorted({f"{packet.station} {packet.channel}" for packet in self._unsent(path)})
+        return ", ".join(names) or "no samples"
+
+    def _unsent(self, path: Path) -> Iterator[Packet]:
+        before, sent = self._sent.pop(path, {}), {}
+        for packet in read_waveforms([path], self._options):
+            if not 0 < len(packet.station) <= MAX_STATION_CODE:
+                raise InputError(
+                    "its station is not known; put it in a folder named by the code, or set `station`"
+                )
+            key = packet.station, packet.channel, packet.start_us
+            sent[key], count = len(packet.samples), before.get(key, 0)
+            if count < sent[key]:
+                yield replace(packet, start_us=packet.time_us(count), samples=packet.samples[count:])
+        self._sent[path] = sent
+        if sum(map(len, self._sent.values())) > 20 * _GROWING_FILES or len(self._sent) > _GROWING_FILES:
+            del self._sent[next(iter(self._sent))]
+
+
+class ExportReader:
+    """An export vouches for the period of its events, if it goes down to the source's completeness."""
+
+    growing = False
+
+    def __init__(self, options: ReadOptions, interest: Interest) -> None:
+        self._options, self._interest = options, interest
+
+    def order(self, file: Found) -> int:
+        return file.modified_ns
+
+    def describe(self, path: Path) -> str:
+        events = self._interest.update(read_catalogs([path], self._options)).events
+        return f"{len(events):,} earthquakes in or near the region"
+
+    def read(self, path: Path, watch: Watch) -> Iterator[CatalogUpdate]:
+        reading = read_catalogs([path], self._options)
+        watch.note(reading.notes)
+        whole = self._interest.update(reading)
+        events = whole.events
+        if not len(events):
+            yield whole
+            return
+        for start in range(0, len(events), _EVENTS_AT_ONCE):
+            part = events[start : start + _EVENTS_AT_ONCE]
+            before_us = MINUTE_US if start == 0 else -1
+            after_us = MINUTE_US if start + _EVENTS_AT_ONCE >= len(events) else -1
+            listed_us = int(part.time_us[0]) - before_us, int(part.time_us[-1]) + after_us
+            yield replace(whole, events=part, listed_us=listed_us)
+        if events.magnitude.min() <= self._interest.source.mc + 0.2:
+            nothing = CatalogUpdate(whole.source, events[:0])
+            yield self._interest.complete(nothing, *period_of(events), watch.intake.now_us())

@@ -1,0 +1,114 @@
+"""What is kept of a catalogue, and the feeds that list their newest events: USGS GeoJSON and CWA."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ingest.catalogs.files import parse_catalog
+from ingest.catalogs.merging import merge
+from ingest.catalogs.reading import Reading
+from ingest.live.feed import SourceError, Watch
+from ingest.live.updates import CatalogUpdate, Source
+from ingest.live.web import Service, Unreadable
+from models.errors import InputError
+from models.geography import Box
+from models.times import MINUTE_US
+
+MARGIN_DEGREES = 0.5
+MARGIN_MAGNITUDE = 1.0
+CWA_DATASETS = ("E-A0015-001", "E-A0016-001")  # significant and small-area felt earthquakes
+_CWA_LIMIT = 200
+
+
+@dataclass(frozen=True)
+class Interest:
+    """What is kept of a source: more than the region needs, so that a revision across its edge is seen."""
+
+    source: Source
+    region: Box
+    delay_us: int = 0  # how long the agency may take to list an earthquake
+
+    @property
+    def box(self) -> Box:
+        box = self.region
+        west = max(box.west - MARGIN_DEGREES, box.east - 360, -360)
+        east = min(box.east + MARGIN_DEGREES, west + 360, 360)
+        return Box(max(box.south - MARGIN_DEGREES, -90), min(box.north + MARGIN_DEGREES, 90), west, east)
+
+    @property
+    def magnitude(self) -> float:
+        return round(self.source.mc - MARGIN_MAGNITUDE, 2)
+
+    def update(
+        self, reading: Reading, listed_us: tuple[int, int] | None = None, exhaustive: bool = False
+    ) -> CatalogUpdate:
+        """Servers filter by other magnitudes than those they show, so the limits are applied again here."""
+        events = reading.catalog.within(self.box).at_least(self.magnitude)
+        withdrawn = (*reading.withdrawn, *sorted({*reading.catalog.id} - {*events.id}))
+        return CatalogUpdate(
+            self.source,
+            events,
+            withdrawn,
+            aliases=dict(reading.aliases),
+            listed_us=listed_us,
+            exhaustive=exhaustive,
+        )
+
+    def complete(self, update: CatalogUpdate, from_us: int, until_us: int, read_us: int) -> CatalogUpdate:
+        """The update, vouching for as much of a period as the agency had had time to list at `read_us`."""
+        until_us = min(until_us, read_us - self.delay_us)
+        return (
+            replace(update, complete_from_us=from_us, complete_until_us=until_us)
+            if from_us <= until_us
+            else update
+        )
+
+
+def parse_reply(body: bytes) -> Reading:
+    try:
+        return parse_catalog(body)
+    except InputError as error:
+        raise Unreadable(str(error)) from None
+
+
+Listing = Callable[[int], tuple[CatalogUpdate, tuple[str, ...]]]  # the time -> an update, and notes on it
+
+
+def usgs_feed(service: Service, interest: Interest, now_us: int) -> tuple[CatalogUpdate, tuple[str, ...]]:
+    """An event that ages out of the feed stays. The feed's own time stamp says how fresh it is."""
+    body = service.fetch({})
+    reading = parse_reply(body)
+    try:
+        made_us = min(int(json.loads(body)["metadata"]["generated"]) * 1000, now_us)
+    except (ValueError, KeyError, TypeError, OverflowError):
+        raise SourceError("the reply is not a USGS GeoJSON feed: it has no metadata.generated") from None
+    if not len(reading.catalog):
+        return interest.update(reading), reading.notes
+    first_us, selective = int(reading.catalog.time_us[0]), "significant" in service.url
+    update = interest.update(reading, (first_us + MINUTE_US, made_us), exhaustive=not selective)
+    return (update if selective else interest.complete(update, first_us, made_us, made_us)), reading.notes
+
+
+def cwa_feed(
+    service: Service, key: str, interest: Interest, now_us: int
+) -> tuple[CatalogUpdate, tuple[str, ...]]:
+    """Reports have no lasting id, so a revised one is known by its time and place."""
+    query = {"Authorization": key, "format": "JSON", "limit": _CWA_LIMIT}
+    parts = [parse_reply(service.at(dataset).fetch(query, secret=key)) for dataset in CWA_DATASETS]
+    reading, firsts_us = merge(parts), [int(part.catalog.time_us[0]) for part in parts if len(part.catalog)]
+    if not firsts_us:
+        raise SourceError("CWA lists no earthquake at all")
+    update = interest.update(reading, (min(firsts_us) - MINUTE_US, now_us))
+    return interest.complete(update, max(firsts_us), now_us, now_us), reading.notes
+
+
+class ListingFeed:
+    def __init__(self, listing: Listing, every_s: float) -> None:
+        self._listing, self._every_s = listing, every_s
+
+    def step(self, watch: Watch) -> float:
+        update, notes = self._listing(watch.intake.now_us())
+        watch.intake.catalog(update)
+        watch.note(notes)
+        watch.works()
+        return self._every_s

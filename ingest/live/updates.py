@@ -1,0 +1,60 @@
+"""What a catalogue source hands over."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+
+from models.seismicity.catalog import Catalog
+from models.times import DAY_US
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    scale: str  # of its magnitudes
+    mc: float  # it is complete from this magnitude, on its own scale
+    offset: float = 0.0  # added to its magnitudes, this gives the region's scale
+    final: bool = False  # a finished catalogue in a replay: each event counts as known when it happened
+
+
+@dataclass(frozen=True, eq=False)
+class CatalogUpdate:
+    source: Source
+    events: Catalog  # new, revised or unchanged
+    withdrawn: tuple[str, ...] = ()
+    complete_until_us: int | None = None
+    complete_from_us: int | None = None  # None: from the source's first event, with no break
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # an event's other ids
+    # The period that `events` lists. In it, a new id beside an event that has gone is that event, renamed.
+    listed_us: tuple[int, int] | None = None
+    exhaustive: bool = False  # the list leaves nothing out, so an event that stays away has been deleted
+
+    def to_bytes(self) -> bytes:
+        parts = {f.name: getattr(self, f.name) for f in fields(self)}
+        columns = [getattr(self.events, f.name).tolist() for f in fields(Catalog)]
+        return json.dumps(parts | {"source": asdict(self.source), "events": columns}).encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "CatalogUpdate":
+        """
+        >>> events = Catalog.of([1], 2, 3, 4, 5, "ML", "x")
+        >>> update = CatalogUpdate(Source("a", "ML", 3), events, listed_us=(0, 9))
+        >>> again = CatalogUpdate.from_bytes(update.to_bytes())
+        >>> again.source == update.source, again.events.id.tolist(), again.listed_us
+        (True, ['x'], (0, 9))
+        """
+        parts = json.loads(data)
+        rebuilt = {
+            "source": Source(**parts["source"]),
+            "events": Catalog.of(*parts["events"]),
+            "withdrawn": tuple(parts["withdrawn"]),
+            "aliases": {own: tuple(others) for own, others in parts["aliases"].items()},
+            "listed_us": parts["listed_us"] and tuple(parts["listed_us"]),
+        }
+        return cls(**(parts | rebuilt))
+
+
+def period_of(events: Catalog) -> tuple[int, int]:
+    """The period that a file of events covers. It starts a lull early, so that it joins the file before."""
+    first_us, last_us = int(events.time_us[0]), int(events.time_us[-1])
+    return first_us - min(max(10 * (last_us - first_us) // len(events), 2 * DAY_US), 30 * DAY_US), last_us

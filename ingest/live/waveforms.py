@@ -1,0 +1,112 @@
+"""What the network sources of waveforms share: their stations, their cursor, polling, and refilling gaps."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ingest.live.feed import SourceError, Watch, summary
+from ingest.live.intake import Intake
+from ingest.live.progress import Progress
+from ingest.packets import Packet
+from models.times import HOUR_US, SECOND_US, format_time
+
+Stations = Mapping[str, tuple[str, str]]  # each station's two channels
+Fetch = Callable[[str, Sequence[str], int, int], list[Packet]]  # station, channels, start, end
+
+SPAN_US = 6 * HOUR_US  # of one request
+LATE_US = HOUR_US  # polling asks again for this much; what comes later still is found as a gap
+_HOPELESS = 5  # stations that fail before any works: the server is taken to be down
+_SAVE_US = 2 * SECOND_US
+
+
+class Subscription:
+    """One source's stations, and how far each has been read."""
+
+    def __init__(self, key: str, stations: Stations, start_us: int | None, intake: Intake) -> None:
+        self.stations, self._key, self._intake = stations, key, intake
+        saved: dict[str, Any] = intake.cursor(key) or {}
+        self.progress = Progress(saved.get("channels", {}), stations, start_us)
+        self.marks: dict[str, int] = saved.get("marks", {})  # a number for each station, of the source's own
+        self._saved_us, self._saving = 0, threading.Lock()
+
+    def hand_over(self, packets: Sequence[Packet]) -> None:
+        """Pass on the packets of the channels that are wanted. Servers may send others."""
+        if wanted := [
+            packet for packet in packets if packet.channel in self.stations.get(packet.station, ())
+        ]:
+            self._intake.packets(wanted)
+            self.progress.note(wanted, self._intake.now_us())
+
+    def save(self, at_once: bool = False) -> None:
+        with self._saving:
+            now_us = self._intake.now_us()
+            if at_once or abs(now_us - self._saved_us) >= _SAVE_US:
+                self._saved_us = now_us
+                self._intake.save_cursor(
+                    self._key, {"channels": self.progress.saved(), "marks": dict(self.marks)}
+                )
+
+
+class Polling:
+    """Asks for each station's new samples in turn. Nothing is asked for before a station's mark, a time."""
+
+    def __init__(self, subscription: Subscription, fetch: Fetch, every_s: float) -> None:
+        self._subscription, self._fetch, self._every_s = subscription, fetch, every_s
+        self._turns = deque(subscription.stations)
+
+    def step(self, watch: Watch) -> float:
+        faults: list[str] = []
+        behind = False
+        for asked in range(1, len(self._turns) + 1):
+            if watch.stop.is_set():
+                return 0
+            self._turns.rotate(-1)
+            try:
+                behind |= self._poll(self._turns[-1], watch.intake.now_us())
+            except SourceError as error:
+                faults.append(f"{self._turns[-1]}: {error}")
+            if len(faults) == asked == min(len(self._turns), _HOPELESS):
+                raise SourceError(summary(faults))
+            self._subscription.save(at_once=asked == len(self._turns))
+        watch.works(summary(faults))
+        return 0 if behind else self._every_s
+
+    def _poll(self, station: str, now_us: int) -> bool:
+        """Returns whether there is more to ask for."""
+        subscription, channels = self._subscription, self._subscription.stations[station]
+        positions = {name: subscription.progress.position_us(station, name) or 0 for name in channels}
+        start_us = max(min(positions.values()), subscription.marks.get(station, 0)) or now_us - LATE_US
+        end_us = min(start_us + SPAN_US, now_us)
+        if start_us < end_us:
+            packets = self._fetch(station, channels, start_us, end_us)
+            subscription.hand_over([p for p in packets if p.end_us > positions.get(p.channel, 0)])
+            subscription.marks[station] = min(end_us, now_us - LATE_US)
+        return end_us < now_us
+
+
+class Refill:
+    """Asks for each gap after `after_us`, and again after ten times as long each time, until it is filled."""
+
+    def __init__(self, subscription: Subscription, fetch: Fetch, after_us: int) -> None:
+        self._subscription, self._fetch, self._after_us = subscription, fetch, after_us
+        self._fault: str | None = None
+
+    def step(self, watch: Watch) -> float:
+        subscription, gaps = self._subscription, self._subscription.progress.gaps()
+        for station, channel, gap in gaps:
+            if watch.intake.now_us() < gap.since_us + self._after_us * 10**gap.tries:
+                continue
+            self._fault = None
+            try:
+                for start_us in range(gap.start_us, gap.end_us, SPAN_US):
+                    if watch.stop.is_set():
+                        return 0
+                    end_us = min(start_us + SPAN_US, gap.end_us)
+                    subscription.hand_over(self._fetch(station, [channel], start_us, end_us))
+            except SourceError as error:
+                self._fault = f"the gap in {station} {channel} at {format_time(gap.start_us)}: {error}"
+            subscription.progress.asked(station, channel, gap, watch.intake.now_us(), self._fault is None)
+            subscription.save(at_once=True)
+        watch.works(self._fault if gaps else None)
+        return min(self._after_us / SECOND_US, 10)

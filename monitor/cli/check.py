@@ -1,0 +1,41 @@
+"""`telluria check`."""
+
+from models.errors import InputError
+from monitor.cli.options import Directory, Json, new_app
+
+app = new_app()
+
+
+@app.command()
+def check(directory: Directory, as_json: Json = False) -> None:
+    """Try the config, every source, sink and recipient, and say what fails. Nothing is stored."""
+    from concurrent.futures import ThreadPoolExecutor
+    from dataclasses import asdict
+
+    from monitor.config import load_config
+    from monitor.features import Check, Feature, features
+    from monitor.output import print_json
+    from monitor.store.database import CONFIG_FILE
+
+    config = load_config(directory)
+
+    def tried(feature: Feature) -> list[Check]:
+        found: list[Check] = []
+        try:
+            found.extend(feature.checks(config) if feature.checks else ())
+        except InputError as error:
+            found.append(Check("Config", False, str(error)))
+        return found
+
+    checks = [Check("Config", True, f"{directory / CONFIG_FILE} is valid")]
+    with ThreadPoolExecutor() as pool:
+        checks += [check for found in pool.map(tried, features()) for check in found]
+    failed = [check.subject for check in checks if not check.ok]
+    if as_json:
+        print_json({"ok": not failed, "checks": [asdict(check) for check in checks]})
+    else:
+        width = max(len(check.subject) for check in checks)
+        for check in checks:
+            print(f"{'ok' if check.ok else 'FAILS':<7}{check.subject:<{width + 2}}{check.text}")
+    if failed:
+        raise InputError(f"{len(failed)} of {len(checks)} checks failed: {', '.join(failed)}")

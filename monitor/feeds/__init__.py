@@ -1,0 +1,1 @@
+"""Live sources in the running monitor."""

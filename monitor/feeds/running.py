@@ -1,0 +1,143 @@
+"""From the config to running sources. They need an intake and no store, so any role can run them."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from ingest.files.options import ReadOptions
+from ingest.live import archives, seedlink
+from ingest.live.event_service import EventQuery, EventServiceFeed
+from ingest.live.feed import Feed, Watch, follow
+from ingest.live.folders import ExportReader, FolderFeed, WaveformReader
+from ingest.live.intake import Intake
+from ingest.live.link import Server
+from ingest.live.listings import Interest, Listing, ListingFeed, cwa_feed, usgs_feed
+from ingest.live.waveforms import Fetch, Polling, Refill, Stations, Subscription
+from ingest.live.web import Service
+from models.errors import InputError
+from models.times import SECOND_US
+from monitor.config import Config
+from monitor.feeds import settings as kinds
+from monitor.feeds.names import catalog_link, refill_link, source_link, source_of
+from monitor.regions import LATER_STATIONS
+from monitor.settings import reveal
+
+Remote = kinds.SeedLinkSettings | kinds.DataselectSettings | kinds.GeomagnetismSettings
+
+
+def stations_of(config: Config, source: Remote) -> Stations:
+    stations = {}
+    for code in source.stations or config.stations:
+        if not (channels := config.station(code).channels or source.channels):
+            raise InputError(f"source {source.name}: give `channels`, there or under [stations.{code}]")
+        if source.kind != "geomagnetism":
+            kinds.require_seed_names(source.name, code, channels)
+        stations[code] = channels
+    if not stations:
+        raise InputError(f"source {source.name} has no station: give `stations`, or a [stations.CODE] table")
+    return stations
+
+
+def server_of(config: Config, source: kinds.SeedLinkSettings) -> Server:
+    host, port = kinds.host_and_port(source.address)
+    tls = port == kinds.SEEDLINK_TLS_PORT if source.tls is None else source.tls
+    login = (source.username, reveal(source.password)) if source.username else None
+    return Server(host, port, tls, source.timeout / SECOND_US, login, config.simulated)
+
+
+def service_of(config: Config, url: str, timeout_us: int) -> Service:
+    return Service(url, timeout_us / SECOND_US, config.simulated)
+
+
+def fetch_of(config: Config, source: Remote) -> Fetch:
+    """How a source is asked for a period."""
+    if source.kind == "geomagnetism":
+        return partial(archives.geomagnetism, service_of(config, source.url, source.timeout))
+    url = source.refill_url if source.kind == "seedlink" else source.url
+    if source.kind == "seedlink" and url is None:
+        return partial(seedlink.fetch_window, server_of(config, source), source.network)
+    return partial(archives.dataselect, service_of(config, str(url), source.timeout), source.network)
+
+
+def _table_options(folder: kinds.FolderFeed) -> ReadOptions:
+    return ReadOptions(folder.columns, folder.time_zone, folder.day_order, folder.encoding)
+
+
+def waveform_reader(config: Config, source: kinds.WaveformFolderSettings) -> WaveformReader:
+    named = {code: channels for code in config.stations if (channels := config.station(code).channels)}
+    known = (*config.stations, *config.region.stations, *LATER_STATIONS)
+    return WaveformReader(
+        replace(_table_options(source), station=source.station, channels=named, known_stations=known)
+    )
+
+
+def interest_of(config: Config, catalog: kinds.CatalogFeed) -> Interest:
+    delay_us = catalog.delay if isinstance(catalog, kinds.EventService) else 0
+    return Interest(source_of(catalog, config.region), config.region.box, delay_us)
+
+
+def export_reader(config: Config, catalog: kinds.CatalogFolderSettings) -> ExportReader:
+    return ExportReader(_table_options(catalog), interest_of(config, catalog))
+
+
+def query_of(config: Config, catalog: kinds.FdsnEventSettings) -> EventQuery:
+    service = service_of(config, catalog.url, catalog.timeout)
+    return EventQuery(service, interest_of(config, catalog), catalog.format)
+
+
+def listing_of(config: Config, catalog: kinds.GeoJsonSettings | kinds.CwaSettings) -> Listing:
+    service, interest = service_of(config, catalog.url, catalog.timeout), interest_of(config, catalog)
+    if catalog.kind == "cwa":
+        return partial(cwa_feed, service, reveal(catalog.key), interest)
+    return partial(usgs_feed, service, interest)
+
+
+def require_distinct_names(config: Config) -> None:
+    for table, entries in (("sources", config.sources), ("catalogs", config.catalogs)):
+        for name, count in Counter(entry.name for entry in entries).items():
+            if count > 1:
+                raise InputError(f"{count} [[{table}]] are called {name!r}; give each a name of its own")
+
+
+def _waveform_feeds(config: Config, intake: Intake) -> Iterator[tuple[str, Feed]]:
+    for source in config.sources:
+        link = source_link(source.name)
+        if source.kind == "folder":
+            yield (
+                link,
+                FolderFeed(
+                    f"files:{source.name}",
+                    source.path,
+                    waveform_reader(config, source),
+                    source.poll / SECOND_US,
+                ),
+            )
+            continue
+        subscription = Subscription(
+            f"{source.kind}:{source.name}", stations_of(config, source), source.start, intake
+        )
+        fetch = fetch_of(config, source)
+        if source.kind == "seedlink":
+            yield link, seedlink.SeedLinkFeed(server_of(config, source), source.network, subscription)
+        else:
+            yield link, Polling(subscription, fetch, source.poll / SECOND_US)
+        yield refill_link(source.name), Refill(subscription, fetch, source.refill_after)
+
+
+def _catalog_feed(config: Config, catalog: kinds.CatalogSource) -> Feed:
+    if catalog.kind == "fdsn":
+        return EventServiceFeed(query_of(config, catalog), catalog.start, catalog.poll)
+    if catalog.kind == "folder":
+        reader = export_reader(config, catalog)
+        return FolderFeed(f"exports:{catalog.name}", catalog.path, reader, catalog.poll / SECOND_US)
+    return ListingFeed(listing_of(config, catalog), catalog.poll / SECOND_US)
+
+
+def source_tasks(config: Config, intake: Intake, stop: threading.Event) -> list[Callable[[], None]]:
+    """Each needs a thread of its own, and runs until `stop` is set. It raises only what `intake` raises."""
+    require_distinct_names(config)
+    feeds = [*_waveform_feeds(config, intake)]
+    feeds += [(catalog_link(catalog.name), _catalog_feed(config, catalog)) for catalog in config.catalogs]
+    return [partial(follow, feed, Watch(link, intake, stop)) for link, feed in feeds]

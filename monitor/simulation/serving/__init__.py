@@ -1,0 +1,1 @@
+"""Loopback SeedLink and FDSN servers, for any packets and any catalogue."""
