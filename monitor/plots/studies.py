@@ -111,7 +111,7 @@ def magnitude_test(report: Report) -> Figure:
         xlabel="days after the largest shock",
         ylabel="Mc",
     )
-    top[-1].legend(fontsize="small")
+    top[-1].legend(fontsize="small", title=None if decay else "too few aftershocks")
     return figure
 
 

@@ -13,7 +13,7 @@ from models.studies.magnitudes.study import magnitude_test
 from models.studies.next_event.study import next_event
 from models.studies.regimes.study import regimes, whole_years
 from models.studies.tips.study import tips
-from models.times import format_time
+from models.times import DAY_US, format_time
 from monitor.config import Config
 from monitor.output import plain
 from monitor.store.database import Store
@@ -41,7 +41,8 @@ def _report(name: str, store: Store, config: Config, at_us: int) -> Report:
         report = regimes(events, region.box, whole_years(events, end_us), region.segments, rng)
     elif name == "next_event":  # an event counts as soon as it is known, before its time is complete
         events = earthquakes(store, at_us, start_us).within(region.box)
-        report = next_event(events, region.forecast_grid, magnitude, at_us + 1, rng)
+        heard_us = min(at_us, max([end_us + DAY_US, *events.time_us[-1:].tolist()]))  # stale is not quiet
+        report = next_event(events, region.forecast_grid, magnitude, heard_us + 1, rng)
     elif name == "magnitude_test":
         events = events.between(end_us - LONGEST_HISTORY_US, None)
         report = magnitude_test(events, region.box, [round(mc + step, 2) for step in (0, 0.5, 1)], rng)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from models.studies import Report
 
 _QUANTITIES = {
-    "interval_days": "interval (days)",
+    "interval_days": "interval in days",
     "magnitude": "magnitude",
     "latitude": "latitude",
     "longitude": "longitude",
@@ -163,11 +163,13 @@ def regimes(report: Report) -> Summary:
         model
     ):
         finding += f" The choice is fragile: with mainshocks only it is {other}."
-    if missing := [str(row["year"]) for row in years if row["magnitude"] is None]:
+    missing = [str(row["year"]) for row in years if row["magnitude"] is None]
+    if len(missing) > len(years) / 10:
         finding += (
-            " Years with no event, taken as missing: "
-            f"{', '.join(missing) if len(missing) < 9 else len(missing)}."
+            f" {len(missing)} years have no event, so a regime may be only a change in what was recorded."
         )
+    elif missing:
+        finding += f" Years with no event, taken as missing: {', '.join(missing)}."
     if others := {kind: n for kind, n in report["magnitude_types"].items() if kind and kind[:2] != "mw"}:
         finding += f" Not converted to Mw: {sum(others.values()):,} in {', '.join(others).upper()}."
     low, high = coming["interval_95"]
@@ -259,7 +261,7 @@ def magnitude_test(report: Report) -> Summary:
             "Magnitudes depend on their triggers' at the highest threshold that can be tested, against "
             "what ETAS assumes. "
         )
-        finding += "Missed events remain a possible cause."
+        finding += "Missed events, or a completeness that varies in time or place, may be the cause."
     else:
         level = report["independent_in_complete_times_from"] if clear is None else clear
         gone = f"from {level:g} up" + (" once the time just after large shocks is left out" * (clear is None))

@@ -8,13 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from models.arrays import Floats
-from models.errors import InputError
 from models.studies.next_event.oscillators import TREND_EVENTS, inputs
 
 QUANTITIES = ("interval_days", "magnitude", "latitude", "longitude")
 BASELINES = ("monte_carlo", "previous", "averages")
 FIRST_SCORED = TREND_EVENTS + 20  # the first network has 20 examples
-LEAST_SCORED = 20
+LEAST_EVENTS = 1 + FIRST_SCORED + 20  # so that 20 forecasts are scored
 MOST_SCORED = 1000
 MOST_EXAMPLES = 1000  # as in NCEL's worksheet
 MOST_TRAININGS = 20
@@ -57,11 +56,6 @@ def _network_forecasts(past: Floats, answers: Floats, asked: Floats, hidden: int
 
 def walk_forward(series: Floats, rng: np.random.Generator, hidden: int | None = None) -> WalkForward:
     """Forecast the later rows of `series`, retraining at even steps and once more for the next event."""
-    if len(series) < FIRST_SCORED + LEAST_SCORED:
-        raise InputError(
-            f"NCEL needs events on {FIRST_SCORED + LEAST_SCORED + 1} different days, and there are "
-            f"{len(series) + 1}"
-        )
     features = inputs(series)
     first = max(FIRST_SCORED, len(series) - MOST_SCORED)
     step = math.ceil((len(series) - first) / MOST_TRAININGS)

@@ -6,12 +6,14 @@ from dataclasses import asdict
 import numpy as np
 
 from models.arrays import Floats
+from models.errors import InputError
 from models.forecast.intensity import USUAL_DEPTH_KM, alves_background
 from models.geography import KM_PER_DEGREE, Grid
 from models.seismicity.catalog import Catalog
 from models.studies import Report
 from models.studies.next_event.network import (
     BASELINES,
+    LEAST_EVENTS,
     QUANTITIES,
     WalkForward,
     advantage_p_value,
@@ -82,6 +84,11 @@ def next_event(
 ) -> Report:
     """The forecast at `at_us`, from the events of `catalog` before it, which lie in the area of `grid`."""
     events = strongest_each_day(catalog.between(None, at_us).at_least(magnitude))
+    if len(events) < LEAST_EVENTS:
+        raise InputError(
+            f"NCEL needs events of magnitude {magnitude:g} or more on {LEAST_EVENTS} different days, "
+            f"and there are {len(events)}"
+        )
     longitude = grid.box.unwrap(events.longitude)
     series = np.column_stack([np.diff(events.days), events.magnitude[1:], events.latitude[1:], longitude[1:]])
     record = walk_forward(series, rng, hidden)

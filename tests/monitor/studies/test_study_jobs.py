@@ -116,7 +116,9 @@ def test_ncel_forecasts_again_after_a_new_event_and_each_day_and_keeps_what_it_s
         assert run_due(hub, NOW_US + DAY_US) == ["next_event"]
         runs = hub.store.rows("SELECT substr(finding, 20, 10), report NOT NULL FROM studies ORDER BY id")
         assert list(map(tuple, runs)) == [("2019-12-23", 0), ("2020-01-01", 0), ("2020-01-01", 1)]
-        hub.move_clock(NOW_US + 5 * DAY_US)
+        run_due(hub, NOW_US + 300 * DAY_US)
+        assert "has passed without it" not in findings(hub)["next_event"]  # the catalogue is stale
+        hub.move_clock(NOW_US + 305 * DAY_US)
         hub.accept()
         assert (
             "Out of date" in TestClient(new_app(hub.config), base_url="http://127.0.0.1").get("/studies").text
