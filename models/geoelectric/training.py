@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -49,8 +49,9 @@ def train_each(
         sample = random.choice(usable, min(len(usable), _SAMPLE_PER_CLUSTER * clusters), replace=False)
         centres = _k_means(features[:, sample].T, clusters, random)
         symbols = nearest_centres(features, centres)
-        fit = _best_restart(symbols, len(centres), windows.length_us, method, random)
-        model = StationModel(windows.length_us, method, scaling, centres, **_parameters(fit, symbols))
+        model = _best_restart(
+            partial(StationModel, windows.length_us, method, scaling, centres), symbols, random
+        )
         low, high = model.emissions @ centres[:, VARIANCES].sum(axis=1)
         yield model if high >= low else model.swapped(), symbols
 
@@ -59,7 +60,7 @@ def refit(model: StationModel, symbols: Ints) -> StationModel:
     """A warm refit: the same alphabet, and Baum-Welch from the model's own parameters."""
     chain = Chains(np.array([model.stationary]), model.leave[:, None], model.emissions[:, :, None])
     fit = baum_welch(symbols, chain, _MAX_ITERATIONS, _tolerance(symbols))
-    return replace(model, **_parameters(fit, symbols))
+    return replace(model, **_parameters(fit, symbols)[0])
 
 
 def sticky_starts(alphabet: int, length_us: int, random: np.random.Generator) -> Chains:
@@ -83,32 +84,45 @@ def _tolerance(symbols: Ints) -> float:
     return TOLERANCE_PER_WINDOW * max(int((symbols >= 0).sum()), 1000)
 
 
-def _best_restart(
-    symbols: Ints, alphabet: int, length_us: int, method: Method, random: np.random.Generator
-) -> Fit:
-    """By default the restarts race for a few iterations, and the leader runs on to the tolerance."""
-    tolerance = _tolerance(symbols)
+def _best_restart(build: partial[StationModel], symbols: Ints, random: np.random.Generator) -> StationModel:
+    """By default the restarts race for a few iterations, and the leader runs on to the tolerance.
+
+    A restart that found regimes leads any that did not: what is left of the daily cycle, in the shapes of
+    the indexes' distributions, can be likelier than true regimes.
+    """
+    length_us, method, _, centres = build.args
     if method == "paper":
-        starts, race, finish = uniform_starts(alphabet, random), PAPER_ITERATIONS - 2, 2
+        starts, race, finish = uniform_starts(len(centres), random), PAPER_ITERATIONS - 2, 2
     else:
-        starts, race, finish = sticky_starts(alphabet, length_us, random), _RACE_ITERATIONS, _MAX_ITERATIONS
-    field = baum_welch(symbols, starts, race, tolerance)
-    return baum_welch(symbols, field.chains[[int(field.log_likelihood.argmax())]], finish, tolerance)
+        starts, race, finish = (
+            sticky_starts(len(centres), length_us, random),
+            _RACE_ITERATIONS,
+            _MAX_ITERATIONS,
+        )
+    field = baum_welch(symbols, starts, race, _tolerance(symbols))
+    runners = [build(**parameters) for parameters in _parameters(field, symbols)]
+    leader = max(runners, key=lambda model: (model.persistent and method != "paper", model.evidence))
+    fit = baum_welch(symbols, field.chains[[runners.index(leader)]], finish, _tolerance(symbols))
+    return build(**_parameters(fit, symbols)[0])
 
 
-def _parameters(fit: Fit, symbols: Ints) -> dict[str, Any]:
-    """The model's fields that come from a fit of one chain."""
+def _parameters(fit: Fit, symbols: Ints) -> list[dict[str, Any]]:
+    """For each chain, the model's fields that come from the fit."""
     counts = np.bincount(symbols[symbols >= 0])
     counts, total = counts[counts > 0], int(counts.sum())
     one_state = float((counts * np.log(counts / total)).sum())
     penalty = (len(counts) + 1) / 2 * math.log(total)
-    return {
-        # A state that was never seen to end is not eternal: no stay is longer than all its measured time.
-        "leave": np.maximum(fit.chains.leave[:, 0], 1 / (fit.occupancy[:, 0] + 2)),
-        "emissions": np.ascontiguousarray(fit.chains.emissions[:, :, 0]),
-        "converged": bool(fit.converged[0]),
-        "evidence": float(fit.log_likelihood[0]) - one_state - penalty,
-    }
+    # A state that was never seen to end is not eternal: no stay is longer than all its measured time.
+    leave = np.maximum(fit.chains.leave, 1 / (fit.occupancy + 2))
+    return [
+        {
+            "leave": leave[:, chain].copy(),
+            "emissions": fit.chains.emissions[:, :, chain].copy(),
+            "converged": bool(fit.converged[chain]),
+            "evidence": float(score) - one_state - penalty,
+        }
+        for chain, score in enumerate(fit.log_likelihood)
+    ]
 
 
 @cache

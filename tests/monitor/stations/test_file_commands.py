@@ -80,6 +80,11 @@ def test_a_year_like_st62(shared):
     assert not train(recovery.year_like(real, random, variance_ratio=1)[0]).persistent
 
 
+def test_what_is_left_of_the_daily_cycle_does_not_outbid_the_regimes(shared):
+    real, random = recovery.stuart_shelf("ST64", shared), np.random.default_rng(0)
+    assert min(recovery.recovered(*recovery.year_like(real, random)) for _ in range(8)) > 0.95
+
+
 def test_recovery_from_raw_samples():
     ((windows, truth),) = recovery.simulated_network(1, 120, dwell_days=20).values()
     assert windows.valid.mean() > 0.9 and recovery.recovered(windows, truth) > 0.95
