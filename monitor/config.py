@@ -84,7 +84,7 @@ class Config(Section):
 
     def station(self, code: str) -> StationSettings:
         """A station that the config does not name has the defaults."""
-        return self.stations.get(code) or StationSettings()
+        return self.stations[code].calibrated(code) if code in self.stations else StationSettings()
 
 
 def parse_config(text: str, directory: Path) -> Config:

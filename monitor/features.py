@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     from fastapi import APIRouter
 
+    from ingest.live.intake import Intake
     from monitor.config import Config
     from monitor.hub.hub import Hub
-    from monitor.intake import Intake
     from monitor.regions import Region
     from monitor.store.database import Store
 

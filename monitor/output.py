@@ -35,11 +35,9 @@ def print_json(document: Any) -> None:
 
 
 def iso_times(time_us: "Array") -> "Array":
-    """A column of times, with as many decimals as its finest one needs."""
-    import numpy as np
-
-    unit: Any = "us" if (time_us % 1000).any() else "ms" if (time_us % 1_000_000).any() else "s"
-    return np.datetime_as_string(time_us.astype("datetime64[us]"), unit=unit, timezone="UTC")
+    """A column of times for `write_csv`, with as many decimals as its finest one needs."""
+    unit = "us" if (time_us % 1000).any() else "ms" if (time_us % 1_000_000).any() else "s"
+    return time_us.astype("datetime64[us]").astype(f"datetime64[{unit}]")
 
 
 def _cells(column: Any, rows: int) -> "pa.Array":
@@ -49,6 +47,8 @@ def _cells(column: Any, rows: int) -> "pa.Array":
 
     values = pa.repeat(column, rows) if isinstance(column, str) else pa.array(column, from_pandas=True)
     cells = pc.fill_null(values.cast(pa.string()), "")
+    if pa.types.is_timestamp(values.type):
+        return pc.binary_join_element_wise(pc.binary_replace_slice(cells, 10, 11, "T"), "Z", "")
     if (
         pa.types.is_string(values.type)
         and pc.any(pc.match_substring_regex(cells, r'^[=+\-@\t]|[",\r\n]')).as_py()

@@ -39,7 +39,7 @@ class Pipeline:
     def push(self, values: Floats, counts: Array, mixing: Floats, last: bool = False) -> tuple[Blocks, Means]:
         """Take the bins that follow, and give the blocks that they finish. After the `last`, no gap waits."""
         longest_gap = LONGEST_GAP_US // self.bin_us
-        arrays = (values, counts, *screen(values, longest_gap, self.screen_state))
+        arrays: tuple[Array, ...] = (values, counts, *screen(values, longest_gap, self.screen_state))
         if self.values.size:
             held = (self.values, self.counts, self.clean, self.verdicts)
             arrays = tuple(np.hstack(pair) for pair in zip(held, arrays, strict=True))

@@ -46,7 +46,8 @@ def daily_peak(variance: Floats) -> Floats:
 
 def disturbed(variance: Floats, earlier_peaks: Floats) -> Bools:
     """Which of a day's variances (n, 2) stand out against the peaks (days, 2) of the days before."""
-    return (variance > _FACTOR * _ranked(earlier_peaks, 0.5)).any(axis=1)
+    raised = variance > _FACTOR * _ranked(earlier_peaks, 0.5)
+    return raised[:, 0] | raised[:, 1]
 
 
 def is_storm(disturbed_stations: ArrayLike, reporting_stations: ArrayLike) -> Bools:

@@ -18,7 +18,7 @@ def export(
     what: Annotated[
         str,
         typer.Argument(
-            metavar="WHAT", help="indexes, states, health, events, reliability, forecast or alerts."
+            metavar="WHAT", help="indexes, states, health, events, reliability, cells, forecast or alerts."
         ),
     ],
     station: Stations = None,

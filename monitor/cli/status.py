@@ -10,7 +10,7 @@ from monitor.store.database import open_store
 from monitor.store.lock import hub_is_running
 
 app = new_app()
-_NOTHING = {
+_NOTHING: dict[str, Any] = {
     "time": None,
     "simulated": False,
     "problems": [],

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ingest.files.waveforms import read_waveforms
-
 from ingest.files.options import ReadOptions
+from ingest.files.waveforms import read_waveforms
 from ingest.packets import Packet
 from models.errors import InputError
 from monitor.hub.hub import Hub
@@ -48,6 +47,6 @@ def replay_files(
         return replace(packet, station=next(iter(stations)))
 
     def read(done_us: int | None) -> Iterator[Packet]:
-        return map(named, read_waveforms(paths, reading, start_us=done_us, progress=progress))
+        return map(named, read_waveforms(paths, reading, done_us, progress, exact_times=False))
 
     replay_packets(hub, key, read, start_us, end_us)

@@ -48,12 +48,12 @@ class Tracker:
         if model.persistent:
             since_us = max(station.flags_from_us, windows.first_us - self._persistence_us - DAY_US)
             history = load_posteriors(self._store, station.code, since_us)
-            columns = (
+            start_us, end_us, probability, valid = (
                 np.concatenate([history[name], records[name]])
                 for name in ("start_us", "end_us", "probability", "valid")
             )
             records["flag"], records["assessed"] = persistent_flags(
-                *columns, len(history), station.flag, self._persistence_us
+                start_us, end_us, probability, valid, len(history), station.flag, self._persistence_us
             )
         append_posteriors(self._store, station.code, records)
         for i in np.flatnonzero(records["flag"] != [station.flag, *records["flag"][:-1].tolist()]):

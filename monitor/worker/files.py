@@ -54,7 +54,8 @@ def read_blocks(
 
     with progress("Reading waveforms") as show:
         yield from stream_blocks(
-            read_waveforms(paths, reading, progress=show), lambda _: settings or StationSettings()
+            read_waveforms(paths, reading, progress=show, exact_times=False),
+            lambda _: settings or StationSettings(),
         )
 
 

@@ -101,7 +101,8 @@ def test_a_replay_killed_again_and_again_ends_exactly_the_same(telluria, tmp_pat
         assert telluria("export", killed, what).stdout == telluria("export", tmp_path / "whole", what).stdout
     whole, again = dump(tmp_path / "whole"), dump(killed)
     assert whole["posteriors"]
-    assert [name for name in whole if whole[name] != again[name]] == []
+    for name, rows in whole.items():
+        assert again[name] == rows, name
 
 
 def test_a_grown_folder_and_a_corrected_gain(telluria, shared, tmp_path):
