@@ -108,7 +108,7 @@ def _own_ids(table: Table) -> Array | None:
 def short_id(public_id: str) -> str:
     """The agency's own id within a QuakeML one, which is what its other formats give.
 
-    >>> short_id("smi:webservices.ingv.it/fdsnws/event/1/query?eventId=33760891"), short_id("smi:a.ch/Event/2024av")
+    >>> short_id("smi:ingv.it/fdsnws/event/1/query?eventId=33760891"), short_id("smi:a.ch/Event/2024av")
     ('33760891', '2024av')
     """
     if match := re.search(r"(?i)\bev(?:ent)?_?id=([^&;]+)", public_id):

@@ -32,6 +32,7 @@ from models.errors import InputError
 _TOP_CHARACTERS = 1 << 18
 _SPREADSHEET_ERROR = re.compile(r"#+|#[A-Z/0]+[!?]?|#\d+")
 _DATE_THEN_CLOCK = re.compile(r"(\d[-/.]\d{1,2}[-/.]\d{1,4})\t(?=\d\d?:)")
+_COMMENTED = re.compile(r"^#[^\d\n]*\d\d[-/:.]\d.*", re.MULTILINE)
 _CLOCK_HEADER = re.compile("time|^[ho]|^ut|saat|zaman|時|时")
 
 
@@ -144,6 +145,8 @@ def _table(name: str, text: str, layout: Layout, lines_above: int, options: Read
     table.delimiter = delimiter
     _reject_swallowed_rows(table, text)
     _reject_uneven(table, rows, layout)
+    if width > 1 and (count := sum(line.count(delimiter) >= width - 1 for line in _COMMENTED.findall(text))):
+        table.notes.append(f"{name}: rows that begin with # are comments; {count:,} left out")
     return table
 
 

@@ -125,7 +125,7 @@ def without_footer(text: str, layout: Layout) -> tuple[str, bool]:
         start = text.rfind("\n", 0, end) + 1
         line = text[start:end]
         if re.search(r"\w", line) and not line.startswith(("# ", "</")):
-            if not (_TOTAL.match(line) or _is_remark(line, layout)):
+            if not ((_TOTAL.match(line) and not re.search(r"\d:\d\d", line)) or _is_remark(line, layout)):
                 break
             remarks = True
         end = max(start - 1, 0)

@@ -160,10 +160,13 @@ class Table:
 
     @cached_property
     def _decimal_mark(self) -> str | None:
-        """What the table's unambiguous numbers use."""
-        for mark, pattern in ((",", _SURELY_DECIMAL_COMMA), (".", _SURELY_DECIMAL_POINT)):
-            if any(_matches(self.cells(i), pattern).any() for i in range(len(self.columns))):
-                return mark
+        """What most of the table's unambiguous numbers use."""
+        commas, points = (
+            sum(_matches(self.cells(i), pattern).sum() for i in range(len(self.columns)))
+            for pattern in (_SURELY_DECIMAL_COMMA, _SURELY_DECIMAL_POINT)
+        )
+        if commas or points:
+            return "," if commas > points else "."
         return "," if self.delimiter == ";" else None
 
     def _spelled(self, cell: str, spelled: Callable[[str], float | None] | None) -> float | None:
@@ -171,7 +174,7 @@ class Table:
         if cell.lower() in NO_VALUE:
             return np.nan
         if match := _IN_THOUSANDS.fullmatch(cell):
-            if match[3] or match[2] in " '" or (match[2] == "," and self._decimal_mark == "."):
+            if match[3] or match[2] in " '" or self._decimal_mark not in (match[2], None):
                 cell = re.sub(r"[,. ']", "", match[1]) + (match[3] or "")
             elif match[2] == "," and self._decimal_mark is None:
                 return None
@@ -184,9 +187,11 @@ class Table:
         try:
             values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
         except pa.ArrowInvalid:
+            grouped = np.zeros(len(cells), bool)
             if pc.any(pc.match_substring(cells, ",")).as_py() and self._decimal_mark == ",":
+                grouped = _matches(cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")
                 cells = pc.replace_substring_regex(cells, r"^([-+]?\d*),(\d+)$", r"\1.\2")
-            plain = _matches(cells, _NUMBER)
+            plain = _matches(cells, _NUMBER) & ~grouped
             values = np.empty(len(cells))
             values[plain] = cells.filter(plain).cast(pa.float64()).to_numpy()
             others = cells.filter(~plain).dictionary_encode()

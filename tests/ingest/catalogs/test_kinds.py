@@ -1,5 +1,6 @@
 """One earthquake, made up, in the manner of many agencies and spreadsheets."""
 
+# ruff: noqa: E501
 import json
 import math
 

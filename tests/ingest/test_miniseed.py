@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from ingest.miniseed import decode, encode
+from ingest.packets import Packet
+from models.errors import InputError
+
+START_US = 1_600_000_000_123_456
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("kind", ["int32", "float32", "float64"])
+@pytest.mark.parametrize("size", [1000, 2**31 - 1])
+def test_a_packet_comes_back(version, kind, size):
+    samples = np.random.default_rng(0).integers(-size, size, 900).astype(kind)
+    records = encode(Packet("HUZS", "00.BQ1", START_US, 15.0, samples), version=version)
+    packets = decode(b"".join(records))
+    assert len(packets) == len(records) > 1 and all(len(record) <= 512 for record in records)
+    assert {(p.station, p.channel, p.rate_hz) for p in packets} == {("HUZS", "00.BQ1", 15.0)}
+    assert packets[0].start_us == START_US and abs(packets[-1].end_us - START_US - 60_000_000) <= 1
+    np.testing.assert_array_equal(np.concatenate([p.samples for p in packets]), samples, strict=True)
+
+
+def test_missing_samples_become_a_gap():
+    packets = decode(b"".join(encode(Packet("A", "LQ1", START_US, 1.0, np.array([1, np.nan, np.nan, 4])))))
+    assert [(p.start_us - START_US, p.samples.tolist()) for p in packets] == [(0, [1]), (3_000_000, [4])]
+
+
+def test_a_cut_record_and_a_long_name_are_errors():
+    [record] = encode(Packet("A", "LQ1", START_US, 1.0, np.ones(3)))
+    with pytest.raises(InputError, match="cut short"):
+        decode(record + record[:300])
+    with pytest.raises(InputError, match="cannot be written"):
+        encode(Packet("TOOLONGNAME", "LQ1", START_US, 1.0, np.ones(3)))

@@ -1,0 +1,33 @@
+import pytest
+
+CLEAN = """id,time,latitude,longitude,depth_km,magnitude,magnitude_type
+'=1+1,1356-10-18T14:00:00.000Z,47.5,7.6,,6.6,Mw
+b,2024-04-02T23:58:09.500Z,23.86,121.58,22.5,7.19,ML
+"""
+
+
+def test_a_clean_table_comes_out_and_reads_back(telluria, tmp_path):
+    (tmp_path / "a.csv").write_bytes(
+        "id;when;lat;lon;depth;größe;magType;type\nb;03/04/2024 07:58:09,5;23,86;121,58;22,5;7,19;ML;\n"
+        "c;04/04/2024 00:00;24;121;0;2;ML;quarry blast\n=1+1;18/10/1356 22:00;47,5;7,6;;6,6;Mw;odd\n".encode(
+            "cp1252"
+        )
+    )
+    options = "--columns", "time=when,mag=größe", "--time-zone", "+08:00", "--encoding", "cp1252"
+    done = telluria("catalog", tmp_path / "a.csv", *options)
+    assert done.stdout == CLEAN and "1 quarry blast" in done.stderr
+    assert telluria("catalog", "/dev/stdin", input=CLEAN).stdout == CLEAN
+    assert telluria("catalog", "/dev/stdin", "--region", "taiwan", input=CLEAN).stdout.count("\n") == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--time-zone", "Mars/Olympus"], "not a time zone"),
+        (["--encoding", "hex"], "not a text encoding"),
+        (["--columns", "size=5"], "does not know 'size'"),
+        (["--columns", "time=nope"], "no column 'nope'"),
+    ],
+)
+def test_a_wrong_option_is_named(telluria, options, cause):
+    assert cause in telluria("catalog", "/dev/stdin", *options, input=CLEAN, ok=False).stderr
