@@ -76,6 +76,7 @@ class EventServiceFeed:
         self._poll_us = self._hint_us = 0  # when each is next due
         self._again: deque[tuple[int, int]] = deque()  # periods to read again
         self._fault: str | None = None  # of the last page that was not a poll's
+        self._hinted = b""  # the last answer to `updatedafter`; polls overlap, so it often comes twice
         self._resumed = False
 
     def _resume(self, watch: Watch, now_us: int) -> None:
@@ -171,22 +172,24 @@ class EventServiceFeed:
             if now_us - self._reread_us[tier] >= every_us and len(self._again) < 100:
                 self._reread_us[tier] = now_us
                 self._again.appendleft((max(now_us - back_us, self._start_us), recent_us))
-        if now_us < self._hint_us:
-            return
-        cursor, self._hint_us = self._cursor, now_us + HOUR_US  # the pause for a server that cannot do it
+        if now_us >= self._hint_us:
+            self._hint_us = now_us + HOUR_US  # the pause for a server that cannot say, or says too much
+            with suppress(SourceError):
+                self._ask_what_changed(watch, recent_us, now_us)
+
+    def _ask_what_changed(self, watch: Watch, recent_us: int, now_us: int) -> None:
+        cursor = self._cursor
         since_us, cursor.hinted_us = max(cursor.hinted_us - 2 * self._every_us, cursor.began_us), now_us
-        with suppress(SourceError):
-            reading = self._query.read(self._start_us, recent_us, since_us)
-            if reading.withdrawn:
-                update = self._query.interest.update(reading)
-                watch.intake.catalog(replace(update, events=update.events[:0]))
-            if len(hours := np.unique(reading.catalog.time_us // HOUR_US)):
-                for run in np.split(hours, np.flatnonzero(np.diff(hours) > 24 * 7) + 1):
-                    period = (
-                        max(int(run[0] - 1) * HOUR_US, self._start_us),
-                        min(int(run[-1] + 2) * HOUR_US, now_us),
-                    )
-                    if period not in self._again:
-                        self._again.appendleft(period)
-            if len(reading.catalog) < PAGE_EVENTS:
-                self._hint_us = 0
+        reading = self._query.read(self._start_us, recent_us, since_us)
+        if len(reading.catalog) < PAGE_EVENTS:
+            self._hint_us = 0
+        update = self._query.interest.update(reading)
+        before, self._hinted = self._hinted, update.to_bytes()
+        if self._hinted == before:
+            return
+        if update.withdrawn:
+            watch.intake.catalog(replace(update, events=update.events[:0]))
+        if len(hours := np.unique(update.events.time_us // HOUR_US)):
+            for run in np.split(hours, np.flatnonzero(np.diff(hours) > 24 * 7) + 1):
+                start_us, end_us = int(run[0] - 1) * HOUR_US, int(run[-1] + 2) * HOUR_US
+                self._again.appendleft((max(start_us, self._start_us), min(end_us, now_us)))

@@ -12,7 +12,7 @@ from ingest.files.options import ReadOptions
 from ingest.files.sources import UnrecognisedError
 from ingest.files.waveforms import read_waveforms
 from ingest.live.feed import SourceError, Watch, log, summary
-from ingest.live.listings import Interest
+from ingest.live.listings import Interest, counted
 from ingest.live.scanning import Found, Scanner
 from ingest.live.updates import CatalogUpdate, period_of
 from ingest.packets import Packet
@@ -163,8 +163,7 @@ class ExportReader:
         return file.modified_ns
 
     def describe(self, path: Path) -> str:
-        events = self._interest.update(read_catalogs([path], self._options)).events
-        return f"{len(events):,} earthquakes in or near the region"
+        return counted(self._interest.update(read_catalogs([path], self._options)).events)
 
     def read(self, path: Path, watch: Watch) -> Iterator[CatalogUpdate]:
         reading = read_catalogs([path], self._options)

@@ -12,6 +12,7 @@ from ingest.live.updates import CatalogUpdate, Source
 from ingest.live.web import Service, Unreadable
 from models.errors import InputError
 from models.geography import Box
+from models.seismicity.catalog import Catalog
 from models.times import MINUTE_US
 
 MARGIN_DEGREES = 0.5
@@ -62,6 +63,10 @@ class Interest:
             if from_us <= until_us
             else update
         )
+
+
+def counted(events: Catalog) -> str:
+    return f"{len(events):,} earthquake{'' if len(events) == 1 else 's'} in or near the region"
 
 
 def parse_reply(body: bytes) -> Reading:

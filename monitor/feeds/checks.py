@@ -10,6 +10,7 @@ from ingest.files.sources import UnrecognisedError
 from ingest.live import seedlink
 from ingest.live.feed import SourceError
 from ingest.live.folders import ExportReader, WaveformReader
+from ingest.live.listings import counted
 from ingest.live.scanning import Scanner
 from ingest.live.updates import CatalogUpdate
 from ingest.live.web import TooMuch
@@ -83,7 +84,7 @@ def _folder(root: Path, reader: WaveformReader | ExportReader) -> str:
 def _found(update: CatalogUpdate, period: str, notes: Sequence[str]) -> str:
     events = update.events
     newest = f", the newest at {format_time(events.time_us[-1] // 10**6 * 10**6)}" if len(events) else ""
-    return "; ".join([f"{len(events):,} earthquakes in or near the region {period}{newest}", *notes])
+    return "; ".join([f"{counted(events)}{period}{newest}", *notes])
 
 
 def _catalog(config: Config, catalog: kinds.CatalogSource) -> str:
@@ -92,14 +93,14 @@ def _catalog(config: Config, catalog: kinds.CatalogSource) -> str:
         return _folder(catalog.path, running.export_reader(config, catalog))
     if catalog.kind != "fdsn":
         update, notes = running.listing_of(config, catalog)(now_us)
-        return _found(update, "are listed", notes)
+        return _found(update, "", notes)
     query, days = running.query_of(config, catalog), 30
     try:
         reading = query.read(now_us - days * DAY_US, now_us)
     except TooMuch:
         days = 2
         reading = query.read(now_us - days * DAY_US, now_us)
-    return _found(query.interest.update(reading), f"in the last {days} days", reading.notes)
+    return _found(query.interest.update(reading), f" in the last {days} days", reading.notes)
 
 
 def _stations(config: Config) -> str:

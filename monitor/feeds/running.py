@@ -101,7 +101,7 @@ def require_distinct_names(config: Config) -> None:
                 raise InputError(f"{count} [[{table}]] are called {name!r}; give each a name of its own")
 
 
-def _waveform_feeds(config: Config, intake: Intake) -> Iterator[tuple[str, Feed]]:
+def waveform_feeds(config: Config, intake: Intake) -> Iterator[tuple[str, Feed]]:
     for source in config.sources:
         link = source_link(source.name)
         if source.kind == "folder":
@@ -126,7 +126,7 @@ def _waveform_feeds(config: Config, intake: Intake) -> Iterator[tuple[str, Feed]
         yield refill_link(source.name), Refill(subscription, fetch, source.refill_after)
 
 
-def _catalog_feed(config: Config, catalog: kinds.CatalogSource) -> Feed:
+def catalog_feed(config: Config, catalog: kinds.CatalogSource) -> Feed:
     if catalog.kind == "fdsn":
         return EventServiceFeed(query_of(config, catalog), catalog.start, catalog.poll)
     if catalog.kind == "folder":
@@ -138,6 +138,6 @@ def _catalog_feed(config: Config, catalog: kinds.CatalogSource) -> Feed:
 def source_tasks(config: Config, intake: Intake, stop: threading.Event) -> list[Callable[[], None]]:
     """Each needs a thread of its own, and runs until `stop` is set. It raises only what `intake` raises."""
     require_distinct_names(config)
-    feeds = [*_waveform_feeds(config, intake)]
-    feeds += [(catalog_link(catalog.name), _catalog_feed(config, catalog)) for catalog in config.catalogs]
+    feeds = [*waveform_feeds(config, intake)]
+    feeds += [(catalog_link(catalog.name), catalog_feed(config, catalog)) for catalog in config.catalogs]
     return [partial(follow, feed, Watch(link, intake, stop)) for link, feed in feeds]

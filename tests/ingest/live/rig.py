@@ -75,12 +75,12 @@ def ramp(first_s, end_s, station="AAA", channels=CHANNELS, size=100):
     ]
 
 
-def config_of(table, directory=Path(), **keys):
-    """A Taiwan config with one [[sources]] or [[catalogs]] entry."""
+def config_of(table, directory=Path(), region='preset = "taiwan"', **keys):
+    """A config with one [[sources]] or [[catalogs]] entry."""
     lines = "".join(
         f"{key} = {json.dumps(value, default=str)}\n" for key, value in ({"name": "a"} | keys).items()
     )
-    return parse_config(f'[region]\npreset = "taiwan"\n[[{table}]]\n{lines}', directory)
+    return parse_config(f"[region]\n{region}\n[[{table}]]\n{lines}", directory)
 
 
 @contextmanager
