@@ -65,7 +65,8 @@ if __name__ == "__main__":
 
         body = "".join(EVENT.format(number, *row) for number, row in enumerate(events(QUAKEML_EVENTS)))
         file.write_text(
-            '<q:quakeml xmlns:q="http://quakeml.org/xmlns/quakeml/1.2" xmlns="http://quakeml.org/xmlns/bed/1.2">'
+            '<q:quakeml xmlns:q="http://quakeml.org/xmlns/quakeml/1.2" '
+            'xmlns="http://quakeml.org/xmlns/bed/1.2">'
             f'<eventParameters publicID="smi:x.org/query">{body}</eventParameters></q:quakeml>'
         )
         ours_s, obspy_s = compare(f"{QUAKEML_EVENTS:,} QuakeML events, ObsPy", file, OBSPY, 1)

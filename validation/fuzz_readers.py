@@ -118,7 +118,8 @@ def catalog_samples() -> dict[str, bytes]:
         f"<{tag}><value>{value}</value></{tag}>"
         for tag, value in (("time", "2020-01-01T00:00:00"), ("latitude", 1), ("longitude", 2), ("depth", 3))
     )
-    event = f'<event publicID="smi:a/1"><origin>{origin}</origin><magnitude><mag><value>4</value></mag></magnitude></event>'
+    event = f'<event publicID="smi:a/1"><origin>{origin}</origin>'
+    event += "<magnitude><mag><value>4</value></mag></magnitude></event>"
     samples = {
         "catalogue CSV": "id,date,time,lat,lon,depth,ML,place\n"
         + "".join(f'a{i},1{i}/02/2020,01:02:03.4,23.5N,121.5,10,4.{i},"a, b"\n' for i in range(5)),

@@ -127,15 +127,20 @@ def content_ids(time_us: Ints, *columns: Floats) -> Array:
     return np.array(("ev" + digits.replace(" ", " ev")).split() if digits else [], dtype=object)
 
 
+def tied_rows(time_us: Ints) -> list[int]:
+    """Where rising times equal a neighbour's."""
+    tied = np.diff(time_us) == 0
+    return np.flatnonzero(np.r_[tied, False] | np.r_[False, tied]).tolist()
+
+
 def _tell_twins_apart(table: Table, rows: Ints, time_us: Ints, ids: Array) -> None:
     """Coarse times and places can make two events look alike, so a few such neighbours get ids of their own.
 
     Many repeats, or repeats far apart in the file, come from exports that overlap; they keep their common id.
     """
-    tied = np.flatnonzero(np.diff(time_us) == 0)
     seen: dict[str, list[int]] = {}
     twins = {}
-    for position in np.union1d(tied, tied + 1).tolist():
+    for position in tied_rows(time_us):
         earlier = seen.setdefault(ids[position], [])
         if earlier and rows[position] - earlier[-1] <= _TWIN_ROWS:
             twins[position] = f"{ids[position]}-{len(earlier) + 1}"
@@ -196,6 +201,7 @@ def events_of(table: Table) -> Reading:
         {} if own is None else _aliases(table, own),
         () if own is None else tuple(filter(None, own[excluded | unsized])),
         tuple(table.notes),
+        own is not None,
     )
 
 

@@ -1,11 +1,11 @@
 """Each event once, however many rows and files report it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 
 import numpy as np
 
-from ingest.catalogs.events import content_ids
+from ingest.catalogs.events import content_ids, tied_rows
 from ingest.catalogs.reading import Reading
 from models.arrays import Array, Bools, Ints
 from models.geography import distance_km
@@ -19,22 +19,22 @@ MAGNITUDE_APART = 1.0
 _NEIGHBOURS = 8  # on each side in time
 
 
-def _same_id(events: Catalog, ids: list[str], updated_us: Ints, file: Ints) -> tuple[Bools, Bools]:
+def _same_id(
+    events: Catalog, ids: list[str], updated_us: Ints, file: Ints, suspects: Iterable[int]
+) -> tuple[Bools, Bools]:
     """The reports that another with their id replaces, and those whose id an earlier, different event has."""
     repeat, clash = np.zeros(len(ids), bool), np.zeros(len(ids), bool)
-    if len(set(ids)) < len(ids):
-        held: dict[str, int] = {}
-        times, rank = events.time_us.tolist(), list(zip(updated_us.tolist(), (-file).tolist(), strict=True))
-        for row, name in enumerate(ids):
-            other = held.setdefault(name, row)
-            if other == row:
-                continue
-            if times[row] - times[other] > REVISION_US:
-                clash[row], held[name] = True, row
-            else:
-                clash[row] = clash[other]
-                loser, held[name] = (other, row) if rank[row] > rank[other] else (row, other)
-                repeat[loser] = True
+    held: dict[str, int] = {}
+    for row in suspects:
+        other = held.setdefault(ids[row], row)
+        if other == row:
+            continue
+        if events.time_us[row] - events.time_us[other] > REVISION_US:
+            clash[row], held[ids[row]] = True, row
+        else:
+            newer = (updated_us[row], -file[row]) > (updated_us[other], -file[other])
+            loser, held[ids[row]] = (other, row) if newer else (row, other)
+            repeat[loser], clash[row] = True, clash[other]
     return repeat, clash
 
 
@@ -93,7 +93,9 @@ def merge(readings: Sequence[Reading]) -> Reading:
     file = np.repeat(np.arange(len(readings)), [len(reading.catalog) for reading in readings])[order]
 
     ids = _folded_ids(events.id, readings)
-    repeat, clash = _same_id(events, ids, updated_us, file)
+    own_ids = any(reading.own_ids for reading in readings)
+    suspects = range(len(ids)) if own_ids else tied_rows(events.time_us)
+    repeat, clash = _same_id(events, ids, updated_us, file, suspects)
     if clash.any():
         renamed = events[clash]
         events.id[clash] = content_ids(
@@ -113,7 +115,9 @@ def merge(readings: Sequence[Reading]) -> Reading:
         notes.append(
             f"{repeats:,} repeated {'report' if repeats == 1 else 'reports'} of the same event left out"
         )
-    merged = Reading(events[kept] if repeats else events, updated_us[kept], notes=tuple(notes))
+    merged = Reading(
+        events[kept] if repeats else events, updated_us[kept], notes=tuple(notes), own_ids=own_ids
+    )
     withdrawn = dict.fromkeys(name for reading in readings for name in reading.withdrawn)
     standing = set(merged.catalog.id) if withdrawn else ()
     return replace(

@@ -14,3 +14,4 @@ class Reading:
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # an event's other ids
     withdrawn: tuple[str, ...] = ()  # ids that are deleted, are no earthquakes or have no magnitude
     notes: tuple[str, ...] = ()
+    own_ids: bool = True  # False if every id was made from its event's values

@@ -47,7 +47,7 @@ _CLOCKS = [
 _ZONE = rf" ?\(?(?P<zone>{'|'.join(ZONE_HOURS)})? ?(?:{OFFSET})?\)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _LONGEST_BYTES = 64
-_SHAPE_OF_BYTE = np.frombuffer(re.sub(rb"\d", b"0", bytes(range(256)).lower()), np.uint8)
+_SHAPE_OF_BYTE = re.sub(rb"\d", b"0", bytes(range(256)).lower())
 _FIELDS = (
     "year",
     "month",
@@ -173,7 +173,9 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> Clock:
     offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset : cells.offset + count + 1]
     data = np.frombuffer(cells.buffers()[2] or b"", np.uint8)
     shapes = pa.Array.from_buffers(
-        pa.binary(), count, [None, pa.py_buffer(offsets), pa.py_buffer(_SHAPE_OF_BYTE.take(data))]
+        pa.binary(),
+        count,
+        [None, pa.py_buffer(offsets), pa.py_buffer(data.tobytes().translate(_SHAPE_OF_BYTE))],
     ).dictionary_encode()
     kinds = np.from_dlpack(shapes.indices)
     groups = np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds))[:-1])

@@ -48,23 +48,27 @@ def _is_data(cells: Sequence[str], heading: list[str]) -> bool:
 
 def _even_columns(text: str, delimiter: str, width: int, heading: list[str]) -> list[pa.Array] | None:
     """The quick way, for text in which every row is data and has `width` cells."""
-    if f'{delimiter} "' in text or "\n" not in text:
+    if ('"' in text and f'{delimiter} "' in text) or "\n" not in text:
         return None
     names = [str(number) for number in range(width)]
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(text.encode(errors="replace")),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 19),
             arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in text),
             arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
         return None
     columns = [column.combine_chunks() for column in table.columns]
-    first, middle = (pc.utf8_trim(columns[i], " \t\ufeff") for i in (0, width // 2))
-    doubtful = pc.or_(pc.starts_with(first, "#"), pc.and_(pc.equal(first, ""), pc.equal(middle, "")))
-    if heading:
-        doubtful = pc.or_(doubtful, pc.equal(middle, heading[min(width // 2, len(heading) - 1)]))
+    middle = pc.ascii_trim_whitespace(columns[width // 2])
+    doubtful = pc.is_in(middle, pa.array(["", *heading[width // 2 :][:1]]))
+    doubtful = pc.or_(doubtful, pc.starts_with(columns[0], "#"))
+    if doubtful.true_count > 100:  # a column that is often empty
+        first = pc.utf8_trim(columns[0], " \t\ufeff")
+        doubtful = pc.and_(
+            doubtful, pc.or_(pc.is_in(first, pa.array(["", *heading[:1]])), pc.starts_with(first, "#"))
+        )
     rows = zip(*(column.filter(doubtful).to_pylist() for column in columns), strict=True)
     return columns if all(_is_data(row, heading) for row in rows) else None
 

@@ -119,7 +119,7 @@ def _is_remark(line: str, layout: Layout) -> bool:
 
 def without_footer(text: str, layout: Layout) -> tuple[str, bool]:
     """The text up to its last row of data, and whether totals or remarks follow that."""
-    end = stop if (stop := text.find("\nSTOP\n")) > 0 else len(text)  # as ISC ends its tables
+    end = stop if (stop := text.find("\nSTOP\n", -MAX_LINE)) > 0 else len(text)  # as ISC ends its tables
     remarks = False
     for _ in range(MAX_TITLE_LINES):
         start = text.rfind("\n", 0, end) + 1

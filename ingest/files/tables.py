@@ -128,7 +128,7 @@ class Table:
         return found
 
     def cells(self, column: Column) -> pa.Array:
-        return pc.utf8_trim_whitespace(self.columns[self.position(column)])
+        return pc.ascii_trim_whitespace(self.columns[self.position(column)])
 
     def quote(self, column: Column, row: int) -> str:
         """A cell, for a message."""
@@ -140,7 +140,10 @@ class Table:
         encoded = pc.replace_substring_regex(
             self.cells(column), r"^'([=+\-@\t\r])", r"\1"
         ).dictionary_encode()
-        names = [unicodedata.normalize("NFC", name) for name in encoded.dictionary.to_pylist()]
+        names = [
+            unicodedata.normalize("NFC", name.strip("\0\xa0\u3000"))
+            for name in encoded.dictionary.to_pylist()
+        ]
         return names, encoded.indices.to_numpy()
 
     def text(self, column: Column) -> Array:
@@ -150,7 +153,7 @@ class Table:
     def share_like(self, column: int, pattern: str) -> float:
         """The share of a column's filled cells that match, in a sample of them."""
         step = len(self) // 500 + 1
-        cells = pc.utf8_trim_whitespace(self.columns[column][::step])
+        cells = pc.ascii_trim_whitespace(self.columns[column][::step])
         return _matches(cells, pattern).sum() / max(_matches(cells, ".").sum(), 1)
 
     def empty(self, column: Column) -> Bools:
