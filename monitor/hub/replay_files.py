@@ -29,7 +29,7 @@ def replay_files(
     progress: Callable[[float], None],
 ) -> None:
     stations = hub.config.stations
-    key = _fingerprint(paths, reading, start_us)
+    key = _fingerprint(paths, replace(reading, known_stations=()), start_us)
     channels = {code: settings.channels for code, settings in stations.items() if settings.channels}
     reading = replace(
         reading,
