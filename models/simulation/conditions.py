@@ -13,7 +13,7 @@ from models.simulation.scenario import SLOT_US, SLOTS_PER_DAY, Scenario
 
 _TERM_DAYS = 73
 _TERM_SLOTS = _TERM_DAYS * SLOTS_PER_DAY
-_DAY_TO_DAY = 0.4  # the scatter of a whole day's ln V, as a share of a half hour's
+_DAY_TO_DAY = 0.2  # the scatter of a whole day's ln V, as a share of a half hour's
 
 
 def _by_terms(draw: Callable[[int], Array], length: int, first: int, count: int) -> Array:

@@ -30,7 +30,7 @@ class Faults:
     """What spoils the records. The defaults are those of a real station; `CLEAN` has none."""
 
     daily_cycle: float = 3.6  # peak to peak in ln V, as in the stronger channel of Stuart Shelf's ST62
-    scatter: float = 0.5  # spread of ln V from one half hour to the next, on top of the noise's own
+    scatter: float = 1.0  # spread of ln V from one half hour to the next, on top of the noise's own
     drift: float = 100.0  # size of the slow wander and of the daily wave, in units of the signal
     spikes_per_day: float = 2.0
     steps_per_day: float = 0.05  # an electrode's offset jumps, and later jumps back

@@ -23,9 +23,10 @@ from monitor.worker.output import Output
 
 REGION = preset("taiwan")
 START_US = parse_time("2020")
-END_US = START_US + 540 * DAY_US
+END_US = START_US + 555 * DAY_US
+# The seed is one whose history ends soon after a large earthquake, with both coupled stations in state 1.
 SCENARIO = scenario_of(
-    REGION, parse_time("2017"), coupled=["SHCH", "YULI"], factor=5.0, dwell_days=40.0, seed=0
+    REGION, parse_time("2017"), coupled=["SHCH", "YULI"], factor=5.0, dwell_days=40.0, seed=251
 )
 
 _SETTINGS = """

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
+from alerts.lifecycle import Alert
 from alerts.wording import headline
 from models.forecast.maps import HORIZONS_DAYS, MAGNITUDES, chance_of_any
 from models.geography import Box
@@ -37,7 +38,7 @@ def _events(store: Store, box: Box, at_us: int, start_us: int, end_us: int) -> C
     return earthquakes(store, at_us, start_us, end_us).within(box)
 
 
-def _public_alerts(store: Store) -> list[Any]:
+def _public_alerts(store: Store) -> list[Alert]:
     return [alert for alert in open_alerts(store) if alert.finding.for_authorities]
 
 
@@ -66,7 +67,6 @@ def page(request: Request) -> Response:
             "outlook": issue and _outlook(issue),
             "stations": [present(store, config, station) for station in all_stations(store)],
             "listed": _LISTED_STATIONS,
-            "trusts": readers.trust(store),
             "recent": recent,
             "latest": recent[-_LISTED_EVENTS:],
             "scale": region.scale,
@@ -112,6 +112,14 @@ def _station_marks(store: Store, config: Config, past_us: int | None) -> list[di
     return marks
 
 
+def _alert_rings(alerts: list[Alert], box: Box) -> dict[str, list[Any]]:
+    rings: dict[str, list[Any]] = {"probability": [], "advisory": []}
+    for finding in (alert.finding for alert in alerts):
+        for ring in finding.area.rings() if finding.area else ():
+            rings[finding.kind].append([(box.unwrap(longitude), latitude) for latitude, longitude in ring])
+    return rings
+
+
 def _shown_issue(store: Store, number: int | None) -> Issue | None:
     return readers.latest(store) if number is None else load_issue(store, number)
 
@@ -142,9 +150,6 @@ def marks(
         shown = _shown_issue(store, issue)
         past_us = shown.time_us if shown and issue is not None else None
         at_us = past_us or now_us
-        areas = (
-            [] if past_us else [alert.finding.area for alert in _public_alerts(store) if alert.finding.area]
-        )
         document = {
             "issues": newest.number if newest else 0,
             "issue": shown
@@ -156,9 +161,7 @@ def marks(
             "followed": _event_marks(
                 _events(store, box, now_us, at_us + 1, at_us + round(horizon * DAY_US)), box
             ),
-            "alerts": [
-                [(box.unwrap(lon), lat) for lat, lon in ring] for area in areas for ring in area.rings()
-            ],
+            "alerts": _alert_rings([] if past_us else _public_alerts(store), box),
         }
     return data(document)
 

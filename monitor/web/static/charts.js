@@ -77,7 +77,8 @@ export function watch(url, show) {
   });
 }
 
-export const geography = await (await fetched("/api/geography")).json();
+let outline;
+export const geography = async () => (outline ??= await (await fetched("/api/geography")).json());
 
 // A form's choices live in the address, so that a view can be bookmarked for a wall.
 export function remember(form, changed) {

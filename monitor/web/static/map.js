@@ -18,6 +18,8 @@ let layer, marks;
 const rounded = (value) => Number(value.toPrecision(2)).toLocaleString("en");
 const odds = (log) => (log > -0.5 ? `${Math.round(100 * 10 ** log)}%` : log < -7 ? "under 1 in 10 million" : `1 in ${rounded(10 ** -log)}`);
 
+const decades = (from, to) => Array.from({ length: to - from + 1 }, (_, i) => from + i);
+
 function colourBar(tickvals, ticktext) {
   return {
     tickvals, ticktext, x: 0.995, xanchor: "right", y: 0.02, yanchor: "bottom", len: 0.3, thickness: rem(0.8),
@@ -35,8 +37,7 @@ function forecastTraces() {
       text: layer.values.map((log, cell) => `<b>× ${rounded(10 ** log)}</b><br>${text[cell]}`),
     })];
   }
-  const ticks = [];
-  for (let log = Math.ceil(zmin); log <= zmax; log++) ticks.push(log);
+  const ticks = decades(Math.ceil(zmin), Math.floor(zmax));
   return [cells(layer.grid, layer.values, { zmin, zmax, text, colorscale: HEAT, colorbar: colourBar(ticks, ticks.map(odds)) })];
 }
 
@@ -101,13 +102,14 @@ function stationTrace(stations) {
 
 async function showMap() {
   if (layer === undefined || marks === undefined) return;
-  const { box, land } = geography;
+  const { box, land } = await geography();
   const edge = [[box.west, box.south], [box.east, box.south], [box.east, box.north], [box.west, box.north], [box.west, box.south]];
   const traces = [
     ...(layer === null ? [] : layer.layer === "stations" ? countTraces() : forecastTraces()),
     rings(land, { name: "coast", line: { color: "#9db0c8", width: 1 }, fill: "toself", fillcolor: "rgba(150,175,210,0.11)" }),
     rings([edge], { line: { color: colour("none"), width: 1, dash: "dot" } }),
-    rings(marks.alerts, { name: "alerts", line: { color: colour("bad"), width: 2.5 } }),
+    rings(marks.alerts.probability, { name: "alerts", line: { color: colour("warn"), width: 2.5 } }),
+    rings(marks.alerts.advisory, { name: "advisories", line: { color: colour("accent"), width: 2.5, dash: "8px,5px" } }),
     eventTrace(marks.events, "events", "rgba(255,255,255,0.12)", "rgba(255,255,255,0.9)"),
     eventTrace(marks.followed, "followed", `${colour("good")}bb`, "black", Number(chosen("magnitude"))),
     stationTrace(marks.stations),
@@ -135,7 +137,7 @@ function showTime() {
   element("atlas").classList.toggle("past", marks.past);
   element("archived").hidden = element("followed-key").hidden = !marks.past;
   element("archived").textContent = marks.past ? `From the archive, as of ${minute(marks.issue.time_ms)}. ${marks.issue.basis}` : "";
-  element("alert-key").hidden = !marks.alerts.length;
+  for (const [kind, areas] of Object.entries(marks.alerts)) element(`${kind}-key`).hidden = !areas.length;
 }
 
 function showHistory(history) {
@@ -143,13 +145,20 @@ function showHistory(history) {
   if (!point) return;
   element("history-title").textContent = history?.title ?? "";
   if (!history) return nothing("history-chart", "No forecast covers this point");
-  const line = (y, name, style) => ({ x: history.time_ms, y, name, mode: y.length > 1 ? "lines" : "markers", line: { shape: "hv", ...style }, yhoverformat: ".2~p" });
+  const line = (y, name, style) => ({
+    x: history.time_ms, y, name, mode: y.length > 1 ? "lines" : "markers", line: { shape: "hv", ...style },
+    text: y.map((chance) => odds(Math.log10(chance))), hovertemplate: "%{text}",
+  });
+  const logs = [...history.chance, ...history.usual].map(Math.log10);
+  const range = [Math.floor(logs.reduce((a, b) => Math.min(a, b))), Math.ceil(logs.reduce((a, b) => Math.max(a, b)))];
+  const ticks = decades(...range);
   return draw("history-chart", [
     line(history.usual, "usual", { color: colour("muted"), dash: "dot", width: 1.5 }),
     line(history.chance, "forecast", { color: colour("accent"), width: 1.5 }),
   ], {
     showlegend: true, hovermode: "x", uirevision: history.title,
-    xaxis: axis({ type: "date" }), yaxis: axis({ type: "log", tickformat: ".1~p", nticks: 5 }),
+    xaxis: axis({ type: "date" }),
+    yaxis: axis({ type: "log", range, tickvals: ticks.map((log) => 10 ** log), ticktext: ticks.map(odds) }),
   });
 }
 

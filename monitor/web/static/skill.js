@@ -40,14 +40,14 @@ const CHARTS = {
     ];
   },
   quantiles: ({ number_test, spatial_test }) => {
-    const bars = ({ histogram, p_value }, name, tone) => ({
-      type: "bar", x: histogram.map((_, tenth) => (tenth + 0.5) / 10), y: histogram, marker: { color: colour(tone) },
+    const bars = ({ histogram, forecasts, p_value }, name, tone) => ({
+      type: "bar", x: histogram.map((_, tenth) => (tenth + 0.5) / 10), marker: { color: colour(tone) },
+      y: histogram.map((count) => count / forecasts),
       name: `${name}, ${p_value === null ? "too few to test" : `p = ${p_value.toPrecision(2)}`}`,
     });
-    const even = number_test.forecasts / 10;
-    return even && [
-      [bars(number_test, "number", "accent"), bars(spatial_test, "spatial", "simulated"), guide([0, 1], [even, even])],
-      { xaxis: titled("quantile"), yaxis: titled("weeks") },
+    return number_test.forecasts && [
+      [bars(number_test, "number", "accent"), bars(spatial_test, "spatial", "simulated"), guide([0, 1], [0.1, 0.1])],
+      { xaxis: titled("quantile"), yaxis: titled("share of weeks", { tickformat: ".0%" }) },
     ];
   },
 };
