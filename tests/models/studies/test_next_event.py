@@ -61,7 +61,7 @@ def test_ranges_nest_and_the_map_rises_only_near_the_forecast(rng):
     assert narrow["semi_major_km"] == pytest.approx(1.18 * 0.6 * 111, rel=0.4)  # the planted scatter
     rise = report["map"]["combined"] - report["map"]["background"]
     apart_km = distance_km(*GRID.centres(), report["forecast"]["latitude"], report["forecast"]["longitude"])
-    assert rise.min() == 0
+    assert rise.min() == 0 < rise.max()
     assert (rise[apart_km > 400] == 0).all()
     assert report["map"]["combined"].max() <= report["forecast"]["daily_chance"]
 
