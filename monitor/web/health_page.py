@@ -18,7 +18,7 @@ def health(request: Request) -> Response:
     return render(request, "web/templates/health.html", report=report)
 
 
-@router.get("/healthz")
+@router.api_route("/healthz", methods=["GET", "HEAD"])
 def healthz(request: Request) -> Response:
     """200 while the hub is at work. A broken station or source is no reason to restart it."""
     with reading(request) as (store, _):

@@ -103,7 +103,7 @@ def _station_marks(store: Store, config: Config, past_us: int | None) -> list[di
     for station in all_stations(store):
         if station.longitude is not None:
             status = (
-                status_at(store, station.code, past_us)
+                status_at(store, station.code, past_us, config.monitor.silent_after)
                 if past_us
                 else present(store, config, station)["status"]
             )

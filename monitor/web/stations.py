@@ -40,7 +40,7 @@ def present(store: Store, config: Config, station: Station) -> dict[str, Any]:
     return health | {"status": status}
 
 
-def status_at(store: Store, code: str, at_us: int) -> Status:
+def status_at(store: Store, code: str, at_us: int, silent_after_us: int) -> Status:
     """From the posteriors that had been issued by a past time."""
     records = load_posteriors(store, code, at_us - DAY_US // 2, at_us)
     regimes = len(records) and store.value(
@@ -49,4 +49,6 @@ def status_at(store: Store, code: str, at_us: int) -> Status:
     if not regimes or not records["valid"].any():
         return Status("not assessed", "none")
     last = records[-1]
+    if at_us - last["end_us"] > last["end_us"] - last["start_us"] + silent_after_us:
+        return Status("silent", "bad")
     return _in_state(last["probability"], int(last["flag"]) if last["assessed"] else None)
