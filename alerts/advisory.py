@@ -9,7 +9,7 @@ from alerts.areas import Area
 from alerts.lifecycle import Survey
 from alerts.messages import Chance, Finding, Stay, Vote
 from alerts.places import District, Name, districts_in, name_of
-from models.arrays import Ints
+from models.arrays import Bools, Floats, Ints
 from models.geography import Grid
 from models.times import DAY_US
 
@@ -17,17 +17,18 @@ LINGER_US = 2 * DAY_US
 SHORTEST_US, USUAL_US, LONGEST_US = 14 * DAY_US, 30 * DAY_US, 90 * DAY_US  # an advisory's time in force
 NOTICE_US = 7 * DAY_US
 FEWEST_STAYS = 3
+LEAST_GAIN = 1.1
 
 
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """One station, as known now."""
+    """A trusted station, as known now."""
 
     code: str
-    trusted: bool
     state: int | None  # its persistent state: 0, 1, or -1 for neither; None if it cannot be assessed
     since_us: int  # when that state was flagged
-    active_state: Ints  # by cell; -1 where the station is not reliable
+    active_state: Ints  # by cell; -1 where it has no bearing
+    reliable: Bools  # by cell
     stays_us: tuple[int, ...] = ()  # the lengths of its finished stays in the same state
 
 
@@ -44,6 +45,15 @@ def remaining_stay(witnesses: Sequence[Witness], now_us: int) -> Stay | None:
     return Stay(len(left_us), *(int(quartile) for quartile in np.quantile(left_us, [0.25, 0.5, 0.75])))
 
 
+def confirmed(active_state: Ints, gain_in_1: Floats) -> Ints:
+    """A map's active states, where the forecasts that earned the station its trust point the same way.
+
+    One cell in twenty passes the map's test by chance, half of them with the states the wrong way round.
+    """
+    earned = np.select([gain_in_1 >= LEAST_GAIN, gain_in_1 <= 2 - LEAST_GAIN], [1, 0], -1)
+    return np.where(active_state == earned, active_state, -1)
+
+
 def survey_witnesses(
     witnesses: Sequence[Witness],
     grid: Grid,
@@ -51,29 +61,32 @@ def survey_witnesses(
     chance_in: Callable[[Area], Chance | None],
     districts: tuple[District, ...] = (),
 ) -> Survey:
-    """A cell is raised when more than half of the trusted stations that are reliable for it agree.
+    """A cell is raised when more than half of the stations that are reliable for it agree.
 
     A station without data still counts in the total, so an outage cannot hand the vote to a minority.
-    Where the absent could change the outcome, the cell cannot be assessed.
+    Where the absent could change the outcome, the cell cannot be assessed. Where a new map leaves no
+    station reliable, those that still bear on the cell vote instead: they can hold it, but not raise it.
     """
-    trusted = [witness for witness in witnesses if witness.trusted]
-    active = np.array([witness.active_state for witness in trusted]).reshape(len(trusted), grid.size)
-    states = np.array([np.nan if witness.state is None else witness.state for witness in trusted])[:, None]
-    votes = active >= 0
+    shape = (len(witnesses), grid.size)
+    active = np.reshape([witness.active_state for witness in witnesses], shape)
+    reliable = np.reshape([witness.reliable for witness in witnesses], shape).astype(bool) & (active >= 0)
+    states = np.array([np.nan if witness.state is None else witness.state for witness in witnesses])[:, None]
+    votes = np.where(reliable.any(0), reliable, active >= 0)
     agrees, absent = votes & (active == states), votes & np.isnan(states)
     voters, ayes = votes.sum(0), agrees.sum(0)
-    raised = 2 * ayes > voters
-    blind = ~raised & (2 * (ayes + absent.sum(0)) > voters)
+    held = 2 * ayes > voters
+    blind = ~held & (2 * (ayes + absent.sum(0)) > voters)
 
     def describe(area: Area) -> Finding:
         mask = area.mask
-        agreeing = [witness for witness, row in zip(trusted, agrees, strict=True) if row[mask].any()]
+        agreeing = [witness for witness, row in zip(witnesses, agrees, strict=True) if row[mask].any()]
         stay = remaining_stay(agreeing, now_us)
         since_us = max((witness.since_us for witness in agreeing), default=now_us)
+        span_us = min(max(stay.median_us, SHORTEST_US), LONGEST_US) if stay else USUAL_US
         return Finding(
             "advisory",
             "elevated",
-            now_us + (min(max(stay.median_us, SHORTEST_US), LONGEST_US) if stay else USUAL_US),
+            (now_us + span_us) // DAY_US * DAY_US,
             area=area,
             place=name_of(area, districts),
             districts=tuple(district.name.en for district in districts_in(area, districts)),
@@ -81,7 +94,7 @@ def survey_witnesses(
             vote=Vote(tuple(w.code for w in agreeing), int(votes[:, mask].any(1).sum()), since_us, stay),
         )
 
-    return Survey(grid, raised, raised, blind, voters > 0, describe, LINGER_US)
+    return Survey(grid, held & reliable.any(0), held, blind, voters > 0, describe, LINGER_US)
 
 
 def notice(code: str, since_us: int) -> Finding:

@@ -5,6 +5,7 @@ from datetime import UTC, tzinfo
 
 from alerts.messages import Chance, Earthquake, Finding, Status, TrackRecord
 from alerts.phrases import Language, say
+from alerts.places import Name
 from alerts.wording import Text, chance_sentence, headline, largest_sentence, record_sentence, when
 from models.times import DAY_US
 
@@ -16,7 +17,7 @@ class Bulletin:
     identifier: str
     issued_us: int
     status: Status
-    region: str
+    region: Name
     scale: str
     forecast: int  # the number of the forecast on its maps
     chance: Chance | None  # for the whole region; None if the forecast is stale
@@ -69,7 +70,7 @@ def compose_bulletin(bulletin: Bulletin, language: Language, zone: tzinfo = UTC)
     date = when(bulletin.issued_us, language, zone, "date")
     return Text(
         language,
-        say(language, "bulletin.headline", region=bulletin.region, date=date),
+        say(language, "bulletin.headline", region=bulletin.region.in_(language), date=date),
         tuple(lead),
         tuple((say(language, f"label.{key}"), text) for key, text in facts),
         disclaimer=say(language, "disclaimer"),

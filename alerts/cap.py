@@ -9,7 +9,7 @@ from xml.etree import ElementTree as xml
 
 from alerts.messages import Message
 from alerts.phrases import LANGUAGES, Language, one_line, say
-from alerts.wording import compose, event_name, place_name
+from alerts.wording import compose, event_name
 from models.times import DAY_US, SECOND_US, format_time, to_datetime
 
 CAP = "urn:oasis:names:tc:emergency:cap:1.2"
@@ -96,7 +96,7 @@ def _info(root: xml.Element, message: Message, issuer: Issuer, language: Languag
             _add(xml.SubElement(info, "parameter"), valueName=f"telluria:{name}", value=value)
     if finding.area:
         area = xml.SubElement(info, "area")
-        _add(area, areaDesc=place_name(finding, language))
+        _add(area, areaDesc=finding.place.in_(language))
         for ring in finding.area.rings(wrap=True):
             _add(area, polygon=" ".join(f"{latitude:.4f},{longitude:.4f}" for latitude, longitude in ring))
 

@@ -118,6 +118,7 @@ class Message:
     smallest_magnitude: float | None = None  # of the earthquakes against which the stations were tested
     record: TrackRecord | None = None
     trigger: Earthquake | None = None  # the largest recent earthquake in the area
+    forecast_stations: tuple[str, ...] = ()  # the trusted stations that moved the forecast
     sources: dict[str, str] = field(default_factory=dict)  # the data, models and version behind it
 
     @property

@@ -95,9 +95,8 @@ PHRASES: dict[str, tuple[str, str]] = {
     "odds.tiny": ("less than 1 in {all}", "低於 {all} 分之 1"),
     "odds.huge": ("more than 9 in 10", "超過 10 分之 9"),
     "chance": (
-        "The chance of an earthquake of {scale} {magnitude} or more here in the {days} days from {date} is "
-        "{odds}. Usually it is {usual}.",
-        "{date}起 {days} 天內，此區域發生規模（{scale}）{magnitude} 以上地震的機率{odds}；平時{usual}。",
+        "{odds} (usually {usual}), for an earthquake of {scale} {magnitude} or more here in the {days} days from {date}.",
+        "{odds}（平時{usual}）。這是{date}起 {days} 天內，此區域發生規模（{scale}）{magnitude} 以上地震的機率。",
     ),
     "chance.none": ("No current forecast can give the chance.", "目前沒有可用的預報，無法提供機率。"),
     "duration": (
@@ -114,23 +113,25 @@ PHRASES: dict[str, tuple[str, str]] = {
         "預期規模（{scale}）{magnitude} 以上的地震會較頻繁。其中絕大多數是小地震，本通報無法指出地震會有多大。",
     ),
     "basis.advisory": (
-        "The ground's electric field at {agreeing} of {voters} trusted stations for this area ({stations}) has, "
-        "since {date}, stayed in the state that went with more earthquakes here in the past.",
-        "此區域 {voters} 個受信任測站中有 {agreeing} 個（{stations}），其地電場自{date}起持續處於"
-        "過去當地地震較多時的狀態。",
+        "The ground's electric field has stayed in the state that went with more earthquakes here in the past (flagged on {date}). Trusted stations that show it: {stations} ({agreeing} of the area's {voters}).",
+        "地電場持續處於過去當地地震較多時的狀態（{date}判定）。呈現此狀態的受信任測站：{stations}（此區域 {voters} 站中的 {agreeing} 站）。",
     ),
     "basis.probability": (
         "Recent earthquakes, and how often more have followed such activity in the past.",
         "近期的地震活動，以及過去類似活動之後再發生地震的統計。",
+    ),
+    "basis.stations": (
+        "The forecast also uses the ground's electric field at trusted stations: {stations}.",
+        "預報也採用了受信任測站的地電場資料：{stations}。",
     ),
     "basis.trigger": (
         "The largest in the past week was {scale} {magnitude}, on {date}.",
         "過去一週最大的地震發生於{date}，規模（{scale}）{magnitude}。",
     ),
     "basis.notice": (
-        "Station {stations} has stayed in one state since {date}. The station is not trusted: it has not shown "
+        "Station {stations} is in a persistent state (flagged on {date}). The station is not trusted: it has not shown "
         "that it improves forecasts. This notice goes to operators only, and no authority is told.",
-        "測站 {stations} 自{date}起持續處於同一狀態。此測站未獲信任：尚未證明它能改善預報。"
+        "測站 {stations} 持續處於同一狀態（{date}判定）。此測站未獲信任：尚未證明它能改善預報。"
         "本通知僅發給維運人員，不會通知主管機關。",
     ),
     "record": (
@@ -169,6 +170,7 @@ PHRASES: dict[str, tuple[str, str]] = {
     "part.station": ("stations", "測站"),
     "part.catalog": ("earthquake catalogue", "地震目錄"),
     "part.job": ("failed jobs", "工作失敗"),
+    "part.forecast": ("forecasts", "預報"),
     "part.link": ("connections", "連線"),
     "part.delivery": ("undelivered alerts", "通報未送達"),
     # The weekly bulletin

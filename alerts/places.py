@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from alerts.areas import Area
+from alerts.phrases import Language, one_line
 from models.arrays import Bools
 from models.geography import Grid, distance_km
 
@@ -22,6 +23,9 @@ _COMPASS = (
 class Name:
     en: str
     zh: str
+
+    def in_(self, language: Language) -> str:
+        return one_line(self.en if language == "en" else self.zh)
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,11 @@ TOWNS = (
     ("Taitung", "臺東", 22.76, 121.14), ("Lanyu", "蘭嶼", 22.04, 121.55),
     ("Penghu", "澎湖", 23.57, 119.58),
 )  # fmt: skip
+REGIONS = {
+    "taiwan": Name("Taiwan", "臺灣"),
+    "sumatra": Name("Sumatra", "蘇門答臘"),
+    "iberia": Name("Iberia", "伊比利"),
+}
 _TOWN_LATITUDES = np.array([town[2] for town in TOWNS])
 _TOWN_LONGITUDES = np.array([town[3] for town in TOWNS])
 

@@ -80,18 +80,14 @@ def event_name(finding: Finding, language: Language) -> str:
     return say(language, f"event.{'high' if high else _subject(finding)}")
 
 
-def place_name(finding: Finding, language: Language) -> str:
-    return one_line(finding.place.en if language == "en" else finding.place.zh)
-
-
 def headline(finding: Finding, language: Language) -> str:
-    return say(language, "headline", what=event_name(finding, language), place=place_name(finding, language))
+    return say(language, "headline", what=event_name(finding, language), place=finding.place.in_(language))
 
 
 def chance_sentence(chance: Chance | None, scale: str, language: Language, zone: tzinfo) -> str:
     if not chance:
         return say(language, "chance.none")
-    return say(
+    sentence = say(
         language,
         "chance",
         scale=scale,
@@ -101,6 +97,7 @@ def chance_sentence(chance: Chance | None, scale: str, language: Language, zone:
         odds=odds(chance.rate, language),
         usual=odds(chance.usual, language),
     )
+    return sentence[0].upper() + sentence[1:]
 
 
 def largest_sentence(shock: Earthquake, scale: str, language: Language, zone: tzinfo) -> str:
@@ -121,6 +118,8 @@ def _basis(message: Message, language: Language, zone: tzinfo) -> str:
     sentences = [say(language, "basis.probability")]
     if shock := message.trigger:
         sentences.append(largest_sentence(shock, message.scale, language, zone))
+    if stations := say(language, "comma").join(message.forecast_stations):
+        sentences.append(say(language, "basis.stations", stations=stations))
     return say(language, "space").join(sentences)
 
 
@@ -158,7 +157,7 @@ def _area_text(message: Message, language: Language, zone: tzinfo, first: bool) 
     finding = message.finding
     assert finding.area
     size = f"{_rounded(finding.area.km2):,}"
-    facts = {"where": say(language, "where", place=place_name(finding, language), km2=size)}
+    facts = {"where": say(language, "where", place=finding.place.in_(language), km2=size)}
     in_force = message.type != "Cancel"
     if in_force:
         facts["until"] = when(finding.until_us, language, zone)

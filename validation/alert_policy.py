@@ -67,7 +67,7 @@ def calibration(trial, catalog):
     spells = [Spell(m.alert, m.sent_us, m.finding.until_us, m.finding.area) for m in first]
     _, followed = caught(spells, catalog.at_least(MAGNITUDE))
     stated, usual = -np.expm1([(-m.finding.chance.rate, -m.finding.chance.usual) for m in first]).mean(0)
-    return f"First messages stated {stated:.0%} (usually {usual:.0%}); {len(followed)} of {len(first)} came true."
+    return f"Alerts stated {stated:.0%} (usually {usual:.0%}); {len(followed)} of {len(first)} had an ML 5."
 
 
 def show(title, trial, catalog, end_us):
@@ -79,9 +79,7 @@ def show(title, trial, catalog, end_us):
 if __name__ == "__main__":
     catalog = taiwan_catalog()
     chosen = choose(forecasts(catalog, START_US, SPLIT_US), catalog)
-    print(
-        f"Chosen: {chosen.policy}\nThe defaults are {'these' if chosen.policy == ProbabilityPolicy() else 'OTHERS'}."
-    )
+    print(f"Chosen: {chosen.policy}\nThese are the defaults: {chosen.policy == ProbabilityPolicy()}")
     show("2001-2015", chosen, catalog, SPLIT_US)
     (later,) = tried(forecasts(catalog, SPLIT_US, END_US), [ProbabilityPolicy()])
     show("2016-2024, with the defaults", later, catalog, END_US)

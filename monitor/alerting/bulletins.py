@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from alerts.areas import Area
 from alerts.bulletin import Bulletin
+from alerts.places import REGIONS, Name
 from models.times import from_datetime, to_datetime
 from monitor.alerting import evidence, records
 from monitor.alerting.outbox import queue
@@ -48,7 +49,7 @@ def _commit(hub: "Hub", task: Task, _: None) -> None:
         identifier=f"bulletin-{to_datetime(now_us):%Y%m%dT%H%M%S}",
         issued_us=now_us,
         status=records.status_of(store, config, hub.replaying),
-        region=region.name.title() if region.name == config.area.preset else region.name,
+        region=REGIONS.get(region.name, Name(region.name, region.name)),
         scale=region.scale,
         forecast=present.number,
         chance=None if present.stale else present.outlook.chance_in(Area.whole(grid)),

@@ -68,9 +68,7 @@ def _errands(store: Store, config: Config, recipient: Recipient, now_us: int) ->
     if weeks := [row for row in rows if row["purpose"] == "bulletin"]:
         bulletin = find_bulletin(store, weeks[-1]["identifier"])
         assert bulletin
-        errands.append(
-            Errand(weeks, partial(parcels.bulletin_parcel, store, config, bulletin, recipient.language))
-        )
+        errands.append(Errand(weeks, partial(parcels.bulletin_parcel, config, bulletin, recipient.language)))
     return errands
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alerts.advisory import Witness
+from alerts.advisory import Witness, confirmed
 from alerts.messages import Earthquake, Message, TrackRecord
 from alerts.probability import Outlook
 from alerts.scoring import track_record
@@ -20,7 +20,7 @@ from monitor.store.database import Store
 from monitor.store.stations import find_station, stays
 
 WEEK_US = 7 * DAY_US
-_STALE_US = 36 * DAY_US // 24  # forecasts come at least daily
+_LATE_US = DAY_US // 2  # past its schedule, a forecast is stale
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Present:
 def present_forecast(store: Store, config: Config, now_us: int) -> Present | None:
     if (issue := forecasts.latest(store, now_us)) is None:
         return None
-    stale = issue.stale or now_us - issue.time_us > _STALE_US
+    stale = issue.stale or now_us - issue.time_us > config.forecast.issue_every + _LATE_US
     return Present(issue.number, Outlook.of(issue.forecast, config.alerts.magnitude), stale)
 
 
@@ -44,25 +44,43 @@ def trusted_stations(store: Store) -> set[str]:
 
 
 def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
-    """The trusted stations that have a map."""
-    found = []
-    for code in sorted(trusted_stations(store)):
-        station, tested = find_station(store, code), reliabilities(store, config.region.grid, now_us, code)
-        if station is None or station.model is None or code not in tested:
+    """The trusted stations that have a map, and whose states mean what they did when trust was earned."""
+    if not (trusted := trusted_stations(store)):
+        return []
+    from models.forecast.gain import RINGS, ring_gains, rings_of
+    from monitor.forecasting.shadows import load_records
+
+    found, grid, earned = [], config.region.grid, load_records(store)
+    for code in sorted(trusted):
+        station, tested = find_station(store, code), reliabilities(store, grid, now_us, code).get(code)
+        if not (station and tested and station.model and earned[code].meaning_us == station.flags_from_us):
             continue
+        if station.latitude is None or station.longitude is None:
+            continue
+        gains = ring_gains(
+            np.frombuffer(earned[code].evidence).reshape(1, RINGS, -1), np.ones(1), np.full(1, 0.5)
+        )
+        gain_in_1 = np.append(gains, 1)[rings_of(grid, station.latitude, station.longitude)[0]]
         past = [
             stay.end_us - stay.start_us
             for stay in stays(store, code, now_us)
             if stay.end_us and stay.state == station.flag and stay.start_us >= (station.flags_from_us or 0)
         ]
         state = station.persistent_state(now_us, config.monitor.silent_after)
-        active_state = np.where(tested[code].reliable, tested[code].maps.active_state, -1)
-        found.append(Witness(code, True, state, station.flag_since_us or now_us, active_state, tuple(past)))
+        active_state, since_us = (
+            confirmed(tested.maps.active_state, gain_in_1),
+            station.flag_since_us or now_us,
+        )
+        found.append(
+            Witness(
+                code, state, since_us, active_state, getattr(tested, "passing", tested.reliable), tuple(past)
+            )
+        )
     return found
 
 
 def earthquakes(store: Store, config: Config, start_us: int, now_us: int, magnitude: float) -> Catalog:
-    return events.earthquakes(store, now_us, start_us).at_least(magnitude).within(config.region.box)
+    return events.earthquakes(store, now_us, start_us, least_magnitude=magnitude).within(config.region.box)
 
 
 def largest(catalog: Catalog) -> Earthquake | None:
@@ -93,6 +111,7 @@ def with_context(store: Store, config: Config, message: Message) -> Message:
         sources["reliability_run"] = str(latest_run(store, now_us))
     if finding.chance and (issue := forecasts.latest(store, now_us)):
         sources["forecast"] = f"{issue.number} of {format_time(issue.time_us)}, hash {issue.hash}"
+        message = replace(message, forecast_stations=tuple(issue.trusted))
     message = replace(message, scale=region.scale, smallest_magnitude=region.mc, sources=sources)
     if not finding.area or message.type == "Cancel":
         return message

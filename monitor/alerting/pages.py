@@ -2,7 +2,7 @@
 
 import hmac
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -126,13 +126,6 @@ def router(config: Config) -> APIRouter:
             raise HTTPException(404, "There is no such map.")
         return Response(picture, media_type="image/png", headers={"Cache-Control": "max-age=86400"})
 
-    @lru_cache(maxsize=4)
-    def bulletin_page(identifier: str, language: Language) -> str:
-        with Store(config.directory) as store:
-            found = find_bulletin(store, identifier)
-            assert found
-            return as_html(replace(parcels.bulletin_parcel(store, config, found, language), link="/alerts"))
-
     @pages.get("/bulletin")
     def bulletin(request: Request, language: Language = "en") -> Response:
         with Store(config.directory) as store:
@@ -141,6 +134,12 @@ def router(config: Config) -> APIRouter:
             return show(
                 request, language, error="There is no bulletin yet. The first follows the first forecast."
             )
-        return HTMLResponse(bulletin_page(latest.identifier, language))
+        return HTMLResponse(
+            as_html(
+                replace(
+                    parcels.bulletin_parcel(config, latest, language), link=f"/alerts?language={language}"
+                )
+            )
+        )
 
     return pages

@@ -6,16 +6,19 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
 from alerts.areas import Area
 from alerts.bulletin import Bulletin, compose_bulletin
 from alerts.channels import Channel, Chat, Email, Parcel, Webhook
 from alerts.messages import Message
 from alerts.phrases import Language, one_line, say
+from alerts.probability import Outlook
 from alerts.wording import Text, compose, compose_digest
 from monitor.alerting import records
 from monitor.alerting.settings import Recipient, web_address
 from monitor.config import Config
+from monitor.forecasting.archive import load_issue
 from monitor.settings import reveal
 from monitor.store.database import Store
 
@@ -96,19 +99,21 @@ def digest_parcel(config: Config, language: Language, missed: Sequence[Sequence[
     return _parcel(config, identifier, text, purpose="digest", covers=covers)
 
 
-def bulletin_parcel(store: Store, config: Config, bulletin: Bulletin, language: Language) -> Parcel:
-    def draw() -> bytes:
-        from alerts.probability import Outlook
-        from monitor.forecasting.readers import issue
-        from monitor.plots.alerts import bulletin_maps
+@lru_cache(maxsize=2)
+def _bulletin_png(directory: Path, bulletin: Bulletin) -> bytes:
+    from monitor.plots.alerts import bulletin_maps
 
-        assert bulletin.chance
-        outlook = Outlook.of(issue(store, bulletin.forecast).forecast, bulletin.chance.magnitude)
-        return bulletin_maps(bulletin, outlook)
+    assert bulletin.chance
+    with Store(directory) as store:
+        forecast = load_issue(store, bulletin.forecast).forecast
+    return bulletin_maps(bulletin, Outlook.of(forecast, bulletin.chance.magnitude))
 
+
+def bulletin_parcel(config: Config, bulletin: Bulletin, language: Language) -> Parcel:
     text = compose_bulletin(bulletin, language, records.issuer_of(config).zone)
     parcel = _parcel(config, bulletin.identifier, text, purpose="bulletin", status=bulletin.status)
-    return replace(parcel, colour="#1d4ed8", map=_drawn(draw) if bulletin.chance else None)
+    maps = _drawn(lambda: _bulletin_png(config.directory, bulletin)) if bulletin.chance else None
+    return replace(parcel, colour="#1d4ed8", map=maps)
 
 
 def trial_parcel(config: Config, language: Language, now_us: int) -> Parcel:

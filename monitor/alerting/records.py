@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from alerts.cap import Issuer, cap_document
 from alerts.lifecycle import Alert, Changes
 from alerts.messages import WORSENING, Finding, Message, Status
-from alerts.wording import compose, place_name
+from alerts.wording import compose
 from monitor.config import Config
 from monitor.store.database import Store
 
@@ -139,7 +139,7 @@ def annotations(store: Store, start_us: int, end_us: int) -> list[Annotation]:
     return [
         Annotation(
             serial, m.identifier, m.alert, m.sent_us, m.finding.until_us, m.finding.kind, m.finding.level,
-            m.type, compose(m, "en").headline, place_name(m.finding, "en"), m.simulated,
+            m.type, compose(m, "en").headline, m.finding.place.in_("en"), m.simulated,
         )
         for serial, m in ((serial, decode(Message, document)) for serial, document in found)
     ]  # fmt: skip

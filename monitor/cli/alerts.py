@@ -199,4 +199,4 @@ def bulletin(
     with _monitor(context) as (store, config):
         if (latest := find_bulletin(store)) is None:
             raise InputError("there is no bulletin yet; the first follows the first forecast")
-        out.write_text(as_html(bulletin_parcel(store, config, latest, _language(language))), encoding="utf-8")
+        out.write_text(as_html(bulletin_parcel(config, latest, _language(language))), encoding="utf-8")

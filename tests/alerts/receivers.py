@@ -36,11 +36,11 @@ class Receiver:
 class Mailbox(Receiver):
     def up(self):
         self.loop = asyncio.new_event_loop()
-        opening = self.loop.create_server(lambda: SMTP(self, hostname="localhost"), "127.0.0.1", self.port)
-        self.server = self.loop.run_until_complete(opening)
-        self.port = self.server.sockets[0].getsockname()[1]
         self.thread = threading.Thread(target=self.loop.run_forever, daemon=True)
         self.thread.start()
+        opening = self.loop.create_server(lambda: SMTP(self, hostname="localhost"), "127.0.0.1", self.port)
+        self.server = asyncio.run_coroutine_threadsafe(opening, self.loop).result()
+        self.port = self.server.sockets[0].getsockname()[1]
 
     def down(self):
         if self.thread.is_alive():

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from alerts.advisory import Witness, notice, remaining_stay, survey_witnesses
+from alerts.advisory import Witness, confirmed, notice, remaining_stay, survey_witnesses
 from alerts.lifecycle import follow_areas, follow_conditions
 from alerts.messages import Problem
 from alerts.places import District, Name
@@ -75,8 +75,8 @@ def test_a_stale_forecast_neither_raises_nor_ends():
     assert messages[1].finding.assessed == "none" and messages[1].finding.chance is None
 
 
-def witness(state, code="A", trusted=True, active=1, area=EAST):
-    return Witness(code, trusted, state, NOW, np.where(area.mask, active, -1))
+def witness(state, code="A", reliable=True, active=1, area=EAST):
+    return Witness(code, state, NOW, np.where(area.mask, active, -1), area.mask & reliable)
 
 
 def votes(days):
@@ -102,9 +102,16 @@ def test_an_advisory_needs_a_majority_of_all_voters(states, raised):
     assert [m.finding.area for m in messages] == [EAST] * raised
 
 
-def test_stations_that_are_not_trusted_have_no_vote():
-    assert votes([[witness(1, trusted=False)]])[0] == []
+def test_a_station_that_is_no_longer_reliable_holds_an_advisory_but_raises_none():
+    assert votes([[witness(1, reliable=False)]])[0] == []
     assert votes([[witness(1), witness(0, "B", False), witness(0, "C", False)]])[0] == [(0, "raised")]
+    days = [[witness(1)]] + [[witness(state, reliable=False)] for state in (1, 1, 1, 1, -1, -1, -1)]
+    assert votes(days)[0] == [(0, "raised"), (7, "ended")]
+
+
+def test_a_cell_needs_the_backing_of_the_stations_forecasts():
+    gain_in_1 = np.array([1.5, 1.5, 0.5, 0.5, 1.01, 1.5])
+    assert confirmed(np.array([1, 0, 0, 1, 1, -1]), gain_in_1).tolist() == [1, -1, 0, -1, -1, -1]
 
 
 def test_renumbered_states_raise_nothing_and_end_nothing():
@@ -126,7 +133,7 @@ def test_part_of_an_area_cannot_be_assessed():
 
 
 def test_lost_trust_withdraws():
-    assert votes([[witness(1)]] + [[witness(1, trusted=False)]] * 3)[0] == [(0, "raised"), (3, "withdrawn")]
+    assert votes([[witness(1)]] + [[]] * 3)[0] == [(0, "raised"), (3, "withdrawn")]
 
 
 def test_the_time_window_comes_from_the_stays_that_got_this_far():
@@ -134,7 +141,7 @@ def test_the_time_window_comes_from_the_stays_that_got_this_far():
     stay = remaining_stay([station], NOW + 10 * DAY_US)
     assert (stay.count, stay.low_us, stay.median_us, stay.high_us) == (3, *(d * DAY_US for d in (30, 40, 50)))
     assert remaining_stay([station], NOW + 40 * DAY_US) is None
-    assert votes([[station]])[1][0].finding.until_us == NOW + 40 * DAY_US
+    assert votes([[station]])[1][0].finding.until_us == (NOW // DAY_US + 40) * DAY_US
 
 
 def test_problems_of_one_sort_share_an_alert():

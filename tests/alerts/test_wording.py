@@ -54,11 +54,9 @@ def test_an_advisory_says_all_that_an_officer_needs():
     facts = dict(text.facts)
     assert text.headline == "Geoelectric advisory: Hualien, Nan'ao area"
     assert facts["Until"] == "10 Apr 2024, 08:10 (UTC+8)"
-    assert (
-        "ML 5.0 or more" in facts["Chance"] and "about 1 in 4. Usually it is about 1 in 25" in facts["Chance"]
-    )
+    assert "ML 5.0 or more" in facts["Chance"] and "About 1 in 4 (usually about 1 in 25)" in facts["Chance"]
     assert "20 to 70 days" in facts["How long"] and "ML 3.0" in facts["Magnitudes"]
-    assert "2 of 3 trusted stations" in facts["Based on"] and "5 of 12" in facts["Track record"]
+    assert "SHCH, FENL (2 of the area's 3)" in facts["Based on"] and "5 of 12" in facts["Track record"]
     assert "not a prediction" in text.instruction and "not a call to evacuate" in text.instruction
 
 

@@ -10,7 +10,7 @@ from tests.alerts.cases import block, check_cap
 from tests.monitor.alerting.desk import Desk, recipient
 
 ACTUAL = 'actual = true\nsender = "duty@example.org"'
-AREAS = '[[alerts.areas]]\nname = "East"\nbox = [22, 25, 121.2, 122]\n[[alerts.areas]]\nname = "West"\nbox = [22, 25, 120, 121]'
+AREAS = 'areas = [{name = "East", box = [22, 25, 121.2, 122]}, {name = "West", box = [22, 25, 120, 121]}]'
 SOUTH = block(22, 22.5, 120, 121)
 
 
