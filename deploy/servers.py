@@ -22,7 +22,6 @@ import sys
 import tempfile
 import time
 import urllib.request
-import uuid
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -126,9 +125,9 @@ class Server:
 
 
 class Kafka(Server):
-    """One node that is both broker and controller. `properties` add to, or replace, the defaults."""
+    """One node that is both broker and controller. Its `properties` may be changed before it starts."""
 
-    def __init__(self, folder: Path, ports: Iterable[int], properties: dict[str, str] | None = None) -> None:
+    def __init__(self, folder: Path, ports: Iterable[int]) -> None:
         super().__init__(folder)
         self.address, controller = (f"127.0.0.1:{port}" for port in ports)
         self.properties = {
@@ -142,7 +141,6 @@ class Kafka(Server):
             "offsets.topic.replication.factor": "1",
             "offsets.topic.num.partitions": "2",
             "group.initial.rebalance.delay.ms": "0",
-            **(properties or {}),
         }
 
     def start(self) -> None:
@@ -150,9 +148,13 @@ class Kafka(Server):
         config.write_text("".join(f"{name}={value}\n" for name, value in self.properties.items()))
         java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", f"{build('kafka')}/*"]
         if not (self.folder / "data" / "meta.properties").exists():
-            cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+            cluster = (
+                base64.urlsafe_b64encode(b"M" + secrets.token_bytes(15)).decode().rstrip("=")
+            )  # never "-..."
             storage = ["kafka.tools.StorageTool", "format", "--standalone", f"--cluster-id={cluster}"]
-            subprocess.run([*java, *storage, "--config", str(config)], check=True, capture_output=True)
+            done = subprocess.run([*java, *storage, "--config", str(config)], capture_output=True, text=True)
+            if done.returncode:
+                raise RuntimeError(f"Kafka's storage could not be formatted:\n{done.stderr[-2000:]}")
         self._launch([*java, "kafka.Kafka", str(config)], lambda: b"Server started" in self.log.read_bytes())
 
 

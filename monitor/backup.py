@@ -21,10 +21,11 @@ _MARK = b"Telluria backup"
 
 
 def _is_backup(file: Path) -> bool:
-    if not zipfile.is_zipfile(file):
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return archive.comment == _MARK and {STORE_FILE, CONFIG_FILE} <= set(archive.namelist())
+    except (zipfile.BadZipFile, IsADirectoryError):
         return False
-    with zipfile.ZipFile(file) as archive:
-        return archive.comment == _MARK and {STORE_FILE, CONFIG_FILE} <= set(archive.namelist())
 
 
 def _move(source: Path, target: Path) -> None:
@@ -83,7 +84,6 @@ def _unpack(file: Path, work: Path) -> list[Path]:
 
 def restore(file: Path, directory: Path) -> list[str]:
     """`directory` must hold no store. Files that are there already stay; their names are returned."""
-    file.stat()
     if not _is_backup(file):
         raise InputError(f"{file} is not a Telluria backup, or it is cut short")
     directory.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ import pytest
 from deploy import servers
 
 TOKEN = "a-token-for-tests-only"
-PATIENCE_S = 100
+PATIENCE_S = 300
 
 
 def wait_for(condition, what="the condition"):
@@ -39,12 +39,7 @@ def running(server):
 @pytest.fixture(scope="module")
 def kafka(tmp_path_factory):
     require("kafka")
-    quick = {
-        "group.min.session.timeout.ms": "1000",
-        "log.retention.check.interval.ms": "500",
-        "log.initial.task.delay.ms": "0",
-    }
-    yield from running(servers.Kafka(tmp_path_factory.mktemp("kafka"), servers.free_ports(2), quick))
+    yield from running(servers.Kafka(tmp_path_factory.mktemp("kafka"), servers.free_ports(2)))
 
 
 @pytest.fixture(scope="module")

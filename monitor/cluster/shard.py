@@ -56,7 +56,7 @@ class Shard:
         return self.workers[code]
 
     def feed(self, record: ConsumerRecord) -> tuple[Output | None, list[tuple[Packet, int, str]]]:
-        """What a message brings about, and the packets refused, with their arrival and why. Raises `Corrupt`."""
+        """A message's output, and its refused packets with their arrival and why. Raises `Corrupt`."""
         self.offset = record.offset + 1
         if record.key and record.offset < self._seen.get(record.key, 0):
             return None, []

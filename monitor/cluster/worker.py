@@ -102,7 +102,7 @@ class _Worker:
             self._send(self._heard.popitem()[1])
 
     def save(self, number: int) -> None:
-        """First the results, then the stations' checkpoints, then the partition's; each once the last is stored."""
+        """The results, the stations' checkpoints, then the partition's: each once the last is stored."""
         shard, topic = self._shards[number], self._topics[CHECKPOINTS]
         if shard.offset == shard.saved_offset:
             return

@@ -5,6 +5,7 @@ zero, so that the query is still sound while there is nothing to show.
 """
 
 import json
+from functools import partial
 from pathlib import Path
 
 from models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
@@ -30,6 +31,7 @@ _BY_TIME = "GROUP BY time($__interval)"
 _STATION = "station =~ /^${station:regex}$/"
 _NEWEST = "time <= ${__to}ms ORDER BY time DESC LIMIT 1"
 _REPORTED = "time = 0${report}"
+_TESTS = f"SELECT p_value, validated, gcl, r_eqs, model FROM reliability WHERE {_STATION}"
 _NO_REPORT = "No recent report"
 _RAMP = ("#2c3e6b", "#3b6fb0", "#41b6c4", "#ffffb2", "#fd8d3c", "#e31a1c")
 
@@ -80,13 +82,17 @@ def _reported(title: str, column: str, bad_from: int | None = None) -> Json:
     return stat(title, query, column, noValue=_NO_REPORT, **coloured(steps))
 
 
-def _mean(*columns: str) -> str:
-    return ", ".join(f'mean("{column}") AS "{column}"' for column in columns)
+def _series(function: str, measurement: str, *columns: str, where: str = "$timeFilter", by: str = "") -> str:
+    """A query for columns over time, with a series for each value of the tag `by`."""
+    selected = ", ".join(f'{function}("{column}") AS "{column}"' for column in columns)
+    groups = f'{_BY_TIME}, "{by}"' if by else _BY_TIME
+    return f'SELECT {selected} FROM "{measurement}" WHERE {where} {groups} fill(null)'
 
 
 def _network() -> Json:
     stations = f'SELECT ok, latitude, longitude, station, "data" FROM station_health WHERE {_REPORTED}'
-    events = 'SELECT magnitude, latitude, longitude, depth_km, "scale" FROM events WHERE $timeFilter ORDER BY time DESC'
+    events = 'SELECT magnitude, "scale", latitude, longitude, depth_km FROM events'
+    events += " WHERE $timeFilter ORDER BY time DESC"
     layers = [
         markers(
             "Earthquakes",
@@ -100,7 +106,7 @@ def _network() -> Json:
     condition = (
         f'SELECT station, "data", "state", flag, age_s, availability FROM station_health WHERE {_REPORTED}'
     )
-    flags = f"SELECT last(flag) AS flag FROM posteriors WHERE $timeFilter {_BY_TIME}, station fill(null)"
+    flags = _series("last", "posteriors", "flag", by="station")
     panels = [
         _MARKING,
         *(_reported(*column) for column in (("Stations", "stations"), ("Delivering", "stations_ok"))),
@@ -121,15 +127,15 @@ def _network() -> Json:
 
 
 def _station() -> Json:
-    def series(measurement: str, *columns: str) -> str:
-        return f'SELECT {_mean(*columns)} FROM "{measurement}" WHERE {_STATION} AND $timeFilter {_BY_TIME} fill(null)'
+    chosen = f"{_STATION} AND $timeFilter"
+    series = partial(_series, "mean", where=chosen)
 
     def now(title: str, column: str, **field: str) -> Json:
         query = f'SELECT "{column}" FROM station_health WHERE {_STATION} AND {_REPORTED}'
         return stat(title, query, column, 4, "", noValue=_NO_REPORT, **field)
 
-    flags = f"SELECT last(flag) AS flag FROM posteriors WHERE {_STATION} AND $timeFilter {_BY_TIME}, station fill(null)"
-    tests = f"SELECT p_value, validated, gcl, r_eqs, model FROM reliability WHERE {_STATION} ORDER BY time DESC LIMIT 24"
+    flags = _series("last", "posteriors", "flag", where=chosen, by="station")
+    tests = f"{_TESTS} ORDER BY time DESC LIMIT 24"
     panels = [
         _MARKING,
         *(now(*column) for column in (("Records", "data"), ("Model", "state"), ("Flag", "flag"))),
@@ -178,7 +184,7 @@ def _maps() -> Json:
     highest = (
         f'SELECT max("{probability}") AS highest FROM forecast_maps WHERE $timeFilter {_BY_TIME} fill(none)'
     )
-    test = f"SELECT p_value, validated, gcl, r_eqs FROM reliability WHERE {_STATION} AND time = 0${{test}}"
+    test = f"{_TESTS} AND time = 0${{test}}"
     r_d = _ramp(0.5, 0.7, 0.8, 0.9, 0.95)
     panels = [
         _MARKING,
@@ -247,27 +253,41 @@ def _maps() -> Json:
 
 
 def _skill() -> Json:
-    margin = f"SELECT last(log_ratio) - last(log_threshold) AS margin FROM trust WHERE $timeFilter {_BY_TIME}, station fill(none)"
-    records = "SELECT trusted, log_ratio, log_threshold, events FROM trust GROUP BY station ORDER BY time DESC LIMIT 1"
+    margin = "SELECT log_ratio - log_threshold AS margin FROM trust WHERE $timeFilter GROUP BY station"
+    records = "SELECT trusted, log_ratio, log_threshold, events FROM trust"
+    records += " GROUP BY station ORDER BY time DESC LIMIT 1"
     panels = [
         _MARKING,
-        stat("Are the geoelectric stations helping?", "SELECT sentence FROM verdict", "sentence", 20, noValue="Nothing has been scored yet"),
+        stat(
+            "Are the geoelectric stations helping?",
+            "SELECT sentence FROM verdict",
+            "sentence",
+            20,
+            noValue="Nothing has been scored yet",
+        ),
         table(
-            "Information gain per earthquake", "SELECT comparison, gain, low, high, events FROM skill", (24, 7), "Nothing has been scored yet",
+            "Information gain per earthquake",
+            "SELECT comparison, gain, low, high, events FROM skill",
+            (24, 7),
+            "Nothing has been scored yet",
             "With its 95% interval. A gain counts only if the whole interval is above zero.",
         ),
-        chart("Each station's evidence beyond the threshold", margin, "$tag_station", 14, about="A station is trusted above zero."),
+        chart(
+            "Each station's evidence beyond the threshold",
+            margin,
+            "$tag_station",
+            14,
+            about="A station is trusted above zero.",
+        ),
         table("Records", records, (10, 8), "No station has a record yet"),
-    ]  # fmt: skip
+    ]
     return dashboard("skill", "Skill", "2y", [], _ANNOTATIONS, panels)
 
 
 def _health() -> Json:
-    def worst(column: str, measurement: str, by: str = "") -> str:
-        return f'SELECT max("{column}") AS "{column}" FROM {measurement} WHERE $timeFilter {_BY_TIME}{by} fill(null)'
-
     problems = 'SELECT severity, "text" FROM problems WHERE time >= 0${report} AND time < 0${report} + 1s'
-    record = f"SELECT station, age_s, latency_s, availability, gaps, set_aside FROM station_health WHERE {_REPORTED}"
+    record = "SELECT station, age_s, latency_s, availability, gaps, set_aside FROM station_health"
+    record += f" WHERE {_REPORTED}"
     panels = [
         _MARKING,
         stat(
@@ -287,10 +307,10 @@ def _health() -> Json:
             (10, 9),
             _NO_REPORT,
         ),
-        chart("Age of the oldest station's data", worst("age_s", "station_health"), unit="s"),
+        chart("Age of the oldest station's data", _series("max", "station_health", "age_s"), unit="s"),
         chart(
             "Unread Kafka messages",
-            worst("lag", "kafka_lag", ', "partition"'),
+            _series("max", "kafka_lag", "lag", by="partition"),
             "$tag_partition",
             about="Only a cluster has any.",
         ),
@@ -304,7 +324,7 @@ def dashboards() -> list[Json]:
 
 
 def provision(folder: Path) -> list[Path]:
-    """Write Grafana's provisioning folder. Grafana takes the address and the token from its own environment."""
+    """Write Grafana's provisioning folder. Grafana takes the address and token from its environment."""
     source = {
         **{"name": "Telluria", **SOURCE, "access": "proxy", "url": "$TELLURIA_INFLUXDB_URL"},
         "database": "$TELLURIA_INFLUXDB_BUCKET",

@@ -26,6 +26,8 @@ class Unavailable(InputError):
 
 class Bucket:
     def __init__(self, url: str, org: str, name: str, token: str) -> None:
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("influxdb.token holds a line break or another character that no token has")
         self.name, self._org = name, org
         self.written = 0  # points
         self.refused = ""  # why the server last refused points for good
@@ -53,6 +55,7 @@ class Bucket:
 
     def ensure(self) -> None:
         """Make the bucket if there is none, to keep its points for ever."""
+        self.query("SHOW DATABASES")  # the library fails obscurely on another kind of server
         with self._asking():
             buckets = self._client.buckets_api()
             if buckets.find_bucket_by_name(self.name) is None:
@@ -83,7 +86,7 @@ class Bucket:
                 log.error("InfluxDB refused points: %s", self.refused)
 
     def query(self, statement: str) -> list[dict[str, Any]]:
-        """The series of an InfluxQL statement, each with `columns`, `values` and perhaps `tags`. Times are in ns."""
+        """An InfluxQL statement's series: `columns`, `values` and perhaps `tags`. Times are in ns."""
         with self._asking():
             reply = self._http.post("/query", params={"db": self.name, "epoch": "ns"}, data={"q": statement})
             reply.raise_for_status()

@@ -22,7 +22,7 @@ _WRITERS: dict[type, Callable[[Any], str]] = {
 
 
 def tag_text(value: object) -> str:
-    """A tag as it is stored. It can hold no control character nor, at its end, a backslash, and is never empty."""
+    """A tag as stored. It can hold no control character, cannot end in a backslash, and is never empty."""
     return str(value).translate(_STORABLE) or "-"
 
 
@@ -35,7 +35,8 @@ class Measurement:
     def line(self, time_ns: int, simulated: bool, /, **values: Any) -> str:
         r"""One point. A field that is absent, None or not finite is left out.
 
-        >>> Measurement("m", ("station",), {"v": float, "c": float}).line(5, False, station="A B", v=0, c=math.nan)
+        >>> m = Measurement("m", ("station",), {"v": float, "c": float})
+        >>> m.line(5, False, station="A B", v=0, c=math.nan)
         'm,station=A\\ B,simulated=false v=0.0 5'
         """
         tags = "".join(f",{name}={tag_text(values[name]).translate(_TAG)}" for name in self.tags)

@@ -23,7 +23,7 @@ from monitor.store.database import EARLIEST_US, LATEST_US, Store
 EVERYTHING = "everything"  # the kind of an outbox row that asks for a rebuild
 OWNER = Measurement("owner", (), {"monitor": str, "build": str, "data": str})
 _LOCK_FILE = "publishing.lock"
-_ROWS_AT_ONCE = 20_000
+ROWS_AT_ONCE = 20_000
 _LAST_NS = 2**63 - 2
 
 Span = tuple[int, int]
@@ -33,7 +33,7 @@ Span = tuple[int, int]
 def open_bucket(config: Config) -> Iterator[Bucket]:
     if (settings := config.influxdb) is None:
         raise InputError("the config has no [influxdb] section")
-    bucket = Bucket(settings.url, settings.org, settings.bucket, reveal(settings.token))
+    bucket = Bucket(settings.url, settings.org, settings.bucket, reveal(settings.token).strip())
     try:
         yield bucket
     finally:
@@ -121,14 +121,14 @@ class Publisher:
             progress(1 - left / max(total, left))
             self.step(1 + total // 100)
 
-    def step(self, most: int = _ROWS_AT_ONCE) -> bool:
-        """Publish the oldest rows. Returns whether there were any."""
+    def step(self, most: int = ROWS_AT_ONCE) -> int:
+        """Publish the oldest rows. Returns how many there were."""
         with self._turn():
             if rebuild := self._reader.value("SELECT max(id) FROM outbox WHERE kind = ?", EVERYTHING):
                 self._clear(rebuild)
             rows = self._reader.rows("SELECT * FROM outbox ORDER BY id LIMIT ?", most)
             if not rows or any(row["kind"] == EVERYTHING for row in rows):
-                return bool(rows)
+                return len(rows)
             for view in VIEWS:
                 spans: defaultdict[str, list[Span]] = defaultdict(list)
                 for row in (row for row in rows if row["kind"] == view.kind):
@@ -138,7 +138,7 @@ class Publisher:
                 self._replace(view, [(key, span) for key, found in spans.items() for span in _joined(found)])
             with self._writer.transaction():
                 self._writer.run("DELETE FROM outbox WHERE id <= ?", rows[-1]["id"])
-        return True
+        return len(rows)
 
     def _clear(self, row: int) -> None:
         """Empty the bucket of all that the store can give again, and ask for every series in full."""

@@ -8,7 +8,7 @@ from monitor.features import Live
 from monitor.publishing.feature import LINK
 from monitor.publishing.health import HEALTH, health_lines
 from monitor.publishing.influx import Bucket, Unavailable
-from monitor.publishing.publisher import Publisher, backlog, open_bucket
+from monitor.publishing.publisher import ROWS_AT_ONCE, Publisher, backlog, open_bucket
 from monitor.store.database import Store
 
 log = logging.getLogger("telluria")
@@ -21,27 +21,28 @@ _LONGEST_PAUSE_S = 10
 def publish(live: Live) -> None:
     with open_bucket(live.config) as bucket, Store(live.config.directory) as reader:
         publisher = Publisher(live.config, bucket, reader, live.hub.store, live.stop)
-        next_health = next_pruning = 0.0
-        failures, connected = 0, False
+        started, next_round, next_pruning, failures = time.monotonic(), 0.0, 0.0, 0
         while not live.stop.wait(min(2**failures, _LONGEST_PAUSE_S)):
+            now = time.monotonic()
             try:
-                if not connected:
+                if due := failures or now > next_round:
                     publisher.connect()
-                publisher.step()
-                if not connected or time.monotonic() > next_health:
-                    next_health = time.monotonic() + _HEALTH_EVERY_S
                     bucket.write(list(health_lines(reader, time.time_ns(), backlog(reader))))
-                    live.hub.link(LINK, None)
-                if time.monotonic() > next_pruning:
+                    next_round = now + min(_HEALTH_EVERY_S, 2 + now - started)  # sooner while the hub is new
+                if now > next_pruning:
                     _prune_health(bucket)
-                    next_pruning = time.monotonic() + DAY_US / 1e6
-                failures, connected = 0, True
+                    next_pruning = now + DAY_US / 1e6
+                while publisher.step() >= ROWS_AT_ONCE and time.monotonic() < next_round:
+                    pass
+                if due:
+                    live.hub.link(LINK, None)
+                failures = 0
             except Unavailable as error:
                 if not live.stop.is_set():
                     if not failures:
                         log.warning("%s; trying again", error)
                     live.hub.link(LINK, str(error))
-                failures, connected = min(failures + 1, 10), False
+                failures = min(failures + 1, 10)
             if bucket.refused:
                 with live.hub.store.transaction():
                     live.hub.notice(LINK, f"InfluxDB refused some points for good: {bucket.refused}")

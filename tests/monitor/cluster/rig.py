@@ -98,7 +98,7 @@ class Network:
         )
 
     def advance(self, blocks):
-        """Move on to the middle of a block, when those before it have closed, and list five more earthquakes."""
+        """Move on to the middle of a block, so that those before it close, and list five earthquakes."""
         until_us = (self.now_us // BLOCK_US + blocks) * BLOCK_US + BLOCK_US // 2
         assert until_us < self._records[-1][0].end_us, "the records are used up"
         for packet, record in self._records:

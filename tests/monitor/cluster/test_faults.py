@@ -20,6 +20,8 @@ from ingest.kafka.messages import encode_packets
 from models.geoelectric.blocks import BLOCK_US
 from models.times import YEAR_US
 from monitor.cluster.connection import broker_of
+from monitor.cluster.intake import load_cursors
+from monitor.cluster.worker import load_shards
 from monitor.config import load_config
 from monitor.hub.health import problems
 from monitor.store.database import Store
@@ -279,6 +281,7 @@ def test_the_hub_reports_partitions_that_nobody_reads(cluster, same_as_clean):
 
 def move_by_backup(monitor, telluria, tmp_path, edit=lambda text: text):
     """Back up in mid-stream, lose the folder, and start the same roles on a restored one."""
+    monitor.settle()
     names = [role.command[-1] for role in monitor.roles if role.alive]
     with in_mid_stream(monitor):
         telluria("backup", monitor.folder, tmp_path / "backup.zip")
@@ -289,6 +292,13 @@ def move_by_backup(monitor, telluria, tmp_path, edit=lambda text: text):
     monitor.folder.mkdir()
     (monitor.folder / "telluria.toml").write_text(edit(text))
     telluria("restore", tmp_path / "backup.zip", monitor.folder)
+    with Store(monitor.folder) as store:
+        assert store.value("SELECT count(*) FROM checkpoints") == len(CODES)
+    if (config := load_config(monitor.folder)).kafka:
+        broker = broker_of(config)
+        shards = load_shards(config, broker, broker.topics(), [0, 1, 2, 3]).values()
+        assert {code for shard in shards for code in shard.workers} == set(CODES)
+        assert len(load_cursors(broker, broker.topics())) >= 2
     for name in names:
         monitor.start(name)
 

@@ -70,7 +70,7 @@ def test_indexes_and_posteriors_are_the_stores_and_a_rebuild_gives_the_same(tmp_
         assert len(records) == 500
 
         bucket.write(["indexes,station=GONE,simulated=false coverage=1 5"])
-        assert "5,000 points" in telluria("republish", tmp_path).stderr.replace("5,001", "5,000")
+        assert "5,001 points" in telluria("republish", tmp_path).stderr
         assert points(bucket, *ALL) == found
 
 

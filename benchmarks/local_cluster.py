@@ -1,0 +1,62 @@
+"""A real broker and a cluster's processes, for the length of a benchmark."""
+
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from deploy import servers
+from monitor.config import Config, load_config
+
+_PATIENCE_S = 600
+_TOKEN = "a-token-for-benchmarks-only"
+
+
+class LocalCluster:
+    def __init__(self, folder: Path, stack: ExitStack) -> None:
+        self.folder, self._stack = folder, stack
+        self.roles: list[subprocess.Popen[bytes]] = []
+        *kafka_ports, influxdb_port = servers.free_ports(3)
+        self._kafka = servers.Kafka(folder / "kafka", kafka_ports)
+        self._influxdb = servers.InfluxDB(folder / "influxdb", influxdb_port, _TOKEN)
+        for server in (self._kafka, self._influxdb):
+            stack.callback(server.stop, signal.SIGKILL)
+            server.start()
+
+    def configure(self, settings: str) -> Config:
+        common = f"""simulated = true
+            region.preset = "taiwan"
+            web.port = 0
+            kafka.servers = ["{self._kafka.address}"]
+            influxdb = {{ url = "{self._influxdb.url}", token = "{_TOKEN}" }}
+        """
+        (self.folder / "telluria.toml").write_text(common + settings)
+        return load_config(self.folder)
+
+    def start(self, role: str) -> int:
+        """Returns the process's id."""
+        command = [str(Path(sys.executable).with_name("telluria")), "run", str(self.folder), "--role", role]
+        self.roles.append(process := subprocess.Popen(command))
+        self._stack.callback(process.wait)
+        self._stack.callback(process.kill)
+        return process.pid
+
+    def wait_for(self, condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + _PATIENCE_S
+        while not condition():
+            if time.monotonic() > deadline or any(role.poll() is not None for role in self.roles):
+                raise SystemExit("the cluster has stalled, or one of its roles has ended")
+            time.sleep(0.2)
+
+
+@contextmanager
+def local_cluster() -> Iterator[LocalCluster]:
+    if missing := [tool for name in servers.VERSIONS for tool in servers.missing_tools(name)]:
+        print(f"not run: real Kafka and InfluxDB servers need {', '.join(missing)}")
+        sys.exit()
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        yield LocalCluster(Path(folder), stack)

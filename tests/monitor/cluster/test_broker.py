@@ -1,0 +1,168 @@
+import shutil
+import subprocess
+from dataclasses import replace
+from threading import Event
+
+import pytest
+from kafka.errors import KafkaError
+
+from deploy import servers
+from ingest.kafka.broker import PACKETS, read_to_end
+from ingest.kafka.membership import Membership
+from models.errors import InputError
+from monitor.cluster.connection import broker_of
+from monitor.cluster.intake import KafkaIntake, load_cursors
+from tests.monitor.hub.monitors import configure
+from tests.monitor.worker.streams import noise, packets_of
+from tests.servers import require, running, wait_for
+
+PASSWORD = "a-password-for-tests"
+
+
+@pytest.fixture(scope="module")
+def kafka(tmp_path_factory):
+    """A broker that also has a listener with TLS and SASL, at `secure`."""
+    require("kafka")
+    if not shutil.which("openssl"):
+        pytest.skip("a broker with TLS needs openssl")
+    folder, (*ports, secure) = tmp_path_factory.mktemp("kafka"), servers.free_ports(3)
+    subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1"]
+    request = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-keyout",
+        "key.pem",
+        "-out",
+        "ca.pem",
+    ]
+    subprocess.run([*request, *subject], cwd=folder, check=True, capture_output=True)
+    (folder / "both.pem").write_text((folder / "key.pem").read_text() + (folder / "ca.pem").read_text())
+    module = "org.apache.kafka.common.security.plain.PlainLoginModule"
+    server = servers.Kafka(folder, ports)
+    server.secure = f"127.0.0.1:{secure}"
+    server.properties |= {
+        "listeners": f"{server.properties['listeners']},SASL_SSL://{server.secure}",
+        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL",
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": str(folder / "both.pem"),
+        "sasl.enabled.mechanisms": "PLAIN",
+        "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{module} required user_telluria="{PASSWORD}";',
+        "log.retention.check.interval.ms": "200",
+        "log.initial.task.delay.ms": "0",
+    }
+    yield from running(server)
+
+
+@pytest.fixture
+def broker(kafka, tmp_path):
+    return broker_of(
+        configure(
+            tmp_path, f'[kafka]\nservers = ["{kafka.address}"]\nprefix = "{tmp_path.name}"\npartitions = 2'
+        )
+    )
+
+
+def test_replayed_history_outlives_the_retention_check(broker):
+    packets = broker.topics()[PACKETS]
+    witness = replace(broker, prefix="witness").topics()[PACKETS]
+    history = packets_of(noise(100))
+    with broker.sender(Event()) as sender, broker.consumer() as reader:
+        intake = KafkaIntake(sender, broker.topics(), {})
+        intake.packets(history)
+        intake.save()
+        for offset in (1, 2):  # records dated by their data, as ours are not, show two checks go by
+            sender.send(witness, b"A", b"", partition=0, timestamp_ms=history[0].start_us // 1000)
+            sender.confirm()
+            wait_for(
+                lambda offset=offset: (
+                    reader.beginning_offsets(witness.partitions)[witness.partition(0)] == offset
+                )
+            )
+        assert len(list(read_to_end(reader, dict.fromkeys(packets.partitions, 0)))) == 1
+
+
+def test_a_cursor_is_never_saved_past_a_packet_that_kafka_refused(broker):
+    topics = broker.topics()
+    with broker.sender(Event()) as sender:
+        intake = KafkaIntake(sender, topics, {})
+        intake.save_cursor("source", 1)
+        intake.save()
+        sender.send(topics[PACKETS], b"A", b"", timestamp_ms=2**42)
+        intake.save_cursor("source", 2)
+        with pytest.raises(KafkaError):
+            intake.save()
+    assert load_cursors(broker, topics) == {"source": 1}
+
+
+def test_a_member_notices_that_one_of_its_partitions_has_stopped(broker):
+    packets = broker.topics()[PACKETS]
+    with broker.sender(Event()) as sender, broker.consumer(group_id=broker.group) as consumer:
+        member = Membership(consumer, packets, lambda numbers: dict.fromkeys(numbers, 0), print, stall_s=3)
+        wait_for(lambda: member.poll(200) or consumer.assignment())
+        consumer.pause(packets.partition(1))  # as a client does that has lost track of it
+
+        def carry_on():
+            for number in (0, 1):
+                sender.send(packets, b"A", b"", partition=number)
+            sender.confirm()
+            assert 1 not in member.poll(200)
+
+        with pytest.raises(KafkaError, match=r"1\] have unread packets"):
+            wait_for(carry_on)
+
+
+def test_a_changed_number_of_partitions_is_refused(broker):
+    broker.topics()
+    with pytest.raises(InputError, match=r"has 2 partitions and kafka\.partitions is 3"):
+        replace(broker, partitions=3).topics()
+
+
+@pytest.mark.parametrize(
+    ("password", "trusted", "ok"),
+    [(PASSWORD, True, True), ("a-wrong-one", True, False), (PASSWORD, False, False)],
+)
+def test_tls_and_sasl(kafka, tmp_path, telluria, monkeypatch, password, trusted, ok):
+    monkeypatch.setenv("KAFKA_SECRET", password)
+    section = f'[kafka]\nservers = ["{kafka.secure}"]\ntls = true\n'
+    section += 'sasl = "PLAIN"\nusername = "telluria"\npassword = "${KAFKA_SECRET}"\n'
+    configure(tmp_path, section + f'ca_file = "{kafka.folder}/ca.pem"' * trusted)
+    done = telluria("check", tmp_path, ok=ok)
+    assert ("topics named telluria.* are ready" in done.stdout) == ok
+    assert password not in done.stdout + done.stderr
+
+
+def test_a_backup_is_not_restored_onto_topics_that_hold_other_data(broker, tmp_path, telluria):
+    telluria("backup", tmp_path, tmp_path / "backup.zip")
+    other = replace(broker, prefix="other")
+    with other.sender(Event()) as sender:
+        sender.send(other.topics()[PACKETS], b"A", b"")
+        sender.confirm()
+    configure(
+        tmp_path / "new",
+        f'[kafka]\nservers = {broker.connection["bootstrap_servers"]}\nprefix = "other"\npartitions = 2',
+    )
+    assert (
+        "does not come from"
+        in telluria("restore", tmp_path / "backup.zip", tmp_path / "new", ok=False).stderr
+    )
+    assert not (tmp_path / "new/telluria.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ('servers = ["kafka://host:9092"]', "HOST:PORT"),
+        ('sasl = "PLAIN"\nusername = "a"\npassword = "b"', "unencrypted"),
+        ('username = "a"', "go together"),
+        ('ca_file = "ca.pem"', "need tls"),
+        ('tls = true\nca_file = "absent.pem"', "cannot be used"),
+        ('retention = "5min"', "would lose packets"),
+    ],
+)
+def test_unsound_settings_are_refused(tmp_path, setting, cause):
+    with pytest.raises(InputError, match=cause):
+        broker_of(configure(tmp_path, f"[kafka]\n{setting}"))
