@@ -1,13 +1,12 @@
 """`telluria catalog`, the whole command, beside scripts that only read with pandas and with ObsPy."""
 
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.timing import TELLURIA, run_command
 
 CSV_ROWS, QUAKEML_EVENTS = 415_000, 20_000
 PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1], parse_dates=['time'], date_format='ISO8601')"
@@ -36,23 +35,11 @@ def events(count: int) -> list[tuple[str, ...]]:
     return list(zip(times, *columns, strict=True))
 
 
-def timed(command: list[str], repeats: int) -> tuple[float, float]:
-    """The wall and CPU seconds of the quickest run."""
-    runs = []
-    for _ in range(repeats):
-        cpu, wall = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        runs.append((time.perf_counter() - wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu))
-    return min(runs)
-
-
 def compare(label: str, path: Path, script: str, repeats: int) -> tuple[float, float]:
-    ours = timed([str(Path(sys.executable).with_name("telluria")), "catalog", str(path)], 3)
-    theirs = timed([sys.executable, "-c", script, str(path)], repeats)
-    print(
-        f"{label}: telluria {ours[0]:.2f} s (CPU {ours[1]:.2f}), script {theirs[0]:.2f} s (CPU {theirs[1]:.2f})"
-    )
-    return ours[0], theirs[0]
+    ours_s, megabytes = min(run_command(TELLURIA, "catalog", path) for _ in range(5))
+    theirs_s = min(run_command(sys.executable, "-c", script, path) for _ in range(repeats))[0]
+    print(f"{label}: telluria {ours_s:.2f} s in {megabytes:.0f} MB, the script {theirs_s:.2f} s")
+    return ours_s, theirs_s
 
 
 if __name__ == "__main__":
@@ -60,7 +47,7 @@ if __name__ == "__main__":
         file = Path(folder, "catalog")
         for rows in (100, CSV_ROWS):
             file.write_text("time,lon,lat,depth,M\n" + "".join(",".join(row) + "\n" for row in events(rows)))
-            ours_s, pandas_s = compare(f"{rows:,} CSV rows, pandas", file, PANDAS, 3)
+            ours_s, pandas_s = compare(f"{rows:,} CSV rows, pandas", file, PANDAS, 5)
         print(f"  {ours_s / pandas_s:.2f} times pandas' time, with the table written out (target: at most 2)")
 
         body = "".join(EVENT.format(number, *row) for number, row in enumerate(events(QUAKEML_EVENTS)))

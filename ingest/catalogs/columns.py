@@ -7,21 +7,21 @@ from ingest.files.tables import Table
 from ingest.files.time_columns import is_time_header
 
 _UNIT = "(deg|degrees?|dd|km|m|def|wgs84)?"
-_PREFIX = "(origin|event|ev|epi|epicent(er|re)|hypo|hypocent(er|re)|focal|preferred|pref|decimal)?"
+_PREFIX = "(source|properties|origin|event|ev|(epi|hypo)(cent(er|re))?|focal|preferred|pref|decimal)?"
 # Within a role, an earlier pattern wins over a later one.
 ROLES = {
     "latitude": [
-        f"{_PREFIX}(lat|latitud[eo]?|latitudine|lintang|enlem|breite|緯度|纬度|北緯|위도)[ns]?{_UNIT}"
+        f"{_PREFIX}(lat|evla|latitud[eo]?|latitudine|lintang|enlem|breite|緯度|纬度|北緯|위도)[ns]?{_UNIT}"
     ],
     "longitude": [
-        f"{_PREFIX}(lon|long|lng|longitud[eo]?|longitudine|bujur|boylam|lange|經度|经度|経度|東經|경도)[ew]?{_UNIT}"
+        f"{_PREFIX}(lon|evlo|long|lng|longitud[eo]?|longitudine|bujur|boylam|lange|經度|经度|経度|東經|경도)[ew]?{_UNIT}"
     ],
     "depth": [
-        f"{_PREFIX}(depth|dep|prof|profundidade?|profondita|profondeur|kedalaman|derinlik|der|tiefe"
+        f"{_PREFIX}(depth|dep|evdp|prof|profundidade?|profondita|profondeur|kedalaman|derinlik|der|tiefe"
         f"|(震源)?深度|深さ|깊이)(in)?{_UNIT}"
     ],
     "magnitude": [
-        f"{_PREFIX}(mag|magnitud[eo]?|magnitudo|buyukluk|(地震)?規模|规模|震级m?|震級|マグニチュード|규모)(value)?",
+        f"{_PREFIX}(mag|magnitud[eo]?|magnitudo|buyukluk|规模|震级m?|震級|マグニチュード|규모)(value)?",
         "m|xm|mag1",
     ],
     "magnitude_type": [
@@ -36,7 +36,7 @@ ROLES = {
 # Columns named for a scale, in the order in which they are preferred.
 SCALES = {
     "Mw": "(mag(nitude)?)?mw(def|mag)?|momentmagnitude",
-    "ML": "(mag(nitude)?)?ml(mag)?|localmagnitude|芮氏規模",
+    "ML": "(mag(nitude)?)?ml(mag)?|localmagnitude|richter|(芮氏|地震)?規模",
     "Mj": "mj(ma)?",
     "Ms": "(mag(nitude)?)?ms(mag)?",
     "mb": "(mag(nitude)?)?mb(mag)?",

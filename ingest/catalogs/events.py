@@ -35,6 +35,9 @@ def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
 def _depths_km(table: Table) -> Floats:
     found = known.columns_for(table, "depth")
     if not found:
+        if "\ufffd" in "".join(table.header):
+            raise table.lacks("column of depths")
+        table.notes.append(f"{table.name}: no column of depths was found")
         return np.full(len(table), np.nan)
     column = found[0]
     depth = table.numbers(column, known.spelled_depth)
@@ -58,25 +61,38 @@ def _holds_scales(table: Table, column: int) -> bool:
     return 2 * sum(bool(known.SCALE_NAME.fullmatch(name)) for name in names) > len(names)
 
 
-def _magnitudes(table: Table) -> tuple[Floats, Array]:
-    """With a column for each scale, a row's magnitude is the first that it has; there 0 means none."""
-    scales = {i: scale for scale, name in known.SCALES.items() for i in known.columns_like(table, [name])}
-    general = known.columns_for(table, "magnitude")[:1]
-    magnitude, kinds = np.full(len(table), np.nan), np.full(len(table), "", dtype=object)
-    for column in general or scales:
-        values = table.numbers(column, known.spelled_magnitude)
-        values[(values <= -9) | np.isin(values, [9.9, 9.99, *_FILLS])] = np.nan
-        table.reject_cells(column, values > 10, "is not a magnitude")
-        take = np.isnan(magnitude) & ((values != 0) | (len(general or scales) == 1))
-        magnitude[take] = values[take]
-        stated = [s for word in words_of(table.header[column]) for s in known.SCALES if word == s.lower()]
-        kinds[take] = scales.get(column, "".join(stated[:1]))
+def _magnitude_types(table: Table, column: int) -> Array:
+    """From a column of types, or else from the magnitude's header: `Mag (ML)`."""
     typed = known.columns_for(table, "magnitude_type")
-    typed += [i for i in known.columns_like(table, [*known.ROLES["type"][1:]]) if _holds_scales(table, i)]
-    if typed and general:
-        names, which = table.labels(typed[0])
-        names = ["" if name.lower() in NO_VALUE else "ML" if name == "芮氏規模" else name for name in names]
-        kinds = np.array(names, dtype=object)[which]
+    typed += [i for i in known.columns_like(table, known.ROLES["type"][1:]) if _holds_scales(table, i)]
+    if not typed:
+        stated = [scale for scale in known.SCALES if scale.lower() in words_of(table.header[column])]
+        return np.full(len(table), "".join(stated[:1]), dtype=object)
+    names, which = table.labels(typed[0])
+    names = ["" if name.lower() in NO_VALUE else "ML" if name == "芮氏規模" else name for name in names]
+    return np.array(names, dtype=object)[which]
+
+
+def _magnitudes(table: Table) -> tuple[Floats, Array]:
+    """A row's plain magnitude, or else the first that it has in a column named for a scale.
+
+    Among several such columns, 0 means none. A column that the options name is the only one.
+    """
+    scales = {i: scale for scale, name in known.SCALES.items() for i in known.columns_like(table, [name])}
+    columns = known.columns_for(table, "magnitude")[:1]
+    if "magnitude" not in table.options.columns:
+        columns += scales
+    magnitude, kinds = np.full(len(table), np.nan), np.full(len(table), "", dtype=object)
+    for column in columns:
+        if not (wanted := np.isnan(magnitude)).any():
+            break
+        values = table.numbers(column, known.spelled_magnitude)
+        wanted &= (values > -9) & ~np.isin(values, [9.9, 9.99, *_FILLS])
+        if column in scales and len(columns) > 1:
+            wanted &= values != 0
+        table.reject_cells(column, wanted & (values > 10), "is not a magnitude")
+        magnitude[wanted] = values[wanted]
+        kinds[wanted] = scales[column] if column in scales else _magnitude_types(table, column)[wanted]
     return magnitude, kinds
 
 
@@ -162,25 +178,22 @@ def _require_columns(table: Table) -> None:
 def events_of(table: Table) -> Reading:
     """The table's earthquakes. Repeats are still among them."""
     _require_columns(table)
+    times = time_columns(table)
+    table.check_rows()
     excluded, kinds = _not_earthquakes(table)
-    table.damaged[excluded] = True  # so that what is wrong with them stops nothing
-    is_cwa = any(key_of(header) == "epicenterlatitude" for header in table.header)
-    time_us = row_times(table, time_columns(table), 8 * HOUR_US if is_cwa else None)
-    latitude, longitude = (
-        _coordinate(table, "latitude", 90, "south"),
-        _coordinate(table, "longitude", 360, "west"),
-    )
-    depth_km = _depths_km(table)
-    magnitude, magnitude_type = _magnitudes(table)
-
+    table.leave_out(excluded)
     if kinds:
         listed = ", ".join(f"{count:,} {name}" for name, count in kinds.most_common())
         table.notes.append(f"{table.name}: {kinds.total():,} left out as not earthquakes: {listed}")
-    unsized = np.isnan(magnitude) & ~table.damaged
-    unplaced = np.isnan(latitude + longitude) & ~table.damaged & ~unsized
-    table.remark(unsized, "without a magnitude left out")
-    table.remark(unplaced, "without a position left out")
-    rows = np.flatnonzero(~(table.damaged | unsized | unplaced))
+    latitude = _coordinate(table, "latitude", 90, "south")
+    longitude = _coordinate(table, "longitude", 360, "west")
+    depth_km = _depths_km(table)
+    magnitude, magnitude_type = _magnitudes(table)
+    unsized = table.leave_out(np.isnan(magnitude), "without a magnitude")
+    table.leave_out(np.isnan(latitude + longitude), "without a position")
+    is_cwa = any(key_of(header) == "epicenterlatitude" for header in table.header)
+    time_us = row_times(table, times, 8 * HOUR_US if is_cwa else None)
+    rows = np.flatnonzero(~table.damaged)
     rows = rows[np.argsort(time_us[rows], kind="stable")]
 
     values = [column[rows] for column in (latitude, longitude, depth_km, magnitude)]

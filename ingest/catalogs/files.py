@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from ingest.catalogs.columns import is_catalog_header
 from ingest.catalogs.events import events_of
@@ -22,7 +21,7 @@ _ZMAP = ["longitude", "latitude", "year", "month", "day", "magnitude", "depth", 
 
 
 def _as_zmap(table: Table) -> Table:
-    """ZMAP has no header. Its year is a decimal one, which rounding may carry into the next."""
+    """ZMAP has no header, so it is told by its year and month."""
     shapes = enumerate((r"^\d{4}(\.\d*)?$|^[12]\.\d+[eE]", r"^(0?\d|1[0-2])(\.0*)?$|[eE]"), 2)
     if not (9 <= len(table.header) <= 13 and all(table.share_like(i, shape) > 0.5 for i, shape in shapes)):
         raise UnrecognisedError(
@@ -30,9 +29,6 @@ def _as_zmap(table: Table) -> Table:
             "number them like --columns time=1,latitude=2,longitude=3,depth=4,magnitude=5"
         )
     table.header[: len(_ZMAP)] = _ZMAP[: len(table.header)]
-    year, month, day = map(table.numbers, _ZMAP[2:5])
-    carried = (month == 12) & (day == 31) & (year % 1 == 0) & (year % 1 > 0).any()
-    table.columns[2] = pa.array(np.floor(year) - carried).cast(pa.string())
     return table
 
 

@@ -18,7 +18,9 @@ def _stem(name: str) -> str:
     """`Ex (mV/km)` is `ex`, `E-N` is `en`, and `AU.EX` is `ex`."""
     text = re.sub(r"^\w{1,2}\.(?=\w{2,3}$)|[(\[].*", "", name).lower()
     words = re.findall(r"[^\W_]+", text)
-    stems = [*("".join(words[:count]) for count in (1, 2)), *words[1:], "".join(words)[3:]]
+    stems = [*("".join(words[:count]) for count in (1, 2)), *words[1:]]
+    if name.isupper() and name != "INDEX":  # after an IAGA code
+        stems.append("".join(words)[3:])
     return next((stem for stem in stems if any(stem in pair for pair in _PAIRS)), "")
 
 

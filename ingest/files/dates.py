@@ -211,10 +211,8 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> Clock:
     _order_dates(fields, day_order)
     by_ordinal = (fields["ordinal"] >= 1) & (fields["ordinal"] <= 366)
     fields["month"][by_ordinal] = fields["day"][by_ordinal] = 1
-    clock = compose(
-        *(fields[name] for name in ("year", "month", "day", "hour", "minute")),  # type: ignore[call-arg]
-        second_us=fields["sec"] * SECOND_US + fields["fraction"],
-    )
+    year, month, day, hour, minute = (fields[name] for name in ("year", "month", "day", "hour", "minute"))
+    clock = compose(year, month, day, hour, minute, fields["sec"] * SECOND_US + fields["fraction"])
     zone_minutes = fields["zone_sign"] * (fields["zone_hour"] * 60 + fields["zone_minute"])
     shift_minutes = np.where(by_ordinal, fields["ordinal"] - 1, 0) * 1440 - zone_minutes
     valid = (clock.time_us != NO_TIME) & (np.abs(zone_minutes) <= 14 * 60)

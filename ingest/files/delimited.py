@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -139,7 +139,7 @@ def _table(name: str, text: str, layout: Layout, lines_above: int, options: Read
 
     if columns := _even_columns(text, delimiter, width, heading):
         table = Table(name, header, columns, place_of, options, delimiter)
-        _reject_swallowed_rows(table, text)
+        table.row_checks.append(partial(_reject_swallowed_rows, table, text))
         return table
     rows = numbered_rows()[1]
     if len(rows) * width > 20 * len(text) + MAX_LINE:
@@ -147,8 +147,10 @@ def _table(name: str, text: str, layout: Layout, lines_above: int, options: Read
     padded = [row if len(row) == width else (row + [""] * width)[:width] for row in rows]
     table = Table.of_rows(name, header, padded, place_of, options)
     table.delimiter = delimiter
-    _reject_swallowed_rows(table, text)
-    _reject_uneven(table, rows, layout)
+    table.row_checks += [
+        partial(_reject_swallowed_rows, table, text),
+        partial(_reject_uneven, table, rows, layout),
+    ]
     if width > 1 and (count := sum(line.count(delimiter) >= width - 1 for line in _COMMENTED.findall(text))):
         table.notes.append(f"{name}: rows that begin with # are comments; {count:,} left out")
     return table

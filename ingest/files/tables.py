@@ -54,6 +54,7 @@ class Table:
     options: ReadOptions = DEFAULT
     delimiter: str = ""
     notes: list[str] = field(default_factory=list)
+    row_checks: list[Callable[[], None]] = field(default_factory=list)
 
     @classmethod
     def of_rows(
@@ -74,6 +75,11 @@ class Table:
     @cached_property
     def damaged(self) -> Bools:
         return np.zeros(len(self), bool)
+
+    def check_rows(self) -> None:
+        """Report broken rows. It waits for the first read, so that a file of another kind is told first."""
+        while self.row_checks:
+            self.row_checks.pop(0)()
 
     def error(self, row: int, text: str) -> InputError:
         return InputError(f"{self.name}, {self.place_of(int(row))}: {text}")
@@ -97,6 +103,14 @@ class Table:
             raise self.error(first, f"{cause(first)}{others}. Mend the file, or give --skip-damaged")
         self.remark(rows, f"left out as damaged: {cause(first)}")
         self.damaged[rows] = True
+
+    def leave_out(self, rows: Bools, why: str = "") -> Bools:
+        """Drop rows, so that nothing else in them stops the reading. Returns those newly dropped."""
+        rows = rows & ~self.damaged
+        if why:
+            self.remark(rows, f"{why} left out")
+        self.damaged[rows] = True
+        return rows
 
     def reject_cells(self, column: Column, rows: Bools, what_is_wrong: str) -> None:
         self.reject(rows, lambda row: f"{self.quote(column, row)} {what_is_wrong}")
@@ -128,6 +142,7 @@ class Table:
         return found
 
     def cells(self, column: Column) -> pa.Array:
+        self.check_rows()
         return pc.ascii_trim_whitespace(self.columns[self.position(column)])
 
     def quote(self, column: Column, row: int) -> str:
@@ -165,7 +180,7 @@ class Table:
     def _decimal_mark(self) -> str | None:
         """What most of the table's unambiguous numbers use."""
         commas, points = (
-            sum(_matches(self.cells(i), pattern).sum() for i in range(len(self.columns)))
+            sum(self.share_like(i, pattern) for i in range(len(self.columns)))
             for pattern in (_SURELY_DECIMAL_COMMA, _SURELY_DECIMAL_POINT)
         )
         if commas or points:

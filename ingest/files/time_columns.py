@@ -81,14 +81,17 @@ def time_columns(table: Table) -> dict[str, int]:
     dates, times = _candidates(table, "date", _DATE), _candidates(table, "time", _TIME)
     if "time" not in table.options.columns:
         times += [i for i in fields.values() if table.share_like(i, r"^\d\d?:\d\d") > 0.8]  # `Hour`, `Jam`
-    day = {role: fields[role] for role in ("year", "month", "day") if role in fields}
+    day = {role: column for role, column in fields.items() if role not in _OF_DAY}
     named = {"time", "date"} & table.options.columns.keys()
     if len(day) == 3 and not named and ("minute" in fields or not (times or dates)):
         return fields
     if times:
         if table.share_like(times[0], _CLOCK_LIKE) > 0.5 or not len(table):
             if dates := [i for i in dates or dated_columns(table) if i != times[0]]:
-                return {"date": dates[0], "time": times[0]}
+                whole = (
+                    table.share_like(dates[0], r"[T ][0:]*[1-9]\d?:|:\d?[1-9]") > 0.5
+                )  # not just midnights
+                return {"time": dates[0]} if whole else {"date": dates[0], "time": times[0]}
             if len(day) == 3:
                 return {**day, "time": times[0]}
         return {"time": times[0]}
@@ -102,12 +105,14 @@ def time_columns(table: Table) -> dict[str, int]:
 def _dates_from_fields(table: Table, columns: dict[str, int]) -> pa.Array:
     """Historical catalogues leave an unknown month or day empty, or 0."""
     year, month, day = (np.nan_to_num(table.numbers(columns[role])) for role in ("year", "month", "day"))
+    if (year % 1).any():  # ZMAP's decimal year, which rounding may have carried into the next
+        year = np.floor(year) - ((month == 12) & (year % 1 < 0.5))
     if len(year) and 0 < year.max() < 200:
         raise table.error(
             0, f"{table.quote(columns['year'], 0)} does not give the century; write the full year"
         )
     table.remark((year > 0) & ((month == 0) | (day == 0)), "without a month or day, taken as the first")
-    parts = [np.clip(x + (x == 0) * (x is not year), -1, 9999) for x in (year, month, day)]
+    parts = np.clip([year, month + (month == 0), day + (day == 0)], -1, 9999)
     texts = [pa.array(np.where(x % 1, -1, x).astype(np.int64)).cast(pa.string()) for x in parts]
     return pc.binary_join_element_wise(pc.utf8_lpad(texts[0], 4, "0"), *texts[1:], "-")
 
@@ -132,10 +137,10 @@ def _with_time_of_day(table: Table, columns: dict[str, int], dates: Clock) -> Cl
     if "minute" not in columns:  # decimal hours
         seconds = np.round(hour * 3600, 3)
         hour, minute, second = seconds // 3600, seconds % 3600 // 60, seconds % 60
-    hour, minute = (np.where(x % 1, -1, x).astype(np.int64) for x in (hour, minute))
+    hours, minutes = (np.where(x % 1, -1, x).astype(np.int64) for x in (hour, minute))
     second_us = np.rint(second * SECOND_US + millisecond * 1000).astype(np.int64)
     one = np.ones(len(table), np.int64)
-    of_day = compose(1970 * one, one, one, hour, minute, second_us)
+    of_day = compose(1970 * one, one, one, hours, minutes, second_us)
     unread = (dates.time_us == NO_TIME) | (of_day.time_us == NO_TIME)
     return Clock(np.where(unread, NO_TIME, dates.time_us + of_day.time_us), dates.zoned, of_day.rolled)
 

@@ -19,11 +19,10 @@ from ingest.files.sources import Source, UnrecognisedError, open_sources, passed
 from ingest.packets import Packet
 from ingest.recordings import gems_dat, grf, seed
 from ingest.recordings.paths import known_station
-from ingest.recordings.pieces import Piece, Request, Spool, log
+from ingest.recordings.pieces import MAX_CHANNELS, Piece, Request, Spool, log
 from models.errors import InputError
 from models.times import DAY_US, HOUR_US, SECOND_US
 
-MAX_CHANNELS = 20_000
 _SURVEY_SHARE = 0.2  # of the progress bar
 _PIECES_AHEAD = 4
 

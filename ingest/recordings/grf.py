@@ -88,7 +88,7 @@ def _scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
             else:
                 stray += length
         at += length
-    return (found, len(data), stray + np.count_nonzero(data[at:])) if last else (found, at, stray)
+    return (found, len(data), stray + int(np.count_nonzero(data[at:]))) if last else (found, at, stray)
 
 
 @njit(cache=True, forceinline=True)

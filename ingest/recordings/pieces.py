@@ -18,6 +18,7 @@ from models.errors import InputError
 from models.times import SECOND_US
 
 PIECE_BYTES = 1 << 20
+MAX_CHANNELS = 20_000
 LARGEST_SHIFT = 0.1  # of a sample's period, when times need not be exact
 log = logging.getLogger("telluria")
 

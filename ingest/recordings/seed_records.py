@@ -136,7 +136,7 @@ def scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
                 found += 1
             else:
                 stray += length
-    return (found, len(data), stray + np.count_nonzero(data[at:] & 0xDF)) if last else (found, at, stray)
+    return (found, len(data), stray + int(np.count_nonzero(data[at:] & 0xDF))) if last else (found, at, stray)
 
 
 @njit(cache=True, forceinline=True)

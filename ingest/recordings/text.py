@@ -1,13 +1,14 @@
 """Waveforms as text: any table with times, IAGA-2002, LEMI-424, and bare values."""
 
+import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ingest.catalogs.columns import columns_for
+from ingest.catalogs.columns import ROLES, columns_like
 from ingest.files.channels import electric_pair, looks_electric
 from ingest.files.delimited import read_delimited
 from ingest.files.headers import key_of
@@ -17,7 +18,16 @@ from ingest.files.tables import Table
 from ingest.files.time_columns import dated_columns, is_time_header, row_times, time_columns
 from ingest.packets import Packet
 from ingest.recordings.paths import channel_in, known_station, table_station
-from ingest.recordings.pieces import Piece, Request, Spool, Stored, log, sampling_rate, timed_rows
+from ingest.recordings.pieces import (
+    MAX_CHANNELS,
+    Piece,
+    Request,
+    Spool,
+    Stored,
+    log,
+    sampling_rate,
+    timed_rows,
+)
 from models.arrays import Floats, Ints
 from models.errors import InputError
 from models.times import SECOND_US
@@ -55,9 +65,9 @@ _NUMBER_LIKE = r"^[-+−]?[.,]?\d[^:]*$"
 _MOST_CONFLICTS = 0.02  # of the rows
 
 
-def _without_fills(values: Floats) -> Floats:
+def _without_fills(values: Floats, fill: float) -> Floats:
     """A value such as -9999 or 99999 is a gap, unless the signal is near it."""
-    values[np.abs(values) >= 1e30] = np.nan
+    values[np.abs(values) >= min(fill, 1e30)] = np.nan
     suspect = np.isin(np.abs(values), np.round(_FILLS, 3))
     if suspect.any():
         ordinary = np.flatnonzero(~suspect & ~np.isnan(values))
@@ -88,15 +98,14 @@ def _value_columns(table: Table, taken: set[int | None]) -> dict[str, int]:
     return found
 
 
-def _times(table: Table, rows_before: int) -> tuple[Ints, set[int]]:
-    """Each row's time, and the columns that gave it."""
-    first_us, interval_us = table.options.first_sample_us, table.options.interval_us
-    if first_us is not None and interval_us and not dated_columns(table) and table.find("year") is None:
-        return first_us + (rows_before + np.arange(len(table))) * interval_us, set()
+def _time_columns(table: Table) -> dict[str, int]:
+    """No columns, where the options time a file that has no dates."""
+    timed = table.options.first_sample_us is not None and table.options.interval_us
+    if timed and not dated_columns(table) and table.find("year") is None:
+        return {}
     if table.header == ["1"]:
         raise UnrecognisedError(f"{table.name} has no times; give --first-sample and --sample-interval")
-    columns = time_columns(table)
-    return row_times(table, columns), set(columns.values())
+    return time_columns(table)
 
 
 def _in_order(table: Table, rows: Ints, time_us: Ints, values: list[Floats]) -> Ints:
@@ -113,7 +122,8 @@ def _in_order(table: Table, rows: Ints, time_us: Ints, values: list[Floats]) -> 
             f"{len(conflicts):,} rows repeat another's time with other values. Were the seconds or their "
             "fractions lost in a spreadsheet, or is it local time across a change of clocks (--time-zone)?",
         )
-    table.remark(np.isin(np.arange(len(table)), conflicts), "left out for repeating a time with other values")
+    if len(conflicts):
+        table.leave_out(np.isin(np.arange(len(table)), conflicts), "with another's time but other values")
     return rows[~repeat]
 
 
@@ -128,6 +138,8 @@ def _series(table: Table, station: str, labels: dict[str, int | None]) -> Iterat
     one = np.zeros(len(table), np.int64)
     stations, of_station = ([station], one) if labels["station"] is None else table.labels(labels["station"])
     channels, of_channel = ([""], one) if labels["channel"] is None else table.labels(labels["channel"])
+    if len(stations) * len(channels) > MAX_CHANNELS:
+        raise InputError(f"{table.name} names over {MAX_CHANNELS:,} stations and channels, the limit")
     keys = of_station.astype(np.int64) * len(channels) + of_channel
     rows = np.flatnonzero(~table.damaged)
     rows = rows[np.argsort(keys[rows], kind="stable")]
@@ -135,61 +147,96 @@ def _series(table: Table, station: str, labels: dict[str, int | None]) -> Iterat
         yield stations[of_station[group[0]]] or station, channels[of_channel[group[0]]], group
 
 
-def survey(source: Source, options: ReadOptions, spool: Spool) -> Iterator[Piece]:
-    """Text is slow to parse, so its numbers wait in the spool."""
-    lemi, iaga = _LEMI.match(source.head), _IAGA.match(source.head)
-    code = re.search(rb"(?i)\n IAGA code +(\w+)", source.head) if iaga else None
-    station = (
-        code[1].decode().upper()
-        if code
-        else (known_station if lemi else table_station)(source.name, options.known_stations)
-    )
-    recorder = station
-    rows_before, rate_hz = 0, None
+def _kept_columns(table: Table, columns: dict[str, int], station: str, named: bool) -> list[str]:
+    """Only the two channels where they are evident, so that damage in another column stops nothing."""
+    try:
+        return list(electric_pair(table.options.station or station, columns, table.options))
+    except InputError as error:
+        if not named and len(columns) > 2 and not any(map(looks_electric, columns)):
+            raise UnrecognisedError(str(error)) from None
+        return list(columns)
 
-    def is_header(name: str) -> bool:
-        return is_time_header(name) or looks_electric(name) or key_of(name) in ("doy", *_LABELS)
 
-    for table in read_delimited(source, options, is_header, _PART_CHARACTERS):
-        if lemi:
-            table.header[: len(_LEMI_HEADER)] = _LEMI_HEADER
-            recorder = source.name.rpartition("/")[0]
-        elif columns_for(table, "latitude") and (
-            columns_for(table, "magnitude") or columns_for(table, "depth")
-        ):
-            raise UnrecognisedError(f"{source.name} is an earthquake catalogue, not a waveform")
-        time_us, taken = _times(table, rows_before)
-        if iaga or lemi:
-            taken |= set(range(len(_LEMI_HEADER), len(table.header)))
+@dataclass
+class _File:
+    """What holds from one part of a file to the next."""
+
+    source: Source
+    spool: Spool
+    station: str
+    recorder: str
+    fill: float = math.inf  # the format's own: a value from which on there is none
+    rows: int = 0
+    rate_hz: float | None = None
+
+    def pieces(self, table: Table, times: dict[str, int]) -> Iterator[Piece]:
         labels = {role: _label_column(table, role) for role in _LABELS}
-        columns = _value_columns(table, {*taken, *labels.values()})
-        if len(table) and not columns:
+        columns = _value_columns(table, {*times.values(), *labels.values()})
+        if not columns:
             raise table.lacks("column of samples", UnrecognisedError)
         kept = list(columns)
-        if labels["station"] is None:  # so that damage in a column that is not wanted stops nothing
-            with suppress(InputError):
-                kept = list(electric_pair(options.station or station, columns, options))
-        values = [_without_fills(table.numbers(columns[name])) for name in kept]
-        for column in values if iaga else ():
-            column[column >= _IAGA_FILL] = np.nan
-        for own_station, channel, rows in _series(table, station, labels):
+        if labels["station"] is None:
+            kept = _kept_columns(table, columns, self.station, self.source.named)
+        if times:
+            time_us = row_times(table, times)
+        else:
+            steps = self.rows + np.arange(len(table))
+            time_us = (table.options.first_sample_us or 0) + steps * (table.options.interval_us or 0)
+        values = [table.numbers(columns[name]) for name in kept]
+        self.rows += len(table)
+
+        for station, channel, rows in _series(table, self.station, labels):
             rows = _in_order(table, rows, time_us, values)
-            rate_hz = sampling_rate(time_us[rows]) if len(rows) > 100 or not rate_hz else rate_hz
-            if rate_hz is None:
-                table.remark(np.arange(len(table)) == rows[0], "left out, as one row has no rate")
+            if len(rows) > 100 or not self.rate_hz:
+                self.rate_hz = sampling_rate(time_us[rows])
+            if not self.rate_hz:
+                log.warning("%s", table.error(rows[0], "left out, as one row does not tell a sampling rate"))
                 continue
             names = [channel] if channel else kept
-            arrays = [time_us[rows], *(column[rows] for column in values[: len(names)])]
-            stored = spool.add(source.name, b"".join(array.tobytes() for array in arrays))
-            span = int(arrays[0][0]), int(arrays[0][-1]) + round(2 * SECOND_US / rate_hz)
-            own_recorder = recorder if own_station == station else own_station
+            arrays = [time_us[rows], *(_without_fills(x[rows], self.fill) for x in values[: len(names)])]
+            stored = self.spool.add(table.name, b"".join(array.tobytes() for array in arrays))
             yield Piece(
-                own_station,
-                own_recorder,
+                station,
+                self.recorder if station == self.station else station,
                 (channel,) if channel else tuple(columns),
-                *span,
-                partial(_load, stored, names, rate_hz),
+                int(arrays[0][0]),
+                int(arrays[0][-1]) + round(2 * SECOND_US / self.rate_hz),
+                partial(_load, stored, names, self.rate_hz),
             )
-        rows_before += len(table)
+
+
+def _is_header(name: str) -> bool:
+    return is_time_header(name) or looks_electric(name) or key_of(name) in ("doy", *_LABELS)
+
+
+def _is_catalog(table: Table) -> bool:
+    placed = columns_like(table, ROLES["latitude"]) and columns_like(
+        table, ROLES["magnitude"] + ROLES["depth"]
+    )
+    return bool(placed) and not any(map(looks_electric, table.header))
+
+
+def survey(source: Source, options: ReadOptions, spool: Spool) -> Iterator[Piece]:
+    """Text is slow to parse, so its numbers wait in the spool."""
+    station = table_station(source.name, options.known_stations)
+    file = _File(source, spool, station, station)
+    if lemi := _LEMI.match(source.head):
+        file.station, file.recorder = (
+            known_station(source.name, options.known_stations),
+            source.name.rpartition("/")[0],
+        )
+    elif _IAGA.match(source.head):
+        file.fill = _IAGA_FILL
+        if code := re.search(rb"(?i)[\r\n] IAGA code +(\w+)", source.head):
+            file.station = file.recorder = code[1].decode().upper()
+
+    for table in read_delimited(source, options, _is_header, _PART_CHARACTERS):
+        if lemi:  # the columns after E4 are housekeeping
+            table.header = (_LEMI_HEADER + [""] * len(table.header))[: len(table.header)]
+        elif _is_catalog(table):
+            raise UnrecognisedError(f"{source.name} is an earthquake catalogue, not a waveform")
+        times = _time_columns(table)
+        if len(table):
+            yield from file.pieces(table, times)
         for text in table.notes:
             log.warning("%s", text)

@@ -66,6 +66,8 @@ KINDS = {
     '"[]"\t\t\t\t\t\t\t\t\t\t\n\t2021\t3\t14\t5\t6\t7.5\t-23.5\t121.25\t10\t4.5\n',
     "mm twice": "YYYY MM DD HH MM SS LAT LON DEP MAG\n2021 03 14 05 06 07.5 -23.5 121.25 10 4.5\n",
     "scales": "date,time,lat,lon,depth,mb,Ms,Mw\n20210314,50607.5,-23.5,121.25,10,4.5,0.0,\n",
+    "a scale stands in": "time,lat,lon,depth,Mag,Mw\n2021-03-14T05:06:07.5,-23.5,121.25,10,,4.5\n",
+    "the time twice": "date,time,lat,lon,depth,mag\n2021-03-14 05:06:07.5,05:06,-23.5,121.25,10,4.5\n",
     "one header over two": "time lat lon depth mag\n2021-03-14 05:06:07.5 -23.5 121.25 10 4.5\n",
     "metres and south": "time,lat (S),lon,depth,mag\n,deg,deg,m,\n2021-03-14T05:06:07.5,23.5,121.25,10000,4.5\n",
     "unix time": PLAIN + "1615698367500,-23.5,121.25,10,4.5\n",
@@ -147,6 +149,7 @@ def test_the_scale_is_kept(read, kind, scale):
         (PLAIN + "14/03/21 00:00,1,2,3,4\n", {"day_order": "dmy"}, "--day-order"),
         ("local time,lat,lon,mag\n2021-03-14 05:06,1,2,3\n", {"time_zone": "Asia/Taipei"}, "--time-zone"),
         (KINDS["cwa, by a spreadsheet"].encode("big5"), {"encoding": "big5"}, "--encoding"),
+        (("time,lat,lon,Profondità,mag\n" + ROW).encode("cp1252"), {"encoding": "cp1252"}, "--encoding"),
         ((PLAIN + ROW).encode("utf-16"), {"encoding": "utf-16"}, "--encoding utf-16"),
         (
             "time,y,x,size\n2021-03-14,1,2,3\n",
@@ -207,6 +210,18 @@ def test_history_before_1678_with_unknown_days_and_depths(read):
 def test_second_60_and_hour_24_roll_over(read):
     times = read(PLAIN + "1999-12-31T23:59:60,1,2,3,4\n2000-02-29T24:00:00,1,2,3,4\n").catalog.time_us
     assert times.tolist() == [parse_time("2000-01-01"), parse_time("2000-03-01")]
+
+
+def test_zmap_rounds_new_years_eve_into_the_next_year(read):
+    events = read("1 2 2020.500 7 2 4 10 0 0\n1 2 2021.000 12 31 4 10 23 0\n").catalog
+    assert events.time_us.tolist() == [parse_time("2020-07-02"), parse_time("2020-12-31T23:00")]
+
+
+def test_other_files_in_a_folder_are_passed_over(tmp_path):
+    (tmp_path / "a.csv").write_text(PLAIN + ROW)
+    (tmp_path / "notes.md").write_text("By time, depth and magnitude.\nFrom 2021, with gaps, sadly, too\n1\n")
+    reading = read_catalogs([tmp_path])
+    assert rows(reading) == EVENT and "notes.md" in reading.notes[0]
 
 
 def test_a_zone_with_summer_time(read):

@@ -183,10 +183,14 @@ def test_an_sds_archive_with_other_channels_bands_and_files(tmp_path, caplog):
         write(
             tmp_path / f"2020/XX/{p.station}/{p.channel}.D/XX.{p.station}..{p.channel}.D.2020.{number:03}", p
         )
-    (tmp_path / "README").write_text("An archive.\n")
+    (tmp_path / "README").write_text(
+        "An archive, by date, time and station.\nIt has, since 2020, two.\nNo more.\n1\n"
+    )
+    (tmp_path / "logger.log").write_text("2020-01-01 00:00:00 started\n2020-01-01 00:00:01 all is well\n")
+    (tmp_path / "map.png").write_bytes(b"\x89PNG\r\n" + COUNTS.tobytes())
     (tmp_path / "events.csv").write_text("time,lat,lon,mag\n2020-01-01,1,2,3\n")
     assert_same(series(read_waveforms([tmp_path])), unpacked(sorted(wanted, key=lambda p: p.start_us)))
-    assert all(word in caplog.text for word in ("README", "events.csv", "SEIS", "VQ1"))
+    assert all(word in caplog.text for word in ("README", "events.csv", "1 more", "SEIS", "VQ1"))
     chosen = series(read_waveforms([tmp_path], ReadOptions(channels={"AAA": ("vq1", "VQ2")})))
     assert set(chosen) == {("AAA", "vq1"), ("AAA", "VQ2"), ("BBB", "LQ1"), ("BBB", "LQ2")}
 
