@@ -15,13 +15,16 @@ from models.geography import Grid
 from models.seismicity.catalog import Catalog
 from models.seismicity.completeness import usable_mc
 from models.seismicity.etas.background import Background
-from models.seismicity.etas.fitting import TooFewEvents, fit_etas
+from models.seismicity.etas.fitting import Options, TooFewEvents, fit_etas
 from models.seismicity.gutenberg_richter import fit_gutenberg_richter
 from models.times import DAY_US, YEAR_US, format_time
 
 TRAINING_US = 10 * YEAR_US
 LEVEL_US = 2 * YEAR_US
 _PRIOR_EVENTS = 50
+# Left free, alpha comes out low: a round kernel misfits a long rupture, so its aftershocks get credited to
+# each other. Forecasts just after a large shock, which matter most, would then be several times too low.
+_OPTIONS = Options(least_alpha=0.9)
 
 
 def smoothed_map(events: Catalog, grid: Grid, span_days: float) -> Floats:
@@ -57,10 +60,9 @@ def train(
     depths_km = tuple(np.quantile(depths, (np.arange(10) + 0.5) / 10).tolist())
     model = ForecastModel(grid, start_us, end_us, law, usual, None, usual, depths_km, mw_offset)
     fit_from_us = max(start_us, first_us + min(YEAR_US, (end_us - first_us) // 10))
+    warm = previous.parameters if previous else None
     try:
-        fit = fit_etas(
-            catalog, grid.box, mc, fit_from_us, end_us, warm=previous.parameters if previous else None
-        )
+        fit = fit_etas(catalog, grid.box, mc, fit_from_us, end_us, _OPTIONS, warm)
     except TooFewEvents:
         return model
     etas = fit.model

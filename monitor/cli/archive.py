@@ -70,7 +70,7 @@ def archive(
             }
             text = (
                 f"Forecast {issue.number} of {report['time']} follows from the "
-                f"{issue.header['events']:,} events known then: no rate differs by more than {difference:.3%}."
+                f"{issue.header['events']:,} events known then, to within {difference:.3%}."
             )
     if json:
         print_json(report)

@@ -66,13 +66,13 @@ def forecast(
         if alves
         else {}
     )
+    if plot:
+        from monitor.plots.forecasts import draw_forecast
+
+        draw_forecast(issued, horizon_days, magnitude, area.scale, plot)
     write_forecast(issued, horizon_days, magnitude, format, {"scale": area.scale, "basis": basis}, more)
     total, usual = (rate(horizon_days, magnitude).sum() for rate in (issued.rate, issued.usual_rate))
     note(
         f"{total:.3g} earthquakes of {area.scale} {magnitude:g} or more are expected in the {horizon} from "
         f"{format_time(at_us)}; {usual:.3g} is usual. {basis}"
     )
-    if plot:
-        from monitor.plots.forecasts import draw_forecast
-
-        draw_forecast(issued, horizon_days, magnitude, area.scale, plot)

@@ -19,18 +19,25 @@ from monitor.forecasting.settings import mw_offset
 from monitor.output import note
 from monitor.regions import Region
 
-_SAME_QUALITY = 0.25
+_SAME_QUALITY = 0.12  # in mean magnitude
 _MARGIN = (
     0.3  # on a thin file's estimated completeness: too high costs some sharpness, too low is false quiet
 )
 _SAME_EVENT_US = 5 * SECOND_US
 
 
-def _completeness(events: Catalog, least: float) -> float:
-    """Of the latest events. A handful vouch only for their own sizes."""
-    if len(events) < MIN_EVENTS:
-        return max(least, float(events.magnitude.min()))
-    return usable_mc(events[-RECENT_EVENTS:].magnitude, least)
+def _completeness(thin: Catalog, least: float) -> float:
+    """Lists of felt events thin out so gently that the mean magnitude is a safer guide than the mode."""
+    magnitudes = thin.magnitude[-RECENT_EVENTS:]
+    return max(usable_mc(magnitudes, least), float(magnitudes.mean())) + _MARGIN
+
+
+def _is_thinner(events: Catalog, fullest: Catalog, least: float) -> bool:
+    """Whether its latest events are clearly larger than those of the fullest file, for want of small ones."""
+    own, usual = (c.at_least(least).magnitude[-RECENT_EVENTS:] for c in (events, fullest))
+    if not len(own) or not len(usual):
+        return False
+    return own.mean() - usual.mean() > max(_SAME_QUALITY, 2 * usual.std() / np.sqrt(len(own)))
 
 
 def _offset(thin: Catalog, full: Catalog, region: Region) -> float:
@@ -54,9 +61,9 @@ def known_from_files(
         before = "" if at_us is None else f" before {format_time(at_us)}"
         raise InputError(f"the catalogue has no earthquake in the region{before}")
     at_us = max(int(events.time_us[-1]) + 1 for events in inside.values()) if at_us is None else at_us
-    levels = {path: _completeness(events, region.mc) for path, events in inside.items()}
-    level = levels[max(inside, key=lambda path: len(inside[path].at_least(region.mc)))]
-    full = [path for path in inside if levels[path] <= level + _SAME_QUALITY]
+    fullest = max(inside.values(), key=lambda events: len(events.at_least(region.mc)))
+    full = [path for path in inside if not _is_thinner(inside[path], fullest, region.mc)]
+    levels = {path: _completeness(inside[path], region.mc) for path in inside if path not in full}
     catalog = files[full[0]] if len(full) == 1 else read_catalogs(full, reading).catalog.between(None, at_us)
 
     def span(name: str, mc: float, events: Catalog) -> Span:
@@ -64,11 +71,12 @@ def known_from_files(
 
     history = catalog.within(box)
     spans = [span(full[0].name, region.mc, history)]
-    for path in sorted(set(inside) - set(full), key=lambda path: (levels[path], path)):
+    for path in sorted(levels, key=lambda path: (levels[path], path)):
         later = files[path].between(int(catalog.time_us[-1]) + _SAME_EVENT_US, None)
         if len(later):
             offset = _offset(inside[path], history, region)
-            spans.append(span(path.name, round(levels[path] + offset + _MARGIN, 1), inside[path]))
+            thin = span(path.name, round(levels[path] + offset, 1), inside[path])
+            spans.append(replace(thin, start_us=thin.start_us - plausible_silence_us(inside[path].time_us)))
             spans[0] = replace(spans[0], presumed_us=spans[0].end_us)
             catalog = Catalog.joined([catalog, replace(later, magnitude=later.magnitude + offset)])
             note(

@@ -92,6 +92,7 @@ def commit(hub: "Hub", task: Task, scored: Scored | None) -> None:
         return
     store, summary = hub.store, None
     save_records(store, task.at_us, scored.records)
+    store.changed("trust", "", task.at_us, task.at_us + 1)
     if scored.summary:
         trusted = [code for code, record in trust(store).items() if record.trusted]
         sentence = verdict(scored.summary, len(scored.records), trusted)

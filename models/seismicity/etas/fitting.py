@@ -39,6 +39,7 @@ class Options:
     smoothed: bool = True  # the background; otherwise it is uniform
     tapered: bool = True  # the Omori law
     blind: bool = True  # leave out the time after large shocks in which small events are missed
+    least_alpha: float = 0.0  # as a share of beta, the magnitudes' own exponent
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +53,15 @@ class Fit:
     converged: bool
 
 
-class _Search:
+class Search:
     """The parameters as a vector of like scales. The branching ratio stands for A, to be bounded."""
 
-    def __init__(self, shares: Floats, tapered: bool, start: Parameters) -> None:
+    def __init__(self, shares: Floats, tapered: bool, start: Parameters, least_alpha: float = 0.0) -> None:
         self.shares, self.tapered = shares, tapered
         limits = [
             (-25, 15),  # ln mu
             (math.log(1e-4), math.log(MAX_BRANCHING)),
-            (0, 3.5),  # alpha
+            (min(least_alpha, 2.0), 3.5),  # alpha
             (math.log(1e-6), math.log(10)),  # ln c
             (3 if tapered else 10.05, 30),  # 10 p
             (math.log(1e-4), math.log(1e5)),  # ln D
@@ -167,7 +168,7 @@ def fit_etas(
     start = warm or Parameters(
         len(targets) / exposure.days / 3, 0.3, 1.2, 0.005, 1.1, 2e3, spread_km2, 1.6, 1
     )
-    search = _Search(class_shares(law), options.tapered, start)
+    search = Search(class_shares(law), options.tapered, start, options.least_alpha * law.beta)
     density = np.full(len(targets), 1 / area_km2(box))
     if warm is None:
         search.climb(Likelihood(sources, targets, mc, exposure, density, start, _ROUGH_TOLERANCE), 0.1)
@@ -180,9 +181,7 @@ def fit_etas(
     return Fit(model, search.errors(likelihood), best, len(targets), settled and search.converged)
 
 
-def _alternate(
-    search: _Search, likelihood: Likelihood, targets: Catalog, box: Box
-) -> tuple[Background, bool]:
+def _alternate(search: Search, likelihood: Likelihood, targets: Catalog, box: Box) -> tuple[Background, bool]:
     """Smooth the events by their probability of being background, refit, and repeat until nothing moves."""
     background = Background.around(targets, box)
     smoother, last = None, math.inf
