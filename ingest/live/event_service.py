@@ -74,9 +74,9 @@ class EventServiceFeed:
         self._query, self._start_us, self._every_us = query, start_us, every_us
         self._span_us = 90 * DAY_US
         self._poll_us = self._hint_us = 0  # when each is next due
-        self._again: deque[tuple[int, int]] = deque()  # periods to read again
+        self._again: deque[tuple[int, int]] = deque(maxlen=1000)  # periods to read again
         self._fault: str | None = None  # of the last page that was not a poll's
-        self._hinted = b""  # the last answer to `updatedafter`; polls overlap, so it often comes twice
+        self._answer = b""  # the last answer to `updatedafter`; polls overlap, so it often comes twice
         self._resumed = False
 
     def _resume(self, watch: Watch, now_us: int) -> None:
@@ -91,7 +91,8 @@ class EventServiceFeed:
         question, saved = zlib.crc32(repr(asked).encode()), watch.intake.cursor(self._key)
         fresh = _Cursor(question, self._start_us, now_us, now_us, [now_us] * len(REREADS_US))
         self._cursor = _Cursor(**saved) if saved and saved["question"] == question else fresh
-        self._reread_us, self._resumed = list(self._cursor.reread_us), True
+        self._reread_us, self._hinted_us = list(self._cursor.reread_us), self._cursor.hinted_us
+        self._resumed = True
 
     @property
     def _key(self) -> str:
@@ -112,8 +113,8 @@ class EventServiceFeed:
             self._poll_us = watch.intake.now_us() + self._every_us
         elif behind or self._again:
             self._older_page(watch, behind, now_us)
-        if not self._again:
-            cursor.reread_us = list(self._reread_us)
+        if not self._again:  # what is only planned must be planned again after a restart
+            cursor.reread_us, cursor.hinted_us = list(self._reread_us), self._hinted_us
         watch.intake.save_cursor(self._key, asdict(cursor))
         if self._fault:
             watch.report(self._fault)
@@ -178,14 +179,16 @@ class EventServiceFeed:
                 self._ask_what_changed(watch, recent_us, now_us)
 
     def _ask_what_changed(self, watch: Watch, recent_us: int, now_us: int) -> None:
-        cursor = self._cursor
-        since_us, cursor.hinted_us = max(cursor.hinted_us - 2 * self._every_us, cursor.began_us), now_us
+        since_us = max(
+            self._hinted_us - 2 * self._every_us, self._cursor.began_us, now_us - REREADS_US[-1][0]
+        )
         reading = self._query.read(self._start_us, recent_us, since_us)
+        self._hinted_us = now_us
         if len(reading.catalog) < PAGE_EVENTS:
             self._hint_us = 0
         update = self._query.interest.update(reading)
-        before, self._hinted = self._hinted, update.to_bytes()
-        if self._hinted == before:
+        before, self._answer = self._answer, update.to_bytes()
+        if self._answer == before:
             return
         if update.withdrawn:
             watch.intake.catalog(replace(update, events=update.events[:0]))

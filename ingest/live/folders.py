@@ -1,6 +1,8 @@
 """Watched folders, of waveforms or of catalogue exports. Their files are only ever read."""
 
+import logging
 import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -25,7 +27,6 @@ _MOST_UNREAD = 1000  # that a cursor names; with more, it stays behind them
 _GROWING_FILES = 5000
 _PACKETS_AT_ONCE = 16
 _EVENTS_AT_ONCE = 20_000
-_UNREADABLE = (InputError, OSError)
 
 
 class Reader(Protocol):
@@ -44,7 +45,9 @@ class FolderFeed:
         self._scanner: Scanner | None = None
         self._since_ns = 0
         self._waiting: dict[Path, Found] = {}  # until they have stayed the same for one poll
-        self._unread: dict[Path, str | None] = {}  # why; None for a file of another kind
+        self._unread: dict[Path, str] = {}  # and why
+        self._passed: deque[Path] = deque(maxlen=_MOST_UNREAD)  # the latest files of another kind
+        self._read_ns = 0
 
     def _resume(self, watch: Watch) -> Scanner:
         saved = watch.intake.cursor(self._key)
@@ -67,6 +70,7 @@ class FolderFeed:
             try:
                 if settled or self._reader.growing:
                     self._hand_over(file.path, watch)
+                    self._read_ns = max(self._read_ns, file.changed_ns)
                 else:
                     self._waiting[file.path] = file
             except _Unread as unread:
@@ -74,12 +78,12 @@ class FolderFeed:
             if watch.stop.is_set():
                 return 0
         self._unread = {path: why for path, why in self._unread.items() if path.exists()}
-        unread_names = sorted(map(str, {*self._unread, *self._waiting}))
-        if files and len(unread_names) <= _MOST_UNREAD:
-            self._since_ns = max(self._since_ns, min(max(file.changed_ns for file in files), time.time_ns()))
-            cursor = {"root": str(self._root), "since_ns": self._since_ns, "unread": unread_names}
+        if files and len(self._unread) + len(self._waiting) <= _MOST_UNREAD:
+            self._since_ns = max(self._since_ns, min(self._read_ns, time.time_ns()))
+            names = sorted(map(str, {*self._unread, *self._waiting, *self._passed}))
+            cursor = {"root": str(self._root), "since_ns": self._since_ns, "unread": names}
             watch.intake.save_cursor(self._key, cursor)
-        watch.works(summary([*faults, *filter(None, self._unread.values())]))
+        watch.works(summary([*faults, *self._unread.values()]))
         return self._every_s
 
     def _hand_over(self, path: Path, watch: Watch) -> None:
@@ -95,8 +99,9 @@ class FolderFeed:
         if not settled:
             self._waiting[file.path] = file
         elif isinstance(error, UnrecognisedError):
-            self._unread[file.path] = None
-            log.warning("passed over: %s", error)
+            if file.path not in self._passed:
+                self._passed.append(file.path)
+                log.warning("passed over: %s", error)
         else:
             self._unread[file.path] = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
 
@@ -108,14 +113,28 @@ class _Unread(Exception):
 def _guarded(parts: Iterator[list[Packet] | CatalogUpdate]) -> Iterator[list[Packet] | CatalogUpdate]:
     try:
         yield from parts
-    except _UNREADABLE as error:
+    except Exception as error:  # whatever one file does to a reader, the others must still be read
         raise _Unread(error) from None
+
+
+_said: deque[str] = deque(maxlen=200)
+
+
+def _not_repeated(record: logging.LogRecord) -> bool:
+    """The file readers would make the same remark on each file, and on a growing one at each poll."""
+    if Path(record.pathname).parent.name not in ("files", "recordings"):
+        return True
+    if (text := record.getMessage()) in _said:
+        return False
+    _said.append(text)
+    return True
 
 
 class WaveformReader:
     growing = True
 
     def __init__(self, options: ReadOptions) -> None:
+        log.addFilter(_not_repeated)
         self._options = replace(options, arriving=True)
         self._sent: dict[Path, dict[tuple[str, str, int], int]] = {}  # of recent files, each packet's length
 
@@ -123,7 +142,7 @@ class WaveformReader:
         """The time of its first sample."""
         try:
             return next((packet.start_us for packet in read_waveforms([file.path], self._options)), 0)
-        except _UNREADABLE:
+        except Exception:  # reading it will tell why
             return 0
 
     def read(self, path: Path, watch: Watch) -> Iterator[list[Packet]]:

@@ -110,9 +110,9 @@ class Link(SeedLink):
         for _ in range(_RECORDS_A_READ):
             try:
                 records += self._next_record()
-            except SeedLinkError:
+            except (SeedLinkError, ValueError) as error:
                 if not records:
-                    raise
+                    raise SeedLinkError(str(error)) from error.__cause__
                 self.close()  # the whole records count; the next read fails
                 break
             if self.ended or not self._poll_readable(0):

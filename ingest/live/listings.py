@@ -69,11 +69,11 @@ def counted(events: Catalog) -> str:
     return f"{len(events):,} earthquake{'' if len(events) == 1 else 's'} in or near the region"
 
 
-def parse_reply(body: bytes) -> Reading:
+def parse_reply(body: bytes, secret: str = "") -> Reading:
     try:
-        return parse_catalog(body)
-    except InputError as error:
-        raise Unreadable(str(error)) from None
+        return parse_catalog(body.replace(secret.encode(), b"***") if secret else body)
+    except Exception as error:  # whatever a reply does to the parser, the monitor must stay up
+        raise Unreadable(str(error) if isinstance(error, InputError) else repr(error)) from None
 
 
 Listing = Callable[[int], tuple[CatalogUpdate, tuple[str, ...]]]  # the time -> an update, and notes on it
@@ -99,7 +99,7 @@ def cwa_feed(
 ) -> tuple[CatalogUpdate, tuple[str, ...]]:
     """Reports have no lasting id, so a revised one is known by its time and place."""
     query = {"Authorization": key, "format": "JSON", "limit": _CWA_LIMIT}
-    parts = [parse_reply(service.at(dataset).fetch(query, secret=key)) for dataset in CWA_DATASETS]
+    parts = [parse_reply(service.at(dataset).fetch(query, key), key) for dataset in CWA_DATASETS]
     reading, firsts_us = merge(parts), [int(part.catalog.time_us[0]) for part in parts if len(part.catalog)]
     if not firsts_us:
         raise SourceError("CWA lists no earthquake at all")

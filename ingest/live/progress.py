@@ -65,7 +65,7 @@ class Progress:
         self, saved: Mapping[str, Any], stations: Mapping[str, Iterable[str]], start_us: int | None
     ) -> None:
         """Channels of which nothing was read are followed from `start_us`, or from their first packet."""
-        self._lock = threading.Lock()
+        self._lock, self._start_us = threading.Lock(), start_us
         self._channels: dict[tuple[str, str], _Channel] = {}
         for station, names in stations.items():
             for name in names:
@@ -76,7 +76,8 @@ class Progress:
         state: dict[str, Any] = {}
         with self._lock:
             for (station, name), channel in self._channels.items():
-                state.setdefault(station, {})[name] = [channel.position_us, *map(astuple, channel.gaps)]
+                if channel.position_us != self._start_us:
+                    state.setdefault(station, {})[name] = [channel.position_us, *map(astuple, channel.gaps)]
         return state
 
     def position_us(self, station: str, name: str) -> int | None:

@@ -20,12 +20,17 @@ _IDLE_S = 900  # with no data for this long, connect again, in case the server h
 _LAG_US = DAY_US  # a channel further behind than this is not waited for; its gap is refilled
 
 
-def _packets(record: bytes) -> list[Packet]:
+def _decoded(records: Sequence[tuple[int | None, bytes]]) -> list[tuple[int | None, Packet]]:
+    """Packets with their numbers. All are decoded at once, unless one is damaged or has no samples."""
     try:
-        return decode(record)
+        packets = decode(b"".join(record for _, record in records))
     except InputError as error:
-        log.warning("a damaged SeedLink record is set aside: %s", error)
-        return []
+        packets = []
+        if len(records) == 1:
+            log.warning("a damaged SeedLink record is set aside: %s", error)
+    if len(packets) == len(records) or len(records) == 1:
+        return list(zip((number for number, _ in records), packets, strict=False))
+    return [pair for record in records for pair in _decoded([record])]
 
 
 def _refusal(stations: Sequence[str]) -> str | None:
@@ -72,7 +77,7 @@ class SeedLinkFeed:
         while not watch.stop.is_set():
             records = link.read(_TICK_S)
             if records:
-                numbered = [(number, packet) for number, record in records for packet in _packets(record)]
+                numbered = [pair for pair in _decoded(records) if pair[1].station in subscription.stations]
                 subscription.hand_over([packet for _, packet in numbered])
                 subscription.marks.update((p.station, number) for number, p in numbered if number is not None)
             now = time.monotonic()
@@ -100,12 +105,10 @@ def fetch_window(
         if link.choose(network, station, channels) and link.ask_window(start_us, end_us + SECOND_US):
             link.start(held_only=True)
             deadline = time.monotonic() + 10 * server.timeout_s
-            while (
-                not link.ended
-                and time.monotonic() < deadline
-                and (records := link.read(server.timeout_s)) is not None
-            ):
-                packets += [packet for _, record in records for packet in _packets(record)]
+            while not link.ended and time.monotonic() < deadline:
+                if (records := link.read(server.timeout_s)) is None:
+                    break
+                packets += [packet for _, packet in _decoded(records)]
     return packets
 
 

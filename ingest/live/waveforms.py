@@ -9,7 +9,7 @@ from ingest.live.feed import SourceError, Watch, summary
 from ingest.live.intake import Intake
 from ingest.live.progress import Progress
 from ingest.packets import Packet
-from models.times import HOUR_US, SECOND_US, format_time
+from models.times import HOUR_US, MINUTE_US, SECOND_US, format_time
 
 Stations = Mapping[str, tuple[str, str]]  # each station's two channels
 Fetch = Callable[[str, Sequence[str], int, int], list[Packet]]  # station, channels, start, end
@@ -48,6 +48,12 @@ class Subscription:
                 )
 
 
+def _after(packet: Packet, position_us: int) -> Packet:
+    """What is new in a packet. One that overlaps only as a clock's jitter does stays whole."""
+    jitter = position_us - packet.start_us < min(MINUTE_US, packet.end_us - position_us)
+    return packet if jitter else packet.split(position_us)[1]
+
+
 class Polling:
     """Asks for each station's new samples in turn. Nothing is asked for before a station's mark, a time."""
 
@@ -80,7 +86,8 @@ class Polling:
         end_us = min(start_us + SPAN_US, now_us)
         if start_us < end_us:
             packets = self._fetch(station, channels, start_us, end_us)
-            subscription.hand_over([p for p in packets if p.end_us > positions.get(p.channel, 0)])
+            rests = (_after(packet, positions.get(packet.channel, 0)) for packet in packets)
+            subscription.hand_over([packet for packet in rests if len(packet.samples)])
             subscription.marks[station] = min(end_us, now_us - LATE_US)
         return end_us < now_us
 

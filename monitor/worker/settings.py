@@ -100,7 +100,7 @@ def _calibrated(settings: StationSettings, path: Path, code: str) -> StationSett
             "gains": found.gains,
             "azimuths": found.azimuths,
         }
-        change = Change.model_construct(start=found.start_us, **(setup | stated))
+        change = Change.model_validate(setup | stated | {"start": format_time(found.start_us)})
         if not changes or change != changes[-1].model_copy(update={"start": change.start}):
             changes.append(change)
     first = changes[0].model_dump(exclude={"start"})

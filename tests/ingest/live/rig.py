@@ -14,6 +14,7 @@ from models.times import SECOND_US, parse_time
 from monitor.config import parse_config
 from monitor.feeds.running import source_tasks
 from monitor.simulation.serving.fdsn import FdsnServer
+from monitor.simulation.serving.seedlink import SeedLinkServer
 from monitor.store.database import Store
 from monitor.store.events import apply_update, earthquakes
 
@@ -124,3 +125,21 @@ class ScriptedServer(FdsnServer):
     def answer(self, path, query):
         self.queries.append(query)
         return self.script(path, query) or super().answer(path, query)
+
+
+class FlakyServer(SeedLinkServer):
+    """Cuts its connections after each of `cuts` bytes in turn."""
+
+    cuts = ()
+
+    def send_packets(self, connection, data):
+        if data and self.drops < len(self.cuts) and self._bytes_left is None:
+            self.drop_after(self.cuts[self.drops])
+        super().send_packets(connection, data)
+
+
+def huzs_hours(shared, hours):
+    """HUZS's real records of these hours of its first day."""
+    whole = (shared / "geoelectric/huzs/HUZS_15Hz_counts.mseed2").read_bytes()
+    records = (whole[at : at + 512] for at in range(0, len(whole), 512))
+    return b"".join(record for record in records if record[22:24] == bytes([0, 214]) and record[24] in hours)

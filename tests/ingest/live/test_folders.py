@@ -66,6 +66,14 @@ def test_half_a_line_is_not_a_value(tmp_path):
     assert samples(intake.received, "ey").tolist() == list(range(200, 240))
 
 
+def test_a_remark_on_every_file_is_logged_once(tmp_path, caplog):
+    poll = watching(tmp_path, Recorder())
+    for hour in range(3):
+        write(tmp_path / str(hour), ramp(hour * 100, hour * 100 + 100, "ONCE", ["LQ1", "LQ2", "LFZ"]))
+        poll()
+    assert caplog.text.count("not LFZ") == 1
+
+
 def test_channels_may_come_in_files_of_their_own(tmp_path):
     intake = Recorder()
     poll = watching(tmp_path, intake)

@@ -1,3 +1,4 @@
+import random
 import socket
 import threading
 from dataclasses import replace
@@ -14,7 +15,17 @@ from monitor.simulation.serving import seedlink as serving
 from monitor.simulation.serving.fdsn import FdsnServer
 from monitor.simulation.serving.holdings import Holdings, Site, Stream
 from monitor.simulation.serving.seedlink import SeedLinkServer
-from tests.ingest.live.rig import CHANNELS, START, Recorder, config_of, eventually, ramp, running
+from tests.ingest.live.rig import (
+    CHANNELS,
+    START,
+    FlakyServer,
+    Recorder,
+    config_of,
+    eventually,
+    huzs_hours,
+    ramp,
+    running,
+)
 
 both_versions = pytest.mark.parametrize("protocols", [(3,), (4,)])
 
@@ -32,23 +43,14 @@ def holding(packets, **options):
 
 @both_versions
 def test_drops_in_mid_packet_lose_nothing_of_a_real_record(shared, protocols):
-    records = (shared / "geoelectric/huzs/HUZS_15Hz_counts.mseed2").read_bytes()
-    each = (records[at : at + 512] for at in range(0, len(records), 512))
-    records = b"".join(
-        r for r in each if r[22:25] == bytes([0, 214, 1])
-    )  # day 214, hour 1: the clipped burst
+    records = huzs_hours(shared, [1])  # with the clipped burst
     held, intake = Holdings(), Recorder()
     held.add_records(records)
     expected = {(p.channel, p.start_us): p.samples.tobytes() for p in decode(records)}
     cuts = [3, 12, 70, 519, 520 * 7 + 300, 520 * 100, 61_111]  # in a header, in a record, between two
 
-    class Flaky(SeedLinkServer):
-        def send_packets(self, connection, data):
-            if data and self.drops < len(cuts) and self._bytes_left is None:
-                self.drop_after(cuts[self.drops])
-            super().send_packets(connection, data)
-
-    with Flaky(held, protocols=protocols) as server:
+    with FlakyServer(held, protocols=protocols) as server:
+        server.cuts = cuts
         config = config_for(server.address, stations=["HUZS"], channels=["BQ1", "BQ2"], start="2020-08-01")
         with running(config, intake):
             eventually(lambda: len({(p.channel, p.start_us) for p in intake.received}) == len(expected))
@@ -221,3 +223,23 @@ def test_the_wait_doubles_up_to_a_limit_and_success_resets_it():
     waits = []
     feed.follow(Failing(), feed.Watch("a", Recorder(), Stop()))
     assert waits[1:] == pytest.approx([0.02, 0.04, 0.08, 0.16, 0.2, 0.2, 0.02, 0.04], rel=0.251)
+
+
+@both_versions
+def test_garbled_bytes_anywhere_never_stop_the_source(protocols):
+    rng, intake = random.Random(0), Recorder()
+
+    class Garbling(SeedLinkServer):
+        def send_packets(self, connection, data):
+            if data and self.drops < 40:
+                self.drops += 1
+                garbled = bytearray(data[:700])
+                for _ in range(3):
+                    garbled[rng.randrange(90)] = rng.randrange(256)
+                connection.sendall(garbled)
+                raise ConnectionAbortedError
+            super().send_packets(connection, data)
+
+    held = holding(ramp(0, 6000))
+    with Garbling(held, protocols=protocols) as server, running(config_for(server.address), intake):
+        eventually(lambda: server.drops == 40 and 5999 in intake.seconds())

@@ -18,7 +18,7 @@ from monitor.simulation.serving.fdsn import FdsnServer
 from monitor.simulation.serving.holdings import Holdings
 from monitor.simulation.serving.seedlink import SeedLinkServer
 from monitor.store.database import Store
-from tests.ingest.live.rig import eventually
+from tests.ingest.live.rig import FlakyServer, eventually, huzs_hours
 
 USGS = "https://earthquake.usgs.gov"
 
@@ -127,10 +127,8 @@ def test_a_mistaken_source_is_named(telluria, tmp_path, entry, cause):
 
 
 def test_drops_in_mid_packet_and_a_kill_leave_the_exports_of_a_clean_run(telluria, shared, tmp_path):
-    records = (shared / "geoelectric/huzs/HUZS_15Hz_counts.mseed2").read_bytes()
-    each = (records[at : at + 512] for at in range(0, len(records), 512))
     held = Holdings()
-    held.add_records(b"".join(r for r in each if r[22:24] == bytes([0, 214]) and r[24] < 12))  # half a day
+    held.add_records(huzs_hours(shared, range(12)))
     export = shared / "catalogs/taiwan/GDMScatalog20220322-0325.txt"
     held.add_events(read_catalogs([export]).catalog)
     last_us = min(newest.last_us for _, newest in held.extents())
@@ -163,15 +161,7 @@ def test_drops_in_mid_packet_and_a_kill_leave_the_exports_of_a_clean_run(telluri
             time.time() - 7200
         ) * 1e6
 
-    class Flaky(SeedLinkServer):
-        cuts = ()
-
-        def send_packets(self, connection, data):
-            if data and self.drops < len(self.cuts) and self._bytes_left is None:
-                self.drop_after(self.cuts[self.drops])
-            super().send_packets(connection, data)
-
-    with Flaky(held) as seedlink, FdsnServer(held) as fdsn:
+    with FlakyServer(held) as seedlink, FdsnServer(held) as fdsn:
         run(tmp_path / "clean", finished)
         seedlink.cuts = [400_001, 300_123, *[3] * 1000]
         run(tmp_path / "rough", lambda store: seedlink.drops > 2, signal.SIGKILL)
