@@ -1,4 +1,4 @@
-"""The map's layers: a value and a description for each cell, and a scale that is the same at every issue."""
+"""The map's layers: a value for each cell, and a colour scale."""
 
 from typing import Any, Literal
 
@@ -27,7 +27,7 @@ def _logarithms(values: Floats) -> Floats:
 
 
 def forecast_layer(issue: Issue, layer: Layer, horizon_days: float, magnitude: float) -> dict[str, Any]:
-    """Probabilities are coloured from 1/300 to 30 times the usual chance of the most active cell."""
+    """The colours follow the usual chance of the busiest cells, so that a dangerous day looks it."""
     forecast, span = issue.forecast, span_name(horizon_days)
     if layer == "shaking":
         title = f"Chance of shaking at MMI VI or more within {span}"
@@ -37,7 +37,8 @@ def forecast_layer(issue: Issue, layer: Layer, horizon_days: float, magnitude: f
         chance = forecast.probability(horizon_days, magnitude)
         usual = chance_of_any(forecast.usual_rate(horizon_days, magnitude))
     chance, usual = _logarithms(chance), _logarithms(usual)
-    values, scale = chance, (usual.max() - 2.5, min(usual.max() + 1.5, 0))
+    busy = np.quantile(usual, 0.99)
+    values, scale = chance, (busy - 2.2, min(busy + 1.6, 0))
     if layer == "gain":
         title = f"Expected earthquakes within {span}, over the usual number"
         values, scale = _logarithms(forecast.gain(horizon_days)), (-1, np.log10(_LARGEST_GAIN))

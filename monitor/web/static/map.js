@@ -9,6 +9,7 @@ const chosen = (name) => controls.querySelector(`input[name=${name}]:checked`).v
 
 const HEAT = [[0, "rgba(20,25,70,0)"], [0.15, "rgba(52,36,120,0.45)"], [0.35, "rgba(112,38,130,0.75)"], [0.55, "rgba(190,58,110,0.88)"], [0.72, "#ee6a4c"], [0.87, "#fcb045"], [1, "#fdf6b2"]];
 const GAIN = [[0, "rgba(60,130,230,0.8)"], [1 / 3, "rgba(60,70,100,0)"], [0.5, "rgba(190,58,110,0.8)"], [0.7, "#ee6a4c"], [0.85, "#fcb045"], [1, "#fdf6b2"]];
+const HALO = "0 0 3px black, 0 0 3px black";
 const NAMED_STATIONS = 60;
 
 let issue = null; // a number in the archive, or null to follow the newest
@@ -59,7 +60,7 @@ function countTraces() {
       text, showscale: false, xgap: 2, ygap: 2, colorscale: [[0, "rgba(150,160,175,0.6)"], [1, "rgba(150,160,175,0.6)"]],
     }),
     {
-      mode: "text", hoverinfo: "skip", textposition: "bottom left", textfont: { color: "white", size: rem(0.85), shadow: "auto" },
+      mode: "text", zorder: 1, hoverinfo: "skip", textposition: "bottom left", textfont: { color: "white", size: rem(0.85), weight: 700, shadow: HALO },
       x: labelled.map((cell) => grid.longitudes[(cell % width) + 1] - 0.015),
       y: labelled.map((cell) => grid.latitudes[Math.floor(cell / width) + 1] - 0.015),
       text: labelled.map((cell) => `${active[cell]}/${reliable[cell]}${unknown[cell] ? " ?" : ""}`),
@@ -89,7 +90,7 @@ function stationTrace(stations) {
     name: "stations", mode: stations.length > NAMED_STATIONS ? "markers" : "markers+text",
     x: stations.map((s) => s.longitude), y: stations.map((s) => s.latitude), customdata: stations.map((s) => s.code),
     text: stations.map((s) => literal(s.code)), textposition: "middle left",
-    textfont: { color: colour("text"), size: rem(0.72), shadow: "0 0 3px black, 0 0 3px black" },
+    textfont: { color: colour("text"), size: rem(0.72), shadow: HALO },
     hovertext: stations.map((s) => `<b>${literal(s.code)}</b> ${s.label}${s.flagged ? ", flagged" : ""}`),
     hovertemplate: "%{hovertext}<extra></extra>",
     marker: {

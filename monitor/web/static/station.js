@@ -13,7 +13,7 @@ const CHANNEL_COLOURS = ["#7fe0c3", "#c9a6ff"];
 function showSeries({ range_ms, posterior, indexes }) {
   const every = indexes.every_days;
   document.getElementById("resolution").textContent =
-    (every ? `daily means of the posterior and medians of the indexes${every > 1 ? `, one day in ${every}` : ""}` : "every window") + "; gaps are missing data";
+    every ? `daily means of P, and medians of the indexes${every > 1 ? ` on one day in ${every}` : ""}` : "every window";
   const flags = [0, 1].map((state) => ({
     x: posterior.time_ms, y: posterior.flag.map((flag) => +(flag === state)), name: `flag: state ${state}`,
     mode: "lines", line: { width: 0, shape: "hvh" }, fill: "tozeroy", fillcolor: `${colour(`state-${state}`)}55`, hoverinfo: "skip",

@@ -3,11 +3,11 @@ import time
 
 import httpx
 import pytest
-from lxml import etree
 
 from models.times import DAY_US
 from monitor.simulation.demo import END_US, START_US
 from monitor.store.database import STORE_FILE, Store
+from tests.alerts.cases import check_cap
 
 
 def until(condition):
@@ -41,9 +41,7 @@ def demo(telluria, tmp_path_factory):
 
 def test_the_history_leads_to_cap_alerts_that_are_only_exercises(demo, shared, telluria, tmp_path):
     telluria("export", demo, "alerts", "--out", tmp_path)
-    schema = etree.XMLSchema(etree.parse(shared / "cap/CAP-v1.2.xsd"))
-    messages = [etree.parse(path) for path in tmp_path.glob("*.xml")]
-    assert all(schema.validate(message) for message in messages)
+    messages = check_cap([path.read_bytes() for path in tmp_path.glob("*.xml")], shared)
     assert {message.findtext("{*}msgType") for message in messages} >= {"Alert", "Update"}
     assert {message.findtext("{*}status") for message in messages} == {"Exercise"}
 
