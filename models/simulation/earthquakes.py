@@ -76,7 +76,8 @@ def _offspring(parents: Floats, excess: Floats, random: np.random.Generator) -> 
 def _families(scenario: Scenario, term: int) -> Catalog:
     random = scenario.random("earthquakes", term)
     last_us = scenario.start_us + (term + _SEQUENCE_TERMS) * _TERM_US
-    generation, parts = _background(scenario, term, random), []
+    generation = _background(scenario, term, random)
+    parts: list[Catalog] = []
     while generation.size:
         magnitude = _magnitudes(random, scenario.mc, generation.shape[1])
         depth_km = np.minimum(random.gamma(3, 5, len(magnitude)), 50)

@@ -42,7 +42,8 @@ def _spans(
 ) -> list[slice]:
     """Runs of samples within one day, with lengths even in their logarithm. A whole rate is met exactly."""
     number = int(per_day + random.random())
-    lengths = np.ceil(np.exp(random.uniform(*np.log(seconds), number)) * count / _DAY_S).astype(int)
+    shortest, longest = np.log(seconds)
+    lengths = np.ceil(np.exp(random.uniform(shortest, longest, number)) * count / _DAY_S).astype(int)
     starts = random.integers(0, count - lengths)
     return [slice(start, start + length) for start, length in zip(starts, lengths, strict=True)]
 

@@ -14,7 +14,7 @@ from monitor.web.geography import edges
 
 Layer = Literal["probability", "gain", "shaking", "stations"]
 
-_LARGEST_GAIN = 100.0
+_GAIN_SCALE = (-1.0, 2.0)  # from a tenth to a hundredfold
 
 
 def span_name(days: float) -> str:
@@ -37,11 +37,11 @@ def forecast_layer(issue: Issue, layer: Layer, horizon_days: float, magnitude: f
         chance = forecast.probability(horizon_days, magnitude)
         usual = chance_of_any(forecast.usual_rate(horizon_days, magnitude))
     chance, usual = _logarithms(chance), _logarithms(usual)
-    busy = np.quantile(usual, 0.99)
+    busy = float(np.quantile(usual, 0.99))
     values, scale = chance, (busy - 2.2, min(busy + 1.6, 0))
     if layer == "gain":
         title = f"Expected earthquakes within {span}, over the usual number"
-        values, scale = _logarithms(forecast.gain(horizon_days)), (-1, np.log10(_LARGEST_GAIN))
+        values, scale = _logarithms(forecast.gain(horizon_days)), _GAIN_SCALE
     return {
         "title": title,
         "grid": edges(forecast.grid),

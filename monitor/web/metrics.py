@@ -36,7 +36,7 @@ class Metrics:
     forecast_us: int | None
 
     def text(self) -> bytes:
-        return generate_latest(self)  # type: ignore[arg-type]
+        return generate_latest(self)
 
     def collect(self) -> Iterator[Metric]:
         yield from ProcessCollector(registry=None).collect()

@@ -21,7 +21,7 @@ def _best_records(store: Store) -> list[tuple[str, readers.Trust]]:
 @router.get("/skill")
 def page(request: Request) -> Response:
     with reading(request) as (store, config):
-        context = {
+        context: dict[str, Any] = {
             "skill": readers.skill(store),
             "records": _best_records(store),
             "scale": config.region.scale,

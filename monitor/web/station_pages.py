@@ -33,7 +33,7 @@ def _strip(store: Store, code: str) -> list[tuple[int, int, int, bool]]:
     state = np.where(np.isnan(probability), -1, probability > 0.5)
     days = zip(state.tolist(), (flag == state).tolist(), strict=True)
     runs = ((kind, [day for day, _ in run]) for kind, run in groupby(enumerate(days), key=lambda day: day[1]))
-    return [(run[0], len(run), *kind) for kind, run in runs if kind[0] >= 0]
+    return [(run[0], len(run), shown, flagged) for (shown, flagged), run in runs if shown >= 0]
 
 
 @router.get("/stations")

@@ -7,9 +7,9 @@ const redraws = [];
 const shown = new Map();
 let heard = new Date();
 
-export async function fetched(url) {
+export async function fetched(url, failsFrom = 400) {
   const reply = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (!reply.ok) throw new Error(`${url} answered ${reply.status}`);
+  if (reply.status >= failsFrom) throw new Error(`${url} answered ${reply.status}`);
   return reply;
 }
 
@@ -40,7 +40,8 @@ function inUse(part) {
 }
 
 async function replaceParts() {
-  const page = new DOMParser().parseFromString(await (await fetched(location.href)).text(), "text/html");
+  const reply = await fetched(location.href, 500); // a refusal is a page too
+  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(part.id);
     if (!fresh || fresh.outerHTML === shown.get(part.id) || inUse(part)) continue;

@@ -108,6 +108,11 @@ def test_a_page_updates_itself_and_says_when_it_has_lost_its_hub(copy, serving, 
     expect(page.locator("#lost")).to_be_visible()
     with serving("view", copy, "--port", address.rpartition(":")[2]):
         expect(page.locator("#lost")).to_be_hidden()
+        page.goto(f"{address}/nowhere")
+        with Store(copy) as store:
+            store.put("clock_us", store.clock_us + 3600 * 10**6)
+        expect(page.locator("#clock")).to_have_text("2012-12-31 09:00 UTC")
+        expect(page.locator("#lost")).to_be_hidden()
 
 
 def test_a_real_station_is_learning_beside_the_real_map_and_names_stay_text(
