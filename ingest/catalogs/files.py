@@ -12,9 +12,8 @@ from ingest.catalogs.merging import merge
 from ingest.catalogs.reading import Reading
 from ingest.files.delimited import read_delimited
 from ingest.files.options import DEFAULT, ReadOptions
-from ingest.files.sources import Source, UnrecognisedError, open_sources, passed_over
+from ingest.files.sources import Recognised, Source, UnrecognisedError, open_sources
 from ingest.files.tables import Table
-from models.errors import InputError
 from models.seismicity.catalog import Catalog
 
 _ZMAP = ["longitude", "latitude", "year", "month", "day", "magnitude", "depth", "hour", "minute", "second"]
@@ -55,19 +54,9 @@ def parse_catalog(data: bytes, name: str = "the reply", options: ReadOptions = D
 
 def read_catalogs(paths: Iterable[Path], options: ReadOptions = DEFAULT) -> Reading:
     """The earthquakes of files, folders and archives, each once."""
-    paths = list(paths)
-    readings, others = [], {}
-    for source in open_sources(paths):
-        try:
-            readings.append(events_of(_table(source, options)))
-        except UnrecognisedError as error:
-            if source.named:
-                raise
-            others[source.name] = error
+    paths, files = list(paths), Recognised("catalogues")
+    readings = list(files.read(open_sources(paths), lambda source: events_of(_table(source, options))))
     if not readings:
-        cause = "".join(f": {error}" for error in list(others.values())[:1])
-        raise InputError(f"there is no catalogue in {', '.join(map(str, paths))}{cause}")
+        raise files.found_none(paths)
     merged = merge(readings)
-    return (
-        replace(merged, notes=(*merged.notes, passed_over(list(others), "catalogues"))) if others else merged
-    )
+    return replace(merged, notes=(*merged.notes, *files.notes()))

@@ -10,9 +10,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from models.errors import InputError
 
@@ -34,6 +34,8 @@ _UNPACKING_ERRORS = (
     tarfile.TarError,
     zipfile.BadZipFile,
 )
+
+Content = TypeVar("Content")
 
 
 class UnrecognisedError(InputError):
@@ -192,7 +194,27 @@ def open_sources(paths: Iterable[Path], progress: Callable[[float], None] | None
             progress(done / len(files))
 
 
-def passed_over(names: list[str], kind: str) -> str:
-    """The note on files in folders and archives that are not of the `kind` asked for."""
-    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-    return f"passed over, as not {kind}: {', '.join(names[:3])}{more}"
+@dataclass
+class Recognised:
+    """Reads the sources of one kind. Others are passed over, unless the user named them."""
+
+    kind: str
+    others: dict[str, str] = field(default_factory=dict)  # each with the cause
+
+    def read(self, sources: Iterable[Source], read: Callable[[Source], Content]) -> Iterator[Content]:
+        for source in sources:
+            try:
+                yield read(source)
+            except UnrecognisedError as error:
+                if source.named:
+                    raise
+                self.others[source.name] = str(error)
+
+    def found_none(self, paths: list[Path]) -> InputError:
+        cause = "".join(f": {text}" for text in list(self.others.values())[:1])
+        return InputError(f"there are no {self.kind} in {', '.join(map(str, paths[:3]))}{cause}")
+
+    def notes(self) -> list[str]:
+        names = list(self.others)
+        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+        return [f"passed over, as not {self.kind}: {', '.join(names[:3])}{more}"] if names else []

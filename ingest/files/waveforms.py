@@ -11,11 +11,13 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from ingest.files.channels import called, electric_pair, looks_electric, named_for
 from ingest.files.options import DEFAULT, ReadOptions
-from ingest.files.sources import Source, UnrecognisedError, open_sources, passed_over
+from ingest.files.sources import Recognised, Source, UnrecognisedError, open_sources
 from ingest.packets import Packet
 from ingest.recordings import gems_dat, grf, seed
 from ingest.recordings.paths import known_station
@@ -24,10 +26,12 @@ from models.errors import InputError
 from models.times import DAY_US, HOUR_US, SECOND_US
 
 _SURVEY_SHARE = 0.2  # of the progress bar
-_PIECES_AHEAD = 4
+_THREADS, _TASKS_AHEAD = 2, 8
+Result = TypeVar("Result")
 
 
-def _pieces_of(source: Source, options: ReadOptions, spool: Spool) -> Iterator[Piece]:
+def _pieces_of(source: Source, options: ReadOptions, spool: Spool) -> Iterable[Piece]:
+    """Text is surveyed here. A binary file is surveyed when its pieces are asked for, by any thread."""
     if seed.SIGNATURE.match(source.head):
         return seed.survey(spool.keep(source))
     if grf.SIGNATURE.match(source.head) or len(grf.SIGNATURE.findall(source.head[:4096])) > 2:
@@ -38,7 +42,19 @@ def _pieces_of(source: Source, options: ReadOptions, spool: Spool) -> Iterator[P
         raise UnrecognisedError(f"{source.name} is XML or JSON, not a waveform")
     from ingest.recordings import text
 
-    return text.survey(source, options, spool)
+    return list(text.survey(source, options, spool))
+
+
+def _ahead(tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+    """The tasks' results in order, while other threads work on the next few."""
+    with ThreadPoolExecutor(_THREADS, "waveforms") as pool:
+        started: deque[Future[Result]] = deque()
+        for task in tasks:
+            started.append(pool.submit(task))
+            if len(started) > _TASKS_AHEAD:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
 
 
 def _survey(
@@ -46,25 +62,18 @@ def _survey(
 ) -> dict[str, list[Piece]]:
     stations: dict[str, list[Piece]] = defaultdict(list)
     channels: set[tuple[str, str]] = set()
-    others = {}
-    for source in open_sources(paths, progress):
-        try:
-            for piece in _pieces_of(source, options, spool):
-                stations[options.station or piece.station].append(piece)
-                channels.update((piece.station, name) for name in piece.channels)
-                if len(channels) > MAX_CHANNELS:
-                    raise InputError(
-                        f"{source.name}: the files have over {MAX_CHANNELS:,} channels, the limit"
-                    )
-        except UnrecognisedError as error:
-            if source.named:
-                raise
-            others[source.name] = error
+    files = Recognised("waveforms")
+    surveys = files.read(open_sources(paths, progress), lambda source: _pieces_of(source, options, spool))
+    for pieces in _ahead(partial(list, survey) for survey in surveys):
+        for piece in pieces:
+            stations[options.station or piece.station].append(piece)
+            channels.update((piece.station, name) for name in piece.channels)
+        if len(channels) > MAX_CHANNELS:
+            raise InputError(f"the files have over {MAX_CHANNELS:,} channels, the limit")
     if not stations:
-        cause = "".join(f": {error}" for error in list(others.values())[:1])
-        raise InputError(f"there are no samples in {', '.join(map(str, paths[:3]))}{cause}")
-    if others:
-        log.warning("%s", passed_over(list(others), "waveforms"))
+        raise files.found_none(paths)
+    for text in files.notes():
+        log.warning("%s", text)
     return stations
 
 
@@ -129,18 +138,6 @@ def _days(packet: Packet) -> Iterator[Packet]:
             )
 
 
-def _loaded(plan: list[tuple[Piece, Request]]) -> Iterator[list[Packet]]:
-    """Each piece's packets. Another thread decodes a few pieces ahead of the caller."""
-    with ThreadPoolExecutor(1, "waveforms") as pool:
-        ahead: deque[Future[list[Packet]]] = deque()
-        for piece, request in plan:
-            ahead.append(pool.submit(piece.load, request))
-            if len(ahead) > _PIECES_AHEAD:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-
-
 def read_waveforms(
     paths: Iterable[Path],
     options: ReadOptions = DEFAULT,
@@ -161,7 +158,7 @@ def read_waveforms(
             plan = [step for step in plan if step[0].end_us + SECOND_US > start_us]
         waiting: list[tuple[int, str, str, int, Packet]] = []
         arrival = itertools.count()
-        for done, packets in enumerate(_loaded(plan), 1):
+        for done, packets in enumerate(_ahead(partial(piece.load, request) for piece, request in plan), 1):
             for packet in itertools.chain.from_iterable(map(_days, packets)):
                 if start_us is None or packet.end_us > start_us:
                     heapq.heappush(

@@ -13,7 +13,7 @@ from numba import njit
 
 from ingest.files.sources import Source
 from ingest.packets import Packet
-from models.arrays import Array, Floats, Ints
+from models.arrays import Array, Ints
 from models.errors import InputError
 from models.times import SECOND_US
 
@@ -107,23 +107,25 @@ def _same_seconds(own_us: float, joined_us: float, rate_hz: float, count: int) -
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _run_starts(start_us: Ints, rate_hz: Floats, counts: Ints, exact: bool) -> Array:
-    starts = np.ones(len(counts), np.bool_)
-    first, held = 0, 0
-    for i in range(len(counts)):
-        if i and rate_hz[i] == rate_hz[first]:
-            origin_us = start_us[first] // SECOND_US * SECOND_US
-            own_us = float(start_us[i] - origin_us)
-            joined_us = start_us[first] - origin_us + held * SECOND_US / rate_hz[i]
+def _runs(records: Array, exact: bool) -> Ints:
+    """The first record of each run that joins, and where the run's samples end."""
+    runs = np.empty((len(records), 2), np.int64)
+    found, first, held, total = 0, 0, 0, 0
+    for i, record in enumerate(records):
+        rate_hz, joins = record["rate_hz"], False
+        if i and rate_hz == records[first]["rate_hz"]:
+            origin_us = records[first]["start_us"] // SECOND_US * SECOND_US
+            own_us = float(record["start_us"] - origin_us)
+            joined_us = records[first]["start_us"] - origin_us + held * SECOND_US / rate_hz
             shift_us = abs(own_us - joined_us)
-            if shift_us < 0.99:
-                starts[i] = False
-            elif not exact and rate_hz[i] >= 0.9 and shift_us * rate_hz[i] < LARGEST_SHIFT * SECOND_US:
-                starts[i] = not _same_seconds(own_us, joined_us, rate_hz[i], counts[i])
-        if starts[i]:
-            first, held = i, 0
-        held += counts[i]
-    return starts
+            joins = shift_us < 0.99
+            if not (joins or exact) and rate_hz >= 0.9 and shift_us * rate_hz < LARGEST_SHIFT * SECOND_US:
+                joins = _same_seconds(own_us, joined_us, rate_hz, record["count"])
+        if not joins:
+            found, first, held = found + 1, i, 0
+        held, total = held + record["count"], total + record["count"]
+        runs[found - 1, 0], runs[found - 1, 1] = first, total
+    return runs[:found]
 
 
 def joined_records(
@@ -134,23 +136,24 @@ def joined_records(
     A record joins the one before if its time is what that implies, to the microsecond. If times need not be
     exact, it also joins when its samples move by less than LARGEST_SHIFT and none leaves its second.
     """
-    start_us, rate_hz, counts = (
-        np.ascontiguousarray(records[name]).copy() for name in ("start_us", "rate_hz", "count")
-    )
-    starts = _run_starts(start_us, rate_hz, counts, request.exact_times)
-    edges = np.r_[(np.cumsum(counts) - counts)[starts], counts.sum()].tolist()
+    firsts, ends = _runs(records, request.exact_times).T
+    starts_us, rates_hz = (records[name][firsts].tolist() for name in ("start_us", "rate_hz"))
     return [
-        Packet(request.station, request.channels[channel], start, rate, samples[first:end], full_scale)
-        for start, rate, first, end in zip(
-            start_us[starts].tolist(), rate_hz[starts].tolist(), edges, edges[1:], strict=False
+        Packet(request.station, request.channels[channel], start_us, rate_hz, samples[first:end], full_scale)
+        for start_us, rate_hz, (first, end) in zip(
+            starts_us, rates_hz, pairwise([0, *ends.tolist()]), strict=True
         )
     ]
 
 
+@njit(cache=True, error_model="numpy")
 def span_us(records: Array) -> tuple[int, int]:
     """When the first of these records starts and the last ends."""
-    ends_us = records["start_us"] + np.ceil(records["count"] * SECOND_US / records["rate_hz"])
-    return int(records["start_us"].min()), int(ends_us.max())
+    start_us = end_us = records[0]["start_us"]
+    for record in records:
+        start_us = min(start_us, record["start_us"])
+        end_us = max(end_us, record["start_us"] + math.ceil(record["count"] * SECOND_US / record["rate_hz"]))
+    return start_us, end_us
 
 
 def sampling_rate(time_us: Ints) -> float | None:

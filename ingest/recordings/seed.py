@@ -33,6 +33,7 @@ from models.arrays import Array, Bools
 from models.errors import InputError
 
 SIGNATURE = re.compile(rb"MS\x03|[\d \0]{6}[DRQM][ \0][ -~\0]{12}(\x07|\x08|.\x07|.\x08)", re.DOTALL)
+_ENCODINGS = {*PLAIN, STEIM1, STEIM2}
 
 
 def _records(data: Array, last: bool) -> tuple[Array, int, int]:
@@ -103,7 +104,7 @@ def survey(stored: Stored) -> Iterator[Piece]:
         sources = records["source"]
         for source in sources[:1] if (sources == sources[:1]).all() else np.unique(sources):
             own = records if (mine := sources == source).all() else records[mine]
-            if len(own) > 2 and not np.isin(own["encoding"], [*PLAIN, STEIM1, STEIM2]).any():
+            if len(own) > 2 and _ENCODINGS.isdisjoint(own["encoding"][:3].tolist()):
                 raise InputError(
                     f"{stored.name} has the old encoding {own['encoding'][0]}; convert it to Steim or floats"
                 )

@@ -18,16 +18,18 @@ RECORD = np.dtype(
 LONGEST_RECORD = 1 << 19
 SHORTEST_RECORD = 40
 STEIM1, STEIM2 = 10, 11
-SPARE_SAMPLES = 7
+SPARE_SAMPLES = 15 * 7  # a frame's worth
 PLAIN = {1: "i2", 3: "i4", 4: "f4", 5: "f8"}
 _NONE, _CUT = 0, -1
 
 # By the Steim level, a word's two-bit code and its own top two bits: how many differences, of how many bits.
-_STEIM_COUNTS = np.r_[np.repeat([0, 4, 2, 1, 0, 4], 4), 0, 1, 2, 3, 5, 6, 7, 0]
-_STEIM_BITS = np.r_[np.repeat([8, 8, 16, 32, 8, 8], 4), 8, 30, 15, 10, 6, 5, 4, 8]
+_COUNTS = np.r_[np.repeat([0, 4, 2, 1, 0, 4], 4), 0, 1, 2, 3, 5, 6, 7, 0]
+_BITS = np.r_[np.repeat([8, 8, 16, 32, 8, 8], 4), 8, 30, 15, 10, 6, 5, 4, 8]
+_UP, _DOWN = 64 - _COUNTS * _BITS, 64 - _BITS  # the shifts that bring a word's first difference out
+_TWO_OF_15_BITS = 26
 
 
-@njit(cache=True)
+@njit(cache=True, forceinline=True)
 def _time_us(data: Array, at: int, big_endian: bool) -> int:
     """From year, day of the year, hour, minute and second; or -1 microsecond if they are none."""
     year, day = unsigned(data, at, 2, big_endian), unsigned(data, at + 2, 2, big_endian)
@@ -38,7 +40,7 @@ def _time_us(data: Array, at: int, big_endian: bool) -> int:
     return (((days * 24 + hour) * 60 + minute) * 60 + second) * 1_000_000
 
 
-@njit(cache=True)
+@njit(cache=True, forceinline=True)
 def _source(data: Array, first: int, end: int) -> int:
     """A hash (FNV-1a) of the bytes that name the channel."""
     value = np.uint64(0xCBF29CE484222325)
@@ -47,15 +49,17 @@ def _source(data: Array, first: int, end: int) -> int:
     return int(np.int64(value))
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy", forceinline=True)
 def _version2(data: Array, at: int, record: Array) -> int:
     quality = data[at + 6]
     if not (quality == 68 or quality == 82 or quality == 81 or quality == 77) or data[at + 7] & 0xDF:
         return _NONE
     if at + 64 > len(data):
         return _CUT
-    big = _time_us(data, at + 20, True) != -1
-    start_us = _time_us(data, at + 20, big)
+    start_us = _time_us(data, at + 20, True)
+    big = start_us != -1
+    if not big:
+        start_us = _time_us(data, at + 20, False)
     if start_us == -1:
         return _NONE
     start_us += 100 * unsigned(data, at + 28, 2, big)
@@ -140,38 +144,52 @@ def scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
 
 
 @njit(cache=True, forceinline=True)
-def _steim(
-    data: Array, at: int, end: int, level: int, big: bool, samples: Array, filled: int, stop: int
-) -> int:
-    """Sum one record's differences into `samples[filled:stop]`, and say how far they reached.
+def _word(data: Array, frame: int, codes: int, position: int, level: int, big: bool) -> tuple[int, np.uint64]:
+    """A word of a frame, with its differences in order from the top, and its row in the tables."""
+    code = codes >> (30 - 2 * position) & 3
+    word = unsigned(data, frame + 4 * position, 4, big or code == 1)
+    if not big and level == 0 and code == 2:
+        word = word >> 16 | (word & 0xFFFF) << 16
+    return word, np.uint64(level << 4 | code << 2 | word >> 30)
+
+
+@njit(cache=True, forceinline=True)
+def _value_before(data: Array, at: int, end: int, level: int, big: bool) -> int:
+    """A record gives its first value, and its first difference leads there from the record before."""
+    for frame in range(at, end - 63, 64):
+        for position in range(3 if frame == at else 1, 16):
+            word, kind = _word(data, frame, unsigned(data, frame, 4, big), position, level, big)
+            if _COUNTS[kind]:
+                return int(signed(data, at + 4, 4, big) - (word << _UP[kind] >> _DOWN[kind]))
+    return 0
+
+
+@njit(cache=True, forceinline=True)
+def _steim(data: Array, at: int, end: int, level: int, big: bool, out: Array, filled: int, stop: int) -> int:
+    """Sum one record's differences into `out[filled:stop]`, and say how far they reached.
 
     A word writes 2, 4 or 7 samples, so that few branches are guessed wrong. Its spare differences are zero,
     and the next word overwrites what they gave.
     """
-    first, value = filled, 0
+    value = _value_before(data, at, end, level, big)
     for frame in range(at, end - 63, 64):
         codes = unsigned(data, frame, 4, big)
         for position in range(3 if frame == at else 1, 16):
-            code = codes >> (30 - 2 * position) & 3
-            word = unsigned(data, frame + 4 * position, 4, big or code == 1)
-            if not big and level == 0 and code == 2:
-                word = word >> 16 | (word & 0xFFFF) << 16
-            kind = np.uint64(level << 4 | code << 2 | word >> 30)
-            held, bits = _STEIM_COUNTS[kind], _STEIM_BITS[kind]
-            if held == 0:
-                continue
-            top, down = word << (64 - held * bits), 64 - bits
-            if filled == first:  # the first difference leads from the record before; the first value is given
-                value = signed(data, at + 4, 4, big) - (top >> down)
-            for i in range(7):
-                if (i == 2 and held <= 2) or (i == 4 and held <= 4):
-                    break
-                value += top >> down
-                top <<= bits
-                samples[np.uint64(filled + i)] = value
-            filled += held
-            if filled >= stop:
-                return stop
+            word, kind = _word(data, frame, codes, position, level, big)
+            if kind == _TWO_OF_15_BITS:  # most of a noisy station's words, quicker with fixed shifts
+                out[np.uint64(filled)] = value = value + (word << 34 >> 49)
+                out[np.uint64(filled + 1)] = value = value + (word << 49 >> 49)
+                filled += 2
+            elif _COUNTS[kind]:
+                held, top, bits, down = _COUNTS[kind], word << _UP[kind], _BITS[kind], _DOWN[kind]
+                for i in range(7):
+                    if (i == 2 and held <= 2) or (i == 4 and held <= 4):
+                        break
+                    out[np.uint64(filled + i)] = value = value + (top >> down)
+                    top <<= bits
+                filled += held
+        if filled >= stop:
+            return stop
     return filled
 
 
