@@ -32,7 +32,11 @@ class Reliability:
     r_eqs: float
     maps: Maps  # under the shift null
     paper_maps: Maps
-    reliable: Bools  # for each cell
+    passing: Bools  # the cells that meet every condition but the station's being validated
+
+    @property
+    def reliable(self) -> Bools:
+        return self.passing & self.validated
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +103,7 @@ def _reliability(row: dict[str, Any]) -> Reliability:
         for (events, in_1, r_d), share in ((layers[:3], "share"), (layers[3:], "paper_share"))
     )
     row["validated"] = bool(row["validated"])
-    return Reliability(**row, maps=maps, paper_maps=paper_maps, reliable=(passing > 0) & row["validated"])
+    return Reliability(**row, maps=maps, paper_maps=paper_maps, passing=passing > 0)
 
 
 def reliable_stations(
