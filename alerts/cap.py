@@ -47,7 +47,7 @@ def _time(time_us: int, zone: tzinfo) -> str:
 
 def _parameters(message: Message) -> dict[str, str]:
     finding = message.finding
-    values = {"kind": finding.kind, "level": finding.level, "change": message.event}
+    values: dict[str, str] = {"kind": finding.kind, "level": finding.level, "change": message.event}
     if finding.area:
         values["assessed"] = finding.assessed
     if chance := finding.chance:
@@ -116,7 +116,7 @@ def cap_document(message: Message, issuer: Issuer) -> bytes:
         msgType=message.type,
         scope="Public" if public else "Restricted",
         restriction="" if public else audience,
-        note="" if message.status == "Actual" else say("en", f"status.{message.status}"),
+        note=say("en", "status.Exercise") if message.simulated else "",
         references=" ".join(
             f"{issuer.sender},{earlier.identifier},{_time(earlier.sent_us, issuer.zone)}"
             for earlier in message.references

@@ -140,6 +140,8 @@ class Email:
                 else error.smtp_error.decode(errors="replace")
             )
             raise DeliveryError(f"the mail server answered {error.smtp_code} {answer}") from None
+        except UnicodeError:
+            raise DeliveryError("the mail server's name is not valid, or the login is not ASCII") from None
         except OSError as error:
             raise DeliveryError(f"mail server: {error.strerror or error}", connected) from None
 
@@ -166,6 +168,8 @@ def call(method: str, url: str, **options: Any) -> int:
             return answer.status_code
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
         raise DeliveryError(f"cannot connect: {error}") from None
+    except (httpx.InvalidURL, UnicodeError):
+        raise DeliveryError("the web address is not valid") from None
     except httpx.HTTPError as error:
         raise DeliveryError(f"no answer ({type(error).__name__})", maybe_received=True) from None
 

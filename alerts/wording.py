@@ -218,7 +218,8 @@ def compose(
         text = text.tagged("update")
     if purpose:
         text = text.tagged(purpose, f"purpose.{purpose}")
-    return text.marked(message.status)
+    # A fault at a station is no drill, even while the monitor is on trial.
+    return text.marked(message.status) if message.simulated or message.finding.for_authorities else text
 
 
 def compose_digest(missed: Sequence[Sequence[Message]], language: Language, zone: tzinfo = UTC) -> Text:

@@ -69,7 +69,7 @@ def compare(messages, scenario, end_us):
         "flaps": flaps,  # ends in an active spell, or starts in a quiet one, once it has persisted
         "covered": under[on][:, coupled].mean(),  # of the coupled cells, while an advisory is in force
         "covered_last": under[on][-1, coupled].mean(),
-        "outside": under[:, beyond].sum() / under.sum(),  # of the area-time, clear of the coupled area
+        "outside": under[:, beyond].sum() / under.sum(),  # of the area-time
         "alerts": sum(message.event == "raised" for message in messages),
         "messages": len(messages),
     }

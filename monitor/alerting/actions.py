@@ -70,7 +70,7 @@ def add_silence(store: Store, config: Config, silence: Silence, span_us: int, re
     parts = {part: value for part, value in asdict(silence).items() if value}
     known = {
         "kind": ["advisory", "probability", "health"],
-        "station": [row[0] for row in store.rows("SELECT code FROM stations")] + list(config.stations),
+        "station": sorted({row[0] for row in store.rows("SELECT code FROM stations")} | set(config.stations)),
         "area": [area.name for area in config.alerts.areas],
         "recipient": [recipient.name for recipient in config.alerts.recipients],
     }

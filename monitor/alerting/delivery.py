@@ -167,7 +167,7 @@ def undelivered(store: Store, config: Config, now_us: int) -> Iterator[Problem]:
         yield Problem(
             f"delivery:{name}",
             "error",
-            f"{name} cannot be reached ({error}). Waiting since {since}: {count}.",
+            f"Messages for {name} have waited since {since} ({count} so far): {error}",
         )
 
 
@@ -182,9 +182,10 @@ def heartbeat(live: Live) -> None:
     """Calls an outside watcher, but only while the scheduler runs and the monitor can still raise alerts."""
     if not live.config.alerts.heartbeat:
         return
-    last_us = None
     with Store(live.config.directory) as store:
-        while not live.stop.is_set():
+        last_us = store.clock_us
+        # It waits first, so that a monitor which keeps crashing at its start does not pass for alive.
+        while not live.stop.wait(live.config.alerts.heartbeat_every / SECOND_US):
             failing = store.value("SELECT 1 FROM job_runs WHERE failures AND job = ?", HEALTH_JOB)
             if store.clock_us != last_us and not failing:
                 last_us = store.clock_us
@@ -193,4 +194,3 @@ def heartbeat(live: Live) -> None:
                     live.hub.link("heartbeat", None)
                 except (DeliveryError, InputError) as error:
                     live.hub.link("heartbeat", str(error))
-            live.stop.wait(live.config.alerts.heartbeat_every / SECOND_US)

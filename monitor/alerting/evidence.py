@@ -13,7 +13,6 @@ from models.times import DAY_US, format_time
 from monitor.alerting import records
 from monitor.config import Config
 from monitor.forecasting import readers as forecasts
-from monitor.hub.hub import VERSION
 from monitor.stations.results import latest_run, reliabilities
 from monitor.store import events
 from monitor.store.database import Store
@@ -71,11 +70,7 @@ def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
             confirmed(tested.maps.active_state, gain_in_1),
             station.flag_since_us or now_us,
         )
-        found.append(
-            Witness(
-                code, state, since_us, active_state, getattr(tested, "passing", tested.reliable), tuple(past)
-            )
-        )
+        found.append(Witness(code, state, since_us, active_state, tested.passing, tuple(past)))
     return found
 
 
@@ -102,6 +97,8 @@ def record_of(store: Store, config: Config, topic: str, now_us: int) -> TrackRec
 
 def with_context(store: Store, config: Config, message: Message) -> Message:
     """The message with its track record, and the data, models and version behind it."""
+    from monitor.hub.hub import VERSION
+
     finding, now_us, region = message.finding, message.sent_us, config.region
     sources = {"version": VERSION}
     if finding.vote:

@@ -60,17 +60,23 @@ def _with_present_status(
     return changes.messages[0]
 
 
+def _sent_any(store: Store, identifiers: list[str]) -> set[str]:
+    """The recipients for whom one of these messages was ever queued."""
+    rows = store.rows(
+        "SELECT recipient FROM alert_outbox"
+        " WHERE purpose = 'message' AND identifier IN (SELECT value FROM json_each(?))",
+        json.dumps(identifiers),
+    )
+    return {row[0] for row in rows}
+
+
 def _audience(
     store: Store, config: Config, approval: str, latest: Message, silences: list[Silence]
 ) -> Iterator[Recipient]:
     """Whoever has been sent part of an alert hears the rest. Only they get its Cancel, silence or not."""
-    rows = store.rows(
-        "SELECT recipient FROM alert_outbox WHERE purpose = 'message'"
-        " AND identifier IN (SELECT value FROM json_each(?))",
-        json.dumps([reference.identifier for reference in latest.references]),
-    )
-    following = {row[0] for row in rows}
-    for recipient in config.alerts.recipients:
+    following = _sent_any(store, [reference.identifier for reference in latest.references])
+    served = _sent_any(store, [latest.identifier])
+    for recipient in (recipient for recipient in config.alerts.recipients if recipient.name not in served):
         route = recipient.route
         if latest.type == "Cancel":
             told = recipient.name in following

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
 from alerts.cap import MEDIA_TYPE, atom_feed
 from alerts.channels import as_html
-from alerts.phrases import Language, one_line
+from alerts.phrases import Language, one_line, say
 from alerts.wording import compose, headline
 from models.errors import InputError
 from models.times import DAY_US
@@ -31,12 +31,18 @@ def _holder(config: Config, token: str, name: str, action: str) -> str:
     settings = config.alerts
     holders = [(settings.token, f"{one_line(name) or 'someone'} (shared token)", True)]
     holders += [(r.token, r.name, r.role == "analyst") for r in settings.recipients]
+    refusal = "That token is not known. Nothing was changed."
     for secret, holder, analyst in holders:
-        if secret and hmac.compare_digest(revealed_token(secret).encode(), token.strip().encode()):
+        try:
+            known = secret and revealed_token(secret)
+        except InputError as error:  # one faulty token must not lock out the others
+            refusal = f"That token is not known, and one in the config cannot be used: {error}."
+            continue
+        if known and hmac.compare_digest(known.encode(), token.strip().encode()):
             if action != "acknowledge" and not analyst:
                 raise PermissionError("Only an analyst's token can approve or reject.")
             return holder
-    raise PermissionError("That token is not known. Nothing was changed.")
+    raise PermissionError(refusal)
 
 
 def router(config: Config) -> APIRouter:
@@ -69,6 +75,7 @@ def router(config: Config) -> APIRouter:
                 trail=listing.trail(store, alert, -1 if alert else _RECENT),
                 silences=listing.silences(store, actions.present_us(store)),
                 words=partial(compose, language=language, zone=issuer.zone),
+                say=partial(say, language),
                 title=partial(headline, language=language),
                 guarded=bool(settings.token or any(recipient.token for recipient in settings.recipients)),
                 recipients=len(settings.recipients),

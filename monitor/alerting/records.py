@@ -28,7 +28,8 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 
 def encode(value: object) -> str:
-    return _adapter(type(value)).dump_json(value).decode()
+    kind: type = type(value)
+    return _adapter(kind).dump_json(value).decode()
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from alerts.advisory import NOTICE_US, notice, survey_witnesses
 from alerts.areas import Area
 from alerts.lifecycle import Changes, follow_areas, follow_conditions
-from alerts.messages import Chance, Finding, Problem
+from alerts.messages import Chance, Finding, Level, Problem
 from alerts.phrases import PHRASES
 from alerts.places import Name
 from alerts.probability import survey_outlook
@@ -89,7 +89,7 @@ def health(store: Store, config: Config, now_us: int) -> Changes:
         english, chinese = PHRASES.get(f"part.{sort}", (sort, sort))
         named = ", ".join(problem.subject for problem in problems[:3]) + ("…" if len(problems) > 3 else "")
         place = Name(f"{english} ({named})", f"{chinese}（{named}）")
-        level = "high" if any(errors) else "elevated"
+        level: Level = "high" if any(errors) else "elevated"
         findings.append(Finding("health", level, now_us + _REMINDER_US, sort, place=place, problems=problems))
     return follow_conditions(alerts, findings, now_us, config.alerts.health_after)
 

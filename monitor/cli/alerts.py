@@ -34,7 +34,7 @@ _COLUMNS = (
 
 @app.callback(invoke_without_command=True)
 def alerts(context: typer.Context, directory: Directory) -> None:
-    """Look after a monitor's alerts. It may be running meanwhile."""
+    """Look after a monitor's alerts; with no command, list them. It may be running meanwhile."""
     context.obj = directory
     if context.invoked_subcommand is None:
         list_alerts(context)

@@ -8,7 +8,9 @@ from models.times import DAY_US
 from monitor.alerting import delivery, records, watches
 from monitor.alerting.outbox import dispatch
 from monitor.config import load_config
+from monitor.hub import health
 from monitor.hub.hub import Hub
+from monitor.hub.jobs import all_jobs, outcomes, record
 from monitor.worker.files import wall_clock_us
 from tests.alerts.cases import finding
 
@@ -71,6 +73,15 @@ class Desk:
             alert, event, replace(alert.finding, **changes), [alerts[other.alert] for other in absorbed]
         )
         return self._apply(made)
+
+    def run(self, name, later_us=0):
+        """Publish the health report, run one job, and deliver."""
+        self.now_us += later_us
+        health.publish(self.hub)
+        job = next(job for job in all_jobs() if job.name == name)
+        record(self.hub, job, outcomes(job, self.store, self.config, self.now_us, None, True))
+        assert not self.store.rows("SELECT error FROM job_runs WHERE failures")
+        self.turn()
 
     def turn(self, later_us=0):
         """One round of the courier, without its threads."""

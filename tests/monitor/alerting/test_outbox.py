@@ -5,7 +5,6 @@ from models.errors import InputError
 from models.times import DAY_US, HOUR_US, MINUTE_US
 from monitor.alerting import actions, listing, watches
 from monitor.hub import health
-from monitor.hub.jobs import outcomes, record
 from tests.alerts.cases import block, check_cap
 from tests.monitor.alerting.desk import Desk, recipient
 
@@ -156,16 +155,12 @@ def test_a_silence_delays_news_and_lets_a_cancel_through(tmp_path, office):
 
 
 def test_health_alerts_follow_the_report(tmp_path, office, staff):
-    job = next(job for job in watches.JOBS if job.name == watches.HEALTH_JOB)
     people = recipient("office", "authority", office), recipient("duty", "operator", staff)
     with Desk(tmp_path, *people, "[stations.HUAL]\n[stations.YULI]") as desk:
 
         def after(later_us):
-            desk.now_us += later_us
-            health.publish(desk.hub)
-            record(desk.hub, job, outcomes(job, desk.store, desk.config, desk.now_us, None, True))
-            desk.turn()
-            return [h.removeprefix("[TEST] ") for h in got(staff, "headline") if "stations" in h]
+            desk.run(watches.HEALTH_JOB, later_us)
+            return [h for h in got(staff, "headline") if "stations" in h]
 
         assert after(0) == after(5 * MINUTE_US) == []
         assert after(6 * MINUTE_US) == after(HOUR_US) == ["Monitor needs attention: stations (HUAL, YULI)"]

@@ -43,7 +43,9 @@ def test_nothing_is_lost_to_kills_and_a_hung_recipient_holds_up_nobody(
             recipient("hook", "authority", office),
             recipient("mail", "authority", email="office@example.org", language="zh-TW"),
         )
-        with Desk(tmp_path, f'heartbeat = "{staff.url}"', smtp(mailbox), *people, NO_PAGES) as desk:
+        with Desk(
+            tmp_path, f'heartbeat = "{staff.url}"\nheartbeat_every = "1s"', smtp(mailbox), *people, NO_PAGES
+        ) as desk:
             raised = [desk.start(area=block(21 + n / 4, 21.2 + n / 4, 121, 122)) for n in range(12)]
 
         for server in (office, mailbox):  # killed once the recipient has a message, before the monitor knows
@@ -61,7 +63,8 @@ def test_nothing_is_lost_to_kills_and_a_hung_recipient_holds_up_nobody(
                 time.sleep(delays.random() / 3)
         with running(telluria, tmp_path):
             wait_for(lambda: not waiting(tmp_path, "mail") and not waiting(tmp_path, "hook"))
-            wait_for(lambda: staff.received)
+            beats = len(staff.received)
+            wait_for(lambda: len(staff.received) > beats)
         assert waiting(tmp_path, "hung") == len(raised)
 
     for server in (office, mailbox):

@@ -1,0 +1,62 @@
+"""A whole monitor on a simulated network: SHCH is coupled threefold, and CHCH is unrelated."""
+
+import shutil
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+from lxml import html
+
+from models.times import DAY_US
+from monitor.alerting import records
+from monitor.config import load_config
+from monitor.forecasting.readers import trust
+from monitor.store.database import Store
+from monitor.web.app import new_app
+from tests.alerts.cases import check_cap
+from tests.monitor.alerting.desk import Desk, recipient, smtp
+from validation.advisories import COUPLED, START_US, compare, network, run_monitor
+
+END_US = START_US + 1200 * DAY_US
+SCENARIO = network(0, True, [COUPLED, "CHCH"])
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("history")
+    run_monitor(directory, SCENARIO, END_US)
+    return directory
+
+
+def test_advisories_follow_the_truth(history):
+    with Store(history) as store:
+        found = compare(records.messages(store, "topic = 'advisory'"), SCENARIO, END_US)
+    assert len(found["starts"]) >= 2 and np.max(found["starts"]) <= 14
+    assert len(found["ends"]) >= 2 and 0 < np.min(found["ends"]) <= np.max(found["ends"]) <= 14
+    assert found["flaps"] == 0 and found["outside"] < 0.1 and found["covered_last"] > 0.5
+
+
+def test_only_trusted_stations_reach_an_authority(history, shared):
+    with Store(history) as store:
+        votes = [message for message in records.messages(store, "1") if message.finding.vote]
+        for message in (message for message in votes if message.type != "Cancel"):
+            record = trust(store, message.sent_us).get(message.finding.vote.agreeing[0])
+            assert bool(record and record.trusted) == message.finding.for_authorities
+        check_cap([row[0] for row in store.rows("SELECT cap FROM alert_messages")], shared)
+    told = {(*message.finding.vote.agreeing, message.finding.for_authorities) for message in votes}
+    assert told == {(COUPLED, False), (COUPLED, True), ("CHCH", False)}
+
+
+def test_the_bulletin_is_served_written_and_mailed_once_a_week(history, telluria, tmp_path, mailbox):
+    page = TestClient(new_app(load_config(history))).get("/bulletin").text
+    assert "SIMULATED" in page and "2 of 2 geoelectric stations" in page and "image/png;base64,iVBOR" in page
+    telluria("alerts", history, "bulletin", "--language", "zh-TW", "--out", tmp_path / "week.html")
+    assert "臺灣" in html.parse(tmp_path / "week.html").findtext(".//h1")
+
+    folder = shutil.copytree(history, tmp_path / "live")
+    reader = recipient("office", "authority", email="office@example.org", kinds=["bulletin"])
+    with Desk(folder, smtp(mailbox), reader) as desk:
+        for later_us in (0, 1, 7 * DAY_US):
+            desk.run("bulletin", later_us)
+    assert len(set(mailbox.identifiers())) == len(mailbox.received) == 2
+    assert "cannot be assessed" in mailbox.received[0].get_body(("plain",)).get_content()
