@@ -23,7 +23,7 @@ from scipy import signal, stats
 
 def day_means(path):
     traces = obspy.read(path, "MSEED")
-    if len(traces) == 1:
+    if len(traces) == 1 and len(traces[0]) % 43200 == 0:
         return traces[0].data.reshape(43200, -1).mean(axis=1)
     seconds = np.concatenate([t.stats.starttime.timestamp % 86400 + t.times() for t in traces])
     bins = (seconds / 2).astype(np.int64)

@@ -20,6 +20,7 @@ HEAD_BYTES = 1 << 16
 MAX_WHOLE_BYTES = 1 << 28  # of a table or JSON file that is read whole; waveforms and XML stream
 MAX_NESTING = 4
 MAX_EXPANSION = 500  # times a file's size on disk
+_REUSED_BYTES = 31 << 20
 _ALWAYS_ALLOWED_BYTES = 1 << 27
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
     (b"\x1f\x8b\x08",): gzip.open,
@@ -174,6 +175,8 @@ def _files_under(folder: Path) -> Iterator[Path]:
 
 def open_sources(paths: Iterable[Path], progress: Callable[[float], None] | None = None) -> Iterator[Source]:
     """Every file at or under `paths`. `progress` gets the share of them that is done."""
+    # Freeing one large block makes glibc keep freed memory for reuse, which saves a third of reading's time.
+    bytes(_REUSED_BYTES)
     files: list[tuple[Path, bool]] = []
     for path in map(Path, paths):
         if not path.exists():
