@@ -26,8 +26,20 @@ PACKETS, CHECKPOINTS, RESULTS, CURSORS, DEAD_LETTERS = TOPICS = (
 PATIENCE_S = 30
 _MAX_MESSAGE_BYTES = 32 << 20
 _MAX_UNCONFIRMED_BYTES = 16 << 20
+_HUNG_UP = "it hung up, as a broker does on a wrong username or password, or the wrong tls or sasl setting"
 _FOREVER_MS = 2**31 - 1
 _COMPACTED = {"cleanup.policy": "compact", "segment.bytes": 16 << 20, "min.cleanable.dirty.ratio": 0.1}
+
+
+class _Causes(logging.Handler):
+    """The client reports only a timeout. That the password or the certificate is wrong, it tells its log."""
+
+    last = "no answer"
+
+    def emit(self, record: logging.LogRecord) -> None:
+        for cause in record.args or ():
+            if isinstance(cause, Exception) and not isinstance(cause, KafkaTimeoutError):
+                self.last = _HUNG_UP if "disconnected" in str(cause) else str(cause)
 
 
 @dataclass(frozen=True)
@@ -62,7 +74,14 @@ class Broker:
 
     @contextmanager
     def admin(self) -> Iterator[KafkaAdminClient]:
-        client = KafkaAdminClient(**self._options(), **self.connection)
+        library, causes = logging.getLogger("kafka"), _Causes()
+        library.addHandler(causes)
+        try:
+            client = KafkaAdminClient(**self._options(), **self.connection)
+        except KafkaTimeoutError:
+            raise KafkaError(f"no broker could be reached: {causes.last}") from None
+        finally:
+            library.removeHandler(causes)
         try:
             yield client
         finally:

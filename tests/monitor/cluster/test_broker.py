@@ -122,16 +122,20 @@ def test_a_changed_number_of_partitions_is_refused(broker):
 
 
 @pytest.mark.parametrize(
-    ("password", "trusted", "ok"),
-    [(PASSWORD, True, True), ("a-wrong-one", True, False), (PASSWORD, False, False)],
+    ("password", "trusted", "says"),
+    [
+        (PASSWORD, True, "are ready"),
+        ("a-wrong-one", True, "username or password"),
+        (PASSWORD, False, "CERTIFICATE_VERIFY_FAILED"),
+    ],
 )
-def test_tls_and_sasl(kafka, tmp_path, telluria, monkeypatch, password, trusted, ok):
+def test_tls_and_sasl(kafka, tmp_path, telluria, monkeypatch, password, trusted, says):
     monkeypatch.setenv("KAFKA_SECRET", password)
     section = f'[kafka]\nservers = ["{kafka.secure}"]\ntls = true\n'
     section += 'sasl = "PLAIN"\nusername = "telluria"\npassword = "${KAFKA_SECRET}"\n'
     configure(tmp_path, section + f'ca_file = "{kafka.folder}/ca.pem"' * trusted)
-    done = telluria("check", tmp_path, ok=ok)
-    assert ("topics named telluria.* are ready" in done.stdout) == ok
+    done = telluria("check", tmp_path, ok=says == "are ready")
+    assert says in done.stdout
     assert password not in done.stdout + done.stderr
 
 

@@ -37,6 +37,9 @@ search = false
 issue_every = "14d"
 refit_every = "1y"
 score_every = "14d"
+significant_magnitude = 6.0
+[alerts]
+health_after = "0s"
 """
 
 
