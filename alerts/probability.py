@@ -55,10 +55,10 @@ class Outlook:
 class ProbabilityPolicy:
     """Neighbouring cells that pass the gain form an area, and the area as a whole must pass both tests."""
 
-    probability: float = 0.05
-    gain: float = 2.0
+    probability: float = 0.1
+    gain: float = 3.0
     radius_km: float = 20.0  # a cell's gain is taken over this radius, which gives the area a margin
-    high_probability: float = 0.25
+    high_probability: float = 0.5
     release: float = 0.6  # an alert holds down to this share of both thresholds
     linger_us: int = 2 * DAY_US
 

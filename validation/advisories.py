@@ -66,7 +66,7 @@ def compare(messages, scenario, end_us):
     return {
         "starts": starts,
         "ends": ends,
-        "flaps": flaps,  # ends in an active spell, or starts in a quiet one, once it has persisted
+        "flaps": flaps,  # ends in an active spell, or starts in a quiet one, after the persistence time
         "covered": under[on][:, coupled].mean(),  # of the coupled cells, while an advisory is in force
         "covered_last": under[on][-1, coupled].mean(),
         "outside": under[:, beyond].sum() / under.sum(),  # of the area-time

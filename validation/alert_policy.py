@@ -1,8 +1,7 @@
 """The probability alert on the real Taiwan catalogue: its defaults from 2000-2015, then 2016-2024 as found.
 
-The rule of choice: of the candidates with at most 12 alerts and 24 messages a year, the one that covers the
-most earthquakes of ML 5 or more; among equals, the least area-time.
-The year 2000 only trains the first forecast.
+The rule of choice: of the candidates within LIMITS, the one that covers the most earthquakes of ML 5 or more;
+among equals, the least area-time. The year 2000 only trains the first forecast.
 """
 
 import itertools
@@ -18,7 +17,7 @@ from monitor.cli.inputs import load_catalog
 from validation.state_series import SHARED, TAIWAN
 
 START_US, SPLIT_US, END_US = map(parse_time, ("2001", "2016", "2025"))
-MOST_ALERTS, MOST_MESSAGES = 12, 24  # a year
+LIMITS = {"alerts_per_year": 12, "messages_per_year": 24, "area_time_under_alert": 0.01}
 CANDIDATES = [
     ProbabilityPolicy(*values)
     for values in itertools.product((0.02, 0.03, 0.05, 0.1), (2.0, 3.0, 5.0), (20.0, 40.0))
@@ -54,9 +53,7 @@ def choose(issued, catalog):
             f"{row['hits']:>7} of {row['earthquakes']}"
         )
     allowed = [
-        trial
-        for trial, row in scores.items()
-        if row["alerts_per_year"] <= MOST_ALERTS and row["messages_per_year"] <= MOST_MESSAGES
+        trial for trial, row in scores.items() if all(row[key] <= most for key, most in LIMITS.items())
     ]
     return max(allowed, key=lambda trial: (scores[trial]["hits"], -scores[trial]["area_time_under_alert"]))
 
@@ -71,9 +68,9 @@ def calibration(trial, catalog):
 
 
 def show(title, trial, catalog, end_us):
-    print(
-        f"\n{title}", *describe_report(trial.report(catalog, end_us)), calibration(trial, catalog), sep="\n"
-    )
+    for magnitude in (6.0, MAGNITUDE):
+        print(f"\n{title}", *describe_report(trial.report(catalog, end_us, magnitude)), sep="\n")
+    print(calibration(trial, catalog))
 
 
 if __name__ == "__main__":
