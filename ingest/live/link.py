@@ -59,7 +59,7 @@ class Link(SeedLink):
 
     def _failure(self, error: Exception) -> SourceError:
         cause = f" ({error.__cause__})" if isinstance(error.__cause__, OSError) else ""
-        text = f"{error}{cause}"
+        text = f"{error}{cause}".replace(f" to {self.server}", "")
         if self.server.login and (secret := self.server.login[1]):
             text = text.replace(secret, "***")
         return SourceError(f"SeedLink server {self.server}: {text}")

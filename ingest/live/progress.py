@@ -8,8 +8,10 @@ from typing import Any
 from ingest.packets import Packet
 from models.times import HOUR_US, SECOND_US
 
-MAX_GAPS = 32  # for a channel; beyond that the two oldest are treated as one
+MAX_GAPS = 32  # for a channel; beyond that the oldest is given up or, if it has had no answer, joins the next
 REFILL_TRIES = 5
+_SLIP_SAMPLES = 2.5  # a clock that is set right skips a sample or two, which no server can supply
+_UNANSWERED_TRIES = 2  # the most that failures can use up
 _LEAP_US = HOUR_US
 
 
@@ -39,7 +41,11 @@ class _Channel:
         self._advance(packet, now_us)
 
     def _advance(self, packet: Packet, now_us: int) -> None:
-        start_us, end_us, slack_us = packet.start_us, packet.end_us, SECOND_US / packet.rate_hz / 2
+        start_us, end_us, slack_us = (
+            packet.start_us,
+            packet.end_us,
+            _SLIP_SAMPLES * SECOND_US / packet.rate_hz,
+        )
         position_us = start_us if self.position_us is None else self.position_us
         self.position_us = max(position_us, end_us)
         if start_us > position_us + slack_us:
@@ -55,7 +61,9 @@ class _Channel:
                 if part.end_us - part.start_us > slack_us
             ]
         if len(self.gaps) > MAX_GAPS:
-            self.gaps[:2] = [replace(self.gaps[1], start_us=self.gaps[0].start_us)]
+            oldest = self.gaps.pop(0)
+            if oldest.tries <= _UNANSWERED_TRIES:
+                self.gaps[0] = replace(oldest, end_us=self.gaps[0].end_us)
 
 
 class Progress:
@@ -96,7 +104,7 @@ class Progress:
         """Count a try for what is left of a gap. Only an answer can use up the last try."""
         with self._lock:
             channel = self._channels[station, name]
-            tries = asked.tries + 1 if answered else min(asked.tries + 1, 2)
+            tries = asked.tries + 1 if answered else min(asked.tries + 1, _UNANSWERED_TRIES)
             gaps = [
                 replace(gap, since_us=now_us, tries=tries)
                 if asked.start_us <= gap.start_us and gap.end_us <= asked.end_us

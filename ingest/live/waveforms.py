@@ -17,6 +17,7 @@ Fetch = Callable[[str, Sequence[str], int, int], list[Packet]]  # station, chann
 SPAN_US = 6 * HOUR_US  # of one request
 LATE_US = HOUR_US  # polling asks again for this much; what comes later still is found as a gap
 _HOPELESS = 5  # stations that fail before any works: the server is taken to be down
+_RIM_US = MINUTE_US  # refilled with a gap, so that the means across its edges are made whole again
 _SAVE_US = 2 * SECOND_US
 
 
@@ -109,8 +110,8 @@ class Refill:
                 for start_us in range(gap.start_us, gap.end_us, SPAN_US):
                     if watch.stop.is_set():
                         return 0
-                    end_us = min(start_us + SPAN_US, gap.end_us)
-                    subscription.hand_over(self._fetch(station, [channel], start_us, end_us))
+                    period = start_us - _RIM_US, min(start_us + SPAN_US, gap.end_us) + _RIM_US
+                    subscription.hand_over(self._fetch(station, [channel], *period))
             except SourceError as error:
                 self._fault = f"the gap in {station} {channel} at {format_time(gap.start_us)}: {error}"
             subscription.progress.asked(station, channel, gap, watch.intake.now_us(), self._fault is None)

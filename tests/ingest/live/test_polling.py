@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingest.live.progress import MAX_GAPS, REFILL_TRIES, Progress
-from ingest.miniseed import encode
+from ingest.miniseed import decode, encode
 from ingest.packets import Packet
 from models.geoelectric.blocks import BLOCK_US, Blocks
 from models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, format_time, parse_time
@@ -24,6 +24,7 @@ from tests.ingest.live.rig import (
     ScriptedServer,
     config_of,
     eventually,
+    huzs_hours,
     ramp,
     running,
 )  # fmt: skip
@@ -163,3 +164,19 @@ def test_gaps_are_bounded_and_given_up_only_after_answers():
         assert len(progress.gaps()) == MAX_GAPS
         progress.asked(*progress.gaps()[0], NOW, answered)
     assert progress.gaps() == gaps[1:]
+
+
+def test_chronic_gaps_never_grow_into_one_long_request():
+    progress = Progress({}, {"AAA": ["LQ1"]}, START)
+    for packet in ramp(0, 30_000, channels=["LQ1"]):
+        progress.note([replace(packet, samples=packet.samples[:50])], NOW)
+        for station, channel, gap in progress.gaps():
+            if gap.tries < 3:
+                progress.asked(station, channel, gap, NOW, answered=True)
+    assert {gap.end_us - gap.start_us for _, _, gap in progress.gaps()} == {50 * SECOND_US}
+
+
+def test_a_real_recorders_hourly_slips_are_no_gaps(shared):
+    progress = Progress({}, {"HUZS": ["BQ1", "BQ2"]}, None)
+    progress.note(decode(huzs_hours(shared, {0, 1, 2, 4})), NOW)
+    assert [round((gap.end_us - gap.start_us) / HOUR_US, 1) for _, _, gap in progress.gaps()] == [1, 1]

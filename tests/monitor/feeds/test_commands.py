@@ -13,10 +13,11 @@ import pytest
 from ingest.catalogs.files import read_catalogs
 from ingest.packets import Packet
 from models.seismicity.catalog import Catalog
-from models.times import HOUR_US, SECOND_US
+from models.times import DAY_US, HOUR_US, SECOND_US, parse_time
 from monitor.simulation.serving.fdsn import FdsnServer
 from monitor.simulation.serving.holdings import Holdings
 from monitor.simulation.serving.seedlink import SeedLinkServer
+from monitor.store.blocks import load_windows
 from monitor.store.database import Store
 from tests.ingest.live.rig import FlakyServer, eventually, huzs_hours
 
@@ -126,7 +127,14 @@ def test_a_mistaken_source_is_named(telluria, tmp_path, entry, cause):
     assert cause in telluria("check", tmp_path, ok=False).stderr
 
 
-def test_drops_in_mid_packet_and_a_kill_leave_the_exports_of_a_clean_run(telluria, shared, tmp_path):
+def indexes(store):
+    period = parse_time("2020-08-01"), parse_time("2020-08-01T11:30")
+    return load_windows(store, "HUZS", DAY_US // 50, *period).indexes
+
+
+def test_drops_in_mid_packet_a_kill_and_a_refilled_gap_leave_the_exports_of_a_clean_run(
+    telluria, shared, tmp_path
+):
     held = Holdings()
     held.add_records(huzs_hours(shared, range(12)))
     export = shared / "catalogs/taiwan/GDMScatalog20220322-0325.txt"
@@ -142,6 +150,8 @@ def test_drops_in_mid_packet_and_a_kill_leave_the_exports_of_a_clean_run(telluri
             address = "{seedlink.address}"
             network = "XX"
             start = "2020-08-01"
+            refill_url = "{fdsn.url}"
+            refill_after = "2s"
             [[catalogs]]
             name = "cwa"
             kind = "fdsn"
@@ -150,7 +160,7 @@ def test_drops_in_mid_packet_and_a_kill_leave_the_exports_of_a_clean_run(telluri
         """)  # fmt: skip
         with Store(directory) as store, subprocess.Popen([*telluria.command, "run", directory]) as process:
             try:
-                eventually(lambda: process.poll() is not None or until(store), 400)
+                eventually(lambda: process.poll() is not None or until(store) or time.sleep(0.5), 400)
             finally:
                 process.send_signal(end)
         assert process.returncode == (0 if end == signal.SIGTERM else -end)
@@ -168,6 +178,18 @@ def test_drops_in_mid_packet_and_a_kill_leave_the_exports_of_a_clean_run(telluri
         seedlink.drops, seedlink.cuts = 0, [777_777, 500_003]
         run(tmp_path / "rough", finished)
         assert seedlink.drops == 2
+
+        def refilled(store):
+            return finished(store) and np.allclose(
+                indexes(store), expected, rtol=1e-9, atol=1e-9, equal_nan=True
+            )
+
+        with Store(tmp_path / "clean") as store:
+            expected = indexes(store)
+        assert np.isfinite(expected[-8:]).all()
+        seedlink.holdings = Holdings()
+        seedlink.holdings.add_records(huzs_hours(shared, {*range(12)} - {8}))
+        run(tmp_path / "gappy", refilled)
 
     for what, least in (("indexes", 20), ("events", 70)):
         clean, rough = (telluria("export", tmp_path / name, what).stdout for name in ("clean", "rough"))

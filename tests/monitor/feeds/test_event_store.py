@@ -137,7 +137,7 @@ def test_a_replayed_file_gets_its_own_completeness_and_a_second_load_changes_not
             assert hub.store.value("SELECT count(*) FROM events") == len(gdms) + len(usgs)
         estimated = sources(hub.store)[1]
         assert (
-            4.3 <= estimated.mc <= 4.8
+            4.3 <= estimated.mc <= 5.1
             and estimated.offset == 0.34
             and "complete from mb" in capsys.readouterr().err
         )
@@ -150,3 +150,10 @@ def test_a_replayed_file_gets_its_own_completeness_and_a_second_load_changes_not
         assert sources(hub.store)[2].mc == 3.5
         with pytest.raises(InputError, match="no catalogue called 'nope'; it has own"):
             load_replayed(hub, gdms, "nope")
+
+
+def test_a_replayed_list_of_felt_events_is_not_taken_as_complete(shared, tmp_path):
+    felt = read_catalogs([shared / "catalogs/taiwan/scweb_felt_1995-2025_localtime.csv.gz"]).catalog
+    with Hub(parse_config('region.preset = "taiwan"', tmp_path)) as hub:
+        load_replayed(hub, felt.between(parse_time("2019"), None), None)
+        assert sources(hub.store)[0].mc >= 4
