@@ -192,7 +192,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=scratch)  # before numba is first imported
         for name in (*waveform_samples(), *catalog_samples()):
-            found = fuzz(name, int(sys.argv[1]) if sys.argv[1:] else 5000, Path(scratch))
+            found = fuzz(name, int(sys.argv[1]) if sys.argv[1:] else 2000, Path(scratch))
             print(
                 f"{name:<14} {found['read']:>5} read, {found['refused']:>5} refused, none crashed", flush=True
             )

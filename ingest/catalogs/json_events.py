@@ -1,6 +1,7 @@
 """GeoJSON, CWA's replies and other lists of JSON records, as tables."""
 
 import json
+import re
 from functools import cache
 from typing import Any
 
@@ -8,21 +9,12 @@ from ingest.catalogs.columns import is_catalog_header
 from ingest.files.options import ReadOptions
 from ingest.files.sources import MAX_WHOLE_BYTES, Source, UnrecognisedError, too_large
 from ingest.files.tables import Table
+from ingest.files.time_columns import is_time_header
 from models.errors import InputError
 from models.times import format_time
 
-_LISTS = {
-    "features",
-    "earthquake",
-    "earthquakes",
-    "earthquakeinfo",
-    "events",
-    "gempa",
-    "data",
-    "result",
-    "results",
-}
-_FEATURE = ["id", "time", "latitude", "longitude", "depth", "mag"]
+_LISTS = re.compile("features|earthquake(s|info)?|events|gempa|data|results?", re.IGNORECASE)
+_FEATURE = ["id", "latitude", "longitude", "depth", "mag"]
 _DEEPEST = 6
 
 
@@ -36,9 +28,12 @@ def _records(value: Any, depth: int = 0) -> list[Any] | None:
         return [value]
     if isinstance(value.get("header"), list) and isinstance(value.get("body"), list):
         names = list(map(str, value["header"]))
-        return [dict(zip(names, row, strict=False)) if isinstance(row, list) else {} for row in value["body"]]
+        rows = [
+            dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in value["body"]
+        ]
+        return _records(rows)
     for key, item in value.items():
-        if (isinstance(item, dict) or key.lower() in _LISTS) and (
+        if (isinstance(item, dict) or _LISTS.fullmatch(key)) and (
             found := _records(item, depth + 1)
         ) is not None:
             return found
@@ -62,7 +57,8 @@ def _cells(record: dict[str, Any], wanted: Any) -> dict[str, str]:
     cells = _leaves(properties, _leaves({"id": record.get("id")}, {}, wanted), wanted)
     if isinstance(geometry, dict) and isinstance(point := geometry.get("coordinates"), list):
         for name, value in zip(("longitude", "latitude", "depth"), point, strict=False):
-            cells.setdefault(name, "" if value is None else ascii(value).strip("'"))
+            if isinstance(value, int | float | str):
+                cells.setdefault(name, ascii(value).strip("'"))
     for name in ("time", "updated"):  # USGS counts milliseconds
         if type(count := properties.get(name)) is int and -6e13 < count < 1e13 and "updated" in properties:
             cells[name] = format_time(count * 1000)
@@ -90,5 +86,6 @@ def json_table(source: Source, options: ReadOptions) -> Table:
     header = list(dict.fromkeys(key for row in cells for key in row))[:100]
     if not records or "properties" in records[0]:  # a feature may lack any of these, as a deleted one does
         header += [name for name in _FEATURE if name not in header]
+        header += [] if any(map(is_time_header, header)) else ["time"]
     rows = [[row.get(key, "") for key in header] for row in cells]
     return Table.of_rows(source.name, header, rows, lambda row: f"event {row + 1}", options)

@@ -30,6 +30,7 @@ from ingest.files.tables import Table
 from models.errors import InputError
 
 _TOP_CHARACTERS = 1 << 18
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _SPREADSHEET_ERROR = re.compile(r"#+|#[A-Z/0]+[!?]?|#\d+")
 _DATE_THEN_CLOCK = re.compile(r"(\d[-/.]\d{1,2}[-/.]\d{1,4})\t(?=\d\d?:)")
 _COMMENTED = re.compile(r"^#[^\d\n]*\d\d[-/:.]\d.*", re.MULTILINE)
@@ -181,7 +182,7 @@ def read_delimited(
         return text
 
     text = part(_TOP_CHARACTERS).lstrip("\ufeff")
-    if text.count("\0", 0, 1000) > len(text[:1000]) / 5 or "\0" in text[:8]:
+    if len(_CONTROL.findall(text, 0, 1000)) > len(text[:1000]) / 20:
         raise UnrecognisedError(
             f"{source.name} is in no known format. If it is UTF-16, give --encoding utf-16"
         )

@@ -131,7 +131,7 @@ class Table:
         return None
 
     def lacks(self, what: str, kind: type[InputError] = InputError) -> InputError:
-        shown = ", ".join(name[:30] for name in self.header[:30] if name)
+        shown = ", ".join(repr(name[:30])[1:-1] for name in self.header[:30] if name)
         remedy = "Give its --encoding" if "\ufffd" in shown else "--columns can name them"
         return kind(f"{self.name} has no {what}; its columns are {shown}. {remedy}")
 

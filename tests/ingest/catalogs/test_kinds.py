@@ -96,6 +96,16 @@ KINDS = {
             }
         ]
     ),
+    "features with a date": json.dumps(
+        {
+            "features": [
+                {
+                    "properties": {"date": "2021-03-14T05:06:07.5", "ML": 4.5},
+                    "geometry": {"coordinates": [121.25, -23.5, 10]},
+                }
+            ]
+        }
+    ),
     "gdms json": json.dumps(
         {
             "header": ["date", "time", "lat", "lon", "depth", "ML"],

@@ -16,6 +16,7 @@ from models.errors import InputError
         ("AU.EX AU.EY AU.BX AU.BY", "AU.EX AU.EY"),
         ("Bx By Ex_mV Ey_mV", "Ex_mV Ey_mV"),
         ("E-E E-N H Z", "E-E E-N"),
+        ("BOUE-E BOUE-N BOUZ BOUF", "BOUE-E BOUE-N"),
         ("NS EW battery", "EW NS"),
         ("a b temperature", "a b"),
         ("KAKX KAKY KAKZ KAKF", "KAKX KAKY"),
