@@ -27,6 +27,7 @@ def demo(
     from monitor.output import note
     from monitor.simulation import demo
     from monitor.simulation.blocks import SimulatedBlocks
+    from monitor.simulation.history import require_no_failed_job
 
     config = demo.prepare(directory)
     start_log()
@@ -36,6 +37,7 @@ def demo(
     blocks = SimulatedBlocks(demo.SCENARIO)
     demo.make_history(config, blocks)
     if once:
+        require_no_failed_job(directory)
         note(f"The history is in {directory}. `telluria demo {directory}` goes on live.")
         return
     if config.alerts.token:

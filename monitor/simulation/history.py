@@ -1,12 +1,14 @@
 """A simulation straight into a monitor, as blocks."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from models.errors import InputError
 from models.seismicity.catalog import Catalog
 from monitor.hub.hub import Hub
 from monitor.hub.replay import replay_blocks
 from monitor.simulation.blocks import SimulatedBlocks
+from monitor.store.database import Store
 from monitor.store.events import CatalogUpdate, Source, apply_update
 
 
@@ -25,5 +27,9 @@ def replay_history(
 ) -> None:
     """Run the monitor and all its jobs through a period. Run again, it goes on from where it stopped."""
     replay_blocks(hub, "simulation", start_us, end_us, blocks, progress)
-    if failed := hub.store.rows("SELECT job, error FROM job_runs WHERE failures"):
-        raise InputError("the job {} failed: {}".format(*failed[0]))
+
+
+def require_no_failed_job(directory: Path) -> None:
+    with Store(directory) as store:
+        if failed := store.rows("SELECT job, error FROM job_runs WHERE failures"):
+            raise InputError("the job {} failed: {}".format(*failed[0]))

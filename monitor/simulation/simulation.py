@@ -58,7 +58,7 @@ def as_blocks(simulation: Simulation) -> None:
     from monitor.hub.hub import Hub
     from monitor.hub.running import start_log
     from monitor.simulation.blocks import SimulatedBlocks
-    from monitor.simulation.history import add_events, replay_history
+    from monitor.simulation.history import add_events, replay_history, require_no_failed_job
 
     directory, scenario, period = (
         simulation.directory,
@@ -75,6 +75,7 @@ def as_blocks(simulation: Simulation) -> None:
         folder.write_truth(directory, scenario, *period)
         add_events(hub, events, complete_until_us)
         replay_history(hub, SimulatedBlocks(scenario), *period, show)
+    require_no_failed_job(directory)
     note(f"Simulated up to {format_time(hub.now_us)}. See `telluria status {directory}`.")
 
 
