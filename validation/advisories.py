@@ -85,7 +85,8 @@ def study(directory, seed, coupled, years):
         return f"no advisory; {notices} notices to operators"
     found = compare(advisories, scenario, end_us)
     return (
-        f"first after {(advisories[0].sent_us - START_US) / YEAR_US:.1f} years; {found['alerts']} advisories, "
+        f"first after {(advisories[0].sent_us - START_US) / YEAR_US:.1f} years; "
+        f"{found['alerts']} advisories, "
         f"{found['messages']} messages, {found['flaps']} flaps; {found['covered']:.0%} of the coupled cells "
         f"({found['covered_last']:.0%} at the end), {found['outside']:.0%} of area-time elsewhere;\n"
         f"    days to start {np.round(found['starts'], 1)}, to end {np.round(found['ends'], 1)}"

@@ -13,7 +13,6 @@ CREATE TABLE alerts (
 CREATE INDEX alerts_open ON alerts (topic) WHERE closed = '';
 CREATE INDEX alerts_unsettled ON alerts (id) WHERE NOT settled;
 
--- Never rewritten.
 CREATE TABLE alert_messages (
     serial INTEGER PRIMARY KEY,
     identifier TEXT NOT NULL UNIQUE,
@@ -24,6 +23,8 @@ CREATE TABLE alert_messages (
     cap BLOB NOT NULL
 );
 CREATE INDEX alert_messages_by_alert ON alert_messages (alert);
+CREATE TRIGGER alert_messages_not_changed BEFORE UPDATE ON alert_messages BEGIN SELECT raise(ABORT, 'an issued alert is never changed'); END;
+CREATE TRIGGER alert_messages_not_removed BEFORE DELETE ON alert_messages BEGIN SELECT raise(ABORT, 'an issued alert is never removed'); END;
 
 CREATE TABLE bulletins (
     identifier TEXT PRIMARY KEY,
