@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alerts.areas import Area
+from alerts.areas import Area, patches
 from alerts.lifecycle import Survey
 from alerts.messages import Chance, Finding, Stay, Vote
 from alerts.places import District, Name, districts_in, name_of
@@ -17,7 +17,7 @@ LINGER_US = 2 * DAY_US
 SHORTEST_US, USUAL_US, LONGEST_US = 14 * DAY_US, 30 * DAY_US, 90 * DAY_US  # an advisory's time in force
 NOTICE_US = 7 * DAY_US
 FEWEST_STAYS = 3
-LEAST_GAIN = 1.1
+LEAST_GAIN = 1.2  # in the active state; that is a rate half as high again as in the other
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,9 @@ def survey_witnesses(
     """A cell is raised when more than half of the stations that are reliable for it agree.
 
     A station without data still counts in the total, so an outage cannot hand the vote to a minority.
-    Where the absent could change the outcome, the cell cannot be assessed. Where a new map leaves no
-    station reliable, those that still bear on the cell vote instead: they can hold it, but not raise it.
+    Where the absent could change the outcome, the cell cannot be assessed. Where no station is reliable,
+    those that bear on the cell vote instead. Such a cell cannot start an advisory, but it joins a raised
+    neighbour and holds it. Single cells have few events, and drift in and out of reliability.
     """
     shape = (len(witnesses), grid.size)
     active = np.reshape([witness.active_state for witness in witnesses], shape)
@@ -75,6 +76,9 @@ def survey_witnesses(
     agrees, absent = votes & (active == states), votes & np.isnan(states)
     voters, ayes = votes.sum(0), agrees.sum(0)
     held = 2 * ayes > voters
+    raised = held & reliable.any(0)
+    for patch in patches(grid, held) if raised.any() else ():
+        raised[patch] = raised[patch].any()
     blind = ~held & (2 * (ayes + absent.sum(0)) > voters)
 
     def describe(area: Area) -> Finding:
@@ -94,7 +98,7 @@ def survey_witnesses(
             vote=Vote(tuple(w.code for w in agreeing), int(votes[:, mask].any(1).sum()), since_us, stay),
         )
 
-    return Survey(grid, held & reliable.any(0), held, blind, voters > 0, describe, LINGER_US)
+    return Survey(grid, raised, held, blind, voters > 0, describe, LINGER_US)
 
 
 def notice(code: str, since_us: int) -> Finding:

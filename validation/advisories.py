@@ -94,7 +94,7 @@ def study(directory, seed, coupled, years):
 
 
 if __name__ == "__main__":
-    for seed, coupled in ((1, True), (2, True), (3, True), (4, True), (5, False), (6, False)):
+    for seed, coupled in ((11, True), (12, True), (13, True), (14, True), (15, False), (16, False)):
         with tempfile.TemporaryDirectory() as folder:
             print(
                 f"seed {seed}, {'coupled' if coupled else 'unrelated'}:",

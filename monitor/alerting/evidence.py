@@ -8,6 +8,8 @@ from alerts.advisory import Witness, confirmed
 from alerts.messages import Earthquake, Message, TrackRecord
 from alerts.probability import Outlook
 from alerts.scoring import track_record
+from models.arrays import Floats
+from models.geography import Grid
 from models.seismicity.catalog import Catalog
 from models.times import DAY_US, format_time
 from monitor.alerting import records
@@ -16,7 +18,7 @@ from monitor.forecasting import readers as forecasts
 from monitor.stations.results import latest_run, reliabilities
 from monitor.store import events
 from monitor.store.database import Store
-from monitor.store.stations import find_station, stays
+from monitor.store.stations import Station, find_station, stays
 
 WEEK_US = 7 * DAY_US
 _LATE_US = DAY_US // 2  # past its schedule, a forecast is stale
@@ -42,35 +44,40 @@ def trusted_stations(store: Store) -> set[str]:
     return {code for code, trust in forecasts.trust(store).items() if trust.trusted}
 
 
-def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
-    """The trusted stations that have a map, and whose states mean what they did when trust was earned."""
-    if not (trusted := trusted_stations(store)):
-        return []
-    from models.forecast.gain import RINGS, ring_gains, rings_of
+def _gain_in_state_1(store: Store, station: Station, grid: Grid) -> Floats | None:
+    """By cell, from the station's scored forecasts. None if its states have since changed their meaning."""
+    from models.forecast.gain import in_rings, ring_gains, rings_of
+    from models.forecast.trust import EVIDENCE_SHAPE
     from monitor.forecasting.shadows import load_records
 
-    found, grid, earned = [], config.region.grid, load_records(store)
-    for code in sorted(trusted):
+    record = load_records(store)[station.code]
+    if record.meaning_us != station.flags_from_us or station.latitude is None or station.longitude is None:
+        return None
+    evidence = np.frombuffer(record.evidence).reshape(EVIDENCE_SHAPE)[:1]
+    gains = ring_gains(evidence, np.ones(1), np.full(1, 0.5))
+    return in_rings(gains, rings_of(grid, station.latitude, station.longitude))[0]
+
+
+def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
+    """The trusted stations that have a map. Trust stands in for the map's own validation of the station."""
+    found, grid = [], config.region.grid
+    for code in sorted(trusted_stations(store)):
         station, tested = find_station(store, code), reliabilities(store, grid, now_us, code).get(code)
-        if not (station and tested and station.model and earned[code].meaning_us == station.flags_from_us):
+        if (
+            not (station and station.model and tested)
+            or (gain := _gain_in_state_1(store, station, grid)) is None
+        ):
             continue
-        if station.latitude is None or station.longitude is None:
-            continue
-        gains = ring_gains(
-            np.frombuffer(earned[code].evidence).reshape(1, RINGS, -1), np.ones(1), np.full(1, 0.5)
-        )
-        gain_in_1 = np.append(gains, 1)[rings_of(grid, station.latitude, station.longitude)[0]]
-        past = [
+        past_us = tuple(
             stay.end_us - stay.start_us
             for stay in stays(store, code, now_us)
             if stay.end_us and stay.state == station.flag and stay.start_us >= (station.flags_from_us or 0)
-        ]
-        state = station.persistent_state(now_us, config.monitor.silent_after)
-        active_state, since_us = (
-            confirmed(tested.maps.active_state, gain_in_1),
-            station.flag_since_us or now_us,
         )
-        found.append(Witness(code, state, since_us, active_state, tested.passing, tuple(past)))
+        state = station.persistent_state(now_us, config.monitor.silent_after)
+        active_state = confirmed(tested.maps.active_state, gain)
+        found.append(
+            Witness(code, state, station.flag_since_us or now_us, active_state, tested.passing, past_us)
+        )
     return found
 
 

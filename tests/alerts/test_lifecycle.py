@@ -109,6 +109,13 @@ def test_a_station_that_is_no_longer_reliable_holds_an_advisory_but_raises_none(
     assert votes(days)[0] == [(0, "raised"), (7, "ended")]
 
 
+def test_one_reliable_cell_brings_its_neighbours_and_no_others():
+    apart = block(21, 21.5, 119, 120)
+    station = replace(witness(1), active_state=np.where(EAST.mask | apart.mask, 1, -1))
+    (message,) = votes([[replace(station, reliable=np.arange(GRID.size) == EAST.cells[0])]])[1]
+    assert message.finding.area == EAST
+
+
 def test_a_cell_needs_the_backing_of_the_stations_forecasts():
     gain_in_1 = np.array([1.5, 1.5, 0.5, 0.5, 1.01, 1.5])
     assert confirmed(np.array([1, 0, 0, 1, 1, -1]), gain_in_1).tolist() == [1, -1, 0, -1, -1, -1]
