@@ -111,6 +111,7 @@ def _dates_from_fields(table: Table, columns: dict[str, int]) -> pa.Array:
         raise table.error(
             0, f"{table.quote(columns['year'], 0)} does not give the century; write the full year"
         )
+    table.leave_out(year < 0, "from before the year 1")
     table.remark((year > 0) & ((month == 0) | (day == 0)), "without a month or day, taken as the first")
     parts = np.clip([year, month + (month == 0), day + (day == 0)], -1, 9999)
     texts = [pa.array(np.where(x % 1, -1, x).astype(np.int64)).cast(pa.string()) for x in parts]
@@ -168,7 +169,7 @@ def row_times(table: Table, columns: dict[str, int], zone: int | None = None) ->
             return (
                 f"{written} has no hour, as when a spreadsheet saves times as mm:ss.0; export the file again"
             )
-        if re.match(r"\d{5}(\.\d+)?( |$)", cells[row].as_py()):
+        if re.match(r"\d{1,7}(\.\d+)?($| \d\d?:)", cells[row].as_py()):
             return f"{written} is a count of days or seconds, not a date; save it like 2024-04-03 23:58:09"
         return f"{written} is not a date and time"
 

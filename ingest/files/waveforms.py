@@ -38,6 +38,8 @@ def _pieces_of(source: Source, options: ReadOptions, spool: Spool) -> Iterable[P
         return grf.survey(spool.keep(source), known_station(source.name, options.known_stations))
     if header := gems_dat.read_header(source.head):
         return gems_dat.survey(spool.keep(source), header, known_station(source.name, options.known_stations))
+    if any(seed.SIGNATURE.match(source.head, at) for at in range(256, len(source.head), 256)):
+        return seed.survey(spool.keep(source))  # a full SEED volume, or a first record that is damaged
     if source.head.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"<", b"{"):
         raise UnrecognisedError(f"{source.name} is XML or JSON, not a waveform")
     from ingest.recordings import text
@@ -64,7 +66,7 @@ def _survey(
     channels: set[tuple[str, str]] = set()
     files = Recognised("waveforms")
     surveys = files.read(open_sources(paths, progress), lambda source: _pieces_of(source, options, spool))
-    for pieces in _ahead(partial(list, survey) for survey in surveys):
+    for pieces in _ahead(partial(list[Piece], survey) for survey in surveys):
         for piece in pieces:
             stations[options.station or piece.station].append(piece)
             channels.update((piece.station, name) for name in piece.channels)
@@ -109,9 +111,9 @@ def _plan(stations: dict[str, list[Piece]], options: ReadOptions, exact: bool) -
         try:
             channels = _chosen(station, names, options)
         except InputError as error:
-            if (station in options.channels and not options.arriving) or any(map(looks_electric, names)):
+            if (station in options.channels and not options.arriving) or sum(map(looks_electric, names)) > 1:
                 raise
-            unsuited.append(str(error))  # a seismic station in the same archive, say
+            unsuited.append(str(error))  # a seismic station in the same archive, or one with a dead channel
             continue
         if rest := sorted(names - channels.keys()):
             prefix = f"{station}: " if station else ""

@@ -211,7 +211,7 @@ def test_rows_without_magnitude_or_position_are_counted(read):
 
 def test_history_before_1678_with_unknown_days_and_depths(read):
     events = read(
-        "year,month,day,hour,minute,lat,lon,depth,mag\n1356,10,18,22,,47,7,-999,6.6\n869,,,,,38,200,,8.4\n"
+        "year,month,day,hour,minute,lat,lon,depth,mag\n1356,10,18,22,,47,7,-999,6.6\n869,,,,,38,200,,8.4\n-464,,,,,37,22,,7.2\n"
     ).catalog
     assert events.time_us.tolist() == [parse_time("0869-01-01"), parse_time("1356-10-18T22:00")]
     assert events.longitude.tolist() == [-160, 7] and all(map(math.isnan, events.depth_km))

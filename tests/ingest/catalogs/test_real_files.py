@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from ingest.catalogs.files import read_catalogs
+from ingest.catalogs.merging import merge
+from ingest.catalogs.reading import Reading
 from models.errors import InputError
-from models.times import parse_time
+from models.times import HOUR_US, parse_time
 
 # The number of earthquakes and the time of the last.
 FILES = {
@@ -102,3 +106,22 @@ def test_overlapping_files(read):
     assert set(local.id) <= set(both.id)
     large = both.at_least(8.4).between(parse_time("2004"), parse_time("2008"))
     assert large.magnitude.tolist() == [9.1, 8.6, 8.4]
+
+
+@pytest.mark.parametrize(
+    ("name", "smallest", "counts"),
+    [
+        ("scweb_felt_1995-2025_localtime.csv.gz", 3.3, [9311, 9307, 103]),
+        ("comcat_taiwan_1961-2025.csv.gz", 4, [1611, 1577, 23]),
+    ],
+)
+def test_another_list_matches_gdms_and_seldom_by_chance(read, name, smallest, counts):
+    gdms = read("taiwan/GDMScatalog_2000-2025_ML3.csv.gz")
+    other = read(f"taiwan/{name}").catalog.between(parse_time("2000"), gdms.catalog.time_us[-1] + 1)
+    other = other[(other.depth_km <= 30) & (other.magnitude >= smallest)]
+
+    def matched(shift_us):
+        moved = Reading(replace(other, time_us=other.time_us + shift_us), np.zeros(len(other), np.int64))
+        return len(gdms.catalog) + len(other) - len(merge([gdms, moved]).catalog)
+
+    assert [len(other), matched(0), matched(HOUR_US)] == counts

@@ -161,6 +161,14 @@ def test_damaged_miniseed_records_become_gaps(tmp_path, caplog, version):
     assert "1 damaged records of LQ1" in caplog.text and "cut short" in caplog.text
 
 
+def test_a_damaged_first_record_and_a_damaged_name_spoil_nothing_else(tmp_path, caplog):
+    first, second = (encode(packet) for packet in pair())
+    damaged = [bytes(8) + first[0][8:], first[1].replace(b"AAA", b"AAB", 1)]
+    (tmp_path / "a").write_bytes(b"".join(damaged + first[2:] + second))
+    assert_same(series(read_waveforms([tmp_path / "a"])), unpacked(decode(b"".join(first[2:] + second))))
+    assert "station AAB has only" in caplog.text
+
+
 def test_a_gems_tree_is_in_taiwan_time_and_named_by_its_folder(tmp_path):
     volts = COUNTS[:360].reshape(90, 4).astype(np.float32)
     volts[7, 0] = np.nan
