@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from models.arrays import Array
 
 Columns = Mapping[str, Any]
+_ROWS_AT_ONCE = 16_384
 
 
 def note(text: str) -> None:
@@ -61,17 +63,27 @@ def _cells(column: Any, rows: int) -> "pa.Array":
 
 def write_csv(header: Iterable[str], parts: Iterable[Columns], out: BinaryIO | None = None) -> None:
     """Write a table that comes in parts. A string stands for a whole column, and NaN for an empty cell."""
+    from concurrent.futures import ThreadPoolExecutor
+
     import pyarrow as pa
     import pyarrow.compute as pc
+
+    def text(columns: list[Any], total: int, first: int) -> "pa.Buffer":
+        rows = min(_ROWS_AT_ONCE, total - first)
+        cells = (_cells(c if isinstance(c, str) else c[first : first + rows], rows) for c in columns)
+        lines = pc.binary_join_element_wise(*cells, ",")
+        return pc.binary_join(pa.ListArray.from_arrays([0, rows], lines), "\n")[0].as_buffer()
 
     names = list(header)
     out = out or sys.stdout.buffer
     out.write(",".join(names).encode() + b"\n")
-    for part in parts:
-        if rows := max(len(part[name]) for name in names if not isinstance(part[name], str)):
-            lines = pc.binary_join_element_wise(*(_cells(part[name], rows) for name in names), ",")
-            out.write(pc.binary_join(pa.ListArray.from_arrays([0, rows], lines), "\n")[0].as_buffer())
-            out.write(b"\n")
+    with ThreadPoolExecutor(2) as pool:
+        for part in parts:
+            columns = [part[name] for name in names]
+            total = max(len(column) for column in columns if not isinstance(column, str))
+            for block in pool.map(partial(text, columns, total), range(0, total, _ROWS_AT_ONCE)):
+                out.write(block)
+                out.write(b"\n")
     out.flush()
 
 
