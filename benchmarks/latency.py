@@ -3,11 +3,13 @@
 Each station sends ten seconds of two channels at 1 Hz every 10 s, at its own phase, over SeedLink. The ingest
 role, a broker, two workers, the hub and InfluxDB all run on this machine. Every station has a model and 15
 days of posteriors, and all their windows end together. The second round runs while all are being retrained.
+One window passes before the first, so that the roles have loaded their compiled code.
 """
 
 import sys
 import time
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 from scipy import signal
@@ -18,10 +20,10 @@ from ingest.packets import Packet
 from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
 from models.geoelectric.training import train
 from models.times import DAY_US, SECOND_US
-from monitor.cluster.feature import LAG
 from monitor.cluster.transfer import seed
 from monitor.config import Config
 from monitor.hub.hub import Hub
+from monitor.publishing.publisher import Publisher, open_bucket
 from monitor.simulation.serving.holdings import Holdings, Site, Stream
 from monitor.simulation.serving.seedlink import SeedLinkServer
 from monitor.store.database import Store
@@ -55,7 +57,7 @@ def prepare(config: Config, codes: list[str], records: list[Packet], until_us: i
     blocks = Blocks.gathered(parts, parts[0].first, parts[-1].end)
     model, first = train(blocks.windows(WINDOW_US)), blocks.end - HISTORY_DAYS * BLOCKS_A_DAY
     assert model.persistent
-    with Hub(config.model_copy(update={"influxdb": None}), wall_clock_us) as hub:
+    with Hub(config, wall_clock_us) as hub, open_bucket(config) as bucket:
         for code in codes:
             with hub.store.transaction():
                 hub.accept(
@@ -65,6 +67,8 @@ def prepare(config: Config, codes: list[str], records: list[Packet], until_us: i
                 hub.accept([Output(code, until_us, blocks=[blocks.between(first, blocks.end)])], settle=True)
                 hub.store.run("INSERT INTO checkpoints VALUES (?, ?)", code, worker.checkpoint())
         seed(config, hub.store)
+        Publisher(config, bucket, hub.store, hub.store, Event()).connect()
+        hub.store.run("DELETE FROM outbox")  # only what is new is published
 
 
 class Network:
@@ -121,7 +125,7 @@ def show(label: str, latencies_s: np.ndarray) -> None:
 def measure(cluster: LocalCluster, stations: int) -> None:
     codes = [f"S{number:04}" for number in range(stations)]
     first_end_us = (wall_clock_us() // WINDOW_US - 2) * WINDOW_US
-    second_end_us, start_us = first_end_us + WINDOW_US, first_end_us - LEAD_S * SECOND_US - 60 * SECOND_US
+    second_end_us, start_us = first_end_us + WINDOW_US, first_end_us - WINDOW_US - 60 * SECOND_US
     records = records_until(second_end_us + BLOCK_US)
     network = Network(codes, records, start_us)
     with SeedLinkServer(network.holdings) as server:
@@ -150,13 +154,6 @@ def measure(cluster: LocalCluster, stations: int) -> None:
                 return store.value("SELECT count(*) FROM models") - stations
 
             skip_to(first_end_us - LEAD_S * SECOND_US)
-            cluster.wait_for(
-                lambda: (
-                    store.get(LAG)
-                    and store.get("published")
-                    and not store.value("SELECT count(*) FROM outbox")
-                )
-            )
             show(f"{stations:,} stations", network.latencies_s(store, first_end_us))
             skip_to(second_end_us - LEAD_S * SECOND_US)
             cluster.wait_for(models)

@@ -42,7 +42,7 @@ class LocalCluster:
         command = [str(Path(sys.executable).with_name("telluria")), "run", str(self.folder), "--role", role]
         self.roles.append(process := subprocess.Popen(command))
         self._stack.callback(process.wait)
-        self._stack.callback(process.kill)
+        self._stack.callback(process.terminate)
         return process.pid
 
     def wait_for(self, condition: Callable[[], object]) -> None:

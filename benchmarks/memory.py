@@ -1,6 +1,6 @@
 """The memory of a live worker and hub over a simulated year, which passes through Kafka into InfluxDB.
 
-Four stations send a packet an hour. They are trained after 60 days, and refitted monthly. Linux only.
+Four stations send a packet an hour. The stream waits for their training every two months. Linux only.
 """
 
 import re
@@ -15,6 +15,7 @@ from monitor.cluster.connection import broker_of
 from monitor.cluster.intake import KafkaIntake
 from monitor.simulation.networks import scenario_of
 from monitor.simulation.records import packets
+from monitor.stations.training import due
 from monitor.store.database import Store
 from monitor.store.events import CatalogUpdate, Source
 
@@ -46,6 +47,8 @@ def measure(cluster: LocalCluster) -> None:
             cluster.wait_for(
                 lambda block=block: (store.value("SELECT max(next_block) FROM stations") or 0) >= block
             )
+            if (end_us - START_US) % (60 * DAY_US) == 0:
+                cluster.wait_for(lambda: not any(due(store, config, store.clock_us)))
             for role, pid in pids.items():
                 sizes[role].append(resident_mb(pid))
         models = store.value("SELECT count(*) FROM models")

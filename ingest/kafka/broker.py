@@ -24,11 +24,16 @@ PACKETS, CHECKPOINTS, RESULTS, CURSORS, DEAD_LETTERS = TOPICS = (
     "dead-letters",
 )
 PATIENCE_S = 30
-_MAX_MESSAGE_BYTES = 32 << 20
+MAX_MESSAGE_BYTES = 32 << 20
 _MAX_UNCONFIRMED_BYTES = 16 << 20
 _HUNG_UP = "it hung up, as a broker does on a wrong username or password, or the wrong tls or sasl setting"
 _FOREVER_MS = 2**31 - 1
-_COMPACTED = {"cleanup.policy": "compact", "segment.bytes": 16 << 20, "min.cleanable.dirty.ratio": 0.1}
+_COMPACTED = {  # the newest segment is never compacted, and a starting role must read it
+    "cleanup.policy": "compact",
+    "segment.bytes": 2 * MAX_MESSAGE_BYTES,
+    "segment.ms": 3_600_000,
+    "min.cleanable.dirty.ratio": 0.1,
+}
 
 
 class _Causes(logging.Handler):
@@ -89,7 +94,7 @@ class Broker:
 
     def _layout(self, role: str) -> dict[str, Any]:
         kept = _COMPACTED if role in (CHECKPOINTS, CURSORS) else {"retention.ms": self.retention_ms}
-        configs = {**kept, "max.message.bytes": _MAX_MESSAGE_BYTES}
+        configs = {**kept, "max.message.bytes": MAX_MESSAGE_BYTES}
         return {
             "num_partitions": self.partitions if role in (PACKETS, CHECKPOINTS) else 1,
             "replication_factor": self.replicas,
@@ -140,7 +145,7 @@ class Broker:
             **self._options(),
             **self.connection,
             delivery_timeout_ms=_FOREVER_MS,
-            max_request_size=_MAX_MESSAGE_BYTES,
+            max_request_size=MAX_MESSAGE_BYTES,
             batch_size=1 << 17,
             linger_ms=50,
             allow_auto_create_topics=False,

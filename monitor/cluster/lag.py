@@ -58,9 +58,7 @@ def watch_lag(live: Live) -> None:
             readers.append((RESULTS, position(hub.store, results), results_end))
             before = hub.store.get(LAG, {"partitions": [], "dead_letters": 0})
             known = {partition["name"]: partition for partition in before["partitions"]}
-            partitions = [
-                _progress(name, *offsets, known.get(name), hub.now_us) for name, *offsets in readers
-            ]
+            partitions = [_progress(name, at, end, known.get(name), hub.now_us) for name, at, end in readers]
             dead_us = hub.now_us if dead > before["dead_letters"] else before.get("dead_letter_us")
             hub.store.put(LAG, {"partitions": partitions, "dead_letters": dead, "dead_letter_us": dead_us})
             hub.link(LINK, None)

@@ -13,7 +13,7 @@ from uuid import UUID
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from ingest.kafka.broker import Topic
+from ingest.kafka.broker import MAX_MESSAGE_BYTES, Topic
 from ingest.kafka.messages import Corrupt, Kind, decode_packets, frame, unframe
 from ingest.packets import Packet
 from monitor.config import Config
@@ -23,6 +23,7 @@ from monitor.worker.worker import StationWorker
 log = logging.getLogger("telluria")
 
 WHOLE_PARTITION = b""
+_LARGEST_BYTES = MAX_MESSAGE_BYTES - 10_000
 _HEAD = struct.Struct("<16sq")  # the id of the packets' topic, and an offset in it
 
 
@@ -67,11 +68,19 @@ class Shard:
         ]
         return worker.drain(), refused
 
-    def station_checkpoints(self) -> dict[bytes, bytes]:
-        keyed = ((code.encode(), worker) for code, worker in self.workers.items())
-        return {
-            key: checkpoint_message(
-                self._packets, max(self.offset, self._seen.get(key, 0)), worker.checkpoint()
-            )
-            for key, worker in keyed
-        }
+    def checkpoints(self) -> list[dict[bytes, bytes]]:
+        """The stations' checkpoints, and then the partition's.
+
+        A fast channel can pile up more than a message holds, while it waits for its dead twin. Then neither
+        that station's checkpoint nor the partition's moves, and a restart reads more again.
+        """
+        stations = {}
+        for code, worker in self.workers.items():
+            offset = max(self.offset, self._seen.get(code.encode(), 0))
+            message = checkpoint_message(self._packets, offset, worker.checkpoint())
+            if len(message) < _LARGEST_BYTES:
+                stations[code.encode()] = message
+            else:
+                log.warning("the state of %s is too large to save; is one of its channels dead?", code)
+        whole = {WHOLE_PARTITION: checkpoint_message(self._packets, self.offset)}
+        return [stations, whole] if len(stations) == len(self.workers) else [stations]

@@ -24,7 +24,7 @@ from ingest.kafka.membership import Membership
 from ingest.kafka.messages import Corrupt, Kind, encode_packets, frame
 from models.times import SECOND_US
 from monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
-from monitor.cluster.shard import WHOLE_PARTITION, Shard, checkpoint_message
+from monitor.cluster.shard import Shard
 from monitor.config import Config
 from monitor.worker.output import Output
 
@@ -107,8 +107,7 @@ class _Worker:
         if shard.offset == shard.saved_offset:
             return
         self._report()
-        whole = {WHOLE_PARTITION: checkpoint_message(self._topics[PACKETS], shard.offset)}
-        for messages in (shard.station_checkpoints(), whole):
+        for messages in shard.checkpoints():
             self._sender.confirm()
             for key, message in messages.items():
                 self._sender.send(topic, key, message, partition=number)

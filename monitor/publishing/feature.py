@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from models.errors import InputError
 from monitor.config import Config
 from monitor.features import Check, Feature, Live
+from monitor.store.database import Store
 
 LINK = "InfluxDB"
 
@@ -28,13 +29,13 @@ def _publish(live: Live) -> None:
 def _checks(config: Config) -> Iterator[Check]:
     if config.influxdb is None:
         return
-    from monitor.publishing.publisher import open_bucket
+    from monitor.publishing.publisher import last_build, open_bucket
 
     try:
-        with open_bucket(config) as bucket:
+        with open_bucket(config) as bucket, Store(config.directory) as store:
             bucket.ensure()
             bucket.write(["# a comment, which needs the right to write and stores nothing"])
-            bucket.query("SHOW MEASUREMENTS LIMIT 1")
+            last_build(bucket, store)
         yield Check(LINK, True, f"the bucket {bucket.name} can be written and read")
     except InputError as error:
         yield Check(LINK, False, f"{config.influxdb.url}: {error}")

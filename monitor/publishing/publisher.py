@@ -23,7 +23,8 @@ from monitor.store.database import EARLIEST_US, LATEST_US, Store
 EVERYTHING = "everything"  # the kind of an outbox row that asks for a rebuild
 OWNER = Measurement("owner", (), {"monitor": str, "build": str, "data": str})
 _LOCK_FILE = "publishing.lock"
-ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 20_000
+_WHOLE_SERIES_AT_ONCE = 5  # so that an interrupted rebuild need not start again
 _LAST_NS = 2**63 - 2
 
 Span = tuple[int, int]
@@ -38,6 +39,18 @@ def open_bucket(config: Config) -> Iterator[Bucket]:
         yield bucket
     finally:
         bucket.close()
+
+
+def last_build(bucket: Bucket, store: Store) -> list[str] | None:
+    """Which store last rebuilt the bucket, and in which build. It must be this store, or none."""
+    found = bucket.query(f'SELECT monitor, build FROM "{OWNER.name}"')
+    theirs = found[0]["values"][0][1:] if found else None
+    if theirs and theirs[0] != store.get("published", [None])[0]:
+        raise Unavailable(
+            f"the bucket {bucket.name} belongs to another monitor; "
+            "name a bucket of its own, or let `telluria republish` take this one over"
+        )
+    return theirs
 
 
 def backlog(store: Store) -> int:
@@ -85,14 +98,9 @@ class Publisher:
         """Make the bucket if need be. Rebuild it unless it is the very one that this store has kept up."""
         with self._turn():
             self._bucket.ensure()
-            found = self._bucket.query(f'SELECT monitor, build FROM "{OWNER.name}"')
-            theirs, ours = found[0]["values"][0][1:] if found else None, self._reader.get("published")
-            if theirs and not take_over and (ours is None or theirs[0] != ours[0]):
-                raise Unavailable(
-                    f"the bucket {self._bucket.name} belongs to another monitor; "
-                    "name a bucket of its own, or let `telluria republish` take this one over"
-                )
-            if take_over or theirs is None or theirs != ours or not ours[1].endswith(self._marking):
+            theirs = None if take_over else last_build(self._bucket, self._reader)
+            ours = self._reader.get("published")
+            if theirs is None or theirs != ours or not ours[1].endswith(self._marking):
                 owner = ours[0] if ours else secrets.token_hex(8)
                 build = f"{secrets.token_hex(8)} {self._marking}"
                 with self._writer.transaction():
@@ -114,21 +122,21 @@ class Publisher:
     def rebuild(self, progress: Callable[[float], None]) -> None:
         """Take the bucket over, and return once it holds all that the store held."""
         self.connect(take_over=True)
-        self.step(1)
-        last = self._reader.value("SELECT max(id) FROM outbox") or 0
-        total = backlog(self._reader)
-        while left := self._reader.value("SELECT count(*) FROM outbox WHERE id <= ?", last):
-            progress(1 - left / max(total, left))
-            self.step(1 + total // 100)
+        total = 1
+        while self.step():
+            total = max(total, left := backlog(self._reader))
+            progress(1 - left / total)
 
-    def step(self, most: int = ROWS_AT_ONCE) -> int:
-        """Publish the oldest rows. Returns how many there were."""
+    def step(self) -> bool:
+        """Publish the oldest rows. Returns whether others had to wait for the next step."""
         with self._turn():
             if rebuild := self._reader.value("SELECT max(id) FROM outbox WHERE kind = ?", EVERYTHING):
                 self._clear(rebuild)
-            rows = self._reader.rows("SELECT * FROM outbox ORDER BY id LIMIT ?", most)
-            if not rows or any(row["kind"] == EVERYTHING for row in rows):
-                return len(rows)
+            found = self._reader.rows("SELECT * FROM outbox ORDER BY id LIMIT ?", _ROWS_AT_ONCE + 1)
+            if not found or any(row["kind"] == EVERYTHING for row in found):
+                return bool(found)
+            whole = [n for n, row in enumerate(found) if row["start_us"] == EARLIEST_US]
+            rows = found[: min([_ROWS_AT_ONCE, *whole[_WHOLE_SERIES_AT_ONCE:]])]
             for view in VIEWS:
                 spans: defaultdict[str, list[Span]] = defaultdict(list)
                 for row in (row for row in rows if row["kind"] == view.kind):
@@ -138,7 +146,7 @@ class Publisher:
                 self._replace(view, [(key, span) for key, found in spans.items() for span in _joined(found)])
             with self._writer.transaction():
                 self._writer.run("DELETE FROM outbox WHERE id <= ?", rows[-1]["id"])
-        return len(rows)
+        return len(rows) < len(found)
 
     def _clear(self, row: int) -> None:
         """Empty the bucket of all that the store can give again, and ask for every series in full."""

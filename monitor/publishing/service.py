@@ -8,7 +8,7 @@ from monitor.features import Live
 from monitor.publishing.feature import LINK
 from monitor.publishing.health import HEALTH, health_lines
 from monitor.publishing.influx import Bucket, Unavailable
-from monitor.publishing.publisher import ROWS_AT_ONCE, Publisher, backlog, open_bucket
+from monitor.publishing.publisher import Publisher, backlog, open_bucket
 from monitor.store.database import Store
 
 log = logging.getLogger("telluria")
@@ -32,7 +32,7 @@ def publish(live: Live) -> None:
                 if now > next_pruning:
                     _prune_health(bucket)
                     next_pruning = now + DAY_US / 1e6
-                while publisher.step() >= ROWS_AT_ONCE and time.monotonic() < next_round:
+                while publisher.step() and time.monotonic() < next_round:
                     pass
                 if due:
                     live.hub.link(LINK, None)

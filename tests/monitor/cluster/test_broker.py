@@ -4,6 +4,7 @@ from dataclasses import replace
 from threading import Event
 
 import pytest
+from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 from kafka.errors import KafkaError
 
 from deploy import servers
@@ -42,6 +43,7 @@ def kafka(tmp_path_factory):
     subprocess.run([*request, *subject], cwd=folder, check=True, capture_output=True)
     (folder / "both.pem").write_text((folder / "key.pem").read_text() + (folder / "ca.pem").read_text())
     module = "org.apache.kafka.common.security.plain.PlainLoginModule"
+    scram = "org.apache.kafka.common.security.scram.ScramLoginModule"
     server = servers.Kafka(folder, ports)
     server.secure = f"127.0.0.1:{secure}"
     server.properties |= {
@@ -49,7 +51,8 @@ def kafka(tmp_path_factory):
         "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": str(folder / "both.pem"),
-        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{scram} required;",
         "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{module} required user_telluria="{PASSWORD}";',
         "log.retention.check.interval.ms": "200",
         "log.initial.task.delay.ms": "0",
@@ -131,12 +134,22 @@ def test_a_changed_number_of_partitions_is_refused(broker):
 )
 def test_tls_and_sasl(kafka, tmp_path, telluria, monkeypatch, password, trusted, says):
     monkeypatch.setenv("KAFKA_SECRET", password)
-    section = f'[kafka]\nservers = ["{kafka.secure}"]\ntls = true\n'
+    section = f'web.enabled = false\n[kafka]\nservers = ["{kafka.secure}"]\ntls = true\n'
     section += 'sasl = "PLAIN"\nusername = "telluria"\npassword = "${KAFKA_SECRET}"\n'
     configure(tmp_path, section + f'ca_file = "{kafka.folder}/ca.pem"' * trusted)
     done = telluria("check", tmp_path, ok=says == "are ready")
     assert says in done.stdout
     assert password not in done.stdout + done.stderr
+
+
+def test_scram(kafka, broker, tmp_path):
+    with broker.admin() as admin:
+        admin.alter_user_scram_credentials(
+            [UserScramCredentialUpsertion("scram", ScramMechanism.SCRAM_SHA_512, PASSWORD)]
+        )
+    section = f'[kafka]\nservers = ["{kafka.secure}"]\ntls = true\nca_file = "{kafka.folder}/ca.pem"\n'
+    section += f'sasl = "SCRAM-SHA-512"\nusername = "scram"\npassword = "{PASSWORD}"'
+    assert broker_of(configure(tmp_path, section)).topics()[PACKETS].size == 12
 
 
 def test_a_backup_is_not_restored_onto_topics_that_hold_other_data(broker, tmp_path, telluria):

@@ -279,6 +279,21 @@ def test_the_hub_reports_partitions_that_nobody_reads(cluster, same_as_clean):
     wait_for(lambda: "kafka:stuck" not in problem_keys(cluster), "the problem to end")
 
 
+def test_all_roles_in_one_process(cluster, same_as_clean, monkeypatch, tmp_path):
+    names = [role.command[-1] for role in cluster.roles if role.alive]
+    with in_mid_stream(cluster):
+        for role in [role for role in cluster.roles if role.alive]:
+            role.stop()
+    with monkeypatch.context() as patch:
+        patch.setenv("TELLURIA_ALIVE_FILE", str(tmp_path / "alive"))
+        together = cluster.start("all")
+    same_as_clean(cluster)
+    wait_for((tmp_path / "alive").exists, "a sign of life")
+    together.stop()
+    for name in names:
+        cluster.start(name)
+
+
 def move_by_backup(monitor, telluria, tmp_path, edit=lambda text: text):
     """Back up in mid-stream, lose the folder, and start the same roles on a restored one."""
     monitor.settle()

@@ -1,15 +1,17 @@
 from types import SimpleNamespace
 from uuid import uuid4
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ingest.kafka.broker import Topic
 from ingest.kafka.messages import encode_packets
-from monitor.cluster.shard import WHOLE_PARTITION, Shard, checkpoint_message
+from ingest.packets import Packet
+from monitor.cluster.shard import Shard
 from monitor.config import parse_config
-from tests.monitor.worker.streams import NOW_US, noise, packets_of
+from tests.monitor.worker.streams import NOW_US, START_US, noise, packets_of
 
 TOPIC = Topic("packets", str(uuid4()), 1)
 SAVED_AT = (0, 9, 31, 60, 85)
@@ -51,9 +53,8 @@ def history(config, records):
     shard, blocks, rounds = Shard(config, TOPIC, {}, len(records)), {}, []
     for offset in SAVED_AT:
         blocks |= run(shard, records[:offset])
-        rounds.append(
-            (shard.station_checkpoints() | {WHOLE_PARTITION: checkpoint_message(TOPIC, offset)}, dict(blocks))
-        )
+        stations, whole = shard.checkpoints()
+        rounds.append((stations | whole, dict(blocks)))
     return blocks | run(shard, records), rounds
 
 
@@ -90,3 +91,14 @@ def test_a_station_with_a_corrupt_checkpoint_starts_again_from_the_oldest_packet
     expected, rounds = history
     blocks = run(Shard(config, TOPIC, rounds[-1][0] | {b"B": b"nonsense"}, len(records)), records)
     assert {key: values for key, values in expected.items() if key[0] == "B"}.items() <= blocks.items()
+
+
+def test_a_state_too_large_for_a_message_holds_back_the_partitions_checkpoint(config):
+    shard = Shard(config, TOPIC, {}, 0)
+    lone = Packet("FAST", "HQ1", START_US, 100.0, np.zeros(4_500_000))
+    for code, packets in (("FAST", [lone]), ("A", packets_of(noise(10)))):
+        for message in encode_packets(packets, NOW_US):
+            shard.feed(SimpleNamespace(offset=shard.offset, key=code.encode(), value=message))
+    (saved,) = shard.checkpoints()
+    assert list(saved) == [b"A"]
+    assert Shard(config, TOPIC, saved, shard.offset).offset == 0

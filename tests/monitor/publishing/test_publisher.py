@@ -25,7 +25,7 @@ NOTE = Measurement("note", ("name",), {"text": str, "value": float})
 
 @pytest.fixture
 def section(influxdb, tmp_path):  # noqa: F811
-    return influx_section(influxdb, tmp_path.name.strip("_"))
+    return "web.enabled = false\n" + influx_section(influxdb, tmp_path.name.strip("_"))
 
 
 @contextmanager
@@ -143,6 +143,7 @@ def test_another_monitors_bucket_is_left_alone_until_it_is_taken_over(tmp_path, 
         assert {(p["station"], p["simulated"]) for p in points(bucket, "indexes")["indexes"]} == {
             ("A", "false")
         }
+        assert "belongs to another monitor" in telluria("check", tmp_path / "demo", ok=False).stdout
         telluria("republish", tmp_path / "demo")
         assert {(p["station"], p["simulated"]) for p in points(bucket, "indexes")["indexes"]} == {
             ("B", "true")
