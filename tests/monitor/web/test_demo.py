@@ -57,9 +57,8 @@ def test_it_then_serves_twenty_trained_stations_and_goes_on_live(demo, serving):
         assert all(
             client.get("/api/reliability", params={"code": s["code"]}).json() for s in marks["stations"]
         )
-        assert {r["station"] for r in client.get("/api/skill").json()["records"] if r["trusted"]} >= {
-            "SHCH",
-        }
+        trusted = {r["station"] for r in client.get("/api/skill").json()["records"] if r["trusted"]}
+        assert {"SHCH"} <= trusted <= {"SHCH", "YULI"}
         assert marks["alerts"]["advisory"]
         until(lambda: client.get("/api/marks").json()["issue"]["time_ms"] * 1000 >= END_US + DAY_US)
         assert client.get("/healthz").json()["status"] == "ok"
