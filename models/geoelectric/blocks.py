@@ -52,6 +52,10 @@ class Blocks:
         return self.first + len(self)
 
     @property
+    def start_us(self) -> Ints:
+        return np.arange(self.first, self.end) * BLOCK_US
+
+    @property
     def usable(self) -> Bools:
         """Which blocks are well measured on both channels, by a settled filter."""
         good = (self.values[:, :, COVERAGE] >= MIN_COVERAGE) & (self.values[:, :, WARMING] == 0)

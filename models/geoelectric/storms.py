@@ -1,52 +1,44 @@
 """Times at which most stations are disturbed at once, as in a magnetic storm. They count as missing.
 
-A station is disturbed when a channel's variance is five times its usual daily peak: the median, over the
-two weeks before, of each day's 90th percentile. So the daily cycle is no disturbance.
+A station is disturbed when a channel's variance is five times its usual peak for that time of day: the
+median, over the two weeks before, of the peak in the same tenth of the day. So the daily cycle is no
+disturbance, and a storm stands out in the quiet hours too.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
-from models.arrays import Bools, Floats
+from models.arrays import Bools, Floats, Ints
 from models.geoelectric.windows import Windows
 from models.times import DAY_US
 
 REFERENCE_DAYS = 14
 FEWEST_STATIONS = 3
 _FACTOR = 5.0
+_SLOTS = 10
+PEAKS_SHAPE = (_SLOTS, 2)
 
 
-@njit(cache=True)
-def _ranked(rows: Floats, share: float) -> Floats:
-    """The value that `share` of each column lies below, leaving out NaN."""
-    out = np.full(2, np.nan)
-    for c in range(2):
-        known = np.empty(len(rows))
-        count = 0
-        for value in rows[:, c]:
-            if not np.isnan(value):
-                at = count
-                while at and known[at - 1] > value:  # np.sort takes longer to compile than all of this to run
-                    known[at] = known[at - 1]
-                    at -= 1
-                known[at] = value
-                count += 1
-        if count:
-            out[c] = known[int(share * count)]
-    return out
+def _slots(start_us: Ints) -> Ints:
+    return start_us % DAY_US * _SLOTS // DAY_US
 
 
-def daily_peak(variance: Floats) -> Floats:
-    """Each channel's peak, from one day's variances (n, 2). NaN if none is known."""
-    return _ranked(np.ascontiguousarray(variance), 0.9)
+def daily_peaks(variance: Floats, start_us: Ints) -> Floats:
+    """Each channel's peak in each tenth of a day, from that day's variances (n, 2). NaN if none is known."""
+    peaks = np.full(PEAKS_SHAPE, np.nan)
+    np.fmax.at(peaks, _slots(start_us), variance)
+    return peaks
 
 
-def disturbed(variance: Floats, earlier_peaks: Floats) -> Bools:
-    """Which of a day's variances (n, 2) stand out against the peaks (days, 2) of the days before."""
-    raised = variance > _FACTOR * _ranked(earlier_peaks, 0.5)
+def disturbed(variance: Floats, start_us: Ints, earlier_peaks: Floats) -> Bools:
+    """Which of a day's variances (n, 2) stand out against the peaks of the days before."""
+    if not len(earlier_peaks):
+        return np.zeros(len(variance), dtype=np.bool_)
+    middle = (~np.isnan(earlier_peaks)).sum(axis=0) // 2  # NaN sorts last
+    usual = np.sort(earlier_peaks, axis=0)[middle, np.arange(_SLOTS)[:, None], np.arange(2)]
+    raised = variance > _FACTOR * usual[_slots(start_us)]
     return raised[:, 0] | raised[:, 1]
 
 
@@ -78,8 +70,15 @@ def storm_windows(network: Sequence[Windows]) -> list[Bools]:
 
 
 def _disturbed_windows(windows: Windows) -> Bools:
-    days = np.split(windows.indexes[:, [1, 5]], np.flatnonzero(np.diff(windows.start_us // DAY_US)) + 1)
-    peaks = np.array([daily_peak(day) for day in days])
+    midnights = np.flatnonzero(np.diff(windows.start_us // DAY_US)) + 1
+    days = list(
+        zip(
+            np.split(windows.indexes[:, [1, 5]], midnights),
+            np.split(windows.start_us, midnights),
+            strict=True,
+        )
+    )
+    peaks = np.array([daily_peaks(*day) for day in days])
     return np.concatenate(
-        [disturbed(day, peaks[max(i - REFERENCE_DAYS, 0) : i]) for i, day in enumerate(days)]
+        [disturbed(*day, peaks[max(i - REFERENCE_DAYS, 0) : i]) for i, day in enumerate(days)]
     )

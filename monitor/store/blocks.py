@@ -14,7 +14,6 @@ from models.geoelectric.blocks import (
     Blocks,
     blocks_in,
 )
-from models.geoelectric.storms import daily_peak
 from models.geoelectric.windows import Windows
 from monitor.store.database import Store
 
@@ -46,7 +45,7 @@ def save_blocks(store: Store, code: str, blocks: Blocks) -> None:
             code, day, page.values.tobytes(),
         )  # fmt: skip
         store.run(
-            "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", code, day, *_summary(page)
+            "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", code, day, *_summary(page)
         )
     store.changed("indexes", code, blocks.first * BLOCK_US, blocks.end * BLOCK_US)
 
@@ -66,7 +65,7 @@ def _summary(page: Blocks) -> tuple[object, ...]:
         flat.sum(),
         int(gaps),
         *latest,
-        *daily_peak(page.variance),
+        peaks,
     )
 
 
