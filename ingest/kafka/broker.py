@@ -10,7 +10,7 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
-from kafka.errors import KafkaError, KafkaTimeoutError, TopicAlreadyExistsError
+from kafka.errors import KafkaError, KafkaTimeoutError, RequestTimedOutError, TopicAlreadyExistsError
 
 from models.errors import InputError
 
@@ -39,12 +39,16 @@ _COMPACTED = {  # the newest segment is never compacted, and a starting role mus
 class _Causes(logging.Handler):
     """The client reports only a timeout. That the password or the certificate is wrong, it tells its log."""
 
-    last = "no answer"
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: dict[str, None] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
         for cause in record.args or ():
-            if isinstance(cause, Exception) and not isinstance(cause, KafkaTimeoutError):
-                self.last = _HUNG_UP if "disconnected" in str(cause) else str(cause)
+            if isinstance(cause, Exception) and not isinstance(
+                cause, KafkaTimeoutError | RequestTimedOutError
+            ):
+                self.found[_HUNG_UP if "disconnected" in str(cause) else str(cause)] = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,9 @@ class Broker:
         try:
             client = KafkaAdminClient(**self._options(), **self.connection)
         except KafkaTimeoutError:
-            raise KafkaError(f"no broker could be reached: {causes.last}") from None
+            raise KafkaError(
+                f"no broker could be reached: {'; '.join(causes.found) or 'no answer'}"
+            ) from None
         finally:
             library.removeHandler(causes)
         try:
