@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Array
 from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
-from models.geoelectric.storms import REFERENCE_DAYS, disturbed, is_storm
+from models.geoelectric.storms import PEAKS_SHAPE, REFERENCE_DAYS, disturbed, is_storm
 from models.times import DAY_US, MINUTE_US
 from monitor.store.blocks import by_day
 from monitor.store.database import Store
@@ -26,13 +26,9 @@ def _counts(store: Store, day: int) -> Array:
 def vote(store: Store, code: str, blocks: Blocks, now_us: int) -> None:
     """Count a station's new blocks, once they are stored."""
     for day, part in by_day(blocks):
-        peaks = store.rows(
-            "SELECT peak1, peak2 FROM days WHERE station = ? AND day BETWEEN ? AND ?",
-            code,
-            day - REFERENCE_DAYS,
-            day - 1,
-        )
-        raised = disturbed(part.variance, np.array([tuple(row) for row in peaks], dtype=float).reshape(-1, 2))
+        query = "SELECT peaks FROM days WHERE station = ? AND day BETWEEN ? AND ?"
+        peaks = b"".join(row[0] for row in store.rows(query, code, day - REFERENCE_DAYS, day - 1))
+        raised = disturbed(part.variance, part.start_us, np.frombuffer(peaks).reshape(-1, *PEAKS_SHAPE))
         counts = _counts(store, day)
         counts[:, part.first % BLOCKS_A_DAY :][:, : len(part)] += np.array([part.usable, raised])
         store.run("INSERT OR REPLACE INTO votes VALUES (?, ?)", day, counts.tobytes())

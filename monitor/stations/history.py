@@ -30,7 +30,7 @@ def _source(store: Store, station: Station, model: StationModel, until_day: int)
     days, storms, maintenance = (
         [tuple(row) for row in store.rows(query, station.code, limit)]
         for query, limit in (
-            ("SELECT total(usable), total(measured), total(peak1), total(peak2) FROM days"
+            ("SELECT total(usable), total(measured), total(power) FROM days"
              " WHERE station = ? AND day < ?", until_day),
             ("SELECT total(block) FROM disturbances WHERE station = ? AND block < ? AND storm",
              until_day * BLOCKS_A_DAY),

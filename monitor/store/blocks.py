@@ -11,9 +11,11 @@ from models.geoelectric.blocks import (
     COVERAGE,
     FIELDS,
     FLAT,
+    M2,
     Blocks,
     blocks_in,
 )
+from models.geoelectric.storms import daily_peaks
 from models.geoelectric.windows import Windows
 from monitor.store.database import Store
 
@@ -45,7 +47,7 @@ def save_blocks(store: Store, code: str, blocks: Blocks) -> None:
             code, day, page.values.tobytes(),
         )  # fmt: skip
         store.run(
-            "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", code, day, *_summary(page)
+            "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", code, day, *_summary(page)
         )
     store.changed("indexes", code, blocks.first * BLOCK_US, blocks.end * BLOCK_US)
 
@@ -58,15 +60,9 @@ def _summary(page: Blocks) -> tuple[object, ...]:
     gaps = np.count_nonzero(~whole[:-1] & whole[1:])  # those that have ended
     bursts, usable = (np.flatnonzero(mask) + page.first for mask in (clipped, page.usable))
     latest = (int(found[-1]) if len(found) else None for found in (bursts, usable))
-    return (
-        len(usable),
-        measured.sum(),
-        clipped.sum(),
-        flat.sum(),
-        int(gaps),
-        *latest,
-        peaks,
-    )
+    peaks = daily_peaks(page.variance, page.start_us).tobytes()
+    power = page.values[:, :, M2].sum()
+    return len(usable), measured.sum(), clipped.sum(), flat.sum(), int(gaps), *latest, peaks, power
 
 
 def load_windows(store: Store, code: str, length_us: int, start_us: int, end_us: int) -> Windows:
