@@ -13,7 +13,7 @@ def report(title, folder, *arguments):
     seconds, peak_mb = run_command(TELLURIA, *arguments)
     store_mb = (folder / "telluria.db").stat().st_size / 1e6
     print(
-        f"{title}: {seconds:.0f} s, {peak_mb:.0f} MB in the largest process (target 2000), store {store_mb:.0f} MB"
+        f"{title}: {seconds:.0f} s, largest process {peak_mb:.0f} MB (target 2000), store {store_mb:.0f} MB"
     )
 
 

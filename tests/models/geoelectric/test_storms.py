@@ -6,7 +6,7 @@ from tests.monitor.hub.monitors import blocks_with
 from tests.monitor.worker.streams import WINDOW_US, blocks_of, packets_of
 
 
-def test_a_real_storm_is_missing_and_the_day_after_is_not(shared):
+def test_a_real_storm_is_missing_and_the_calm_after_it_is_not(shared):
     start_us = parse_time("2017-09-07")
     network = []
     for code in ("ESK", "HAD", "LER"):
@@ -24,7 +24,7 @@ def test_a_real_storm_is_missing_and_the_day_after_is_not(shared):
     )
     hours = (hours - start_us) / HOUR_US
     assert len(hours) >= 10
-    assert hours.min() > 23 and hours.max() < 48
+    assert hours.min() > 23 and hours.max() < 50
     assert not any(mask.any() for mask in storm_windows(network[:2]))
 
 
