@@ -1,12 +1,13 @@
 """Number and spatial tests against simulated futures, which cluster as real earthquakes do."""
 
-from functools import lru_cache
+from dataclasses import dataclass
 
 import numpy as np
 
 from models.arrays import Floats
 from models.forecast.maps import Forecast
 from models.forecast.model import ForecastModel
+from models.geography import Grid
 from models.seismicity.catalog import Catalog
 from models.seismicity.etas.background import Background
 from models.seismicity.etas.model import EtasModel
@@ -14,15 +15,27 @@ from models.seismicity.etas.simulation import simulate_futures
 from models.times import DAY_US
 
 RUNS = 199
-_WITHIN_CELL_KM = 0.1
 
 
-@lru_cache(maxsize=2)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _CellBackground(Background):
+    """For simulation only: uniform within each cell, whose rates are `weight`."""
+
+    grid: Grid
+
+    def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        grid = self.grid
+        row, column = np.divmod(rng.choice(grid.size, count, p=self.weight / self.weight.sum()), grid.columns)
+        up, along = rng.random((2, count))
+        return grid.south + (row + up) * grid.step_latitude, grid.west + (
+            column + along
+        ) * grid.step_longitude
+
+
 def as_etas(model: ForecastModel) -> EtasModel:
-    """For simulation, with each cell's background at its centre."""
+    """The model in the form that simulation takes."""
     assert model.parameters
-    widths_km = np.full(model.grid.size, _WITHIN_CELL_KM)
-    background = Background(model.grid.box, *model.grid.centres(), widths_km, model.background)
+    background = _CellBackground(model.grid.box, weight=model.background, grid=model.grid)
     return EtasModel(model.parameters, model.magnitudes, background)
 
 

@@ -5,8 +5,8 @@ With p the probability of state 1, and u its usual value, that is a gain which a
 
     g = (1 + (ratio - 1) p) / (1 + (ratio - 1) u)
 
-A station's gain is the mean over the hypotheses, weighted by their evidence so far. Half the prior weight is
-on "no effect", which shrinks it towards one. Arrays have a leading axis of stations.
+A station's gain is the mean over the hypotheses, weighted by their evidence so far. Nearly all the prior
+weight is on "no effect", the ratio one, which shrinks the gain towards one. Arrays lead with the stations.
 """
 
 from dataclasses import dataclass, replace
@@ -20,8 +20,9 @@ from models.forecast.maps import Forecast
 from models.geography import Grid, distance_km
 
 RADII_KM = np.array([25.0, 50.0, 100.0])
-RATIOS = np.exp(0.4 * np.array([-4, -3, -2, -1, 1, 2, 3, 4]))
+RATIOS = np.exp(0.4 * np.array([0, -4, -3, -2, -1, 1, 2, 3, 4]))
 RINGS = len(RADII_KM)
+PRIOR_ODDS = 1e-3  # that a station has any effect
 _MEMORY_DAYS = 730.0
 _PRIOR_DAYS = 90.0
 
@@ -54,12 +55,27 @@ def excess(state: Floats, usual: Floats) -> Floats:
 
 
 def ring_gains(evidence: Floats, state: Floats, usual: Floats) -> Floats:
-    """Each station's gain in each ring. `evidence` is the log-likelihood ratio by radius and ratio."""
-    top = np.maximum(evidence.max(axis=(1, 2), keepdims=True), 0)
-    weights = np.exp(evidence - top) / (RINGS * len(RATIOS))
+    """Each station's gain in each ring. `evidence` is the log-likelihood by radius and ratio."""
+    log_odds = evidence[:, :, 1:] - evidence[:, :, :1] + np.log(PRIOR_ODDS / RINGS / (len(RATIOS) - 1))
+    top = np.maximum(log_odds.max(axis=(1, 2), keepdims=True), 0)
+    weights = np.exp(log_odds - top)
     weights /= weights.sum(axis=(1, 2), keepdims=True) + np.exp(-top)
-    by_radius = (weights * excess(state, usual)[:, None]).sum(axis=2)
+    by_radius = (weights * excess(state, usual)[:, None, 1:]).sum(axis=2)
     return 1 + np.cumsum(by_radius[:, ::-1], axis=1)[:, ::-1]
+
+
+def in_rings(gains: Floats, rings: Array) -> Floats:
+    """Each station's gain at places in the given rings."""
+    return np.hstack([gains, np.ones((len(gains), 1))])[np.arange(len(gains))[:, None], rings]
+
+
+def combined(rings: Array, gains: Floats) -> Floats:
+    """The gain in each cell.
+
+    Stations that overlap may see the same thing, so they are averaged, each by how far its gain is from one.
+    """
+    shifts = in_rings(gains, rings) - 1
+    return 1 + (shifts * np.abs(shifts)).sum(axis=0) / np.maximum(np.abs(shifts).sum(axis=0), 1e-12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +86,10 @@ class Influence:
     gains: Floats  # horizon, station, ring
 
     def applied_to(self, forecast: Forecast) -> Forecast:
-        """Where stations overlap, their gains are averaged: they may well be seeing the same thing."""
         model, rates = forecast.model, forecast.catalog_rates.copy()
         if model.parameters is None or not len(self.rings):
             return forecast
         for row, horizon_days in enumerate(forecast.horizons_days):
-            shifts = np.take_along_axis(np.pad(self.gains[row] - 1, ((0, 0), (0, 1))), self.rings, axis=1)
-            shift = (shifts * np.abs(shifts)).sum(axis=0) / np.maximum(np.abs(shifts).sum(axis=0), 1e-12)
             fresh_days = cascade(model.parameters, model.magnitudes, horizon_days, ()).fresh_days
-            rates[row] += shift * model.background * fresh_days
+            rates[row] += (combined(self.rings, self.gains[row]) - 1) * model.background * fresh_days
         return replace(forecast, rates=rates)

@@ -15,7 +15,7 @@ MAGNITUDES = (4.0, 5.0, 6.0)
 
 
 def chance_of_any(rate: Floats) -> Floats:
-    """1 - exp(-rate). Earthquakes come in clusters, so the true chance of at least one is a little lower."""
+    """1 - exp(-rate). Earthquakes come in clusters, so this overstates the chance of at least one."""
     return -np.expm1(-rate)
 
 

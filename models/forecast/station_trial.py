@@ -1,6 +1,6 @@
 """Stations beside a walk-forward run: each day's shadow forecasts, their record, and the published map."""
 
-from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,11 +8,12 @@ from models.arrays import Array, Floats, Ints
 from models.forecast.gain import Influence, carried, next_usual, ring_gains
 from models.forecast.issuing import background_probability
 from models.forecast.model import ForecastModel
-from models.forecast.trust import Records, Shadows, background_by_ring
+from models.forecast.trust import Period, Records, Shadows
 from models.seismicity.catalog import Catalog
-from models.times import DAY_US, YEAR_US
+from models.times import DAY_US
 
 _PRIOR_RELAX_DAYS = 30.0
+_YEAR_AHEAD_US = 366 * DAY_US
 
 
 def latest_states(end_us: Ints, filtered: Floats, times_us: Ints) -> Floats:
@@ -25,63 +26,48 @@ def latest_states(end_us: Ints, filtered: Floats, times_us: Ints) -> Floats:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _Outcomes:
-    """What happened under one model, up to `end_us`."""
-
-    model: ForecastModel
-    end_us: int
-    time_us: Ints
-    cells: Ints
-    phi: Floats
-    daily_background: Floats
+@lru_cache(maxsize=16)
+def _year_of_events(model: ForecastModel, catalog: Catalog, start_us: int) -> tuple[Ints, Ints, Floats]:
+    """Times, cells and phi. Each phi rests on earlier events only, so a year's can be found at once."""
+    events, phi = background_probability(model, catalog, start_us, start_us + _YEAR_AHEAD_US)
+    return events.time_us, model.grid.cell_of(events.latitude, events.longitude), phi
 
 
 class StationTrial:
-    """Call `step` once a day. How fast each station forgets its state is learned from its past switches."""
+    """Call `step` each day, a whole number of days after the model's cut-off.
 
-    def __init__(self, rings: Array, catalog: Catalog, network_size: int | None = None) -> None:
+    How fast each station forgets its state is learned from its past switches.
+    """
+
+    def __init__(self, rings: Array, catalog: Catalog) -> None:
         count = len(rings)
-        self.rings, self._catalog, self.network_size = rings, catalog, network_size or count
+        self._rings, self._catalog = rings, catalog
         self.records = Records.blank(count)
         self.first_trusted_us = np.full(count, np.nan)
         self.days = np.zeros(count)
         self._usual, self._last, self._switches = np.full(count, 0.5), np.full(count, 0.5), np.zeros(count)
-        self._outcomes: _Outcomes | None = None
 
     def step(
         self, model: ForecastModel, time_us: int, states: Floats, horizons_days: tuple[float, ...]
     ) -> Influence:
         """The influence of the stations trusted at `time_us`. Then the day that follows is scored."""
-        trusted = self.records.trusted(self.network_size)
-        self.first_trusted_us[trusted & np.isnan(self.first_trusted_us)] = time_us
+        leaders, usual = self.records.leaders(len(states)), self._usual
+        self.first_trusted_us[leaders] = np.fmin(self.first_trusted_us[leaders], time_us)
         heard = ~np.isnan(states) & (model.parameters is not None)
-        state = np.where(heard, states, self._usual)
-        spread = 2 * self._usual * (1 - self._usual)
-        relax_days = (self.days * spread + _PRIOR_RELAX_DAYS) / (self._switches + 1)
+        state = np.where(heard, states, usual)
+        relax_days = (2 * usual * (1 - usual) * self.days + _PRIOR_RELAX_DAYS) / (self._switches + 1)
 
-        def shadows(days: float, which: Array | slice) -> Shadows:
-            usual = self._usual[which]
-            ahead = carried(state[which], usual, relax_days[which], days)
-            return Shadows(ahead, usual, ring_gains(self.records.evidence[which], ahead, usual))
+        def shadows(days: float) -> Shadows:
+            ahead = carried(state, usual, relax_days, days)
+            return Shadows(ahead, usual, ring_gains(self.records.evidence[:, 0], ahead, usual), leaders)
 
-        gains = np.array([shadows(days, trusted).gains for days in horizons_days])
-        self._score(model, time_us, shadows(1.0, slice(None)))
-        self._usual = next_usual(self._usual, self.days, state, 1.0)
+        gains = np.array([shadows(days).gains[leaders] for days in horizons_days])
+        year_us = time_us - (time_us - model.end_us) % _YEAR_AHEAD_US
+        times_us, cells, phi = _year_of_events(model, self._catalog, year_us)
+        today = slice(*np.searchsorted(times_us, [time_us, time_us + DAY_US]))
+        period = Period(1.0, model.background, cells[today], phi[today])
+        self.records = self.records.after(shadows(1.0), self._rings, period)
+        self._usual = next_usual(usual, self.days, state, 1.0)
         self._switches += np.where(heard, (state - self._last) ** 2, 0)
         self._last, self.days = np.where(heard, state, self._last), self.days + heard
-        return Influence(self.rings[trusted], gains)
-
-    def _score(self, model: ForecastModel, time_us: int, shadows: Shadows) -> None:
-        seen = self._outcomes
-        if seen is None or seen.model is not model or time_us + DAY_US > seen.end_us:
-            events, phi = background_probability(model, self._catalog, time_us, time_us + YEAR_US)
-            cells = model.grid.cell_of(events.latitude, events.longitude)
-            background = background_by_ring(model.background, self.rings)
-            seen = self._outcomes = _Outcomes(
-                model, time_us + YEAR_US, events.time_us, cells, phi, background
-            )
-        today = slice(*np.searchsorted(seen.time_us, [time_us, time_us + DAY_US]))
-        self.records = self.records.after(
-            shadows, self.rings, seen.daily_background, seen.cells[today], seen.phi[today]
-        )
+        return Influence(self._rings[leaders], gains)

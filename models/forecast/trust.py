@@ -6,6 +6,10 @@ With phi the background's share of the ETAS rate at an event, a gain g earns
 
 The rate is the one at the event's own time, so a burst of aftershocks (phi near 0) earns nothing. If ETAS is
 right the ratio is a martingale, and the chance that it ever passes 20 N is at most 5% over N stations.
+
+Once a station is trusted, plain ETAS is known to be wrong around it, and a neighbour whose states happened to
+line up with its own would earn trust too. So from then on the background holds the trusted stations' gain,
+or for one of those, the gain of the ones with a better record.
 """
 
 import math
@@ -13,10 +17,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Array, Bools, Floats, Ints
-from models.forecast.gain import RATIOS, RINGS, excess
+from models.arrays import Array, Floats, Ints
+from models.forecast.gain import RATIOS, RINGS, combined, excess, in_rings
 
 ODDS_PER_STATION = 20
+EVIDENCE_SHAPE = (3, RINGS, len(RATIOS))  # log-likelihood, recent events found, and those due
+_LEVEL_MEMORY_DAYS = 120.0
+_LEVEL_PRIOR_EVENTS = 5.0
 
 
 def log_threshold(stations: int) -> float:
@@ -30,33 +37,65 @@ class Shadows:
     state: Floats
     usual: Floats
     gains: Floats  # by ring
+    leaders: Ints  # the stations that were trusted then, the best first
+
+
+@dataclass(frozen=True, eq=False)
+class Period:
+    """What ETAS expected while shadow forecasts ran, and the events that came."""
+
+    days: float
+    background: Floats  # events a day in each cell
+    cells: Ints
+    phi: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Records:
     log_ratio: Floats
-    evidence: Floats  # station, radius, ratio
+    evidence: Floats  # of each station's hypotheses, from which its gain is learned
     events: Floats  # background events within the widest ring
 
     @classmethod
     def blank(cls, stations: int) -> "Records":
-        return cls(np.zeros(stations), np.zeros((stations, RINGS, len(RATIOS))), np.zeros(stations))
+        return cls(np.zeros(stations), np.zeros((stations, *EVIDENCE_SHAPE)), np.zeros(stations))
 
-    def trusted(self, network_size: int) -> Bools:
-        return self.log_ratio > log_threshold(network_size)
+    def leaders(self, network_size: int) -> Ints:
+        """The trusted stations, the best first."""
+        order = np.argsort(-self.log_ratio, kind="stable")
+        return order[self.log_ratio[order] > log_threshold(network_size)]
 
-    def after(self, shadows: Shadows, rings: Array, expected: Floats, cells: Ints, phi: Floats) -> "Records":
-        """Score a period. `expected` is its background count by station and ring; events are in `cells`."""
-        log_ratio = self.log_ratio - ((shadows.gains - 1) * expected).sum(axis=1)
-        shifts = excess(shadows.state, shadows.usual)
-        evidence = self.evidence - np.cumsum(expected, axis=1)[:, :, None] * shifts[:, None]
-        ring = rings[:, cells]
-        gains = np.take_along_axis(np.pad(shadows.gains, ((0, 0), (0, 1)), constant_values=1), ring, axis=1)
-        log_ratio += np.log1p(phi * (gains - 1)).sum(axis=1)
-        within = (ring[:, None, :] <= np.arange(RINGS)[:, None]).astype(np.float64)
-        evidence += within @ np.log1p(phi[:, None] * shifts[:, None])
-        return Records(log_ratio, evidence, self.events + within[:, -1] @ phi)
+    def after(self, shadows: Shadows, rings: Array, period: Period) -> "Records":
+        known = np.ones(rings.shape if len(shadows.leaders) else (1, rings.shape[1]))
+        for rank in range(1, len(shadows.leaders) + 1):
+            ahead = shadows.leaders[:rank]
+            known[~np.isin(np.arange(len(rings)), ahead)] = combined(rings[ahead], shadows.gains[ahead])
+        background, at_events = known * (period.background * period.days), known[:, period.cells]
+        expected = np.column_stack([np.vecdot(rings == ring, background) for ring in range(RINGS)])
+        phi = at_events * period.phi / (1 + (at_events - 1) * period.phi)
+        ring = rings[:, period.cells]
+        earned = np.log1p(phi * (in_rings(shadows.gains, ring) - 1)).sum(axis=1)
+        within = ring[:, None, :] <= np.arange(RINGS)[:, None]
+        return Records(
+            self.log_ratio + earned - ((shadows.gains - 1) * expected).sum(axis=1),
+            self._learned(shadows, np.cumsum(expected, axis=1), within * phi[:, None], period.days),
+            self.events + within[:, -1] @ period.phi,
+        )
 
+    def _learned(self, shadows: Shadows, expected: Floats, phi: Floats, days: float) -> Floats:
+        """`expected` and `phi` are by station and radius, with phi zero for the events beyond it.
 
-def background_by_ring(background: Floats, rings: Array) -> Floats:
-    return np.stack([(rings == ring) @ background for ring in range(RINGS)], axis=1)
+        A real background drifts by tens of percent, and any slow series would get the credit for that. So
+        each hypothesis, "no effect" too, follows the local level: recent events found over those due.
+        """
+        log_likelihood, found, due = np.moveaxis(self.evidence, 1, 0)
+        gain = 1 + excess(shadows.state, shadows.usual)[:, None]
+        factor = gain * (found + _LEVEL_PRIOR_EVENTS) / (due + _LEVEL_PRIOR_EVENTS)
+        rates = 1 + phi[:, :, None] * (factor[..., None] - 1)
+        kept = math.exp(-days / _LEVEL_MEMORY_DAYS)
+        planes = [
+            log_likelihood + np.log(rates).sum(axis=3) - (factor - 1) * expected[..., None],
+            kept * (found + factor * (phi[:, :, None] / rates).sum(axis=3)),
+            kept * (due + gain * expected[..., None]),
+        ]
+        return np.stack(planes, axis=1)

@@ -56,13 +56,13 @@ def back_test(
             board.test(published, catalog)
         policy.add(Outlook.of(published))
         progress((time_us - start_us) / (end_us - start_us))
-    summary, trusted = board.summary(), trial.records.trusted(len(stations))
+    summary, trusted = board.summary(), trial.records.leaders(len(stations))
     records = [
         {
             "station": code,
             "log_ratio": trial.records.log_ratio[k],
             "log_threshold": log_threshold(len(stations)),
-            "trusted": trusted[k],
+            "trusted": k in trusted,
             "first_trusted": None
             if np.isnan(first := trial.first_trusted_us[k])
             else format_time(int(first)),

@@ -9,10 +9,17 @@ import numpy as np
 from ingest.catalogs.files import read_catalogs
 from ingest.files.options import ReadOptions
 from models.errors import InputError
-from models.forecast.coverage import RECENT_EVENTS, Coverage, Span, plausible_silence_us, span_of_file
+from models.forecast.coverage import (
+    LEAST_SPAN_US,
+    RECENT_EVENTS,
+    Coverage,
+    Span,
+    plausible_silence_us,
+    span_of_file,
+)
 from models.seismicity.catalog import Catalog
 from models.seismicity.completeness import usable_mc
-from models.seismicity.gutenberg_richter import MIN_EVENTS
+from models.seismicity.etas.fitting import MIN_EVENTS
 from models.times import SECOND_US, format_time
 from monitor.cli.inputs import load_catalog
 from monitor.forecasting.settings import mw_offset
@@ -23,6 +30,7 @@ _SAME_QUALITY = 0.12  # in mean magnitude
 _MARGIN = (
     0.3  # on a thin file's estimated completeness: too high costs some sharpness, too low is false quiet
 )
+_LEAST_MATCHES = 10
 _SAME_EVENT_US = 5 * SECOND_US
 
 
@@ -30,6 +38,13 @@ def _completeness(thin: Catalog, least: float) -> float:
     """Lists of felt events thin out so gently that the mean magnitude is a safer guide than the mode."""
     magnitudes = thin.magnitude[-RECENT_EVENTS:]
     return max(usable_mc(magnitudes, least), float(magnitudes.mean())) + _MARGIN
+
+
+def _fullest(catalogs: list[Catalog], least: float) -> Catalog:
+    """Of those long enough to learn from, the one that reaches down to the smallest events."""
+    usable = [events.at_least(least) for events in catalogs]
+    long = [e for e in usable if len(e) >= MIN_EVENTS and e.time_us[-1] - e.time_us[0] >= LEAST_SPAN_US]
+    return min(long, key=lambda e: e.magnitude[-RECENT_EVENTS:].mean(), default=max(usable, key=len))
 
 
 def _is_thinner(events: Catalog, fullest: Catalog, least: float) -> bool:
@@ -44,7 +59,7 @@ def _offset(thin: Catalog, full: Catalog, region: Region) -> float:
     """What to add to `thin`'s magnitudes: measured on the events in both, or else from the scales' names."""
     nearest = np.minimum(np.searchsorted(full.time_us, thin.time_us - _SAME_EVENT_US), len(full) - 1)
     same = np.abs(full.time_us[nearest] - thin.time_us) <= _SAME_EVENT_US
-    if same.sum() >= MIN_EVENTS:
+    if same.sum() >= _LEAST_MATCHES:
         return round(float(np.median((full.magnitude[nearest] - thin.magnitude)[same])), 2)
     worldwide = np.mean([kind.lower().startswith(("mb", "mw")) for kind in thin.magnitude_type]) > 0.5
     return -mw_offset(region) if worldwide else 0.0
@@ -61,7 +76,7 @@ def known_from_files(
         before = "" if at_us is None else f" before {format_time(at_us)}"
         raise InputError(f"the catalogue has no earthquake in the region{before}")
     at_us = max(int(events.time_us[-1]) + 1 for events in inside.values()) if at_us is None else at_us
-    fullest = max(inside.values(), key=lambda events: len(events.at_least(region.mc)))
+    fullest = _fullest(list(inside.values()), region.mc)
     full = [path for path in inside if not _is_thinner(inside[path], fullest, region.mc)]
     levels = {path: _completeness(inside[path], region.mc) for path in inside if path not in full}
     catalog = files[full[0]] if len(full) == 1 else read_catalogs(full, reading).catalog.between(None, at_us)

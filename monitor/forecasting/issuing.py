@@ -15,7 +15,7 @@ from models.times import MINUTE_US
 from monitor.config import Config
 from monitor.features import Task
 from monitor.forecasting.archive import LOG_STEP, SCHEDULED, Issue, append, decode, encode, load_model
-from monitor.forecasting.known import catalog_at, coverage_at, fingerprint, significant_times
+from monitor.forecasting.known import coverage_at, events_before, fingerprint, significant_times
 from monitor.forecasting.readers import latest, latest_entry
 from monitor.forecasting.refitting import fit, latest_model
 from monitor.store.database import Store
@@ -49,10 +49,6 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
         )
         if stale != coverage_at(store, config, now_us).stale:
             yield Task("", now_us, "catalogue")
-
-
-def events_before(store: Store, at_us: int) -> Catalog:
-    return catalog_at(store, at_us).between(None, at_us)
 
 
 def forecast_from(model: ForecastModel, catalog: Catalog, at_us: int, header: dict[str, Any]) -> Forecast:

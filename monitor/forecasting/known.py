@@ -72,6 +72,11 @@ def catalog_at(store: Store, at_us: int) -> Catalog:
     return catalog
 
 
+def events_before(store: Store, at_us: int) -> Catalog:
+    """What a forecast may use. It leaves out the instant itself, at which more could still be stored."""
+    return catalog_at(store, at_us - 1)
+
+
 def _one(store: Store, sql: str, *arguments: object) -> tuple:
     return next(map(tuple, store.rows(sql, *arguments)), ())
 

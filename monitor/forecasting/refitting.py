@@ -12,7 +12,7 @@ from models.times import DAY_US
 from monitor.config import Config
 from monitor.features import Task
 from monitor.forecasting.archive import load_model, save_model
-from monitor.forecasting.known import catalog_at, coverage_at
+from monitor.forecasting.known import coverage_at, events_before
 from monitor.forecasting.settings import mw_offset
 from monitor.store.database import Store
 
@@ -64,7 +64,7 @@ def fit(store: Store, at_us: int, about: dict[str, Any]) -> ForecastModel:
 
     (start_us, end_us), setup = about["period"], about["setup"]
     previous = load_model(store, about["warm_from"]) if about["warm_from"] else None
-    catalog = catalog_at(store, at_us).between(start_us, None)
+    catalog = events_before(store, at_us).between(start_us, None)
     return train(
         catalog,
         Grid(**setup["grid"]),

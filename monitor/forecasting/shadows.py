@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Array, Floats
-from models.forecast.gain import RATIOS, RINGS, Influence, carried, next_usual, ring_gains, rings_of
+from models.forecast.gain import RINGS, Influence, carried, next_usual, ring_gains, rings_of
 from models.forecast.issuing import background_probability
 from models.forecast.maps import HORIZONS_DAYS
-from models.forecast.trust import Records, Shadows, background_by_ring, log_threshold
+from models.forecast.trust import EVIDENCE_SHAPE, Period, Records, Shadows, log_threshold
 from models.geoelectric.station_model import StationModel
 from models.geography import Grid
 from models.seismicity.catalog import Catalog
@@ -35,7 +35,7 @@ class Record:
     log_ratio: float = 0.0
     events: float = 0.0
     days: float = 0.0
-    evidence: bytes = np.zeros((RINGS, len(RATIOS))).tobytes()
+    evidence: bytes = np.zeros(EVIDENCE_SHAPE).tobytes()
 
     def under(self, meaning_us: int) -> "Record":
         """States with a new meaning earn trust afresh. A debt stays, or restarts would be free tries."""
@@ -68,7 +68,7 @@ def _current(records: dict[str, Record], entries: Entries) -> list[Record]:
 
 
 def _evidence(records: Sequence[Record]) -> Floats:
-    return np.frombuffer(b"".join(record.evidence for record in records)).reshape(-1, RINGS, len(RATIOS))
+    return np.frombuffer(b"".join(record.evidence for record in records)).reshape(-1, *EVIDENCE_SHAPE)
 
 
 def _column(entries: Entries, name: str) -> Floats:
@@ -98,7 +98,7 @@ def _rounded(values: Floats) -> Any:
 def shadow_forecasts(store: Store, config: Config, at_us: int, last: Issue | None) -> tuple[Entries, Entries]:
     """Each modelled station's shadow forecast until the next issue, and the trusted ones' gains by horizon.
 
-    A station that cannot be assessed has the state None, and changes nothing.
+    Those come best first. A station that cannot be assessed has the state None, and changes nothing.
     """
     before, elapsed_days = (last.header["shadows"], (at_us - last.time_us) / DAY_US) if last else ({}, 0.0)
     entries: Entries = {}
@@ -130,13 +130,13 @@ def shadow_forecasts(store: Store, config: Config, at_us: int, last: Issue | Non
     spans_days = (config.forecast.issue_every / DAY_US, *HORIZONS_DAYS)
     now, long_runs, relaxes = np.array(list(chains.values())).T
     states = [carried(now, long_runs, relaxes, days) for days in spans_days]
-    gains = np.array([ring_gains(evidence, state, usuals) for state in states])
+    gains = np.array([ring_gains(evidence[:, 0], state, usuals) for state in states])
     records, trusted = trust(store), {}
     for k, (code, entry) in enumerate(heard.items()):
         entry.update(state=_rounded(states[0][k]), gains=_rounded(gains[0, k]))
         if code in records and records[code].trusted:
             trusted[code] = {"place": entry["place"], "gains": _rounded(gains[1:, k])}
-    return entries, trusted
+    return entries, dict(sorted(trusted.items(), key=lambda item: -records[item[0]].log_ratio))
 
 
 def influence(grid: Grid, trusted: Entries) -> Influence:
@@ -156,28 +156,26 @@ def score_shadows(
         events, phi = background_probability(model, catalog, batch[0][0].time_us, batch[-1][1])
         cells = model.grid.cell_of(events.latitude, events.longitude)
         for issue, end_us in batch:
-            heard = {code: e for code, e in issue.header["shadows"].items() if e["state"] is not None}
-            old, rings, days = (
-                _current(records, heard),
-                _rings(model.grid, heard),
-                (end_us - issue.time_us) / DAY_US,
-            )
             during = slice(*np.searchsorted(events.time_us, [issue.time_us, end_us]))
-            new = Records(
-                np.array([r.log_ratio for r in old]), _evidence(old), np.array([r.events for r in old])
-            ).after(
-                Shadows(*(_column(heard, name) for name in ("state", "usual", "gains"))),
-                rings,
-                background_by_ring(model.background, rings) * days,
-                cells[during],
-                phi[during],
-            )
-            for k, (code, record) in enumerate(zip(heard, old, strict=True)):
-                records[code] = Record(
-                    record.meaning_us,
-                    float(new.log_ratio[k]),
-                    float(new.events[k]),
-                    record.days + days,
-                    new.evidence[k].tobytes(),
-                )
+            days = (end_us - issue.time_us) / DAY_US
+            records |= _scored(records, issue, Period(days, model.background, cells[during], phi[during]))
     return records
+
+
+def _scored(records: dict[str, Record], issue: Issue, period: Period) -> dict[str, Record]:
+    heard = {code: entry for code, entry in issue.header["shadows"].items() if entry["state"] is not None}
+    leaders = np.array([list(heard).index(code) for code in issue.trusted], dtype=np.int64)
+    shadows = Shadows(_column(heard, "state"), _column(heard, "usual"), _column(heard, "gains"), leaders)
+    old = _current(records, heard)
+    before = Records(np.array([r.log_ratio for r in old]), _evidence(old), np.array([r.events for r in old]))
+    new = before.after(shadows, _rings(issue.forecast.grid, heard), period)
+    return {
+        code: Record(
+            old[k].meaning_us,
+            float(new.log_ratio[k]),
+            float(new.events[k]),
+            old[k].days + period.days,
+            new.evidence[k].tobytes(),
+        )
+        for k, code in enumerate(heard)
+    }

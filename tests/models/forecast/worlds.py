@@ -1,0 +1,21 @@
+"""A small region whose earthquakes follow a known model."""
+
+import numpy as np
+
+from models.forecast.consistency import as_etas
+from models.forecast.model import ForecastModel
+from models.geography import Box, Grid
+from models.seismicity.etas.kernels import Parameters
+from models.seismicity.etas.simulation import simulate
+from models.seismicity.gutenberg_richter import GutenbergRichter
+from models.times import DAY_US
+
+GRID = Grid.covering(Box(22, 24, 120, 122), 0.1)
+_TRUTH = Parameters(mu=2.0, A=0.2, alpha=1.5, c=0.005, p=1.1, tau=300.0, D=3.0, q=1.7, gamma=0.9)
+_BACKGROUND = _TRUTH.mu * np.arange(1, GRID.size + 1) / np.arange(GRID.size + 1).sum()
+_LAW = GutenbergRichter(3.0, 1.0, bin_width=0.1, maximum=7.0)
+MODEL = ForecastModel(GRID, 0, 0, _LAW, 2 * _BACKGROUND, _TRUTH, _BACKGROUND)
+
+
+def earthquakes(days, seed=0):
+    return simulate(as_etas(MODEL), 0, days * DAY_US, np.random.default_rng(seed))

@@ -1,0 +1,78 @@
+"""A whole monitor on a simulated network, in which one station is coupled to the earthquakes."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from models.forecast.gain import rings_of
+from models.simulation.earthquakes import earthquakes
+from models.times import DAY_US, YEAR_US, parse_time
+from monitor.config import parse_config
+from monitor.forecasting import issuing, readers, shadows
+from monitor.forecasting.archive import load_issue
+from monitor.hub.hub import Hub
+from monitor.regions import preset
+from monitor.simulation.blocks import SimulatedBlocks
+from monitor.simulation.folder import config_text
+from monitor.simulation.history import add_events, replay_history
+from monitor.simulation.networks import scenario_of
+from monitor.store.database import Store
+
+TAIWAN = preset("taiwan")
+START_US = parse_time("2012")
+END_US = START_US + 640 * DAY_US
+SETTINGS = """
+[training]
+search = false
+minimum_history = "180d"
+refit_every = "1y"
+[forecast]
+refit_every = "1y"
+score_every = "20d"
+significant_magnitude = 7
+"""
+
+
+@pytest.fixture(scope="module")
+def config(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("coupled")
+    scenario = scenario_of(
+        TAIWAN, START_US - 2 * YEAR_US, ["SHCH", "FENL"], ["SHCH"], factor=8, dwell_days=25
+    )
+    text = config_text(TAIWAN, scenario, SETTINGS)
+    (folder / "telluria.toml").write_text(text)
+    with Hub(parse_config(text, folder)) as hub:
+        add_events(hub, earthquakes(scenario, scenario.start_us, END_US), END_US)
+        replay_history(hub, SimulatedBlocks(scenario), START_US, END_US, lambda share: None)
+    return hub.config
+
+
+def test_the_coupled_station_alone_earns_trust_and_only_then_moves_the_map(config):
+    with Store(config.directory) as store:
+        assert {code: record.trusted for code, record in readers.trust(store).items()} == {
+            "FENL": False,
+            "SHCH": True,
+        }
+        since_us = min(record.time_us for _, record in readers.trust_history(store) if record.trusted)
+        issues = [load_issue(store, entry.number) for entry in readers.archive(store)]
+        moved = [
+            issue
+            for issue in issues
+            if not np.array_equal(issue.forecast.rates, issue.forecast.catalog_rates)
+        ]
+        assert moved[0].time_us == since_us and {issue.trusted for issue in moved} == {("SHCH",)}
+        last, ring = moved[-1], rings_of(TAIWAN.forecast_grid, *TAIWAN.stations["SHCH"])[0]
+        assert np.array_equal(last.forecast.rates[:, ring == 3], last.forecast.catalog_rates[:, ring == 3])
+        assert "with the gain of SHCH" in last.basis and issuing.recompute(store, last, refit=False) == 0
+        skill = readers.skill(store)
+        assert "SHCH is trusted" in skill["sentence"] and skill["gain_over_etas"]["per_earthquake"] != 0
+
+
+@pytest.mark.parametrize("change", ["newest_us = 0", "assessed = 0", f"flags_from_us = {END_US}"])
+def test_a_silent_or_restarted_station_moves_nothing(config, tmp_path, change):
+    with Store(shutil.copytree(config.directory, tmp_path / "copy")) as store:
+        store.run("UPDATE stations SET assessed = 1, newest_us = ?", END_US)
+        assert list(shadows.shadow_forecasts(store, config, END_US, None)[1]) == ["SHCH"]
+        store.run(f"UPDATE stations SET {change}")
+        assert shadows.shadow_forecasts(store, config, END_US, None)[1] == {}
