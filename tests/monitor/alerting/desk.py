@@ -39,10 +39,10 @@ def write_config(directory, *parts, head=""):
 
 
 class Desk:
-    def __init__(self, directory, *parts, head="", live=True):
+    def __init__(self, directory, *parts, head="", live=True, now_us=None):
         if parts or not (directory / "telluria.toml").exists():
             write_config(directory, *parts, head=head)
-        self.now_us = wall_clock_us()
+        self.now_us = now_us or wall_clock_us()
         self.config = load_config(directory)
         self.hub = Hub(self.config, (lambda: self.now_us) if live else None)
         self.hub.move_clock(self.now_us)

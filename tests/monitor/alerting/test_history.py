@@ -7,7 +7,7 @@ import pytest
 from fastapi.testclient import TestClient
 from lxml import html
 
-from models.times import DAY_US
+from models.times import DAY_US, HOUR_US
 from monitor.alerting import records
 from monitor.config import load_config
 from monitor.forecasting.readers import trust
@@ -17,7 +17,7 @@ from tests.alerts.cases import check_cap
 from tests.monitor.alerting.desk import Desk, recipient, smtp
 from validation.advisories import COUPLED, START_US, compare, network, run_monitor
 
-END_US = START_US + 1200 * DAY_US
+END_US = START_US + 1300 * DAY_US  # an advisory is in force
 SCENARIO = network(0, True, [COUPLED, "CHCH"])
 
 
@@ -45,6 +45,18 @@ def test_only_trusted_stations_reach_an_authority(history, shared):
         check_cap([row[0] for row in store.rows("SELECT cap FROM alert_messages")], shared)
     told = {(*message.finding.vote.agreeing, message.finding.for_authorities) for message in votes}
     assert told == {(COUPLED, False), (COUPLED, True), ("CHCH", False)}
+
+
+def test_when_the_data_stops_the_advisory_cannot_be_assessed(history, tmp_path, office):
+    with Desk(
+        shutil.copytree(history, tmp_path / "live"),
+        recipient("office", "authority", office, kinds=["advisory"]),
+        now_us=END_US,
+    ) as desk:
+        for later_us in (0, 2 * HOUR_US, 7 * HOUR_US, 3 * DAY_US):
+            desk.run("advisories", later_us)
+    _, update = office.documents()
+    assert update["type"] == "Update" and "Cannot be assessed" in update["headline"]
 
 
 def test_the_bulletin_is_served_written_and_mailed_once_a_week(history, telluria, tmp_path, mailbox):
