@@ -11,7 +11,7 @@ from typing import Self
 from ingest.packets import Packet
 from models.errors import InputError
 from models.geoelectric.blocks import BLOCK_US, Blocks
-from models.times import DAY_US, HOUR_US
+from models.times import DAY_US, HOUR_US, SECOND_US
 from monitor.features import Job
 from monitor.hub import health, reprocessing
 from monitor.hub.hub import Hub
@@ -21,6 +21,7 @@ from monitor.worker.files import wall_clock_us
 from monitor.worker.output import Output
 
 _LONGEST_SILENCE_US = 31 * DAY_US  # of the whole network; a replay jumps over a longer one
+_REPORT_US = 5 * SECOND_US  # so that `status` can follow a long replay
 
 
 class Replay:
@@ -30,6 +31,7 @@ class Replay:
         self._hub, self._key = hub, f"replay:{key}"
         self._jobs, self._workforce = all_jobs(), Workforce()
         self._step_us = DAY_US if hub.config.training.minimum_history >= 30 * DAY_US else 2 * HOUR_US
+        self._reported_us = wall_clock_us()
         self.done_us: int | None
         self.done_us, self._next_job = hub.store.get(self._key, (None, len(self._jobs)))
 
@@ -60,6 +62,9 @@ class Replay:
             feed()
             self._save()
         self._run_jobs()
+        if wall_clock_us() - self._reported_us > _REPORT_US:
+            self._reported_us = wall_clock_us()
+            health.publish(self._hub)
 
     def _save(self) -> None:
         self._hub.store.put(self._key, (self.done_us, self._next_job))

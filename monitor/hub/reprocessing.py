@@ -108,7 +108,8 @@ def _commit(hub: "Hub", task: Task, results: list[Blocks]) -> None:
     station = hub.station(task.key)
     for blocks in results:
         save_blocks(hub.store, task.key, blocks)
-        station.first_block = min(blocks.first, station.first_block or blocks.first)
+        if blocks.usable.any():  # a stray packet dated long ago is not where the history starts
+            station.first_block = min(blocks.first, station.first_block or blocks.first)
     save_station(hub.store, station)
     hub.store.run("UPDATE stale_spans SET first = ? WHERE id = ?", task.detail.end, task.detail.id)
     hub.store.run("DELETE FROM stale_spans WHERE first >= end")

@@ -78,3 +78,10 @@ def test_blocks_older_than_the_archive_are_never_overwritten(tmp_path):
         np.testing.assert_array_equal(indexes(hub)[:150], expected[:150])
         assert (indexes(hub)[150:-1, 1] != expected[150:-1, 1]).all()
         assert hub.station("A").history_us[0] == START_US + 3 * DAY_US  # so no model mixes the two gains
+
+
+def test_a_stray_packet_dated_long_ago_does_not_lengthen_the_history(tmp_path):
+    with hub_in(tmp_path) as hub:
+        send(hub, [*PACKETS[:100], *packets_of(noise(1000), start_us=START_US - 7168 * DAY_US)])
+        reprocessing.catch_up(hub)
+        assert hub.station("A").history_us[0] == START_US
