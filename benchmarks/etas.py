@@ -65,21 +65,21 @@ if __name__ == "__main__":
         "--train=2009/2016",
         "--test=2016/2018",
     )
-    print(
-        f"etas, San Jacinto, fit and test: {seconds:.1f} s, {megabytes:.0f} MB (target: about 30 s, under 1 GB)"
-    )
+    print(f"etas, San Jacinto: {seconds:.1f} s, {megabytes:.0f} MB (target: about 30 s, under 1 GB)")
     seconds = best_seconds(all_pairs, load(SAN_JACINTO).between(None, parse_time("2016")), repeats=1)
     print(f"  one evaluation over all pairs in NumPy, of the hundred that a fit takes: {seconds:.1f} s")
     (few, short), (many, long) = fit_seconds(5.3), fit_seconds(53)
     power = np.log(long / short) / np.log(many / few)
     print(
-        f"fit: {few:,} events {short:.1f} s, {many:,} events {long:.1f} s: N^{power:.2f} (target: far below 2)"
+        f"fit: {few:,} events {short:.1f} s, {many:,} events {long:.1f} s: "
+        f"N^{power:.2f} (target: far below 2)"
     )
     catalog, at_us = taiwan_catalog(), parse_time("2024-04-04")
     seconds = best_seconds(issue, train(catalog, GRID, 3.0, at_us), catalog, at_us)
     whole, _ = run_command(TELLURIA, "forecast", GDMS, "--region=taiwan", "--at=2024-04-04")
     print(
-        f"Taiwan forecast: {1000 * seconds:.1f} ms to issue; {whole:.1f} s for the command, with its fit (target: 5 s)"
+        f"Taiwan forecast: {1000 * seconds:.1f} ms to issue; "
+        f"{whole:.1f} s for the command, with its fit (target: 5 s)"
     )
     seconds, megabytes = run_command(TELLURIA, "evaluate", GDMS, "--region=taiwan", "--test=2016/2025")
     print(f"evaluate, Taiwan 2016-2024: {seconds:.0f} s, {megabytes:.0f} MB (target: 15 minutes)")

@@ -83,7 +83,7 @@ def useless_network(catalog, models, rng):
 
 
 def coupled_network(taiwan, station, rng, years=5, factor=3.0):
-    """A catalogue simulated from the Taiwan fit, whose background within 50 km of `station` follows its state.
+    """A catalogue simulated from the Taiwan fit, whose background near `station` follows its state.
 
     Returns the years until it is trusted, how many others are, and the published map's gain over ETAS.
     """
@@ -117,7 +117,7 @@ if __name__ == "__main__":
     networks = [useless_network(catalog, models, rng) for _ in range(40)]
     fooled = [kinds for kinds, _ in networks if kinds]
     print(
-        f"Useless stations, 2015-2024: {len(fooled)} of 40 networks ever trust one (target: 4 at most) {fooled}",
+        f"Useless stations: {len(fooled)} of 40 networks ever trust one (target: 4 at most) {fooled}",
         flush=True,
     )
     print(
@@ -128,8 +128,10 @@ if __name__ == "__main__":
             [coupled_network(models[0], station, rng) for _ in range(10)], dtype=float
         ).T
         print(
-            f"Threefold at {station}: {np.isfinite(waits).sum()} of 10 trust it within five years (target: most), "
-            f"after {np.nanmedian(waits):.1f} years in the median; {(others > 0).sum()} trust another station too; "
-            f"the map then gains over ETAS in {(gains > 0).sum()}, by {np.nanmean(gains):+.4f} nats an event on average",
+            f"Threefold at {station}: {np.isfinite(waits).sum()} of 10 trust it within five years "
+            f"(target: most), after {np.nanmedian(waits):.1f} years in the median;\n"
+            f"  {(others > 0).sum()} trust another station too; "
+            f"the map then gains over ETAS in {(gains > 0).sum()}, "
+            f"by {np.nanmean(gains):+.4f} nats an event on average",
             flush=True,
         )

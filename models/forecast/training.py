@@ -24,7 +24,7 @@ LEVEL_US = 2 * YEAR_US
 _PRIOR_EVENTS = 50
 # Left free, alpha comes out low: a round kernel misfits a long rupture, so its aftershocks get credited to
 # each other. Forecasts just after a large shock, which matter most, would then be several times too low.
-_OPTIONS = Options(least_alpha=0.9)
+FIT_OPTIONS = Options(least_alpha=0.9)
 
 
 def smoothed_map(events: Catalog, grid: Grid, span_days: float) -> Floats:
@@ -62,7 +62,7 @@ def train(
     fit_from_us = max(start_us, first_us + min(YEAR_US, (end_us - first_us) // 10))
     warm = previous.parameters if previous else None
     try:
-        fit = fit_etas(catalog, grid.box, mc, fit_from_us, end_us, _OPTIONS, warm)
+        fit = fit_etas(catalog, grid.box, mc, fit_from_us, end_us, FIT_OPTIONS, warm)
     except TooFewEvents:
         return model
     etas = fit.model

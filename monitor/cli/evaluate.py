@@ -73,7 +73,7 @@ def evaluate(
     stations = {
         code: (place, series[code]) for code, place in positions_of(series, area, position or ()).items()
     }
-    catalog, coverage = known_from_files(files, reading, area, None)
+    catalog, coverage, area = known_from_files(files, reading, area, None)
     first_us, last_us = coverage.complete[0]
     catalog = catalog.between(first_us, last_us)
     later_us = max((first_us + last_us) // 2, last_us - 10 * YEAR_US) // DAY_US * DAY_US

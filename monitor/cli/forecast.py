@@ -54,7 +54,7 @@ def forecast(
     area, horizon_days = chosen_region(region, box), parse_horizon(horizon)
     area = area if mc is None else replace(area, mc=mc)
     check_request(format, magnitude)
-    catalog, coverage = known_from_files(files, reading, area, parse_time(at) if at else None)
+    catalog, coverage, area = known_from_files(files, reading, area, parse_time(at) if at else None)
     grid, at_us = area.forecast_grid, coverage.at_us
     if (period := coverage.training_period(TRAINING_US)) is None:
         raise InputError(f"a forecast needs 30 days of catalogue in the region before {format_time(at_us)}")

@@ -1,5 +1,6 @@
 """Catalogue files as the sources of a forecast: a full history, and perhaps thinner ones that carry it on."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +25,7 @@ from models.times import SECOND_US, format_time
 from monitor.cli.inputs import load_catalog
 from monitor.forecasting.settings import mw_offset
 from monitor.output import note
-from monitor.regions import Region
+from monitor.regions import PRESETS, Region
 
 _SAME_QUALITY = 0.12  # in mean magnitude
 _MARGIN = (
@@ -61,14 +62,22 @@ def _offset(thin: Catalog, full: Catalog, region: Region) -> float:
     same = np.abs(full.time_us[nearest] - thin.time_us) <= _SAME_EVENT_US
     if same.sum() >= _LEAST_MATCHES:
         return round(float(np.median((full.magnitude[nearest] - thin.magnitude)[same])), 2)
-    worldwide = np.mean([kind.lower().startswith(("mb", "mw")) for kind in thin.magnitude_type]) > 0.5
+    return _nominal_offset(thin, region)
+
+
+def _nominal_offset(events: Catalog, region: Region) -> float:
+    worldwide = _commonest_scale(events).lower().startswith(("mb", "ms", "mw"))
     return -mw_offset(region) if worldwide else 0.0
+
+
+def _commonest_scale(events: Catalog) -> str:
+    return Counter(events.magnitude_type[-RECENT_EVENTS:]).most_common(1)[0][0]
 
 
 def known_from_files(
     paths: Sequence[Path], reading: ReadOptions, region: Region, at_us: int | None
-) -> tuple[Catalog, Coverage]:
-    """The events before `at_us`, on the fullest file's scale. Without a time, it is just after the last."""
+) -> tuple[Catalog, Coverage, Region]:
+    """The events before `at_us`, or all of them, on one scale; and the region with that scale's name."""
     files = {path: load_catalog(path, reading).between(None, at_us) for path in paths}
     box = region.forecast_grid.box
     inside = {path: events for path, whole in files.items() if len(events := whole.within(box))}
@@ -84,6 +93,11 @@ def known_from_files(
     def span(name: str, mc: float, events: Catalog) -> Span:
         return span_of_file(name, mc, int(events.time_us[0]), events.time_us[-RECENT_EVENTS:], at_us)
 
+    if region.name not in PRESETS:
+        region = replace(region, scale=_commonest_scale(fullest if len(fullest) else catalog) or "magnitude")
+    elif offset := _nominal_offset(catalog, region):
+        catalog = replace(catalog, magnitude=catalog.magnitude + offset)
+        note(f"{offset:+g} is added to the magnitudes of {full[0].name}, to give {region.scale}")
     history = catalog.within(box)
     spans = [span(full[0].name, region.mc, history)]
     for path in sorted(levels, key=lambda path: (levels[path], path)):
@@ -100,7 +114,7 @@ def known_from_files(
             )
         else:
             note(f"{path.name} is thinner than {full[0].name} and adds nothing later, so it is left out")
-    return catalog, Coverage.of(spans, region.mc, at_us)
+    return catalog, Coverage.of(spans, region.mc, at_us), region
 
 
 def covered(catalog: Catalog, period: tuple[int, int], name: str) -> tuple[int, int]:

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.arrays import Floats
 from models.forecast.coverage import RECENT_EVENTS, Coverage, Span, span_of_file
-from models.forecast.intensity import alves_background
 from models.seismicity.catalog import Catalog
 from models.times import DAY_US, HOUR_US
 from monitor.config import Config
@@ -100,10 +98,3 @@ def significant_times(store: Store, config: Config, after_us: int, until_us: int
     ]  # fmt: skip
     box = config.region.forecast_grid.box
     return sorted(time_us for time_us, latitude, longitude in found if box.contains(latitude, longitude))
-
-
-def alves_map(store: Store, config: Config, at_us: int) -> Floats:
-    """Alves's daily probability of MMI VI or more in each cell, from the whole catalogue known at `at_us`."""
-    catalog, grid = earthquakes(store, at_us), config.region.forecast_grid
-    span_us = at_us - catalog.time_us[0] if len(catalog) else 0
-    return alves_background(catalog, grid, max(span_us / DAY_US, 1))

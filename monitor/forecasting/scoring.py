@@ -50,7 +50,12 @@ def compute(store: Store, config: Config, task: Task) -> Scored | None:
         return None
     horizon_days = max(days for days in HORIZONS_DAYS if days <= max(config.forecast.issue_every / DAY_US, 1))
     mc = load_model(store, store.value("SELECT max(number) FROM forecast_models")).magnitudes.mc
-    progress = {"board": [max(MAGNITUDES[0], mc), horizon_days], "maps": 0, "tests": 0, "shadows": 0}
+    progress: dict[str, Any] = {
+        "board": [max(MAGNITUDES[0], mc), horizon_days],
+        "maps": 0,
+        "tests": 0,
+        "shadows": 0,
+    }
     arrays = {}
     for row in store.rows("SELECT progress, arrays FROM scoreboard"):
         progress, arrays = json.loads(row[0]), dict(np.load(io.BytesIO(row[1])))

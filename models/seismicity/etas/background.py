@@ -79,7 +79,7 @@ class Background:
 
     def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         box = self.box
-        heights = rng.uniform(*np.sin(np.radians([box.south, box.north])), count)
+        heights = rng.uniform(np.sin(np.radians(box.south)), np.sin(np.radians(box.north)), count)
         latitude, longitude = np.degrees(np.arcsin(heights)), rng.uniform(box.west, box.east, count)
         wanted = np.flatnonzero(rng.random(count) >= self.uniform_share)
         while len(wanted):

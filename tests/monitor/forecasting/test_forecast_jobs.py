@@ -1,6 +1,8 @@
 import json
 import shutil
 import sqlite3
+import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +19,7 @@ from monitor.forecasting.known import catalog_at
 from monitor.hub.hub import Hub
 from monitor.hub.jobs import Workforce, outcomes, record
 from monitor.hub.replay import replay_blocks
+from monitor.hub.running import run_hub
 from monitor.store.database import Store
 from monitor.store.events import CatalogUpdate, Source, apply_update, earthquakes
 from tests.models.forecast import worlds
@@ -45,7 +48,8 @@ def catalog():
 
 def hub_in(folder, clock=None):
     folder.mkdir(exist_ok=True)
-    (folder / "telluria.toml").write_text('[region]\nbox = [22, 24, 120, 122]\nmc = 3\nscale = "ML"\n')
+    text = '[region]\nbox = [22, 24, 120, 122]\nmc = 3\nscale = "ML"\n[web]\nenabled = false\n'
+    (folder / "telluria.toml").write_text(text)
     return Hub(load_config(folder), clock=clock)
 
 
@@ -137,6 +141,32 @@ def test_a_revised_magnitude_brings_a_new_forecast_and_the_old_one_still_follows
         pytest.raises(InputError, match="stored events"),
     ):
         issuing.recompute(store, second, refit=False)
+
+
+def test_a_live_monitor_fits_by_itself_and_answers_a_large_shock(catalog, tmp_path):
+    began, stop = time.monotonic(), threading.Event()
+
+    def wait_for(reason):
+        deadline = time.monotonic() + 300
+        with Store(tmp_path) as store:
+            while not (found := [entry for entry in readers.archive(store) if entry.reason == reason]):
+                assert time.monotonic() < deadline and running.is_alive()
+                time.sleep(0.2)
+            return load_issue(store, found[0].number)
+
+    with hub_in(tmp_path, lambda: SHOCK_US + int(1e6 * (time.monotonic() - began))) as hub:
+        learn(hub, LIVE, catalog.between(None, SHOCK_US), SHOCK_US)
+        running = threading.Thread(target=run_hub, args=(hub,), kwargs={"stop": stop})
+        running.start()
+        try:
+            before = wait_for("scheduled")
+            learn(hub, LIVE, catalog.between(SHOCK_US, SHOCK_US + 1), hub.now_us)
+            after = wait_for("earthquake")
+        finally:
+            stop.set()
+            running.join()
+        assert after.forecast.gain(1.0).max() > 50 * before.forecast.gain(1.0).mean()
+        assert issuing.recompute(hub.store, after, refit=False) == 0
 
 
 def test_a_thin_or_stale_catalogue_is_named_and_is_neither_quiet_nor_scored(catalog, tmp_path):
