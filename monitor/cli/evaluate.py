@@ -74,8 +74,8 @@ def evaluate(
         code: (place, series[code]) for code, place in positions_of(series, area, position or ()).items()
     }
     catalog, coverage, area = known_from_files(files, reading, area, None)
-    first_us, last_us = coverage.complete[0]
-    catalog = catalog.between(first_us, last_us)
+    catalog = catalog.between(*max(coverage.complete, key=lambda span: span[1] - span[0]))
+    first_us, last_us = int(catalog.time_us[0]), int(catalog.time_us[-1]) + 1
     later_us = max((first_us + last_us) // 2, last_us - 10 * YEAR_US) // DAY_US * DAY_US
     period = covered(catalog, period or (later_us, last_us), "test period")
     if period[1] - period[0] < horizon_days * DAY_US:

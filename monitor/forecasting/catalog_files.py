@@ -90,8 +90,11 @@ def known_from_files(
     levels = {path: _completeness(inside[path], region.mc) for path in inside if path not in full}
     catalog = files[full[0]] if len(full) == 1 else read_catalogs(full, reading).catalog.between(None, at_us)
 
-    def span(name: str, mc: float, events: Catalog) -> Span:
-        return span_of_file(name, mc, int(events.time_us[0]), events.time_us[-RECENT_EVENTS:], at_us)
+    def span(path: Path, mc: float) -> Span:
+        """It starts a lull early, so that it joins the file before unless there is a hole."""
+        times_us = inside[path].time_us
+        first_us = int(times_us[0]) - (plausible_silence_us(times_us) if len(inside) > 1 else 0)
+        return span_of_file(path.name, mc, first_us, times_us[-RECENT_EVENTS:], at_us)
 
     if region.name not in PRESETS:
         region = replace(region, scale=_commonest_scale(fullest if len(fullest) else catalog) or "magnitude")
@@ -99,14 +102,13 @@ def known_from_files(
         catalog = replace(catalog, magnitude=catalog.magnitude + offset)
         note(f"{offset:+g} is added to the magnitudes of {full[0].name}, to give {region.scale}")
     history = catalog.within(box)
-    spans = [span(full[0].name, region.mc, history)]
+    spans = [span(path, region.mc) for path in full]
     for path in sorted(levels, key=lambda path: (levels[path], path)):
         later = files[path].between(int(catalog.time_us[-1]) + _SAME_EVENT_US, None)
         if len(later):
             offset = _offset(inside[path], history, region)
-            thin = span(path.name, round(levels[path] + offset, 1), inside[path])
-            spans.append(replace(thin, start_us=thin.start_us - plausible_silence_us(inside[path].time_us)))
-            spans[0] = replace(spans[0], presumed_us=spans[0].end_us)
+            spans = [replace(earlier, presumed_us=earlier.end_us) for earlier in spans]
+            spans.append(span(path, round(levels[path] + offset, 1)))
             catalog = Catalog.joined([catalog, replace(later, magnitude=later.magnitude + offset)])
             note(
                 f"{path.name} is thinner than {full[0].name}, and carries on from it; "

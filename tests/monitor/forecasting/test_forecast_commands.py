@@ -80,6 +80,15 @@ def test_a_mistake_is_named(telluria, simulated, arguments, cause):
     assert cause in done.stderr and not done.stdout
 
 
+def test_files_join_up_and_a_hole_between_them_is_named(telluria, simulated, tmp_path):
+    events = worlds.earthquakes(730)
+    spans = {"a.csv": (0, 300), "b.csv": (300, 600), "c.csv": (720, 730)}
+    files = [write(tmp_path / name, events.between(a * DAY_US, b * DAY_US)) for name, (a, b) in spans.items()]
+    joined, whole = (telluria("forecast", *paths, *BOX, "--at=1971-08") for paths in (files, [simulated]))
+    assert joined.stdout == whole.stdout and "but for" not in joined.stderr
+    assert "days from 1971-08-23 no catalogue" in telluria("forecast", *files, *BOX).stderr
+
+
 def test_evaluate_scores_forecasts_stations_and_alerts(telluria, simulated, tmp_path):
     ends = np.arange(1, 731) * DAY_US
     states = {
