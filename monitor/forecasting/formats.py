@@ -71,7 +71,7 @@ def write_forecast(
 
 
 def _within_180(longitude: Floats) -> Floats:
-    return np.round(np.mod(longitude + 180, 360) - 180, 6)
+    return ((longitude + 180) % 360 - 180).round(6)
 
 
 def _bounds(forecast: Forecast) -> Floats:
