@@ -71,7 +71,7 @@ def write_forecast(
 
 
 def _within_180(longitude: Floats) -> Floats:
-    return ((longitude + 180) % 360 - 180).round(6)
+    return np.round((longitude + 180) % 360 - 180, 6).astype(np.float64)
 
 
 def _bounds(forecast: Forecast) -> Floats:
