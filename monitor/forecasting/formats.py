@@ -71,7 +71,7 @@ def write_forecast(
 
 
 def _within_180(longitude: Floats) -> Floats:
-    return np.round((longitude + 180) % 360 - 180, 6).astype(np.float64)
+    return np.round((longitude + 180) % 360 - 180, 6)
 
 
 def _bounds(forecast: Forecast) -> Floats:
@@ -80,7 +80,8 @@ def _bounds(forecast: Forecast) -> Floats:
     latitude, longitude = grid.centres()
     along, up = grid.step_longitude / 2, grid.step_latitude / 2
     longitude = _within_180(longitude)
-    return np.round(np.column_stack([longitude - along, longitude + along, latitude - up, latitude + up]), 6)
+    edges: Floats = np.column_stack([longitude - along, longitude + along, latitude - up, latitude + up])
+    return edges.round(6)
 
 
 def _write_csep(forecast: Forecast, horizon_days: float, magnitude: float) -> None:
