@@ -47,6 +47,10 @@ def format_time(time_us: int) -> str:
     return to_datetime(time_us).isoformat().replace("+00:00", "Z")
 
 
+def format_minute(time_us: int) -> str:
+    return format_time(time_us // MINUTE_US * MINUTE_US)
+
+
 def parse_duration(text: str) -> int:
     """
     >>> parse_duration("0.02d") / SECOND_US

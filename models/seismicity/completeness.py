@@ -87,3 +87,12 @@ def blind_periods(catalog: Catalog, mc: float, shortest_days: float) -> tuple[Fl
     ends = np.maximum.accumulate(starts + lengths[long])
     opens = starts > np.concatenate([[-np.inf], ends[:-1]])
     return starts[opens], ends[np.roll(opens, -1)]
+
+
+def thin_mc(magnitudes: Floats, least: float) -> float:
+    """A cautious completeness for a catalogue that plainly lacks events above `least`.
+
+    Lists of felt events thin out so gently that the mean is a safer guide than the mode. The margin costs
+    some sharpness, where too low a value would be false quiet.
+    """
+    return max(usable_mc(magnitudes, least), float(magnitudes.mean())) + 0.3

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from itertools import pairwise
 
-from models.times import MINUTE_US, format_time
+from models.times import format_minute
 from monitor.config import Config
 from monitor.features import Check, ExportOptions, Feature, Live, Problem
 from monitor.feeds.names import LINK_PREFIXES, catalog_link, refill_link, source_link
@@ -62,15 +62,13 @@ def catalog_problems(store: Store, config: Config, now_us: int) -> Iterator[Prob
             yield Problem(key, "warning", f"{name} is not yet known to be complete for any period.")
         elif now_us - spans[-1][1] > catalog.stale_after + delay_us:
             yield Problem(
-                key, "error", f"{name} is stale: it is complete only until {_minute(spans[-1][1])}."
+                key, "error", f"{name} is stale: it is complete only until {format_minute(spans[-1][1])}."
             )
         elif catalog.kind in ("fdsn", "folder"):
             for (_, start_us), (end_us, _) in list(pairwise(spans))[:1]:
-                yield Problem(key, "warning", f"{name} lacks {_minute(start_us)} to {_minute(end_us)}.")
-
-
-def _minute(time_us: int) -> str:
-    return format_time(time_us // MINUTE_US * MINUTE_US)
+                yield Problem(
+                    key, "warning", f"{name} lacks {format_minute(start_us)} to {format_minute(end_us)}."
+                )
 
 
 def checks(config: Config) -> list[Check]:

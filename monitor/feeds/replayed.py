@@ -6,7 +6,7 @@ from dataclasses import replace
 from ingest.live.updates import period_of
 from models.errors import InputError
 from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import usable_mc
+from models.seismicity.completeness import thin_mc
 from monitor.config import Config
 from monitor.feeds.names import source_of
 from monitor.feeds.template import USGS_OFFSETS
@@ -48,8 +48,7 @@ def _completeness(events: Catalog, least: float) -> float:
     """`least`, unless too few events lie just above it. With b = 1, half of them would."""
     if len(events.at_least(least + 0.3)) <= (1 - _LOWEST_SHARE) * len(events.at_least(least)):
         return least
-    # Lists of felt events thin out so gently that their mean is a safer guide, and too low is false quiet.
-    return round(max(usable_mc(events.magnitude, least), float(events.magnitude.mean())) + 0.3, 1)
+    return round(thin_mc(events.magnitude, least), 1)
 
 
 def load_replayed(hub: Hub, catalog: Catalog, name: str | None) -> None:

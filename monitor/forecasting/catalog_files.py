@@ -19,7 +19,7 @@ from models.forecast.coverage import (
     span_of_file,
 )
 from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import usable_mc
+from models.seismicity.completeness import thin_mc
 from models.seismicity.etas.fitting import MIN_EVENTS
 from models.times import SECOND_US, format_time
 from monitor.cli.inputs import load_catalog
@@ -28,17 +28,8 @@ from monitor.output import note
 from monitor.regions import PRESETS, Region
 
 _SAME_QUALITY = 0.12  # in mean magnitude
-_MARGIN = (
-    0.3  # on a thin file's estimated completeness: too high costs some sharpness, too low is false quiet
-)
 _LEAST_MATCHES = 10
 _SAME_EVENT_US = 5 * SECOND_US
-
-
-def _completeness(thin: Catalog, least: float) -> float:
-    """Lists of felt events thin out so gently that the mean magnitude is a safer guide than the mode."""
-    magnitudes = thin.magnitude[-RECENT_EVENTS:]
-    return max(usable_mc(magnitudes, least), float(magnitudes.mean())) + _MARGIN
 
 
 def _fullest(catalogs: list[Catalog], least: float) -> Catalog:
@@ -87,7 +78,11 @@ def known_from_files(
     at_us = max(int(events.time_us[-1]) + 1 for events in inside.values()) if at_us is None else at_us
     fullest = _fullest(list(inside.values()), region.mc)
     full = [path for path in inside if not _is_thinner(inside[path], fullest, region.mc)]
-    levels = {path: _completeness(inside[path], region.mc) for path in inside if path not in full}
+    levels = {
+        path: thin_mc(inside[path].magnitude[-RECENT_EVENTS:], region.mc)
+        for path in inside
+        if path not in full
+    }
     catalog = files[full[0]] if len(full) == 1 else read_catalogs(full, reading).catalog.between(None, at_us)
 
     def span(path: Path, mc: float) -> Span:

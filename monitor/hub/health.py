@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
-from models.times import DAY_US, MINUTE_US, describe_duration, format_time
+from models.times import DAY_US, MINUTE_US, describe_duration, format_minute, format_time
 from monitor.config import Config
 from monitor.features import Problem, features
 from monitor.store.database import Store
@@ -37,7 +37,9 @@ def hub_problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]
             )
         elif station.silent(now_us, config.monitor.silent_after):
             yield Problem(
-                key, "error", f"Station {station.code} has been silent since {_minute(station.newest_us)}."
+                key,
+                "error",
+                f"Station {station.code} has been silent since {format_minute(station.newest_us)}.",
             )
         elif _unusable(store, station):
             yield Problem(
@@ -54,12 +56,8 @@ def hub_problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]
         yield Problem(
             f"link:{name}",
             "error" if lasting else "warning",
-            f"{name} has failed since {_minute(failing_us)}: {error}",
+            f"{name} has failed since {format_minute(failing_us)}: {error}",
         )
-
-
-def _minute(time_us: int) -> str:
-    return format_time(time_us // MINUTE_US * MINUTE_US)
 
 
 def _unusable(store: Store, station: Station) -> bool:
