@@ -38,7 +38,7 @@ class Events:
 
     def __getitem__(self, which: Array) -> "Events":
         return Events(
-            self.grid, *(a[which] for a in (self.time_us, self.cell, self.magnitude, self.background))
+            self.grid, self.time_us[which], self.cell[which], self.magnitude[which], self.background[which]
         )
 
 
@@ -108,9 +108,10 @@ def frequency_ratio(events_in_1: ArrayLike, events: ArrayLike, share: ArrayLike)
     >>> float(frequency_ratio(6, 12, 0.25))
     0.75
     """
-    weight_1 = np.multiply(events_in_1, np.subtract(1, share))
+    weight_1: Floats = np.multiply(events_in_1, np.subtract(1, share))
+    weight_0: Floats = np.multiply(np.subtract(events, events_in_1), share)
     with np.errstate(invalid="ignore"):
-        return weight_1 / (weight_1 + np.subtract(events, events_in_1) * share)
+        return weight_1 / (weight_1 + weight_0)
 
 
 def paper_test(states: States, events: Events, seed: int = 0, leave: Floats | None = None) -> PaperTest:

@@ -79,6 +79,6 @@ def _unlinked_nearby(time_us: Ints, place: Floats, reach: Floats, cube: Ints, un
                 firsts[row] += 1
             parent = firsts[row]
             while unlinked[child] and parent < len(cube) and cube[parent] <= middle + 1:
-                unlinked[child] = not _linked(time_us, place, reach, parent, child)
+                unlinked[child] = not _linked(time_us, place, reach, parent, int(child))
                 parent += 1
     return unlinked
