@@ -17,6 +17,7 @@ LINGER_US = 2 * DAY_US
 SHORTEST_US, USUAL_US, LONGEST_US = 14 * DAY_US, 30 * DAY_US, 90 * DAY_US  # an advisory's time in force
 NOTICE_US = 7 * DAY_US
 FEWEST_STAYS = 3
+FIRM_TRUST = 5.0  # times the threshold; nearer to it, trust comes and goes from week to week
 LEAST_GAIN = 1.2  # in the active state; that is a rate half as high again as in the other
 
 
@@ -30,6 +31,7 @@ class Witness:
     active_state: Ints  # by cell; -1 where it has no bearing
     reliable: Bools  # by cell
     stays_us: tuple[int, ...] = ()  # the lengths of its finished stays in the same state
+    firm: bool = True  # trusted by a margin, without which it can hold an advisory but not start one
 
 
 def remaining_stay(witnesses: Sequence[Witness], now_us: int) -> Stay | None:
@@ -76,7 +78,8 @@ def survey_witnesses(
     agrees, absent = votes & (active == states), votes & np.isnan(states)
     voters, ayes = votes.sum(0), agrees.sum(0)
     held = 2 * ayes > voters
-    raised = held & reliable.any(0)
+    firm = np.array([witness.firm for witness in witnesses], dtype=bool)
+    raised = held & (agrees & reliable)[firm].any(0)
     for patch in patches(grid, held) if raised.any() else ():
         raised[patch] = raised[patch].any()
     blind = ~held & (2 * (ayes + absent.sum(0)) > voters)

@@ -53,16 +53,12 @@ def compare(messages, scenario, end_us):
 
     starts, ends, flaps = [], [], 0
     for from_us, until_us in pairwise([*scenario.switches_us(COUPLED, end_us), end_us]):
-        if from_us < start_us or until_us - from_us < PERSISTENCE_US:
-            continue
-        during = on[(from_us <= times_us) & (times_us < until_us)]
         active = bool(scenario.state(COUPLED, from_us + 1))
-        delay = (during == active).argmax() * _STEP_US / DAY_US if (during == active).any() else np.nan
-        if during[0] != active:
-            (starts if active else ends).append(delay)
-        flaps += int(
-            (np.diff(during.astype(int)) == (-1 if active else 1))[PERSISTENCE_US // _STEP_US :].sum()
-        )
+        right = on[(from_us <= times_us) & (times_us < until_us)] == active
+        settled = on[(from_us + PERSISTENCE_US <= times_us) & (times_us < until_us)] == active
+        flaps += int((settled[:-1] & ~settled[1:]).sum())
+        if from_us >= start_us and until_us - from_us >= PERSISTENCE_US and not right[0]:
+            (starts if active else ends).append(right.argmax() * _STEP_US / DAY_US if right.any() else np.nan)
     return {
         "starts": starts,
         "ends": ends,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alerts.advisory import Witness, confirmed
+from alerts.advisory import FIRM_TRUST, Witness, confirmed
 from alerts.messages import Earthquake, Message, TrackRecord
 from alerts.probability import Outlook
 from alerts.scoring import track_record
@@ -61,7 +61,9 @@ def _gain_in_state_1(store: Store, station: Station, grid: Grid) -> Floats | Non
 def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
     """The trusted stations that have a map. Trust stands in for the map's own validation of the station."""
     found, grid = [], config.region.grid
-    for code in sorted(trusted_stations(store)):
+    for code, trust in forecasts.trust(store).items():
+        if not trust.trusted:
+            continue
         station, tested = find_station(store, code), reliabilities(store, grid, now_us, code).get(code)
         if (
             not (station and station.model and tested)
@@ -75,9 +77,8 @@ def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
         )
         state = station.persistent_state(now_us, config.monitor.silent_after)
         active_state = confirmed(tested.maps.active_state, gain)
-        found.append(
-            Witness(code, state, station.flag_since_us or now_us, active_state, tested.passing, past_us)
-        )
+        since_us, firm = station.flag_since_us or now_us, trust.ratio >= FIRM_TRUST * trust.threshold
+        found.append(Witness(code, state, since_us, active_state, tested.passing, past_us, firm))
     return found
 
 

@@ -143,6 +143,12 @@ def test_lost_trust_withdraws():
     assert votes([[witness(1)]] + [[]] * 3)[0] == [(0, "raised"), (3, "withdrawn")]
 
 
+def test_trust_that_wavers_about_its_threshold_does_not_flap():
+    barely = [replace(witness(1), firm=False)]
+    assert votes([barely, [], [], [], barely])[0] == []
+    assert votes([[witness(1)], *[barely] * 4])[0] == [(0, "raised")]
+
+
 def test_the_time_window_comes_from_the_stays_that_got_this_far():
     station = replace(witness(1), stays_us=tuple(days * DAY_US for days in (4, 30, 50, 70)))
     stay = remaining_stay([station], NOW + 10 * DAY_US)
