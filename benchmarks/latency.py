@@ -32,7 +32,7 @@ from monitor.worker.output import Output
 from monitor.worker.worker import StationWorker
 
 CHANNELS = ("LQ1", "LQ2")
-WINDOW_US, PERIOD_S, GRACE_S, LEAD_S = 2 * BLOCK_US, 10, 10, 20
+WINDOW_US, PERIOD_S, GRACE_S = 2 * BLOCK_US, 10, 10
 TRAINING_DAYS, HISTORY_DAYS = 100, 16
 
 
@@ -97,13 +97,13 @@ class Network:
         schedule, last_packet_s = [], {}
         for number, code in enumerate(self._codes):
             phase_s = PERIOD_S * number / len(self._codes)
-            for step_s in range(PERIOD_S - LEAD_S, GRACE_S + 2 * PERIOD_S, PERIOD_S):
+            for step_s in range(0, GRACE_S + 2 * PERIOD_S, PERIOD_S):
                 schedule.append(
                     (step_s + phase_s, self._next(code, window_end_us + (step_s + int(phase_s)) * SECOND_US))
                 )
             last_packet_s[code] = phase_s
         schedule.sort(key=lambda entry: -entry[0])
-        zero, stored_s = time.monotonic() + LEAD_S - PERIOD_S, {}
+        zero, stored_s = time.monotonic(), {}
         while schedule or len(stored_s) < len(self._codes):
             while schedule and schedule[-1][0] <= time.monotonic() - zero:
                 for record in schedule.pop()[1]:
@@ -131,6 +131,7 @@ def measure(cluster: LocalCluster, stations: int) -> None:
     with SeedLinkServer(network.holdings) as server:
         config = cluster.configure(f"""
             monitor = {{ grace = "{GRACE_S}s", silent_after = "1d" }}
+            training.clusters = 120  # so that the retraining outlasts the round
             training.refit_every = "{(first_end_us + BLOCK_US) / DAY_US}d"  # falls due between the two rounds
             [[sources]]
             name = "network"
@@ -153,12 +154,14 @@ def measure(cluster: LocalCluster, stations: int) -> None:
             def models() -> int:
                 return store.value("SELECT count(*) FROM models") - stations
 
-            skip_to(first_end_us - LEAD_S * SECOND_US)
+            skip_to(first_end_us - PERIOD_S * SECOND_US)
             show(f"{stations:,} stations", network.latencies_s(store, first_end_us))
-            skip_to(second_end_us - LEAD_S * SECOND_US)
+            skip_to(second_end_us - PERIOD_S * SECOND_US)
             cluster.wait_for(models)
-            before, latencies_s = models(), network.latencies_s(store, second_end_us)
-            show(f"while {models() - before} were retrained, with {stations - models()} to go", latencies_s)
+            closing_us = wall_clock_us() + GRACE_S * SECOND_US
+            latencies_s = network.latencies_s(store, second_end_us)
+            during = store.value("SELECT count(*) FROM models WHERE trained_us > ?", closing_us)
+            show(f"while {during} were retrained, with {stations - models()} to go", latencies_s)
 
 
 if __name__ == "__main__":
