@@ -9,6 +9,7 @@ from models.seismicity.gutenberg_richter import MIN_EVENTS, fit_gutenberg_richte
 
 _STEP = 0.1
 _MIN_STABLE_EVENTS = 50
+_AMPLE_EVENTS = 5000
 
 
 def max_curvature(magnitudes: Floats, correction: float = 0.2) -> float:
@@ -55,6 +56,22 @@ def usable_mc(magnitudes: Floats, claimed: float) -> float:
         np.bincount(((kept - claimed) / _STEP + 1e-4).astype(int), minlength=4), np.ones(4), "valid"
     )
     return claimed if ranges.max() - ranges[0] <= 2 * np.sqrt(ranges.max() + ranges[0]) else b_stability(kept)
+
+
+def working_mc(magnitudes: Floats, highest: float) -> float:
+    """Where to cut a catalogue of which nothing is known: at its completeness, but at most at `highest`.
+
+    A dense one is cut where about 5,000 events remain. Smaller ones cost time, and are missed in sequences.
+
+    >>> working_mc(np.repeat([1.0, 2.0, 3.0], [90_000, 9000, 900]), 4.5)
+    2.0
+    >>> working_mc(np.array([2.0, 3.0]), 4.5)
+    4.5
+    """
+    known = np.sort(magnitudes[np.isfinite(magnitudes)])
+    if len(known) < _MIN_STABLE_EVENTS:
+        return highest
+    return min(highest, max(b_stability(known), round(float(known[-_AMPLE_EVENTS:][0]), 1)))
 
 
 def recovery_days(magnitudes: Floats, mc: float, offset: float = 4.5, slope: float = 0.75) -> Floats:

@@ -47,7 +47,6 @@ def evaluate(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Walk forward through a catalogue: forecast each day from its past, and score forecasts and alerts."""
-    from dataclasses import replace
     from itertools import chain
 
     from alerts.backtest import describe_report
@@ -63,7 +62,6 @@ def evaluate(
     from monitor.stations.tables import read_states
 
     area, horizon_days, refit_us = chosen_region(region, box), parse_horizon(horizon), parse_duration(refit)
-    area = area if mc is None else replace(area, mc=mc)
     if horizon_days % 1 or refit_us < DAY_US:
         raise InputError(
             "forecasts come daily, so --horizon is a whole number of days and --refit a day or more"
@@ -73,7 +71,7 @@ def evaluate(
     stations = {
         code: (place, series[code]) for code, place in positions_of(series, area, position or ()).items()
     }
-    catalog, coverage, area = known_from_files(files, reading, area, None)
+    catalog, coverage, area = known_from_files(files, reading, area, mc, None)
     catalog = catalog.between(*max(coverage.complete, key=lambda span: span[1] - span[0]))
     first_us, last_us = int(catalog.time_us[0]), int(catalog.time_us[-1]) + 1
     later_us = max((first_us + last_us) // 2, last_us - 10 * YEAR_US) // DAY_US * DAY_US

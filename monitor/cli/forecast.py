@@ -42,8 +42,6 @@ def forecast(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Map the rate and probability of earthquakes, and of shaking, on a 0.1-degree grid."""
-    from dataclasses import replace
-
     from models.forecast.intensity import alves_background
     from models.forecast.issuing import issue
     from models.forecast.training import TRAINING_US, train
@@ -52,9 +50,8 @@ def forecast(
     from monitor.forecasting.settings import mw_offset
 
     area, horizon_days = chosen_region(region, box), parse_horizon(horizon)
-    area = area if mc is None else replace(area, mc=mc)
     check_request(format, magnitude)
-    catalog, coverage, area = known_from_files(files, reading, area, parse_time(at) if at else None)
+    catalog, coverage, area = known_from_files(files, reading, area, mc, parse_time(at) if at else None)
     grid, at_us = area.forecast_grid, coverage.at_us
     if (period := coverage.training_period(TRAINING_US)) is None:
         raise InputError(f"a forecast needs 30 days of catalogue in the region before {format_time(at_us)}")

@@ -15,5 +15,6 @@ Positions = Annotated[
     ),
 ]
 Completeness = Annotated[
-    float | None, typer.Option("--mc", help="Use events from this magnitude. Default: the region's.")
+    float | None,
+    typer.Option("--mc", help="Use events from this magnitude. Default: the preset's, or an estimate."),
 ]

@@ -18,8 +18,9 @@ from models.forecast.coverage import (
     plausible_silence_us,
     span_of_file,
 )
+from models.forecast.training import TRAINING_US
 from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import thin_mc
+from models.seismicity.completeness import thin_mc, working_mc
 from models.seismicity.etas.fitting import MIN_EVENTS
 from models.times import SECOND_US, format_time
 from monitor.cli.inputs import load_catalog
@@ -66,9 +67,12 @@ def _commonest_scale(events: Catalog) -> str:
 
 
 def known_from_files(
-    paths: Sequence[Path], reading: ReadOptions, region: Region, at_us: int | None
+    paths: Sequence[Path], reading: ReadOptions, region: Region, mc: float | None, at_us: int | None
 ) -> tuple[Catalog, Coverage, Region]:
-    """The events before `at_us`, or all of them, on one scale; and the region with that scale's name."""
+    """The events before `at_us`, or all of them, on one scale; and the region with that scale's name.
+
+    Without `mc`, a preset has its own completeness, and a plain box takes that of the fullest file.
+    """
     files = {path: load_catalog(path, reading).between(None, at_us) for path in paths}
     box = region.forecast_grid.box
     inside = {path: events for path, whole in files.items() if len(events := whole.within(box))}
@@ -76,6 +80,11 @@ def known_from_files(
         before = "" if at_us is None else f" before {format_time(at_us)}"
         raise InputError(f"the catalogue has no earthquake in the region{before}")
     at_us = max(int(events.time_us[-1]) + 1 for events in inside.values()) if at_us is None else at_us
+    if mc is None and region.name not in PRESETS:
+        recent = (e.between(int(e.time_us[-1]) - TRAINING_US, None) for e in inside.values())
+        long = (e for e in recent if e.time_us[-1] - e.time_us[0] >= LEAST_SPAN_US)
+        mc = min((working_mc(e.magnitude, region.mc) for e in long), default=None)
+    region = region if mc is None else replace(region, mc=mc)
     fullest = _fullest(list(inside.values()), region.mc)
     full = [path for path in inside if not _is_thinner(inside[path], fullest, region.mc)]
     levels = {

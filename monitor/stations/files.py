@@ -11,9 +11,10 @@ from models.geoelectric.shift_test import RADIUS_KM, cells_near
 from models.geoelectric.storms import FEWEST_STATIONS, storm_windows
 from models.geoelectric.windows import Windows
 from models.seismicity.catalog import Catalog
+from models.seismicity.completeness import working_mc
 from models.times import format_time
 from monitor.output import note
-from monitor.regions import LATER_STATIONS, Region
+from monitor.regions import LATER_STATIONS, PRESETS, Region
 
 Position = tuple[float, float]
 _PLAUSIBLE_SILENCE = 20  # mean intervals between events
@@ -84,7 +85,11 @@ def trials_of(
     period: tuple[int, int],
     seed: int,
 ) -> dict[str, Trial]:
-    covered, mc = common_period(catalog, period), region.mc if mc is None else mc
+    covered = common_period(catalog, period)
+    if mc is None and region.name not in PRESETS:
+        mc = working_mc(catalog.between(*covered).within(region.box).magnitude, region.mc)
+        note(f"events from magnitude {mc:g} are used; --mc sets another")
+    mc = region.mc if mc is None else mc
     events = Events.of(catalog.at_least(mc), region.grid)
     if not len(events.cell):
         raise InputError(f"the catalogue has no event of magnitude {mc:g} or more in the region")

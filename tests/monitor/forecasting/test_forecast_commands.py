@@ -177,3 +177,10 @@ def test_usgs_or_felt_events_for_the_last_90_days_give_no_false_quiet(telluria, 
         done = telluria("forecast", old, *([shared / "catalogs/taiwan" / name] if name else []), *options)
         assert 0.9 < table(done).rate.sum() / full.rate.sum() < (1.15 if name else 1.3)
         assert (f"only {name}, from ML" if name else "no catalogue") in done.stderr
+
+
+def test_a_plain_box_learns_from_the_small_events_of_a_national_catalogue(telluria, shared):
+    sequence = shared / "catalogs/etas_published/italy.csv"  # from magnitude 3
+    done = telluria("forecast", sequence, "--box=41,44,11.5,15", "--at=2012-01-01")
+    assert "ETAS, on a catalogue complete from magnitude 3" in done.stderr
+    assert table(done).gain.max() > 1.5
