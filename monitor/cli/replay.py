@@ -40,6 +40,7 @@ def replay(
     from monitor.hub.replay_files import replay_files
     from monitor.hub.running import start_log
     from monitor.output import note, progress
+    from monitor.simulation.mark import is_simulated
 
     config = load_config(directory)
     if not waveforms and not catalog:
@@ -50,6 +51,13 @@ def replay(
     events = load_catalog(catalog, reading) if catalog else None
     start_log()
     with Hub(config) as hub, progress("Replaying") as show:
+        simulated = next(filter(is_simulated, [*(waveforms or ()), *(catalog or ())]), None)
+        if simulated and not hub.store.simulated:
+            if hub.store.clock_us:
+                raise InputError(f"{simulated} is simulated, and {directory} holds real data; use a new one")
+            with hub.store.transaction():
+                hub.store.put("simulated", True)
+            note(f"{simulated} is simulated, so {directory} is now marked as simulated, for good.")
         if events is not None:
             load_replayed(hub, events, catalog_source)
         if waveforms:

@@ -23,6 +23,7 @@ from monitor.feeds import settings as kinds
 from monitor.feeds.names import catalog_link, refill_link, source_link, source_of
 from monitor.regions import LATER_STATIONS
 from monitor.settings import reveal
+from monitor.simulation.mark import is_simulated
 
 Remote = kinds.SeedLinkSettings | kinds.DataselectSettings | kinds.GeomagnetismSettings
 
@@ -61,7 +62,9 @@ def fetch_of(config: Config, source: Remote) -> Fetch:
     return partial(archives.dataselect, service_of(config, str(url), source.timeout), source.network)
 
 
-def _table_options(folder: kinds.FolderFeed) -> ReadOptions:
+def _table_options(config: Config, folder: kinds.FolderFeed) -> ReadOptions:
+    if is_simulated(folder.path) and not config.simulated:
+        raise InputError(f"{folder.path} is simulated; to rehearse, set `simulated = true` in the config")
     return ReadOptions(folder.columns, folder.time_zone, folder.day_order, folder.encoding)
 
 
@@ -69,7 +72,7 @@ def waveform_reader(config: Config, source: kinds.WaveformFolderSettings) -> Wav
     named = {code: channels for code in config.stations if (channels := config.station(code).channels)}
     known = (*config.stations, *config.region.stations, *LATER_STATIONS)
     return WaveformReader(
-        replace(_table_options(source), station=source.station, channels=named, known_stations=known)
+        replace(_table_options(config, source), station=source.station, channels=named, known_stations=known)
     )
 
 
@@ -79,7 +82,7 @@ def interest_of(config: Config, catalog: kinds.CatalogFeed) -> Interest:
 
 
 def export_reader(config: Config, catalog: kinds.CatalogFolderSettings) -> ExportReader:
-    return ExportReader(_table_options(catalog), interest_of(config, catalog))
+    return ExportReader(_table_options(config, catalog), interest_of(config, catalog))
 
 
 def query_of(config: Config, catalog: kinds.FdsnEventSettings) -> EventQuery:

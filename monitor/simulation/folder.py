@@ -13,9 +13,9 @@ from models.simulation.signals import FULL_SCALE
 from monitor.config import Config, load_config, parse_config
 from monitor.output import Columns, iso_times, plain, write_csv
 from monitor.regions import PRESETS, Region
+from monitor.simulation.mark import MARK_FILE
 from monitor.store.database import CONFIG_FILE
 
-MARK_FILE = "simulation.json"
 TRUTH_FILE = "truth.csv"
 
 

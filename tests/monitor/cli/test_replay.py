@@ -119,3 +119,19 @@ def test_a_grown_folder_and_a_corrected_gain(telluria, shared, tmp_path):
     configure(folder, "[stations.HUZS]\ngains = [10, 1]")
     telluria("reprocess", folder)
     np.testing.assert_allclose(table(telluria("export", folder, "indexes")).v1, 100 * expected.v1, rtol=1e-9)
+
+
+def test_simulated_files_mark_a_new_monitor_and_stay_out_of_a_real_one(telluria, shared, tmp_path):
+    made, new, real = (tmp_path / name for name in ("made", "new", "real"))
+    telluria("simulate", made, "--stations=1", "--duration=6h")
+    for folder in (new, real):
+        folder.mkdir()
+        configure(folder, "")
+    telluria("replay", new, "--waveforms", made / "waveforms")
+    assert json.loads(telluria("status", new, "--json").stdout)["simulated"]
+
+    telluria("replay", real, "--waveforms", shared / "geoelectric/huzs/HUZS_1Hz_volts.mseed3")
+    assert "is simulated" in telluria("replay", real, "--catalog", made / "catalog.csv", ok=False).stderr
+    assert not json.loads(telluria("status", real, "--json").stdout)["simulated"]
+    configure(real, '[[sources]]\nname = "files"\nkind = "folder"\npath = "../made/waveforms"')
+    assert "is simulated" in telluria("check", real, ok=False).stdout
