@@ -184,7 +184,8 @@ def read_delimited(
     text = part(_TOP_CHARACTERS).lstrip("\ufeff")
     if len(_CONTROL.findall(text, 0, 1000)) > len(text[:1000]) / 20:
         raise UnrecognisedError(
-            f"{source.name} is in no known format. If it is UTF-16, give --encoding utf-16"
+            f"{source.name} is not text, and in no known format for this use. "
+            "If it is UTF-16, give --encoding utf-16"
         )
     if not text.strip():
         raise UnrecognisedError(f"{source.name} is empty")

@@ -8,6 +8,7 @@ import typer
 from ingest.files.options import DEFAULT, ReadOptions
 from monitor.cli.inputs import load_catalog, reads_tables
 from monitor.cli.options import BoxText, RegionName, chosen_region, new_app
+from monitor.output import note
 
 app = new_app()
 
@@ -34,4 +35,6 @@ def catalog(
         events = events.within(inside)
     if min_magnitude is not None:
         events = events.at_least(min_magnitude)
+    if not len(events):
+        note("No earthquake is left in the table.")
     write_catalog(events)

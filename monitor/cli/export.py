@@ -10,6 +10,14 @@ from models.times import parse_duration, parse_time
 from monitor.cli.options import Directory, Stations, new_app
 
 app = new_app()
+_APPLIES_TO = {
+    "--station": ("indexes", "states", "health", "reliability"),
+    "--start": ("indexes", "states", "health", "events", "alerts"),
+    "--end": ("indexes", "states", "health", "events", "alerts"),
+    "--at": ("events", "reliability", "forecast"),
+    "--horizon": ("forecast",),
+    "--magnitude": ("events", "forecast"),
+}
 
 
 @app.command()
@@ -29,13 +37,16 @@ def export(
         str | None, typer.Option(help="What was in force at this time, instead of the latest.")
     ] = None,
     horizon: Annotated[str | None, typer.Option(help="For a forecast: 1d, 7d or 30d.")] = None,
-    magnitude: Annotated[float | None, typer.Option(help="For a forecast: the least magnitude.")] = None,
+    magnitude: Annotated[
+        float | None, typer.Option(help="For a forecast or events: the least magnitude.")
+    ] = None,
     format: Annotated[str, typer.Option(help="For a forecast: csv, geojson or csep.")] = "csv",
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="For alerts: where the CAP files go.")
     ] = None,
 ) -> None:
     """Write what the monitor has stored. It may be running meanwhile."""
+    from models.geoelectric.blocks import blocks_in
     from monitor.config import load_config
     from monitor.features import ExportOptions, features
     from monitor.output import note
@@ -49,6 +60,10 @@ def export(
         raise InputError(f"--out is for alerts; {what} goes to standard output, so write `> {out}`")
     if format != "csv" and what != "forecast":
         raise InputError(f"--format is for a forecast; {what} has one format")
+    given = station, start, end, at, horizon, magnitude
+    for (option, kinds), value in zip(_APPLIES_TO.items(), given, strict=True):
+        if value is not None and what not in kinds:
+            raise InputError(f"{option} is not for {what}, but for {', '.join(kinds)}")
     options = ExportOptions(
         start_us=parse_time(start) if start else EARLIEST_US,
         end_us=parse_time(end) if end else LATEST_US,
@@ -60,7 +75,12 @@ def export(
         magnitude=magnitude,
         window_us=parse_duration(window),
     )
+    if options.start_us >= options.end_us:
+        raise InputError("--end must come after --start")
+    blocks_in(options.window_us)
     with Store(config.directory) as store, store.snapshot():
         if store.simulated:
             note("SIMULATED data.")
+        if not store.clock_us and what != "forecast":
+            note("The monitor has never run, so it holds nothing. Use `run` or `replay` to start it.")
         exports[what](store, config, options)

@@ -1,9 +1,12 @@
 """The entry point. A subcommand's module is imported only when it runs, to keep start-up quick."""
 
 import importlib
+import math
 import os
 import sqlite3
 import sys
+from collections.abc import Callable
+from typing import Any
 
 from models.errors import InputError
 
@@ -56,6 +59,18 @@ def overview() -> str:
     )
 
 
+def _with_finite_numbers(run: Callable[..., Any]) -> Callable[..., Any]:
+    """Python reads `nan` and `inf` as numbers, and comparisons with them fail silently."""
+
+    def checked(**given: Any) -> Any:
+        for name, value in given.items():
+            if isinstance(value, float) and not math.isfinite(value):
+                raise InputError(f"--{name.replace('_', '-')} must be a number, not {value}")
+        return run(**given)
+
+    return checked
+
+
 def _dispatch(name: str, arguments: list[str]) -> None:
     if name in ("--help", "-h"):
         print(overview())
@@ -67,7 +82,9 @@ def _dispatch(name: str, arguments: list[str]) -> None:
         import typer
 
         module = importlib.import_module(f"monitor.cli.{name.replace('-', '_')}")
-        typer.main.get_command(module.app)(arguments, prog_name=f"telluria {name}")
+        command = typer.main.get_command(module.app)
+        command.callback = command.callback and _with_finite_numbers(command.callback)
+        command(arguments, prog_name=f"telluria {name}")
     else:
         raise InputError(f"there is no command {name!r}; `telluria --help` lists them")
 

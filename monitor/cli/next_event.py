@@ -5,7 +5,7 @@ import typer
 
 from ingest.files.options import DEFAULT, ReadOptions
 from models.errors import InputError
-from models.times import parse_time
+from models.times import format_time, parse_time
 from monitor.cli.inputs import load_catalog, reads_tables
 from monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
 
@@ -37,6 +37,7 @@ def next_event(
     """
     import numpy as np
 
+    from models.forecast.coverage import plausible_silence_us
     from models.studies.next_event import study
     from monitor.studies.showing import show
 
@@ -44,7 +45,10 @@ def next_event(
     events = load_catalog(catalog, reading).between(parse_time(since) if since else None, None)
     if not len(events):
         raise InputError("the catalogue has no events" + (f" since {since}" if since else ""))
-    at_us = parse_time(at) if at else int(events.time_us[-1]) + 1
+    last_us = int(events.time_us[-1])
+    at_us = parse_time(at) if at else last_us + 1
+    if at_us > last_us + plausible_silence_us(events.time_us):
+        raise InputError(f"the catalogue ends on {format_time(last_us)[:10]}, too long before {at}")
     rng = np.random.default_rng(seed)
     show(
         "next_event",

@@ -12,10 +12,21 @@ from models.times import parse_time
 if TYPE_CHECKING:
     from monitor.regions import Region
 
+
+def _drawable(path: Path | None) -> Path | None:
+    """Checked before the work, which may take minutes."""
+    if path and path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".html"):
+        raise InputError(f"cannot draw {path.name}; name it .png, .svg, .pdf or .html")
+    if path and not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}")
+    return path
+
+
 Directory = Annotated[Path, typer.Argument(metavar="DIR", help="The monitor's folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Plot = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Draw the result: .png, .svg, .pdf or .html.")
+    Path | None,
+    typer.Option(metavar="FILE", callback=_drawable, help="Draw the result: .png, .svg, .pdf or .html."),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
 Stations = Annotated[

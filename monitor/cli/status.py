@@ -62,6 +62,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield ""
         yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     yield ""
+    yield from ["No station has sent data."] * (not report["stations"])
+    yield from ["No catalogue has been read, so there is no forecast."] * (not report["catalogs"])
     for source in report["catalogs"]:
         until = f"until {source['complete_until']}" if source["complete_until"] else "for no period yet"
         yield f"Catalogue {source['name']}: complete from {source['scale']} {source['mc']:g}, {until}."

@@ -117,6 +117,8 @@ def _stations(config: Config) -> str:
         raise InputError(f"give the latitude and longitude of {', '.join(lost[:_MOST_STATIONS])}")
     if not config.sources:
         return "no [[sources]] yet, so the monitor would follow earthquakes only"
+    if not codes:
+        return "none has a [stations.CODE] table; without a position, a station has states but no maps"
     return f"{len(codes)} configured, each with a position"
 
 

@@ -38,6 +38,8 @@ def _export(store: Store, config: Config, options: ExportOptions) -> None:
         raise InputError(
             "no forecast had been issued by then" if late else f"there is no forecast yet: {_why_none(store)}"
         )
+    if options.at_us is not None and options.at_us >= issue.time_us + horizon_days * DAY_US > issue.time_us:
+        raise InputError(f"no forecast was in force then; the one before is of {format_time(issue.time_us)}")
     about = {name: issue.header[name] for name in ("scale", "basis", "stale", "simulated", "version")}
     write_forecast(issue.forecast, horizon_days, magnitude, options.format, about | {"hash": issue.hash})
     note(

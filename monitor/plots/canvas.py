@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from models.arrays import Array
-from models.errors import InputError
 from models.geography import Box, Grid
 from monitor.coastline import land
 
@@ -44,14 +43,11 @@ def draw_cells(axes: Axes, grid: Grid, values: Array, label: str, **style: Any) 
 
 
 def save(figure: Figure, path: Path) -> None:
-    kind = path.suffix.lower()
-    if kind == ".html":
+    if path.suffix.lower() == ".html":
         picture = io.StringIO()
         figure.savefig(picture, format="svg")
         svg = picture.getvalue()
         page = f'<!doctype html><meta charset="utf-8"><title>Telluria</title>{svg[svg.index("<svg") :]}'
         path.write_text(page, encoding="utf-8")
-    elif kind in (".png", ".svg", ".pdf", ".jpg"):
-        figure.savefig(path)
     else:
-        raise InputError(f"cannot draw {path.name}; name it .png, .svg, .pdf or .html")
+        figure.savefig(path)

@@ -35,6 +35,10 @@ def test_status_loads_nothing_heavy():
         (["init", "new", "--box=1,2,3"], "four numbers"),
         (["indexes", "nothing.csv"], "nothing.csv"),
         (["indexes", "nothing.csv", "--window", "30min"], "whole number of 0.01d"),
+        (["indexes", "nothing.csv", "--plot", "missing/a.png"], "no folder missing"),
+        (["states", "nothing.csv", "--plot", "a.txt"], "cannot draw a.txt"),
+        (["catalog", "nothing.csv", "--min-magnitude", "nan"], "--min-magnitude must be a number"),
+        (["forecast", "nothing.csv", "--mc", "inf"], "--mc must be a number"),
     ],
 )
 def test_a_mistake_gets_one_message(telluria, tmp_path, arguments, cause):
@@ -49,3 +53,20 @@ def test_init_takes_any_box_and_overwrites_nothing(telluria, tmp_path):
     assert "exists already" in telluria("init", tmp_path, "--region", "taiwan", ok=False).stderr
     assert "box = [-48.0, -34.0, 165.0, 181.0]" in (tmp_path / "telluria.toml").read_text(encoding="utf-8")
     assert json.loads(telluria("status", tmp_path, "--json").stdout)["running"] is False
+
+
+def test_an_export_ignores_no_option_and_says_why_it_is_empty(telluria, tmp_path):
+    telluria("init", tmp_path, "--region=taiwan")
+    assert "never run" in telluria("export", tmp_path, "cells").stderr
+    for arguments, cause in [
+        (["indexes", "--window=0d"], "whole number of 0.01d"),
+        (["events", "--start=2020", "--end=2010"], "--end must come after"),
+        (["cells", "--at=2020"], "--at is not for cells"),
+    ]:
+        assert cause in telluria("export", tmp_path, *arguments, ok=False).stderr
+
+
+def test_time_after_a_catalogue_is_not_taken_as_a_wait_for_the_next_event(telluria, shared):
+    events = shared / "catalogs/etas_published/italy.csv"
+    done = telluria("next-event", events, "--box=36,47,6,19", "--magnitude=4", "--at=2026", ok=False)
+    assert "ends on 2013-11-01" in done.stderr

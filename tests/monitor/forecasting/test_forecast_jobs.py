@@ -262,3 +262,4 @@ def test_the_archive_and_export_commands(history, telluria):
     ]
     assert "1d, 7d, 30d" in telluria("export", history, "forecast", "--horizon=2d", ok=False).stderr
     assert "by then" in telluria("export", history, "forecast", "--at=2019", ok=False).stderr
+    assert "in force then" in telluria("export", history, "forecast", "--at=2030", ok=False).stderr
