@@ -90,6 +90,9 @@ def _dispatch(name: str, arguments: list[str]) -> None:
 
 
 def main() -> None:
+    # The matrices are small, and the cores are for processes: on a busy machine BLAS's threads only spin.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         _dispatch(name, arguments)

@@ -55,8 +55,6 @@ class Workforce:
     def results(self, job: Job, config: Config, tasks: list[Task]) -> Iterator[Any]:
         """Each task's result, or its exception, in order."""
         if self._pool is None:
-            for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-                os.environ.setdefault(name, "1")
             self._pool = ProcessPoolExecutor(
                 mp_context=multiprocessing.get_context("spawn"), initializer=_start_helper
             )
