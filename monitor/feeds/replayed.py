@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+from ingest.live.listings import Interest
 from ingest.live.updates import period_of
 from models.errors import InputError
 from models.seismicity.catalog import Catalog
@@ -52,11 +53,16 @@ def _completeness(events: Catalog, least: float) -> float:
 
 
 def load_replayed(hub: Hub, catalog: Catalog, name: str | None) -> None:
-    """Loading the same catalogue again changes nothing."""
+    """It keeps what a live source would. Loading the same catalogue again changes nothing."""
     source = _estimated(hub.config, catalog) if name is None else _configured(hub.config, name)
     if len(catalog):
+        interest = Interest(source, hub.config.region.box)
+        if not len(near := catalog.within(interest.box)):
+            raise InputError("the catalogue has no earthquake in or near the region")
         from_us, until_us = period_of(catalog)
         listed_us = int(catalog.time_us[0]), until_us
-        update = CatalogUpdate(source, catalog, (), until_us, from_us, listed_us=listed_us)
+        update = CatalogUpdate(
+            source, near.at_least(interest.magnitude), (), until_us, from_us, listed_us=listed_us
+        )
         with hub.store.transaction():
             apply_update(hub.store, update, hub.now_us)

@@ -134,7 +134,7 @@ def test_a_replayed_file_gets_its_own_completeness_and_a_second_load_changes_not
         assert sources(hub.store) == [Source("files", "ML", 3.0, 0.0, True)] and not capsys.readouterr().err
         for _ in range(2):
             load_replayed(hub, usgs, None)
-            assert hub.store.value("SELECT count(*) FROM events") == len(gdms) + len(usgs)
+            assert hub.store.value("SELECT count(*) FROM events") == len(gdms) + len(usgs.at_least(3.9))
         estimated = sources(hub.store)[1]
         assert (
             4.3 <= estimated.mc <= 5.1
@@ -157,3 +157,13 @@ def test_a_replayed_list_of_felt_events_is_not_taken_as_complete(shared, tmp_pat
     with Hub(parse_config('region.preset = "taiwan"', tmp_path)) as hub:
         load_replayed(hub, felt.between(parse_time("2019"), None), None)
         assert sources(hub.store)[0].mc >= 4
+
+
+def test_a_replay_keeps_what_a_live_source_would(tmp_path, taiwan):
+    gdms = taiwan[0]
+    with Hub(parse_config("region = {box = [23, 24, 121, 122], mc = 5}", tmp_path)) as hub:
+        load_replayed(hub, gdms, None)
+        near = (abs(gdms.latitude - 23.5) <= 1) & (abs(gdms.longitude - 121.5) <= 1) & (gdms.magnitude >= 4)
+        assert hub.store.value("SELECT count(*) FROM events") == pytest.approx(near.sum(), abs=3)
+        with pytest.raises(InputError, match="no earthquake in or near the region"):
+            load_replayed(hub, gdms[gdms.latitude < 22], None)
