@@ -59,7 +59,7 @@ def skill_text(report: dict[str, Any]) -> str:
         f"{report['forecasts']:,} forecasts of {report['scale']} {report['magnitude']:g} or more, each for "
         f"{report['horizon_days']:g}d, {report['start'][:10]} to {report['end'][:10]}",
         report["latency"],
-        f"Earthquakes: {report['earthquakes']:,}; expected {report['expected']['published']:,.0f}",
+        f"Earthquakes: {report['earthquakes']:,}; expected {report['expected']['published']:,.1f}",
         f"Gain over the smoothed map: {_gain(report['gain_over_smoothed'])}",
         f"Brier score {report['brier']['published']:.3g}; "
         f"skill over the smoothed map {report['brier']['skill']:+.3f}",
