@@ -53,6 +53,7 @@ def evaluate(
     from models.forecast.maps import MAGNITUDES
     from models.forecast.scoring import TEST_DAYS, Scoreboard
     from models.forecast.walk_forward import walk_forward
+    from models.seismicity.catalog import Catalog
     from monitor.forecasting.backtest import back_test
     from monitor.forecasting.catalog_files import covered, known_from_files
     from monitor.forecasting.formats import parse_horizon
@@ -66,16 +67,23 @@ def evaluate(
         raise InputError(
             "forecasts come daily, so --horizon is a whole number of days and --refit a day or more"
         )
-    period = parse_period(test) if test else None
+    asked = parse_period(test) if test else None
     series = read_states(states, reading) if states else {}
     stations = {
         code: (place, series[code]) for code, place in positions_of(series, area, position or ()).items()
     }
-    catalog, coverage, area = known_from_files(files, reading, area, mc, None)
+
+    def test_start(events: Catalog) -> int:
+        """By default the later half is tested, up to ten years."""
+        first_us, last_us = int(events.time_us[0]), int(events.time_us[-1]) + 1
+        return (
+            asked[0] if asked else max((first_us + last_us) // 2, last_us - 10 * YEAR_US) // DAY_US * DAY_US
+        )
+
+    catalog, coverage, area = known_from_files(files, reading, area, mc, None, test_start)
     catalog = catalog.between(*max(coverage.complete, key=lambda span: span[1] - span[0]))
     first_us, last_us = int(catalog.time_us[0]), int(catalog.time_us[-1]) + 1
-    later_us = max((first_us + last_us) // 2, last_us - 10 * YEAR_US) // DAY_US * DAY_US
-    period = covered(catalog, period or (later_us, last_us), "test period")
+    period = covered(catalog, asked or (test_start(catalog), last_us), "test period")
     if period[1] - period[0] < horizon_days * DAY_US:
         raise InputError("the test period is shorter than the horizon")
     if period[0] <= first_us:

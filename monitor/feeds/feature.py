@@ -54,6 +54,8 @@ def catalog_problems(store: Store, config: Config, now_us: int) -> Iterator[Prob
     """Of the configured catalogues. One that has been read only by a replay is not expected to be fresh."""
     if not store.value("SELECT 1 FROM links"):
         return
+    if not config.catalogs and not store.value("SELECT 1 FROM catalog_sources"):
+        yield Problem("catalog", "warning", "There is no earthquake catalogue, so there is no forecast.")
     for catalog in config.catalogs:
         key, name = f"catalog:{catalog.name}", catalog_link(catalog.name)
         spans = complete_spans(store, catalog.name)

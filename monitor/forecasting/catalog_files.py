@@ -1,7 +1,7 @@
 """Catalogue files as the sources of a forecast: a full history, and perhaps thinner ones that carry it on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,11 +67,17 @@ def _commonest_scale(events: Catalog) -> str:
 
 
 def known_from_files(
-    paths: Sequence[Path], reading: ReadOptions, region: Region, mc: float | None, at_us: int | None
+    paths: Sequence[Path],
+    reading: ReadOptions,
+    region: Region,
+    mc: float | None,
+    at_us: int | None,
+    test_start: Callable[[Catalog], int] | None = None,
 ) -> tuple[Catalog, Coverage, Region]:
     """The events before `at_us`, or all of them, on one scale; and the region with that scale's name.
 
-    Without `mc`, a preset has its own completeness, and a plain box takes that of the fullest file.
+    Without `mc`, a preset has its own completeness, and a plain box takes that of the fullest file,
+    from its events before `test_start` if that is given.
     """
     files = {path: load_catalog(path, reading).between(None, at_us) for path in paths}
     box = region.forecast_grid.box
@@ -81,7 +87,8 @@ def known_from_files(
         raise InputError(f"the catalogue has no earthquake in the region{before}")
     at_us = max(int(events.time_us[-1]) + 1 for events in inside.values()) if at_us is None else at_us
     if mc is None and region.name not in PRESETS:
-        recent = (e.between(int(e.time_us[-1]) - TRAINING_US, None) for e in inside.values())
+        seen = (e.between(None, test_start(e)) if test_start else e for e in inside.values())
+        recent = (e.between(int(e.time_us[-1]) - TRAINING_US, None) for e in seen if len(e))
         long = (e for e in recent if e.time_us[-1] - e.time_us[0] >= LEAST_SPAN_US)
         mc = min((working_mc(e.magnitude, region.mc) for e in long), default=None)
     region = region if mc is None else replace(region, mc=mc)
