@@ -26,6 +26,7 @@ DIFF_SQUARES, DIFF_PRODUCTS = 5, 6  # sums of d[i]² and of d[i] d[i+1], d being
 FIRST, SECOND, PENULTIMATE, LAST = range(7, 11)  # the edge samples
 COVERAGE, CLIPPED, FLAT, WARMING = range(11, 15)  # shares of the block's time
 FIELDS = 15
+_LANES = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +95,8 @@ def summarise(signal: Floats, edges: Ints, mixing: Floats, out: Floats) -> None:
     Where the filter did not run the samples are NaN. That is only ever at a block's ends, since a gap
     that stops the filter is longer than a block.
     """
-    x = np.empty((2, np.diff(edges).max()))
+    room = np.empty(np.diff(edges).max() + 2)
+    lanes = np.empty((5, _LANES))
     for block in range(len(edges) - 1):
         start, stop = edges[block], edges[block + 1]
         while start < stop and np.isnan(signal[0, start] + signal[1, start]):
@@ -103,32 +105,39 @@ def summarise(signal: Floats, edges: Ints, mixing: Floats, out: Floats) -> None:
             stop -= 1
         if stop - start < 2:
             continue
-        one, two = signal[0, start:stop], signal[1, start:stop]
-        north = east = 0.0
-        for i in range(len(one)):
-            x[0, i] = a = mixing[0, 0] * one[i] + mixing[0, 1] * two[i]
-            x[1, i] = b = mixing[1, 0] * one[i] + mixing[1, 1] * two[i]
-            north += a
-            east += b
-        _sum_block(x[0, : len(one)], north / len(one), out[block, 0])
-        _sum_block(x[1, : len(one)], east / len(one), out[block, 1])
+        one, two, x = signal[0, start:stop], signal[1, start:stop], room[2 : stop - start + 2]
+        for channel in range(2):
+            of_one, of_two = mixing[channel, 0], mixing[channel, 1]
+            for i in range(len(x)):
+                x[i] = of_one * one[i] + of_two * two[i]
+            room[0] = room[1] = x[0]  # so the first sample makes no step
+            _sum_block(room[: len(x) + 2], lanes, out[block, channel])
 
 
 @njit(cache=True, inline="always")
-def _sum_block(x: Floats, mean: float, out: Floats) -> None:
-    m2 = m3 = m4 = squares = products = last_step = 0.0
-    previous = x[0]
-    for value in x:
-        off, step = value - mean, value - previous
-        square = off * off
-        m2 += square
-        m3 += square * off
-        m4 += square * square
-        squares += step * step
-        products += step * last_step
-        previous, last_step = value, step
-    out[COUNT], out[MEAN], out[M2], out[M3], out[M4] = len(x), mean, m2, m3, m4
-    out[DIFF_SQUARES], out[DIFF_PRODUCTS] = squares, products
+def _sum_block(padded: Floats, lanes: Floats, out: Floats) -> None:
+    """Sums run in a fixed number of lanes, so they are vectorised and yet the same on every processor."""
+    x = padded[2:]
+    m2, m3, m4, squares, products = lanes[0], lanes[1], lanes[2], lanes[3], lanes[4]
+    lanes[:] = 0
+    for start in range(0, len(x), _LANES):
+        now = x[start : start + _LANES]
+        for j in range(len(now)):
+            m2[j] += now[j]
+    mean = m2.sum() / len(x)
+    m2[:] = 0
+    for start in range(0, len(x), _LANES):
+        now, before, earlier = x[start : start + _LANES], padded[start + 1 :], padded[start:]
+        for j in range(len(now)):
+            off, step = now[j] - mean, now[j] - before[j]
+            square = off * off
+            m2[j] += square
+            m3[j] += square * off
+            m4[j] += square * square
+            squares[j] += step * step
+            products[j] += step * (before[j] - earlier[j])
+    out[COUNT], out[MEAN], out[M2], out[M3], out[M4] = len(x), mean, m2.sum(), m3.sum(), m4.sum()
+    out[DIFF_SQUARES], out[DIFF_PRODUCTS] = squares.sum(), products.sum()
     out[FIRST], out[SECOND], out[PENULTIMATE], out[LAST] = x[0], x[1], x[-2], x[-1]
 
 

@@ -1,9 +1,11 @@
 """The causal band-pass: Butterworth, order 3, 1e-4 to 10^-1.75 Hz, run on through short gaps."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import float64, njit
+from numba.extending import intrinsic
 
 from models.arrays import Floats, Ints
 from models.geoelectric.blocks import WARMING
@@ -104,6 +106,14 @@ def _run_length(x: Floats) -> int:
     return len(x)
 
 
+def _fused_multiply_add(_context: Any, a: Any, b: Any, c: Any) -> Any:
+    """a b + c with one rounding. Unlike `fastmath`, it gives the same bits on every processor."""
+    return float64(float64, float64, float64), lambda _c, builder, _s, values: builder.fma(*values)
+
+
+_fused: Any = intrinsic(_fused_multiply_add)
+
+
 @njit(cache=True)
 def _run(x: Floats, design: Floats, state: Floats, y: Floats) -> None:
     """The three sections, u to v to w to z, in direct form I: it has the shortest chain between samples."""
@@ -119,9 +129,9 @@ def _run(x: Floats, design: Floats, state: Floats, y: Floats) -> None:
     u1, u2, v1, v2, w1, w2, z1, z2, offset = state[: _OFFSET + 1]
     for i in range(len(x)):
         u = x[i] - offset
-        v = u - (u2 + b1 * v2) - a1 * v1
-        w = v - (v2 + b2 * w2) - a2 * w1
-        z = w - (w2 + b3 * z2) - a3 * z1
+        v = _fused(-a1, v1, _fused(-b1, v2, u - u2))
+        w = _fused(-a2, w1, _fused(-b2, w2, v - v2))
+        z = _fused(-a3, z1, _fused(-b3, z2, w - w2))
         u1, u2, v1, v2, w1, w2, z1, z2 = u, u1, v, v1, w, w1, z, z1
         y[i] = gain * z
     for column, value in enumerate((u1, u2, v1, v2, w1, w2, z1, z2)):

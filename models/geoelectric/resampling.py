@@ -12,7 +12,7 @@ from models.geoelectric.blocks import BLOCK_US
 from models.times import SECOND_US
 
 BIN_US = 2 * SECOND_US
-_STRETCH = 128  # bins
+_STRETCH = 512  # bins
 SLOWEST_HZ, FASTEST_HZ = 1 / 120, 20_000
 
 
@@ -106,19 +106,35 @@ def _add_whole_bins(samples: Array, each: int, full_scale: float, sums: Floats, 
     for start in range(0, bins, _STRETCH):
         count = min(_STRETCH, bins - start)
         x, totals, numbers = samples[start * each :], sums[start:], counts[start:]
-        faults = 0
-        for i in range(count * each):
-            faults += not abs(np.float64(x[i])) < full_scale
+        used = 0
         for k in range(count):
-            faults += numbers[k]
-        if faults:
+            used |= numbers[k]
+        if used:
             return start
-        for j in range(each):
-            column = x[j::each]
-            for k in range(count):
-                totals[k] += column[k]
-        numbers[:count] = each
+        if each == 1:  # the usual rates get loops of their own, which the compiler vectorises
+            good = _sum_bins(x, 1, full_scale, totals[:count], numbers)
+        elif each == 2:
+            good = _sum_bins(x, 2, full_scale, totals[:count], numbers)
+        else:
+            good = _sum_bins(x, each, full_scale, totals[:count], numbers)
+        if not good:
+            totals[:count], numbers[:count] = 0, 0
+            return start
     return bins
+
+
+@njit(cache=True, inline="always")
+def _sum_bins(x: Array, each: int, full_scale: float, totals: Floats, numbers: Array) -> bool:
+    """Returns whether every sample was good."""
+    faults = 0
+    for k in range(len(totals)):
+        total = 0.0
+        for j in range(each):
+            value = np.float64(x[np.uint64(k * each + j)])
+            total += value
+            faults += not abs(value) < full_scale
+        totals[k], numbers[k] = total, each
+    return faults == 0
 
 
 @njit(cache=True, error_model="numpy")
