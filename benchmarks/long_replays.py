@@ -1,4 +1,4 @@
-"""Time, memory and disk of long replays with the default settings. The second takes about ten minutes."""
+"""Time, memory and disk of long replays with the default settings."""
 
 import sys
 import tempfile
