@@ -19,11 +19,6 @@ class Molchan:
         """The area above the curve: 0.5 for guessing, 1 at best. NaN without earthquakes."""
         return float(1 - np.trapezoid(self.missed, self.alarmed))
 
-    @property
-    def best_gain(self) -> float:
-        """The highest 1 - alarmed share - missed share."""
-        return float(np.max(1 - self.alarmed - self.missed))
-
 
 def molchan(scores: Array, events: Array, weights: Array | None = None) -> Molchan:
     """Alarm the bins in order of falling score, equal scores together.

@@ -117,15 +117,10 @@ _fused: Any = intrinsic(_fused_multiply_add)
 @njit(cache=True)
 def _run(x: Floats, design: Floats, state: Floats, y: Floats) -> None:
     """The three sections, u to v to w to z, in direct form I: it has the shortest chain between samples."""
-    gain = design[0, 0] * design[1, 0] * design[2, 0]
-    a1, b1, a2, b2, a3, b3 = (
-        design[0, 1],
-        design[0, 2],
-        design[1, 1],
-        design[1, 2],
-        design[2, 1],
-        design[2, 2],
-    )
+    g1, a1, b1 = design[0]
+    g2, a2, b2 = design[1]
+    g3, a3, b3 = design[2]
+    gain = g1 * g2 * g3
     u1, u2, v1, v2, w1, w2, z1, z2, offset = state[: _OFFSET + 1]
     for i in range(len(x)):
         u = x[i] - offset

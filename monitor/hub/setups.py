@@ -11,7 +11,7 @@ from monitor.hub import reprocessing
 from monitor.regions import LATER_STATIONS
 from monitor.store.database import Store
 from monitor.store.stations import Station, all_stations, save_station
-from monitor.worker.settings import Epoch
+from monitor.worker.settings import ALWAYS, Epoch
 
 if TYPE_CHECKING:
     from monitor.hub.hub import Hub
@@ -50,49 +50,46 @@ def follow_config(hub: "Hub") -> None:
 
 
 def apply_setup(hub: "Hub", station: Station) -> None:
-    """A corrected gain or azimuth makes the blocks since then stale, and the model that learned them void."""
     store, code, settings = hub.store, station.code, hub.config.station(station.code)
-    old, new = _stored_epochs(store, code), settings.history()
-    present = [epoch for epoch in new if epoch.first_block <= (station.screened_block or new[0].first_block)][
-        -1
-    ]
-    differing = {(e.first_block, e.dipoles) for e in old} ^ {(e.first_block, e.dipoles) for e in new}
-    since = min((block for block, _ in differing), default=None)
-    start = station.epoch_block
-    if (
-        since is not None
-        and station.first_block is not None
-        and station.next_block
-        and since < station.next_block
-    ):
-        since = max(since, station.first_block)
-        reprocessing.mark_span(store, code, since, station.next_block)
-        if (present.first_block, present.dipoles) in differing or max(
-            b for b, _ in differing if b < station.next_block
-        ) > present.first_block:
-            hub.retire(station, "Its gains, azimuths or epochs were corrected")
-            start = present.first_block
-            if (possible := reprocessing.earliest_block(station)) > since and possible > start:
-                start = possible
-                hub.notice(
-                    code,
-                    f"The archive starts too late to correct blocks before {format_time(start * BLOCK_US)}.",
-                )
-    enter(hub.config, station, present)
-    station.epoch_block = max(start, present.first_block)
+    epochs = settings.history()
+    begun = [epoch for epoch in epochs if epoch.first_block <= (station.screened_block or ALWAYS)]
+    history_block = _take_corrections(hub, station, epochs, begun[-1])
+    enter(hub.config, station, begun[-1])
+    station.epoch_block = max(history_block, station.epoch_block)
     save_station(store, station)
 
+    setups = [(e.first_block, json.dumps([e.dipoles.gains, e.dipoles.azimuths, e.position])) for e in epochs]
     store.run("DELETE FROM epochs WHERE station = ?", code)
-    store.run_many(
-        "INSERT INTO epochs VALUES (?, ?, ?)",
-        [(code, e.first_block, json.dumps([e.dipoles.gains, e.dipoles.azimuths, e.position])) for e in new],
-    )
-    before = {
-        tuple(row) for row in store.rows("SELECT start_us, end_us FROM maintenance WHERE station = ?", code)
-    }
-    for start_us, end_us in sorted(before ^ set(settings.maintenance)):
+    store.run_many("INSERT INTO epochs VALUES (?, ?, ?)", [(code, *setup) for setup in setups])
+
+    before = store.rows("DELETE FROM maintenance WHERE station = ? RETURNING start_us, end_us", code)
+    for span in settings.maintenance:
+        store.run("INSERT INTO maintenance VALUES (?, ?, ?)", code, *span)
+    for start_us, end_us in sorted({tuple(row) for row in before} ^ set(settings.maintenance)):
         store.changed("indexes", code, start_us, end_us)
-    store.run("DELETE FROM maintenance WHERE station = ?", code)
-    store.run_many(
-        "INSERT INTO maintenance VALUES (?, ?, ?)", [(code, *span) for span in settings.maintenance]
+
+
+def _take_corrections(hub: "Hub", station: Station, epochs: list[Epoch], present: Epoch) -> int:
+    """A corrected gain or azimuth makes the blocks since then stale, and a model that learned them void.
+
+    Returns the block from which the station's history can be trained on.
+    """
+    old, new = (
+        {(e.first_block, e.dipoles) for e in group}
+        for group in (_stored_epochs(hub.store, station.code), epochs)
     )
+    if station.first_block is None or station.next_block is None:
+        return station.epoch_block
+    corrected = [block for block, _ in old ^ new if block < station.next_block]
+    if not corrected:
+        return station.epoch_block
+    since = max(min(corrected), station.first_block)
+    reprocessing.mark_span(hub.store, station.code, since, station.next_block)
+    if max(corrected) < present.first_block:
+        return station.epoch_block
+    hub.retire(station, "Its gains, azimuths or epochs were corrected")
+    possible = reprocessing.earliest_block(station)
+    if possible <= max(since, present.first_block):
+        return present.first_block
+    hub.notice(station.code, f"Blocks before {format_time(possible * BLOCK_US)} have no archive to correct.")
+    return possible

@@ -6,11 +6,14 @@ import pandas as pd
 import pytest
 
 from ingest.catalogs.files import read_catalogs
+from ingest.files.options import DEFAULT
 from models.forecast.scoring import Scoreboard
 from models.forecast.walk_forward import walk_forward
+from models.geography import Box
 from models.times import DAY_US, format_time, parse_time
+from monitor.forecasting.catalog_files import known_from_files
 from monitor.output import iso_times
-from monitor.regions import preset
+from monitor.regions import preset, region_of
 from tests.models.forecast import worlds
 
 BOX = ("--box=22,24,120,122", "--mc=3")
@@ -184,3 +187,18 @@ def test_a_plain_box_learns_from_the_small_events_of_a_national_catalogue(tellur
     done = telluria("forecast", sequence, "--box=41,44,11.5,15", "--at=2012-01-01")
     assert "ETAS, on a catalogue complete from magnitude 3" in done.stderr
     assert table(done).gain.max() > 1.5
+
+
+def test_a_back_test_takes_its_completeness_from_before_the_test_period(tmp_path):
+    days = np.arange(4000)
+    magnitudes = np.where(days < 2000, 3.5, 2.5) + np.random.default_rng(0).exponential(0.43, len(days))
+    rows = {
+        "time": pd.to_datetime(days, unit="D"),
+        "latitude": 42.5,
+        "longitude": 13.1,
+        "magnitude": magnitudes.round(2),
+    }
+    pd.DataFrame(rows).to_csv(tmp_path / "c.csv", index=False)
+    given = [tmp_path / "c.csv"], DEFAULT, region_of(Box(41, 44, 12, 15)), None, None
+    assert known_from_files(*given)[2].mc < 3.2
+    assert known_from_files(*given, lambda _: 2000 * DAY_US)[2].mc >= 3.5
