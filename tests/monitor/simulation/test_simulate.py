@@ -121,7 +121,8 @@ def test_any_box_gets_stations_and_earthquakes_from_the_block_model(telluria, tm
     [
         (("--couple", "NONE"), "no station 'NONE'"),
         (("--stations", 0), "at least one station"),
-        (("--factor", "nan"), "coupling factor"),
+        (("--factor", "nan"), "--factor must be a number"),
+        (("--factor", "1e6"), "coupling factor"),
         (("--rate", 0.3), "sampling rate"),
         (("--start", "2200"), "ends in the future"),
         (("--couple", "YULI", "--seismicity", "blocks"), "give only one"),
