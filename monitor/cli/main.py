@@ -1,5 +1,7 @@
 """The entry point. A subcommand's module is imported only when it runs, to keep start-up quick."""
 
+import atexit
+import gc
 import importlib
 import math
 import os
@@ -94,6 +96,10 @@ def main() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     name, *arguments = sys.argv[1:] or ["--help"]
+    if name in COMMANDS["Work on your own files"]:
+        # Sweeping the libraries' objects, while they load and again at exit, is a third of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         _dispatch(name, arguments)
     except BrokenPipeError:
