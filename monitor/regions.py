@@ -8,6 +8,7 @@ from models.geography import Box, Grid
 
 FORECAST_STEP = 0.1
 RELIABILITY_STEP = 1 / 3
+USGS_OFFSETS = {"taiwan": 0.34}  # for the same shock, the region's own magnitude is this much higher
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,12 @@ class Region:
     @property
     def forecast_grid(self) -> Grid:
         return Grid.covering(self.box, FORECAST_STEP)
+
+
+def nominal_offset(region: Region, scale: str) -> float:
+    """What to add to magnitudes on `scale` to give the region's, going by the scales' names alone."""
+    worldwide = scale.lower().startswith(("mb", "ms", "mw"))
+    return USGS_OFFSETS.get(region.name, 0.0) if worldwide and region.scale == "ML" else 0.0
 
 
 def region_of(box: Box, name: str = "custom", mc: float = 4.5, scale: str = "Mw") -> Region:

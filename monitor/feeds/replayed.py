@@ -10,9 +10,9 @@ from models.seismicity.catalog import Catalog
 from models.seismicity.completeness import thin_mc
 from monitor.config import Config
 from monitor.feeds.names import source_of
-from monitor.feeds.template import USGS_OFFSETS
 from monitor.hub.hub import Hub
 from monitor.output import note
+from monitor.regions import nominal_offset
 from monitor.store.events import CatalogUpdate, Source, apply_update
 
 _LOWEST_SHARE = 0.35  # of a complete catalogue's events, at least, lie within 0.3 of its threshold
@@ -31,8 +31,7 @@ def _estimated(config: Config, catalog: Catalog) -> Source:
     region, inside = config.region, catalog.within(config.region.box)
     kinds = Counter(kind for kind in (inside if len(inside) else catalog).magnitude_type if kind)
     scale = kinds.most_common(1)[0][0] if kinds else region.scale
-    teleseismic = scale.lower().startswith(("mb", "ms", "mw")) and region.scale == "ML"
-    offset = USGS_OFFSETS.get(region.name, 0.0) if teleseismic else 0.0
+    offset = nominal_offset(region, scale)
     least = round(region.mc - offset, 6)
     mc = _completeness(inside, least)
     if (mc, offset) == (region.mc, 0):

@@ -1,9 +1,8 @@
 """The sources' part of the config that `init` writes."""
 
-from monitor.regions import Region
+from monitor.regions import USGS_OFFSETS, Region
 
 USGS_MC = 4.5
-USGS_OFFSETS = {"taiwan": 0.34}  # for the same shock, the region's own magnitude is this much higher
 
 _SOURCES = """
 # Waveforms. Add a [[sources]] table for each server or folder, and a [stations.CODE] table for each station.

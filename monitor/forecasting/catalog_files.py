@@ -24,9 +24,8 @@ from models.seismicity.completeness import thin_mc, working_mc
 from models.seismicity.etas.fitting import MIN_EVENTS
 from models.times import SECOND_US, format_time
 from monitor.cli.inputs import load_catalog
-from monitor.forecasting.settings import mw_offset
 from monitor.output import note
-from monitor.regions import PRESETS, Region
+from monitor.regions import PRESETS, Region, nominal_offset
 
 _SAME_QUALITY = 0.12  # in mean magnitude
 _LEAST_MATCHES = 10
@@ -54,12 +53,11 @@ def _offset(thin: Catalog, full: Catalog, region: Region) -> float:
     same = np.abs(full.time_us[nearest] - thin.time_us) <= _SAME_EVENT_US
     if same.sum() >= _LEAST_MATCHES:
         return round(float(np.median((full.magnitude[nearest] - thin.magnitude)[same])), 2)
-    return _nominal_offset(thin, region)
+    return _offset_by_name(thin, region)
 
 
-def _nominal_offset(events: Catalog, region: Region) -> float:
-    worldwide = _commonest_scale(events).lower().startswith(("mb", "ms", "mw"))
-    return -mw_offset(region) if worldwide else 0.0
+def _offset_by_name(events: Catalog, region: Region) -> float:
+    return nominal_offset(region, _commonest_scale(events))
 
 
 def _commonest_scale(events: Catalog) -> str:
@@ -109,7 +107,7 @@ def known_from_files(
 
     if region.name not in PRESETS:
         region = replace(region, scale=_commonest_scale(fullest if len(fullest) else catalog) or "magnitude")
-    elif offset := _nominal_offset(catalog, region):
+    elif offset := _offset_by_name(catalog, region):
         catalog = replace(catalog, magnitude=catalog.magnitude + offset)
         note(f"{offset:+g} is added to the magnitudes of {full[0].name}, to give {region.scale}")
     history = catalog.within(box)

@@ -3,14 +3,13 @@
 from pydantic import Field
 
 from models.times import DAY_US, HOUR_US
-from monitor.feeds.template import USGS_OFFSETS
-from monitor.regions import Region
+from monitor.regions import Region, nominal_offset
 from monitor.settings import Interval, Section, default
 
 
 def mw_offset(region: Region) -> float:
     """What turns the region's magnitudes into Mw, unless the config says."""
-    return -USGS_OFFSETS.get(region.name, 0.0) if region.scale == "ML" else 0.0
+    return 0.0 - nominal_offset(region, "Mw")
 
 
 class ForecastSettings(Section):
