@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alerts.areas import Area, patches
-from alerts.lifecycle import Survey
-from alerts.messages import Chance, Finding, Stay, Vote
-from alerts.places import District, Name, districts_in, name_of
-from models.arrays import Bools, Floats, Ints
-from models.geography import Grid
-from models.times import DAY_US
+from telluria.alerts.areas import Area, patches
+from telluria.alerts.lifecycle import Survey
+from telluria.alerts.messages import Chance, Finding, Stay, Vote
+from telluria.alerts.places import District, Name, districts_in, name_of
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.geography import Grid
+from telluria.models.times import DAY_US
 
 LINGER_US = 2 * DAY_US
 SHORTEST_US, USUAL_US, LONGEST_US = 14 * DAY_US, 30 * DAY_US, 90 * DAY_US  # an advisory's time in force

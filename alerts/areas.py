@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Bools, Floats, Ints
-from models.geography import KM_PER_DEGREE, Grid, distance_km
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.geography import KM_PER_DEGREE, Grid, distance_km
 
 Ring = list[tuple[float, float]]
 _NEIGHBOURS = np.ones((3, 3), dtype=bool)  # cells that share only a corner are neighbours too

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from alerts.areas import Area
-from alerts.lifecycle import Alert, follow_areas
-from alerts.messages import Message
-from alerts.probability import Outlook, ProbabilityPolicy, survey_outlook
-from alerts.scoring import Spell, caught, exposure, spells_of
-from models.errors import InputError
-from models.geography import Grid, distance_km
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, YEAR_US
+from telluria.alerts.areas import Area
+from telluria.alerts.lifecycle import Alert, follow_areas
+from telluria.alerts.messages import Message
+from telluria.alerts.probability import Outlook, ProbabilityPolicy, survey_outlook
+from telluria.alerts.scoring import Spell, caught, exposure, spells_of
+from telluria.models.errors import InputError
+from telluria.models.geography import Grid, distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, YEAR_US
 
 TRIVIAL_MAGNITUDE = 5.5
 TRIVIAL_RADIUS_KM = 50.0

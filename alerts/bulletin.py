@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 
-from alerts.messages import Chance, Earthquake, Finding, Status, TrackRecord
-from alerts.phrases import Language, say
-from alerts.places import Name
-from alerts.wording import Text, chance_sentence, headline, largest_sentence, record_sentence, when
-from models.times import DAY_US
+from telluria.alerts.messages import Chance, Earthquake, Finding, Status, TrackRecord
+from telluria.alerts.phrases import Language, say
+from telluria.alerts.places import Name
+from telluria.alerts.wording import Text, chance_sentence, headline, largest_sentence, record_sentence, when
+from telluria.models.times import DAY_US
 
 RADIUS_KM = 50.0  # each point of the maps shows the forecast within this distance
 

@@ -7,10 +7,10 @@ from datetime import UTC, tzinfo
 from urllib.parse import quote
 from xml.etree import ElementTree as xml
 
-from alerts.messages import Message
-from alerts.phrases import LANGUAGES, Language, one_line, say
-from alerts.wording import compose, event_name
-from models.times import DAY_US, SECOND_US, format_time, to_datetime
+from telluria.alerts.messages import Message
+from telluria.alerts.phrases import LANGUAGES, Language, one_line, say
+from telluria.alerts.wording import compose, event_name
+from telluria.models.times import DAY_US, SECOND_US, format_time, to_datetime
 
 CAP = "urn:oasis:names:tc:emergency:cap:1.2"
 ATOM = "http://www.w3.org/2005/Atom"

@@ -17,10 +17,10 @@ from email.utils import format_datetime
 from functools import cache, partial
 from typing import Any, Literal, Protocol
 
-from alerts.cap import MEDIA_TYPE
-from alerts.phrases import one_line, say
-from alerts.wording import Text
-from models.times import SECOND_US, to_datetime
+from telluria.alerts.cap import MEDIA_TYPE
+from telluria.alerts.phrases import one_line, say
+from telluria.alerts.wording import Text
+from telluria.models.times import SECOND_US, to_datetime
 
 TIMEOUT_S = 20.0
 

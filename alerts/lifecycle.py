@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from alerts.areas import Area, patches
-from alerts.messages import LEVELS, Assessed, Event, Finding, Message, Reference
-from models.arrays import Bools
-from models.geography import Grid
-from models.times import DAY_US, HOUR_US, to_datetime
+from telluria.alerts.areas import Area, patches
+from telluria.alerts.messages import LEVELS, Assessed, Event, Finding, Message, Reference
+from telluria.models.arrays import Bools
+from telluria.models.geography import Grid
+from telluria.models.times import DAY_US, HOUR_US, to_datetime
 
 RENEW_AHEAD_US = DAY_US
 ASSESSMENT_DELAY_US = 6 * HOUR_US  # a shorter gap in the data, or return of it, is not reported

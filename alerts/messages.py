@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from alerts.areas import Area
-from alerts.places import Name
+from telluria.alerts.areas import Area
+from telluria.alerts.places import Name
 
 Kind = Literal["advisory", "probability", "health"]
 Level = Literal["notice", "elevated", "high"]

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from alerts.areas import Area
-from alerts.phrases import Language, one_line
-from models.arrays import Bools
-from models.geography import Grid, distance_km
+from telluria.alerts.areas import Area
+from telluria.alerts.phrases import Language, one_line
+from telluria.models.arrays import Bools
+from telluria.models.geography import Grid, distance_km
 
 _MOST_NAMED = 4
 _FARTHEST_TOWN_KM = 300

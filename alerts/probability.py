@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alerts.areas import Area, patches, sum_within
-from alerts.lifecycle import Survey
-from alerts.messages import Chance, Finding
-from alerts.places import District, districts_in, name_of
-from models.arrays import Bools, Floats
-from models.geography import Grid
-from models.times import DAY_US
+from telluria.alerts.areas import Area, patches, sum_within
+from telluria.alerts.lifecycle import Survey
+from telluria.alerts.messages import Chance, Finding
+from telluria.alerts.places import District, districts_in, name_of
+from telluria.models.arrays import Bools, Floats
+from telluria.models.geography import Grid
+from telluria.models.times import DAY_US
 
 if TYPE_CHECKING:
-    from models.forecast.maps import Forecast
+    from telluria.models.forecast.maps import Forecast
 
 HORIZON_DAYS = 7
 MAGNITUDE = 5.0

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from alerts.messages import LEVELS, Finding, Level, Message
+from telluria.alerts.messages import LEVELS, Finding, Level, Message
 
 Role = Literal["authority", "analyst", "operator"]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alerts.areas import Area
-from alerts.messages import Message, TrackRecord
-from models.arrays import Bools
-from models.geography import Grid
-from models.seismicity.catalog import Catalog
+from telluria.alerts.areas import Area
+from telluria.alerts.messages import Message, TrackRecord
+from telluria.models.arrays import Bools
+from telluria.models.geography import Grid
+from telluria.models.seismicity.catalog import Catalog
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 
-from alerts.messages import Chance, Earthquake, Finding, Message, Status, TrackRecord
-from alerts.phrases import Language, one_line, say
-from models.times import DAY_US, to_datetime
+from telluria.alerts.messages import Chance, Earthquake, Finding, Message, Status, TrackRecord
+from telluria.alerts.phrases import Language, one_line, say
+from telluria.models.times import DAY_US, to_datetime
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _LIKELY = ((1, 2), (3, 5), (2, 3), (3, 4), (4, 5), (9, 10), (2, 5), (1, 3))

@@ -5,8 +5,8 @@ import time
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM
 
-from models.geoelectric.markov import baum_welch
-from models.geoelectric.training import PAPER_ITERATIONS, RESTARTS, uniform_starts
+from telluria.models.geoelectric.markov import baum_welch
+from telluria.models.geoelectric.training import PAPER_ITERATIONS, RESTARTS, uniform_starts
 
 
 def simulated_symbols(count, alphabet, stay, random):

@@ -5,17 +5,17 @@ import time
 import numpy as np
 
 from benchmarks.timing import TELLURIA, best_seconds, run_command
-from models.forecast.issuing import issue
-from models.forecast.training import train
-from models.geography import Box
-from models.seismicity.etas.background import Background
-from models.seismicity.etas.fitting import fit_etas
-from models.seismicity.etas.kernels import Parameters, classes_of
-from models.seismicity.etas.model import EtasModel
-from models.seismicity.etas.pairs import points
-from models.seismicity.etas.simulation import simulate
-from models.seismicity.gutenberg_richter import GutenbergRichter
-from models.times import YEAR_US, parse_time
+from telluria.models.forecast.issuing import issue
+from telluria.models.forecast.training import train
+from telluria.models.geography import Box
+from telluria.models.seismicity.etas.background import Background
+from telluria.models.seismicity.etas.fitting import fit_etas
+from telluria.models.seismicity.etas.kernels import Parameters, classes_of
+from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.seismicity.etas.pairs import points
+from telluria.models.seismicity.etas.simulation import simulate
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
+from telluria.models.times import YEAR_US, parse_time
 from validation.etas_published import CATALOGS, load
 from validation.station_trust import GRID, taiwan_catalog
 

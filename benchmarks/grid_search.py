@@ -11,10 +11,10 @@ from scipy import fft
 from sklearn.cluster import KMeans
 
 from benchmarks.baum_welch import library_model
-from models.geoelectric.alphabet import daily_scaling
-from models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, grid_search, try_clusters
-from models.geoelectric.reliability import NULL_PATHS
-from models.geoelectric.training import RESTARTS, TOLERANCE_PER_WINDOW, sticky_starts
+from telluria.models.geoelectric.alphabet import daily_scaling
+from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, grid_search, try_clusters
+from telluria.models.geoelectric.reliability import NULL_PATHS
+from telluria.models.geoelectric.training import RESTARTS, TOLERANCE_PER_WINDOW, sticky_starts
 from validation import state_series as series
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import TELLURIA, run_command
-from ingest.miniseed import encode
-from ingest.packets import Packet
-from models.times import SECOND_US, parse_time
+from telluria.ingest.miniseed import encode
+from telluria.ingest.packets import Packet
+from telluria.models.times import SECOND_US, parse_time
 
 RECORD_BYTES = 512
 GEMS_CLOCK_HZ, GEMS_PACKET = 14.9997, 470

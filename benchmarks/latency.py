@@ -15,21 +15,21 @@ import numpy as np
 from scipy import signal
 
 from benchmarks.local_cluster import LocalCluster, local_cluster
-from ingest.miniseed import encode
-from ingest.packets import Packet
-from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
-from models.geoelectric.training import train
-from models.times import DAY_US, SECOND_US
-from monitor.cluster.transfer import seed
-from monitor.config import Config
-from monitor.hub.hub import Hub
-from monitor.publishing.publisher import Publisher, open_bucket
-from monitor.simulation.serving.holdings import Holdings, Site, Stream
-from monitor.simulation.serving.seedlink import SeedLinkServer
-from monitor.store.database import Store
-from monitor.worker.files import wall_clock_us
-from monitor.worker.output import Output
-from monitor.worker.worker import StationWorker
+from telluria.ingest.miniseed import encode
+from telluria.ingest.packets import Packet
+from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
+from telluria.models.geoelectric.training import train
+from telluria.models.times import DAY_US, SECOND_US
+from telluria.monitor.cluster.transfer import seed
+from telluria.monitor.config import Config
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.publishing.publisher import Publisher, open_bucket
+from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
+from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
+from telluria.monitor.store.database import Store
+from telluria.monitor.worker.files import wall_clock_us
+from telluria.monitor.worker.output import Output
+from telluria.monitor.worker.worker import StationWorker
 
 CHANNELS = ("LQ1", "LQ2")
 WINDOW_US, PERIOD_S, GRACE_S = 2 * BLOCK_US, 10, 10

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ingest.packets import Packet
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, YEAR_US, format_time, parse_time
-from monitor.config import parse_config
-from monitor.feeds.running import source_tasks
-from monitor.simulation.serving.fdsn import FdsnServer
-from monitor.simulation.serving.holdings import Holdings
-from monitor.simulation.serving.seedlink import SeedLinkServer
-from monitor.store.database import Store
-from monitor.store.events import apply_update
+from telluria.ingest.packets import Packet
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, YEAR_US, format_time, parse_time
+from telluria.monitor.config import parse_config
+from telluria.monitor.feeds.running import source_tasks
+from telluria.monitor.simulation.serving.fdsn import FdsnServer
+from telluria.monitor.simulation.serving.holdings import Holdings
+from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import apply_update
 
 END_US = parse_time("2024")
 RATE_HZ, SAMPLES, EVENTS = 15.0, 15 * 86_400, 20_000

@@ -8,16 +8,16 @@ from pathlib import Path
 from threading import Event
 
 from benchmarks.local_cluster import LocalCluster, local_cluster
-from models.geoelectric.blocks import BLOCK_US
-from models.simulation.earthquakes import earthquakes
-from models.times import DAY_US, HOUR_US, parse_time
-from monitor.cluster.connection import broker_of
-from monitor.cluster.intake import KafkaIntake
-from monitor.simulation.networks import scenario_of
-from monitor.simulation.records import packets
-from monitor.stations.training import due
-from monitor.store.database import Store
-from monitor.store.events import CatalogUpdate, Source
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.simulation.earthquakes import earthquakes
+from telluria.models.times import DAY_US, HOUR_US, parse_time
+from telluria.monitor.cluster.connection import broker_of
+from telluria.monitor.cluster.intake import KafkaIntake
+from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.simulation.records import packets
+from telluria.monitor.stations.training import due
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import CatalogUpdate, Source
 
 START_US = parse_time("2020")
 STEP_DAYS = 5

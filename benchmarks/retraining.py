@@ -7,14 +7,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
-from monitor.config import load_config
-from monitor.hub.hub import Hub
-from monitor.hub.jobs import Workforce
-from monitor.simulation.blocks import SimulatedBlocks
-from monitor.simulation.networks import scenario_of
-from monitor.stations import training
-from monitor.worker.output import Output
+from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
+from telluria.monitor.config import load_config
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.jobs import Workforce
+from telluria.monitor.simulation.blocks import SimulatedBlocks
+from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.stations import training
+from telluria.monitor.worker.output import Output
 from validation.state_series import START_US, TAIWAN
 
 STATIONS, DAYS = 40, 731

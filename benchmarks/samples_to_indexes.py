@@ -4,10 +4,10 @@ import numpy as np
 from scipy import signal, stats
 
 from benchmarks.timing import best_seconds
-from ingest.packets import Packet
-from models.times import DAY_US, SECOND_US
-from monitor.worker.files import stream_blocks, stream_windows
-from monitor.worker.settings import StationSettings
+from telluria.ingest.packets import Packet
+from telluria.models.times import DAY_US, SECOND_US
+from telluria.monitor.worker.files import stream_blocks, stream_windows
+from telluria.monitor.worker.settings import StationSettings
 
 WINDOW_BINS = 864
 

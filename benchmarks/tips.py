@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from models.studies.tips import alarms
+from telluria.models.studies.tips import alarms
 
 
 def plain_scores(sizes, nearest_km, spread, indexes, observed, tenths, predicted=1):

@@ -3,9 +3,9 @@
 import numpy as np
 from pymseed import DataEncoding, MiniSEEDError, MS3Record, nslc2sourceid
 
-from ingest.packets import Packet
-from ingest.recordings.seed_names import station_and_channel
-from models.errors import InputError
+from telluria.ingest.packets import Packet
+from telluria.ingest.recordings.seed_names import station_and_channel
+from telluria.models.errors import InputError
 
 _ENCODINGS = {"float32": ("f", DataEncoding.FLOAT32), "float64": ("d", DataEncoding.FLOAT64)}
 _LARGEST_STEIM2_STEP = 2**29 - 1

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from models.arrays import Array
-from models.times import SECOND_US
+from telluria.models.arrays import Array
+from telluria.models.times import SECOND_US
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Bools, Floats, Ints
-from models.errors import InputError
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.errors import InputError
 
 EARTH_RADIUS_KM = 6371.0
 KM_PER_DEGREE = EARTH_RADIUS_KM * math.pi / 180

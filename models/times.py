@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from models.errors import InputError
+from telluria.models.errors import InputError
 
 SECOND_US = 1_000_000
 MINUTE_US = 60 * SECOND_US

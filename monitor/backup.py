@@ -12,10 +12,10 @@ import zlib
 from contextlib import closing
 from pathlib import Path
 
-from models.errors import InputError
-from monitor.config import Config, load_config
-from monitor.store.database import CONFIG_FILE, STORE_FILE, Store
-from monitor.store.lock import claim
+from telluria.models.errors import InputError
+from telluria.monitor.config import Config, load_config
+from telluria.monitor.store.database import CONFIG_FILE, STORE_FILE, Store
+from telluria.monitor.store.lock import claim
 
 _MARK = b"Telluria backup"
 
@@ -50,7 +50,7 @@ def back_up(config: Config, file: Path) -> None:
         with Store(directory) as store, closing(sqlite3.connect(work / STORE_FILE)) as copy:
             store.db.backup(copy)
         if config.kafka is not None:
-            from monitor.cluster.transfer import gather
+            from telluria.monitor.cluster.transfer import gather
 
             gather(config.model_copy(update={"directory": work}))
         packed = work / "backup.zip"
@@ -104,7 +104,7 @@ def restore(file: Path, directory: Path) -> list[str]:
         with Store(work) as store:
             store.changed("everything", "", 0, 0)  # InfluxDB may be ahead of this store
             if config.kafka is not None:
-                from monitor.cluster.transfer import seed
+                from telluria.monitor.cluster.transfer import seed
 
                 seed(config, store)
         _move(work / STORE_FILE, directory / STORE_FILE)

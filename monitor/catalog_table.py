@@ -2,8 +2,8 @@
 
 from typing import BinaryIO
 
-from models.seismicity.catalog import Catalog
-from monitor.output import iso_times, write_csv
+from telluria.models.seismicity.catalog import Catalog
+from telluria.monitor.output import iso_times, write_csv
 
 _PLAIN_COLUMNS = ("latitude", "longitude", "depth_km", "magnitude", "magnitude_type")
 

@@ -6,8 +6,8 @@ from importlib.resources import files
 import numpy as np
 import shapely
 
-from models.arrays import Floats
-from models.geography import Box
+from telluria.models.arrays import Floats
+from telluria.models.geography import Box
 
 
 @cache

@@ -8,20 +8,20 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, ValidationError, model_validator
 
-from models.errors import InputError
-from models.geography import Box
-from monitor.alerting.settings import AlertSettings
-from monitor.cluster.settings import KafkaSettings
-from monitor.feeds.settings import CatalogSource, WaveformSource
-from monitor.forecasting.settings import ForecastSettings
-from monitor.publishing.settings import InfluxSettings
-from monitor.regions import Region, preset, region_of
-from monitor.settings import Duration, Interval, Section, default
-from monitor.stations.settings import TrainingSettings
-from monitor.store.database import CONFIG_FILE, require_monitor
-from monitor.studies.settings import StudySettings
-from monitor.web.settings import WebSettings
-from monitor.worker.settings import StationSettings
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.monitor.alerting.settings import AlertSettings
+from telluria.monitor.cluster.settings import KafkaSettings
+from telluria.monitor.feeds.settings import CatalogSource, WaveformSource
+from telluria.monitor.forecasting.settings import ForecastSettings
+from telluria.monitor.publishing.settings import InfluxSettings
+from telluria.monitor.regions import Region, preset, region_of
+from telluria.monitor.settings import Duration, Interval, Section, default
+from telluria.monitor.stations.settings import TrainingSettings
+from telluria.monitor.store.database import CONFIG_FILE, require_monitor
+from telluria.monitor.studies.settings import StudySettings
+from telluria.monitor.web.settings import WebSettings
+from telluria.monitor.worker.settings import StationSettings
 
 MAX_STATIONS = 10_000
 MAX_CODE_LENGTH = 100

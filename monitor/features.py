@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     from fastapi import APIRouter
 
-    from ingest.live.intake import Intake
-    from monitor.config import Config
-    from monitor.hub.hub import Hub
-    from monitor.regions import Region
-    from monitor.store.database import Store
+    from telluria.ingest.live.intake import Intake
+    from telluria.monitor.config import Config
+    from telluria.monitor.hub.hub import Hub
+    from telluria.monitor.regions import Region
+    from telluria.monitor.store.database import Store
 
 # In a replay, jobs run in this order.
 _PARTS = ("hub", "feeds", "stations", "forecasting", "studies", "alerting", "publishing", "cluster", "web")
@@ -99,4 +99,4 @@ class Feature:
 
 @cache
 def features() -> tuple[Feature, ...]:
-    return tuple(importlib.import_module(f"monitor.{part}.feature").FEATURE for part in _PARTS)
+    return tuple(importlib.import_module(f"telluria.monitor.{part}.feature").FEATURE for part in _PARTS)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from models.arrays import Array
+    from telluria.models.arrays import Array
 
 Columns = Mapping[str, Any]
 _ROWS_AT_ONCE = 16_384

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from models.errors import InputError
-from models.geography import Box, Grid
+from telluria.models.errors import InputError
+from telluria.models.geography import Box, Grid
 
 FORECAST_STEP = 0.1
 RELIABILITY_STEP = 1 / 3

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationInfo
 
-from models.errors import InputError
-from models.times import parse_duration, parse_time
+from telluria.models.errors import InputError
+from telluria.models.times import parse_duration, parse_time
 
 
 class Section(BaseModel):

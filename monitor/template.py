@@ -1,7 +1,7 @@
 """The commented config that `init` writes."""
 
-from monitor.features import features
-from monitor.regions import PRESETS, Region
+from telluria.monitor.features import features
+from telluria.monitor.regions import PRESETS, Region
 
 _HEAD = """\
 # Telluria's config. A setting behind a # shows its default, or an example.

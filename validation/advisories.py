@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from alerts.scoring import spells_of
-from models.geography import distance_km
-from models.simulation.earthquakes import earthquakes
-from models.times import DAY_US, YEAR_US, parse_time
-from monitor.alerting import records
-from monitor.config import parse_config
-from monitor.hub.hub import Hub
-from monitor.regions import preset
-from monitor.simulation.blocks import SimulatedBlocks
-from monitor.simulation.folder import config_text
-from monitor.simulation.history import add_events, replay_history
-from monitor.simulation.networks import scenario_of
-from monitor.store.database import Store
+from telluria.alerts.scoring import spells_of
+from telluria.models.geography import distance_km
+from telluria.models.simulation.earthquakes import earthquakes
+from telluria.models.times import DAY_US, YEAR_US, parse_time
+from telluria.monitor.alerting import records
+from telluria.monitor.config import parse_config
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.regions import preset
+from telluria.monitor.simulation.blocks import SimulatedBlocks
+from telluria.monitor.simulation.folder import config_text
+from telluria.monitor.simulation.history import add_events, replay_history
+from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.store.database import Store
 
 TAIWAN = preset("taiwan")
 START_US = parse_time("2012")

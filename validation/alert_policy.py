@@ -8,12 +8,12 @@ import itertools
 
 import numpy as np
 
-from alerts.backtest import PolicyTrial, describe_report
-from alerts.probability import HORIZON_DAYS, MAGNITUDE, Outlook, ProbabilityPolicy
-from alerts.scoring import Spell, caught
-from models.forecast.walk_forward import walk_forward
-from models.times import parse_time
-from monitor.cli.inputs import load_catalog
+from telluria.alerts.backtest import PolicyTrial, describe_report
+from telluria.alerts.probability import HORIZON_DAYS, MAGNITUDE, Outlook, ProbabilityPolicy
+from telluria.alerts.scoring import Spell, caught
+from telluria.models.forecast.walk_forward import walk_forward
+from telluria.models.times import parse_time
+from telluria.monitor.cli.inputs import load_catalog
 from validation.state_series import SHARED, TAIWAN
 
 START_US, SPLIT_US, END_US = map(parse_time, ("2001", "2016", "2025"))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.studies.block_model import Fault, Ruptures, ruptures
+from telluria.models.studies.block_model import Fault, Ruptures, ruptures
 
 
 def b_values(made: Ruptures, slips: list[int]) -> np.ndarray:

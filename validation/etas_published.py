@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from ingest.catalogs.files import read_catalogs
-from models.geography import KM_PER_DEGREE, Box, distance_km
-from models.seismicity.etas.fitting import Options, Search, fit_etas
-from models.seismicity.etas.kernels import DELAYS, Parameters, class_shares
-from models.seismicity.etas.likelihood import Exposure, Likelihood, score
-from models.seismicity.etas.plane import area_km2, ladder_inside
-from models.times import DAY_US, parse_time
+from telluria.ingest.catalogs.files import read_catalogs
+from telluria.models.geography import KM_PER_DEGREE, Box, distance_km
+from telluria.models.seismicity.etas.fitting import Options, Search, fit_etas
+from telluria.models.seismicity.etas.kernels import DELAYS, Parameters, class_shares
+from telluria.models.seismicity.etas.likelihood import Exposure, Likelihood, score
+from telluria.models.seismicity.etas.plane import area_km2, ladder_inside
+from telluria.models.times import DAY_US, parse_time
 
 CATALOGS = Path(__file__).parents[2] / "shared" / "data" / "catalogs"
 SAN_JACINTO = Box(33, 34, -117, -116)

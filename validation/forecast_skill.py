@@ -5,15 +5,15 @@ from unittest.mock import patch
 
 import numpy as np
 
-from models.forecast import training
-from models.forecast.issuing import issue
-from models.forecast.scoring import Scoreboard
-from models.forecast.walk_forward import walk_forward
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.fitting import Options
-from models.times import DAY_US, YEAR_US, parse_time
-from monitor.forecasting.backtest import back_test
-from monitor.forecasting.reports import skill_text
+from telluria.models.forecast import training
+from telluria.models.forecast.issuing import issue
+from telluria.models.forecast.scoring import Scoreboard
+from telluria.models.forecast.walk_forward import walk_forward
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.fitting import Options
+from telluria.models.times import DAY_US, YEAR_US, parse_time
+from telluria.monitor.forecasting.backtest import back_test
+from telluria.monitor.forecasting.reports import skill_text
 from validation.etas_published import load
 from validation.station_trust import GRID, TAIWAN, taiwan_catalog
 

@@ -78,8 +78,8 @@ def gems_dat(local_start: tuple[int, ...], milliseconds: np.ndarray, volts: np.n
 
 
 def waveform_samples() -> dict[str, bytes]:
-    from ingest.miniseed import encode
-    from ingest.packets import Packet
+    from telluria.ingest.miniseed import encode
+    from telluria.ingest.packets import Packet
 
     counts = (np.random.default_rng(0).standard_cauchy(300) * 50).astype(np.int32)
     packets = [Packet("A", "LQ1", START_US, 1.0, counts), Packet("A", "LQ2", START_US, 1.0, counts / 2)]
@@ -157,10 +157,10 @@ def mutated(data: bytes, chance: random.Random) -> bytes:
 
 def fuzz(kind: str, trials: int, folder: Path) -> Counter[str]:
     """How many damaged copies of a sample were read and refused. Any other outcome raises."""
-    from ingest.catalogs.files import read_catalogs
-    from ingest.files.options import ReadOptions
-    from ingest.files.waveforms import read_waveforms
-    from models.errors import InputError
+    from telluria.ingest.catalogs.files import read_catalogs
+    from telluria.ingest.files.options import ReadOptions
+    from telluria.ingest.files.waveforms import read_waveforms
+    from telluria.models.errors import InputError
 
     catalogs = catalog_samples()
     sample, path = (catalogs | waveform_samples())[kind], folder / "sample"

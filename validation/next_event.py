@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.geography import Grid
-from models.seismicity.catalog import Catalog
-from models.studies.next_event.study import next_event
-from models.times import DAY_US
+from telluria.models.geography import Grid
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.studies.next_event.study import next_event
+from telluria.models.times import DAY_US
 
 GRID = Grid(36.0, -12.0, 0.5, 0.5, 12, 12)
 

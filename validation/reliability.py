@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, Search, Setting
-from models.geoelectric.reliability import Events
-from models.geoelectric.shift_test import discoveries, shift_test
-from models.geoelectric.states import States
-from models.geoelectric.training import train_each
-from models.times import DAY_US, YEAR_US
+from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, Search, Setting
+from telluria.models.geoelectric.reliability import Events
+from telluria.models.geoelectric.shift_test import discoveries, shift_test
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.training import train_each
+from telluria.models.times import DAY_US, YEAR_US
 from validation import state_series as series
 
 STATIONS = list(series.TAIWAN.stations)

@@ -4,16 +4,16 @@ from functools import cache
 
 import numpy as np
 
-from ingest.files.options import DEFAULT
-from models.geoelectric.blocks import BLOCK_US, Blocks
-from models.geoelectric.training import train
-from models.geoelectric.windows import Windows
-from models.times import DAY_US, HOUR_US
-from monitor.simulation.networks import scenario_of
-from monitor.simulation.records import packets
-from monitor.stations.files import without_storms
-from monitor.worker.files import blocks_from_files, stream_blocks
-from monitor.worker.settings import StationSettings
+from telluria.ingest.files.options import DEFAULT
+from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
+from telluria.models.geoelectric.training import train
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US, HOUR_US
+from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.simulation.records import packets
+from telluria.monitor.stations.files import without_storms
+from telluria.monitor.worker.files import blocks_from_files, stream_blocks
+from telluria.monitor.worker.settings import StationSettings
 from validation.state_series import SHARED, START_US, TAIWAN, markov
 
 LENGTH_US = 2 * BLOCK_US

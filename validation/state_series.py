@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import lfilter
 
-from models.geoelectric.assessment import Trial
-from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
-from models.geoelectric.reliability import Events
-from models.geoelectric.shift_test import cells_near
-from models.geoelectric.states import States
-from models.geoelectric.windows import Windows
-from models.geography import distance_km
-from models.times import parse_time
-from monitor.regions import preset
+from telluria.models.geoelectric.assessment import Trial
+from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
+from telluria.models.geoelectric.reliability import Events
+from telluria.models.geoelectric.shift_test import cells_near
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.geography import distance_km
+from telluria.models.times import parse_time
+from telluria.monitor.regions import preset
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 TAIWAN = preset("taiwan")
@@ -27,7 +27,7 @@ END_US = START_US + BLOCKS * BLOCK_US
 
 def real_catalog(shared=SHARED):
     """CWA's events of ML >= 3 in 2012-2018."""
-    from ingest.catalogs.files import read_catalogs
+    from telluria.ingest.catalogs.files import read_catalogs
 
     path = shared / "catalogs/taiwan/GDMScatalog_2000-2025_ML3.csv.gz"
     return read_catalogs([path]).catalog.between(START_US, END_US)

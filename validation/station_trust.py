@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 from scipy.signal import lfilter
 
-from models.forecast.consistency import as_etas
-from models.forecast.gain import rings_of
-from models.forecast.issuing import issue
-from models.forecast.scoring import Scoreboard
-from models.forecast.station_trial import StationTrial
-from models.forecast.training import train
-from models.geography import distance_km
-from models.seismicity.etas.simulation import simulate_futures
-from models.times import DAY_US, YEAR_US, parse_time
-from monitor.regions import preset
+from telluria.models.forecast.consistency import as_etas
+from telluria.models.forecast.gain import rings_of
+from telluria.models.forecast.issuing import issue
+from telluria.models.forecast.scoring import Scoreboard
+from telluria.models.forecast.station_trial import StationTrial
+from telluria.models.forecast.training import train
+from telluria.models.geography import distance_km
+from telluria.models.seismicity.etas.simulation import simulate_futures
+from telluria.models.times import DAY_US, YEAR_US, parse_time
+from telluria.monitor.regions import preset
 from validation.etas_published import load
 
 TAIWAN = preset("taiwan")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from models.geoelectric.windows import Windows
-from models.geography import Box, Grid, distance_km
-from models.seismicity.catalog import Catalog
-from models.studies.tips.study import Station, tips
-from models.times import DAY_US
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.geography import Box, Grid, distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.studies.tips.study import Station, tips
+from telluria.models.times import DAY_US
 
 DAYS = 2557
 GRID = Grid.covering(Box(22, 25, 120, 122), 0.1)

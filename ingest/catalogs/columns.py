@@ -2,9 +2,9 @@
 
 import re
 
-from ingest.files.headers import key_of
-from ingest.files.tables import Table
-from ingest.files.time_columns import is_time_header
+from telluria.ingest.files.headers import key_of
+from telluria.ingest.files.tables import Table
+from telluria.ingest.files.time_columns import is_time_header
 
 _UNIT = "(deg|degrees?|dd|km|m|def|wgs84)?"
 _PREFIX = "(source|properties|origin|event|ev|(epi|hypo)(cent(er|re))?|focal|preferred|pref|decimal)?"

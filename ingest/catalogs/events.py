@@ -5,16 +5,16 @@ from collections import Counter
 
 import numpy as np
 
-from ingest.catalogs import columns as known
-from ingest.catalogs.reading import Reading
-from ingest.files.dates import NO_TIME, parse_clock
-from ingest.files.headers import key_of, words_of
-from ingest.files.sources import UnrecognisedError
-from ingest.files.tables import NO_VALUE, Table
-from ingest.files.time_columns import row_times, time_columns
-from models.arrays import Array, Bools, Floats, Ints
-from models.seismicity.catalog import Catalog
-from models.times import HOUR_US
+from telluria.ingest.catalogs import columns as known
+from telluria.ingest.catalogs.reading import Reading
+from telluria.ingest.files.dates import NO_TIME, parse_clock
+from telluria.ingest.files.headers import key_of, words_of
+from telluria.ingest.files.sources import UnrecognisedError
+from telluria.ingest.files.tables import NO_VALUE, Table
+from telluria.ingest.files.time_columns import row_times, time_columns
+from telluria.models.arrays import Array, Bools, Floats, Ints
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import HOUR_US
 
 _FILLS = [99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 99999, 999999]
 _DEEPEST_KM = 1000

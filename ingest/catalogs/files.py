@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ingest.catalogs.columns import is_catalog_header
-from ingest.catalogs.events import events_of
-from ingest.catalogs.merging import merge
-from ingest.catalogs.reading import Reading
-from ingest.files.delimited import read_delimited
-from ingest.files.options import DEFAULT, ReadOptions
-from ingest.files.sources import Recognised, Source, UnrecognisedError, open_sources
-from ingest.files.tables import Table
-from models.seismicity.catalog import Catalog
+from telluria.ingest.catalogs.columns import is_catalog_header
+from telluria.ingest.catalogs.events import events_of
+from telluria.ingest.catalogs.merging import merge
+from telluria.ingest.catalogs.reading import Reading
+from telluria.ingest.files.delimited import read_delimited
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.ingest.files.sources import Recognised, Source, UnrecognisedError, open_sources
+from telluria.ingest.files.tables import Table
+from telluria.models.seismicity.catalog import Catalog
 
 _ZMAP = ["longitude", "latitude", "year", "month", "day", "magnitude", "depth", "hour", "minute", "second"]
 
@@ -34,11 +34,11 @@ def _as_zmap(table: Table) -> Table:
 def _table(source: Source, options: ReadOptions) -> Table:
     start = source.head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:40].replace(b"\0", b"")
     if start.startswith(b"<") and b"<pre>" not in source.head.lower():  # some services wrap their text so
-        from ingest.catalogs.xml_events import xml_table
+        from telluria.ingest.catalogs.xml_events import xml_table
 
         return xml_table(source, options)
     if start.startswith(b"{") or (start.startswith(b"[") and start[1:].lstrip()[:1] in (b"{", b"]")):
-        from ingest.catalogs.json_events import json_table
+        from telluria.ingest.catalogs.json_events import json_table
 
         return json_table(source, options)
     [table] = read_delimited(source, options, is_catalog_header)

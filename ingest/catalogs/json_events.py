@@ -5,13 +5,13 @@ import re
 from functools import cache
 from typing import Any
 
-from ingest.catalogs.columns import is_catalog_header
-from ingest.files.options import ReadOptions
-from ingest.files.sources import MAX_WHOLE_BYTES, Source, UnrecognisedError, too_large
-from ingest.files.tables import Table
-from ingest.files.time_columns import is_time_header
-from models.errors import InputError
-from models.times import format_time
+from telluria.ingest.catalogs.columns import is_catalog_header
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.sources import MAX_WHOLE_BYTES, Source, UnrecognisedError, too_large
+from telluria.ingest.files.tables import Table
+from telluria.ingest.files.time_columns import is_time_header
+from telluria.models.errors import InputError
+from telluria.models.times import format_time
 
 _LISTS = re.compile("features|earthquake(s|info)?|events|gempa|data|results?", re.IGNORECASE)
 _FEATURE = ["id", "latitude", "longitude", "depth", "mag"]

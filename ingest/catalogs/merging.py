@@ -5,12 +5,12 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from ingest.catalogs.events import content_ids, tied_rows
-from ingest.catalogs.reading import Reading
-from models.arrays import Array, Bools, Ints
-from models.geography import distance_km
-from models.seismicity.catalog import Catalog
-from models.times import MINUTE_US, SECOND_US
+from telluria.ingest.catalogs.events import content_ids, tied_rows
+from telluria.ingest.catalogs.reading import Reading
+from telluria.models.arrays import Array, Bools, Ints
+from telluria.models.geography import distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import MINUTE_US, SECOND_US
 
 REVISION_US = 10 * MINUTE_US  # how far apart two reports with one id may be; ids can be mere row numbers
 # Reports in two files are one event within these seconds and km: from magnitude 4, and below it.

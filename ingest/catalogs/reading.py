@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from models.arrays import Ints
-from models.seismicity.catalog import Catalog
+from telluria.models.arrays import Ints
+from telluria.models.seismicity.catalog import Catalog
 
 
 @dataclass(frozen=True, eq=False)

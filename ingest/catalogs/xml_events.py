@@ -4,11 +4,11 @@ from typing import Any
 
 from lxml import etree
 
-from ingest.catalogs.events import short_id
-from ingest.files.options import ReadOptions
-from ingest.files.sources import Source, UnrecognisedError
-from ingest.files.tables import Table
-from models.errors import InputError
+from telluria.ingest.catalogs.events import short_id
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.sources import Source, UnrecognisedError
+from telluria.ingest.files.tables import Table
+from telluria.models.errors import InputError
 
 _QUAKEML = [
     "id",

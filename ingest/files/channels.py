@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from ingest.files.options import EVERY_STATION, ReadOptions
-from models.errors import InputError
+from telluria.ingest.files.options import EVERY_STATION, ReadOptions
+from telluria.models.errors import InputError
 
 _BANDS = "LMBSHEDCVU"  # nearest above 0.5 Hz first, which is all that the indexes need
 _SEED_ELECTRIC = re.compile(rf"(\w*\.)?[{_BANDS}]Q\w")

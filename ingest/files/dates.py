@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from models.arrays import Array, Bools, Floats, Ints
-from models.errors import InputError
-from models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
+from telluria.models.arrays import Array, Bools, Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
 
 NO_TIME = np.iinfo(np.int64).min
 ZONE_HOURS = {

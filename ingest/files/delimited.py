@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from ingest.files.headers import is_free_text, key_of
-from ingest.files.layout import (
+from telluria.ingest.files.headers import is_free_text, key_of
+from telluria.ingest.files.layout import (
     BLANKS,
     MAX_COLUMNS,
     MAX_LINE,
@@ -24,10 +24,10 @@ from ingest.files.layout import (
     tabbed,
     without_footer,
 )
-from ingest.files.options import ReadOptions
-from ingest.files.sources import MAX_WHOLE_BYTES, Source, UnrecognisedError, too_large
-from ingest.files.tables import Table
-from models.errors import InputError
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.sources import MAX_WHOLE_BYTES, Source, UnrecognisedError, too_large
+from telluria.ingest.files.tables import Table
+from telluria.models.errors import InputError
 
 _TOP_CHARACTERS = 1 << 18
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")

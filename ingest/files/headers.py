@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from ingest.files.dates import OFFSET, ZONE_HOURS, offset_us
-from models.times import HOUR_US
+from telluria.ingest.files.dates import OFFSET, ZONE_HOURS, offset_us
+from telluria.models.times import HOUR_US
 
 _REMARK = r"\(.*?\)|\[.*?\]|/ ?(?:km|m|deg)\b"
 _PLACE_HOURS = {"taiwan|taipei|philippine|beijing|臺灣|台灣|台北|臺北|北京": 8, "japan|日本": 9}

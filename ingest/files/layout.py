@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ingest.files.headers import key_of
+from telluria.ingest.files.headers import key_of
 
 MAX_COLUMNS = 1000
 MAX_LINE = 100_000

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar
 
-from models.errors import InputError
+from telluria.models.errors import InputError
 
 HEAD_BYTES = 1 << 16
 MAX_WHOLE_BYTES = 1 << 28  # of a table or JSON file that is read whole; waveforms and XML stream

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest.files.dates import (
+from telluria.ingest.files.dates import (
     NO_TIME,
     AmbiguousDateError,
     Clock,
@@ -20,11 +20,11 @@ from ingest.files.dates import (
     parse_zone,
     to_utc,
 )
-from ingest.files.headers import key_of, zone_of
-from ingest.files.options import DEFAULT, ReadOptions
-from ingest.files.sources import open_sources
-from models.arrays import Array, Bools, Floats, Ints
-from models.errors import InputError
+from telluria.ingest.files.headers import key_of, zone_of
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.ingest.files.sources import open_sources
+from telluria.models.arrays import Array, Bools, Floats, Ints
+from telluria.models.errors import InputError
 
 NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "--", "---", "-.-", ".", "?", "\\n"]
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -267,7 +267,7 @@ class Table:
 
 def read_table(path: Path, options: ReadOptions = DEFAULT, expected: Collection[str] = ()) -> Table:
     """The one table in a file. Its header is the row that has most of the `expected` names."""
-    from ingest.files.delimited import read_delimited
+    from telluria.ingest.files.delimited import read_delimited
 
     keys = {key_of(name) for name in expected}
     tables = [

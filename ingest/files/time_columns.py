@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest.files.dates import NO_TIME, ZONE_HOURS, Clock, compose
-from ingest.files.headers import key_of, zone_of
-from ingest.files.sources import UnrecognisedError
-from ingest.files.tables import Table
-from models.arrays import Ints
-from models.times import HOUR_US, SECOND_US
+from telluria.ingest.files.dates import NO_TIME, ZONE_HOURS, Clock, compose
+from telluria.ingest.files.headers import key_of, zone_of
+from telluria.ingest.files.sources import UnrecognisedError
+from telluria.ingest.files.tables import Table
+from telluria.models.arrays import Ints
+from telluria.models.times import HOUR_US, SECOND_US
 
 TIME_FIELDS = {
     "year": "year|yr|yyyy|yy|anno|ano|tahun|年",

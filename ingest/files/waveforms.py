@@ -15,15 +15,15 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from ingest.files.channels import called, electric_pair, looks_electric, named_for
-from ingest.files.options import DEFAULT, ReadOptions
-from ingest.files.sources import Recognised, Source, UnrecognisedError, open_sources
-from ingest.packets import Packet
-from ingest.recordings import gems_dat, grf, seed
-from ingest.recordings.paths import known_station
-from ingest.recordings.pieces import MAX_CHANNELS, Piece, Request, Spool, log
-from models.errors import InputError
-from models.times import DAY_US, HOUR_US, SECOND_US
+from telluria.ingest.files.channels import called, electric_pair, looks_electric, named_for
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.ingest.files.sources import Recognised, Source, UnrecognisedError, open_sources
+from telluria.ingest.packets import Packet
+from telluria.ingest.recordings import gems_dat, grf, seed
+from telluria.ingest.recordings.paths import known_station
+from telluria.ingest.recordings.pieces import MAX_CHANNELS, Piece, Request, Spool, log
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, HOUR_US, SECOND_US
 
 _SURVEY_SHARE = 0.2  # of the progress bar
 _THREADS, _TASKS_AHEAD = 2, 8
@@ -42,7 +42,7 @@ def _pieces_of(source: Source, options: ReadOptions, spool: Spool) -> Iterable[P
         return seed.survey(spool.keep(source))  # a full SEED volume, or a first record that is damaged
     if source.head.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"<", b"{"):
         raise UnrecognisedError(f"{source.name} is XML or JSON, not a waveform")
-    from ingest.recordings import text
+    from telluria.ingest.recordings import text
 
     return list(text.survey(source, options, spool))
 

@@ -9,7 +9,7 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, T
 from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import KafkaError
 
-from ingest.kafka.broker import Topic, end_offsets
+from telluria.ingest.kafka.broker import Topic, end_offsets
 
 log = logging.getLogger("telluria")
 

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ingest.packets import Packet
-from models.errors import InputError
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
 
 VERSION = 1
 MAX_SAMPLES = 1 << 18  # in one message

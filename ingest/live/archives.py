@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ingest.live.feed import SourceError
-from ingest.live.web import Service, fdsn_time
-from ingest.miniseed import decode
-from ingest.packets import Packet
-from models.errors import InputError
-from models.times import SECOND_US, format_time
+from telluria.ingest.live.feed import SourceError
+from telluria.ingest.live.web import Service, fdsn_time
+from telluria.ingest.miniseed import decode
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.models.times import SECOND_US, format_time
 
 _FILLS = (99999.0, 99999.99, 88888.0)
 

@@ -11,13 +11,13 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from ingest.catalogs.merging import merge
-from ingest.catalogs.reading import Reading
-from ingest.live.feed import SourceError, Watch
-from ingest.live.listings import Interest, parse_reply
-from ingest.live.web import Service, TooMuch, Unreadable, fdsn_time
-from models.geography import Box
-from models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, YEAR_US
+from telluria.ingest.catalogs.merging import merge
+from telluria.ingest.catalogs.reading import Reading
+from telluria.ingest.live.feed import SourceError, Watch
+from telluria.ingest.live.listings import Interest, parse_reply
+from telluria.ingest.live.web import Service, TooMuch, Unreadable, fdsn_time
+from telluria.models.geography import Box
+from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, YEAR_US
 
 PAGE_EVENTS = 900  # a fuller page is split: some servers stop near 1,000 without a word
 RECENT_US = DAY_US  # read at every poll

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Protocol
 
-from ingest.live.intake import Intake
+from telluria.ingest.live.intake import Intake
 
 SIMULATED_SERVER = "Telluria simulator"
 FIRST_RETRY_S, LAST_RETRY_S = 1.0, 120.0

@@ -9,17 +9,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
-from ingest.catalogs.files import read_catalogs
-from ingest.files.options import ReadOptions
-from ingest.files.sources import UnrecognisedError
-from ingest.files.waveforms import read_waveforms
-from ingest.live.feed import SourceError, Watch, log, summary
-from ingest.live.listings import Interest, counted
-from ingest.live.scanning import Found, Scanner
-from ingest.live.updates import CatalogUpdate, period_of
-from ingest.packets import Packet
-from models.errors import InputError
-from models.times import MINUTE_US
+from telluria.ingest.catalogs.files import read_catalogs
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.sources import UnrecognisedError
+from telluria.ingest.files.waveforms import read_waveforms
+from telluria.ingest.live.feed import SourceError, Watch, log, summary
+from telluria.ingest.live.listings import Interest, counted
+from telluria.ingest.live.scanning import Found, Scanner
+from telluria.ingest.live.updates import CatalogUpdate, period_of
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.models.times import MINUTE_US
 
 MAX_STATION_CODE = 100
 _OVERLAP_NS = 600 * 10**9  # a restart reads again what changed this long before the cursor

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from ingest.live.updates import CatalogUpdate
-from ingest.packets import Packet
+from telluria.ingest.live.updates import CatalogUpdate
+from telluria.ingest.packets import Packet
 
 
 class Intake(Protocol):

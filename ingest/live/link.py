@@ -13,8 +13,8 @@ from seedlink_client import Protocol, SeedLink, SeedLinkError, SeedLinkResponse
 from seedlink_client._commands import Command
 from seedlink_client.protocol import HEADSIZE_V3, parse_header_v3, parse_reply
 
-from ingest.live.feed import SourceError, refuse_simulated
-from models.times import format_time, to_datetime
+from telluria.ingest.live.feed import SourceError, refuse_simulated
+from telluria.models.times import format_time, to_datetime
 
 _V3_NUMBERS = 1 << 24
 _V3_RECORD_BYTES = 512

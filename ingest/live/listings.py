@@ -4,16 +4,16 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ingest.catalogs.files import parse_catalog
-from ingest.catalogs.merging import merge
-from ingest.catalogs.reading import Reading
-from ingest.live.feed import SourceError, Watch
-from ingest.live.updates import CatalogUpdate, Source
-from ingest.live.web import Service, Unreadable
-from models.errors import InputError
-from models.geography import Box
-from models.seismicity.catalog import Catalog
-from models.times import MINUTE_US
+from telluria.ingest.catalogs.files import parse_catalog
+from telluria.ingest.catalogs.merging import merge
+from telluria.ingest.catalogs.reading import Reading
+from telluria.ingest.live.feed import SourceError, Watch
+from telluria.ingest.live.updates import CatalogUpdate, Source
+from telluria.ingest.live.web import Service, Unreadable
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import MINUTE_US
 
 MARGIN_DEGREES = 0.5
 MARGIN_MAGNITUDE = 1.0

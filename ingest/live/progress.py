@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
-from ingest.packets import Packet
-from models.times import HOUR_US, SECOND_US
+from telluria.ingest.packets import Packet
+from telluria.models.times import HOUR_US, SECOND_US
 
 MAX_GAPS = 32  # for a channel; beyond that the oldest is given up or, if it has had no answer, joins the next
 REFILL_TRIES = 5

@@ -7,13 +7,13 @@ The last record's number is kept for old servers, which refuse times.
 import time
 from collections.abc import Sequence
 
-from ingest.live.feed import SourceError, Watch, log
-from ingest.live.link import Link, Server
-from ingest.live.waveforms import Stations, Subscription
-from ingest.miniseed import decode
-from ingest.packets import Packet
-from models.errors import InputError
-from models.times import DAY_US, SECOND_US
+from telluria.ingest.live.feed import SourceError, Watch, log
+from telluria.ingest.live.link import Link, Server
+from telluria.ingest.live.waveforms import Stations, Subscription
+from telluria.ingest.miniseed import decode
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, SECOND_US
 
 _TICK_S = 0.25
 _IDLE_S = 900  # with no data for this long, connect again, in case the server has forgotten the stations

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from models.errors import InputError
+from telluria.models.errors import InputError
 
 _MV_PER_KM = {"v/m": 1e6, "mv/m": 1e3, "v/km": 1e3, "mv/km": 1.0, "uv/m": 1.0}
 

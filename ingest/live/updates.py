@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US
 
 
 @dataclass(frozen=True)

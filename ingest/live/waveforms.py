@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ingest.live.feed import SourceError, Watch, summary
-from ingest.live.intake import Intake
-from ingest.live.progress import Progress
-from ingest.packets import Packet
-from models.times import HOUR_US, MINUTE_US, SECOND_US, format_time
+from telluria.ingest.live.feed import SourceError, Watch, summary
+from telluria.ingest.live.intake import Intake
+from telluria.ingest.live.progress import Progress
+from telluria.ingest.packets import Packet
+from telluria.models.times import HOUR_US, MINUTE_US, SECOND_US, format_time
 
 Stations = Mapping[str, tuple[str, str]]  # each station's two channels
 Fetch = Callable[[str, Sequence[str], int, int], list[Packet]]  # station, channels, start, end

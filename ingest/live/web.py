@@ -10,8 +10,8 @@ from urllib.parse import quote_plus, urlsplit
 
 import httpx
 
-from ingest.live.feed import SourceError, refuse_simulated
-from models.times import format_time
+from telluria.ingest.live.feed import SourceError, refuse_simulated
+from telluria.models.times import format_time
 
 MAX_REPLY_BYTES = 256_000_000
 _SLOWEST_REPLY = 10  # timeouts that a whole reply may take

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from models.arrays import Array
+from telluria.models.arrays import Array
 
 
 @njit(cache=True, forceinline=True)

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from ingest.packets import Packet
-from ingest.recordings.pieces import PIECE_BYTES, Piece, Request, Stored, report_damage, timed_rows
-from models.arrays import Array
-from models.times import SECOND_US, from_datetime
+from telluria.ingest.packets import Packet
+from telluria.ingest.recordings.pieces import PIECE_BYTES, Piece, Request, Stored, report_damage, timed_rows
+from telluria.models.arrays import Array
+from telluria.models.times import SECOND_US, from_datetime
 
 _HEADER_BYTES = 100
 _CHANNELS_OF_OPTION = {3: 2, 7: 3, 15: 4, 255: 4}

@@ -12,9 +12,9 @@ from functools import partial
 import numpy as np
 from numba import njit
 
-from ingest.packets import Packet
-from ingest.recordings.binary import real, signed, unsigned
-from ingest.recordings.pieces import (
+from telluria.ingest.packets import Packet
+from telluria.ingest.recordings.binary import real, signed, unsigned
+from telluria.ingest.recordings.pieces import (
     PIECE_BYTES,
     Piece,
     Request,
@@ -23,7 +23,7 @@ from ingest.recordings.pieces import (
     report_damage,
     span_us,
 )
-from models.arrays import Array, Bools
+from telluria.models.arrays import Array, Bools
 
 SIGNATURE = re.compile(rb"GRF[\x01-\x08]")
 FULL_SCALE_COUNTS = 2**23 - 1  # the digitiser has 24 bits

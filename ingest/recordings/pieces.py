@@ -11,11 +11,11 @@ from typing import IO
 import numpy as np
 from numba import njit
 
-from ingest.files.sources import Source
-from ingest.packets import Packet
-from models.arrays import Array, Ints
-from models.errors import InputError
-from models.times import SECOND_US
+from telluria.ingest.files.sources import Source
+from telluria.ingest.packets import Packet
+from telluria.models.arrays import Array, Ints
+from telluria.models.errors import InputError
+from telluria.models.times import SECOND_US
 
 PIECE_BYTES = 1 << 20
 MAX_CHANNELS = 20_000

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from crc32c import crc32c
 
-from ingest.packets import Packet
-from ingest.recordings.pieces import (
+from telluria.ingest.packets import Packet
+from telluria.ingest.recordings.pieces import (
     PIECE_BYTES,
     Piece,
     Request,
@@ -17,8 +17,8 @@ from ingest.recordings.pieces import (
     report_damage,
     span_us,
 )
-from ingest.recordings.seed_names import station_and_channel
-from ingest.recordings.seed_records import (
+from telluria.ingest.recordings.seed_names import station_and_channel
+from telluria.ingest.recordings.seed_records import (
     PLAIN,
     RECORD,
     SHORTEST_RECORD,
@@ -29,8 +29,8 @@ from ingest.recordings.seed_records import (
     decode_steim,
     scan,
 )
-from models.arrays import Array, Bools
-from models.errors import InputError
+from telluria.models.arrays import Array, Bools
+from telluria.models.errors import InputError
 
 SIGNATURE = re.compile(rb"MS\x03|[\d \0]{6}[DRQM][ \0][ -~\0]{12}(\x07|\x08|.\x07|.\x08)", re.DOTALL)
 _ENCODINGS = {*PLAIN, STEIM1, STEIM2}

@@ -7,8 +7,8 @@ which is too slow for years of data. The tests hold these kernels to libmseed's 
 import numpy as np
 from numba import njit
 
-from ingest.recordings.binary import real, signed, unsigned
-from models.arrays import Array, Bools
+from telluria.ingest.recordings.binary import real, signed, unsigned
+from telluria.models.arrays import Array, Bools
 
 RECORD = np.dtype(
     [(name, np.int64) for name in ("offset", "length", "payload", "start_us", "count", "encoding", "source")]

@@ -8,17 +8,17 @@ from functools import partial
 
 import numpy as np
 
-from ingest.catalogs.columns import ROLES, columns_like
-from ingest.files.channels import electric_pair, looks_electric
-from ingest.files.delimited import read_delimited
-from ingest.files.headers import key_of
-from ingest.files.options import ReadOptions
-from ingest.files.sources import Source, UnrecognisedError
-from ingest.files.tables import Table
-from ingest.files.time_columns import dated_columns, is_time_header, row_times, time_columns
-from ingest.packets import Packet
-from ingest.recordings.paths import channel_in, known_station, table_station
-from ingest.recordings.pieces import (
+from telluria.ingest.catalogs.columns import ROLES, columns_like
+from telluria.ingest.files.channels import electric_pair, looks_electric
+from telluria.ingest.files.delimited import read_delimited
+from telluria.ingest.files.headers import key_of
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.sources import Source, UnrecognisedError
+from telluria.ingest.files.tables import Table
+from telluria.ingest.files.time_columns import dated_columns, is_time_header, row_times, time_columns
+from telluria.ingest.packets import Packet
+from telluria.ingest.recordings.paths import channel_in, known_station, table_station
+from telluria.ingest.recordings.pieces import (
     MAX_CHANNELS,
     Piece,
     Request,
@@ -28,9 +28,9 @@ from ingest.recordings.pieces import (
     sampling_rate,
     timed_rows,
 )
-from models.arrays import Floats, Ints
-from models.errors import InputError
-from models.times import SECOND_US
+from telluria.models.arrays import Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.times import SECOND_US
 
 _PART_CHARACTERS = 1 << 23
 _LEMI = re.compile(rb"\s*\d{4}( \d\d){5}( +[-+]?\d+\.\d+){9}\s")

@@ -14,15 +14,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.arrays import Floats
-from models.seismicity.etas.kernels import (
+from telluria.models.arrays import Floats
+from telluria.models.seismicity.etas.kernels import (
     LADDER_KM2,
     Parameters,
     class_shares,
     ladder_weights,
     mean_offspring,
 )
-from models.seismicity.gutenberg_richter import GutenbergRichter
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 LOG_AGES = np.linspace(np.log(1e-6), np.log(1e6), 256)
 _PAST = np.concatenate([np.geomspace(1e-6, 0.05, 24), np.linspace(0.1, 0.95, 18)])

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats
-from models.forecast.maps import Forecast
-from models.forecast.model import ForecastModel
-from models.geography import Grid
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.background import Background
-from models.seismicity.etas.model import EtasModel
-from models.seismicity.etas.simulation import simulate_futures
-from models.times import DAY_US
+from telluria.models.arrays import Floats
+from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.geography import Grid
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.background import Background
+from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.seismicity.etas.simulation import simulate_futures
+from telluria.models.times import DAY_US
 
 RUNS = 199
 

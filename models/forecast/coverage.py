@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Ints
-from models.forecast.model import ForecastModel
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, describe_duration, format_time
+from telluria.models.arrays import Ints
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, describe_duration, format_time
 
 LEAST_SPAN_US = 30 * DAY_US
 RECENT_EVENTS = 1000

@@ -14,10 +14,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Array, Floats
-from models.forecast.cascade import cascade
-from models.forecast.maps import Forecast
-from models.geography import Grid, distance_km
+from telluria.models.arrays import Array, Floats
+from telluria.models.forecast.cascade import cascade
+from telluria.models.forecast.maps import Forecast
+from telluria.models.geography import Grid, distance_km
 
 RADII_KM = np.array([25.0, 50.0, 100.0])
 RATIOS = np.exp(0.4 * np.array([0, -4, -3, -2, -1, 1, 2, 3, 4]))

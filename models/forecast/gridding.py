@@ -10,11 +10,11 @@ import numpy as np
 from numba import njit
 from scipy.special import ndtr
 
-from models.arrays import Array, Floats, Ints
-from models.geography import KM_PER_DEGREE, Grid
-from models.seismicity.etas.background import Background
-from models.seismicity.etas.kernels import LADDER_KM2
-from models.seismicity.etas.plane import MARGIN_DEGREES
+from telluria.models.arrays import Array, Floats, Ints
+from telluria.models.geography import KM_PER_DEGREE, Grid
+from telluria.models.seismicity.etas.background import Background
+from telluria.models.seismicity.etas.kernels import LADDER_KM2
+from telluria.models.seismicity.etas.plane import MARGIN_DEGREES
 
 _FINE = 4  # bins along a cell's side, for the Gaussians that are narrower than a cell
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Array, Floats
-from models.geography import KM_PER_DEGREE, Grid, distance_km
-from models.seismicity.catalog import Catalog
-from models.seismicity.gutenberg_richter import GutenbergRichter
+from telluria.models.arrays import Array, Floats
+from telluria.models.geography import KM_PER_DEGREE, Grid, distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 DAMAGING_MMI = 6.0
 USUAL_DEPTH_KM = 10.0

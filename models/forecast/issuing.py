@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from models.arrays import Floats
-from models.forecast.cascade import LOG_AGES, cascade
-from models.forecast.coverage import Gaps, above_completeness
-from models.forecast.gridding import spread
-from models.forecast.maps import HORIZONS_DAYS, Forecast
-from models.forecast.model import ForecastModel
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.declustering import triggered_rate
-from models.seismicity.etas.kernels import classes_of
-from models.seismicity.etas.plane import with_margin
-from models.times import DAY_US
+from telluria.models.arrays import Floats
+from telluria.models.forecast.cascade import LOG_AGES, cascade
+from telluria.models.forecast.coverage import Gaps, above_completeness
+from telluria.models.forecast.gridding import spread
+from telluria.models.forecast.maps import HORIZONS_DAYS, Forecast
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.declustering import triggered_rate
+from telluria.models.seismicity.etas.kernels import classes_of
+from telluria.models.seismicity.etas.plane import with_margin
+from telluria.models.times import DAY_US
 
 
 def issue(

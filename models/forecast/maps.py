@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import InputError
-from models.forecast.intensity import shaking_rate
-from models.forecast.model import ForecastModel
-from models.geography import Grid
+from telluria.models.arrays import Floats
+from telluria.models.errors import InputError
+from telluria.models.forecast.intensity import shaking_rate
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.geography import Grid
 
 HORIZONS_DAYS = (1.0, 7.0, 30.0)
 MAGNITUDES = (4.0, 5.0, 6.0)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from models.arrays import Floats
-from models.forecast.intensity import USUAL_DEPTH_KM
-from models.geography import Grid
-from models.seismicity.etas.kernels import Parameters
-from models.seismicity.gutenberg_richter import GutenbergRichter
+from telluria.models.arrays import Floats
+from telluria.models.forecast.intensity import USUAL_DEPTH_KM
+from telluria.models.geography import Grid
+from telluria.models.seismicity.etas.kernels import Parameters
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 
 @dataclass(frozen=True, eq=False)

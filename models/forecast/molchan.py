@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Array, Floats
+from telluria.models.arrays import Array, Floats
 
 
 @dataclass(frozen=True, eq=False)

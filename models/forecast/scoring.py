@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, gammaln
 
-from models.arrays import Floats
-from models.forecast.consistency import quantiles
-from models.forecast.maps import Forecast, chance_of_any
-from models.forecast.molchan import molchan
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, HOUR_US, format_time
+from telluria.models.arrays import Floats
+from telluria.models.forecast.consistency import quantiles
+from telluria.models.forecast.maps import Forecast, chance_of_any
+from telluria.models.forecast.molchan import molchan
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, HOUR_US, format_time
 
 MODELS = ("published", "etas", "smoothed")
 TEST_DAYS = 7.0

@@ -4,13 +4,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.arrays import Array, Floats, Ints
-from models.forecast.gain import Influence, carried, next_usual, ring_gains
-from models.forecast.issuing import background_probability
-from models.forecast.model import ForecastModel
-from models.forecast.trust import Period, Records, Shadows
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US
+from telluria.models.arrays import Array, Floats, Ints
+from telluria.models.forecast.gain import Influence, carried, next_usual, ring_gains
+from telluria.models.forecast.issuing import background_probability
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.trust import Period, Records, Shadows
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US
 
 _PRIOR_RELAX_DAYS = 30.0
 _YEAR_AHEAD_US = 366 * DAY_US

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import InputError
-from models.forecast.coverage import LEAST_SPAN_US
-from models.forecast.gridding import cell_shares
-from models.forecast.intensity import USUAL_DEPTH_KM
-from models.forecast.issuing import background_probability
-from models.forecast.model import ForecastModel
-from models.geography import Grid
-from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import usable_mc
-from models.seismicity.etas.background import Background
-from models.seismicity.etas.fitting import Options, TooFewEvents, fit_etas
-from models.seismicity.gutenberg_richter import fit_gutenberg_richter
-from models.times import DAY_US, YEAR_US, format_time
+from telluria.models.arrays import Floats
+from telluria.models.errors import InputError
+from telluria.models.forecast.coverage import LEAST_SPAN_US
+from telluria.models.forecast.gridding import cell_shares
+from telluria.models.forecast.intensity import USUAL_DEPTH_KM
+from telluria.models.forecast.issuing import background_probability
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.geography import Grid
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.completeness import usable_mc
+from telluria.models.seismicity.etas.background import Background
+from telluria.models.seismicity.etas.fitting import Options, TooFewEvents, fit_etas
+from telluria.models.seismicity.gutenberg_richter import fit_gutenberg_richter
+from telluria.models.times import DAY_US, YEAR_US, format_time
 
 TRAINING_US = 10 * YEAR_US
 LEVEL_US = 2 * YEAR_US

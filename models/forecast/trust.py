@@ -17,8 +17,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Array, Floats, Ints
-from models.forecast.gain import RATIOS, RINGS, combined, excess, in_rings
+from telluria.models.arrays import Array, Floats, Ints
+from telluria.models.forecast.gain import RATIOS, RINGS, combined, excess, in_rings
 
 ODDS_PER_STATION = 20
 EVIDENCE_SHAPE = (3, RINGS, len(RATIOS))  # log-likelihood, recent events found, and those due

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from models.forecast.issuing import issue
-from models.forecast.maps import HORIZONS_DAYS, Forecast
-from models.forecast.model import ForecastModel
-from models.forecast.training import TRAINING_US, train
-from models.geography import Grid
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, MINUTE_US, YEAR_US
+from telluria.models.forecast.issuing import issue
+from telluria.models.forecast.maps import HORIZONS_DAYS, Forecast
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.training import TRAINING_US, train
+from telluria.models.geography import Grid
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, MINUTE_US, YEAR_US
 
 
 def walk_forward(

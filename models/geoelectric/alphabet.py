@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 from numba import njit
 
-from models.arrays import Floats, Ints
-from models.geoelectric.windows import Windows
-from models.times import DAY_US
+from telluria.models.arrays import Floats, Ints
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US
 
 Method = Literal["default", "paper"]
 

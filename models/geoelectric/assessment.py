@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Bools, Floats
-from models.geoelectric.reliability import Events, PaperTest, paper_test
-from models.geoelectric.shift_test import ShiftTest, shift_test
-from models.geoelectric.states import States
+from telluria.models.arrays import Bools, Floats
+from telluria.models.geoelectric.reliability import Events, PaperTest, paper_test
+from telluria.models.geoelectric.shift_test import ShiftTest, shift_test
+from telluria.models.geoelectric.states import States
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from models.arrays import Bools, Floats, Ints
-from models.errors import InputError
-from models.geoelectric.windows import Windows
-from models.times import DAY_US, SECOND_US
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US, SECOND_US
 
 BLOCK_US = 864 * SECOND_US
 BLOCKS_A_DAY = DAY_US // BLOCK_US

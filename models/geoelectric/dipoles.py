@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import InputError
+from telluria.models.arrays import Floats
+from telluria.models.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 from numba import float64, njit
 from numba.extending import intrinsic
 
-from models.arrays import Floats, Ints
-from models.geoelectric.blocks import WARMING
-from models.times import HOUR_US, MINUTE_US, SECOND_US
+from telluria.models.arrays import Floats, Ints
+from telluria.models.geoelectric.blocks import WARMING
+from telluria.models.times import HOUR_US, MINUTE_US, SECOND_US
 
 LOW_HZ, HIGH_HZ = 1e-4, 10**-1.75
 LONGEST_GAP_US = 30 * MINUTE_US

@@ -7,7 +7,7 @@ share falls under half. With over a quarter of that time missing, the flag stays
 import numpy as np
 from numba import njit
 
-from models.arrays import Array, Bools, Floats, Ints
+from telluria.models.arrays import Array, Bools, Floats, Ints
 
 NO_FLAG = -1
 RAISE_SHARE, LOWER_SHARE, MEASURED_SHARE = 0.9, 0.5, 0.75

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import InputError
-from models.geoelectric.alphabet import Method
-from models.geoelectric.assessment import Assessment, Trial
-from models.geoelectric.shift_test import ShiftTest
-from models.geoelectric.states import States
-from models.geoelectric.station_model import StationModel
-from models.geoelectric.training import train_each
-from models.geoelectric.windows import Windows
-from models.times import DAY_US
+from telluria.models.arrays import Floats
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.alphabet import Method
+from telluria.models.geoelectric.assessment import Assessment, Trial
+from telluria.models.geoelectric.shift_test import ShiftTest
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.geoelectric.training import train_each
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US
 
 LENGTHS_US = tuple(hundredths * DAY_US // 100 for hundredths in (2, 3, 4, 5, 10, 20, 25))
 CLUSTERS = (30, 40, 60, 80)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from models.arrays import Array, Bools, Floats, Ints
+from telluria.models.arrays import Array, Bools, Floats, Ints
 
 EMISSION_FLOOR = 1e-4  # so that one odd window cannot outweigh a regime of months
 _TINY = 1e-9

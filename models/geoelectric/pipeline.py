@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from models.arrays import Array, Floats
-from models.geoelectric.blocks import BLOCK_US, FIELDS, Blocks, summarise
-from models.geoelectric.filtering import (
+from telluria.models.arrays import Array, Floats
+from telluria.models.geoelectric.blocks import BLOCK_US, FIELDS, Blocks, summarise
+from telluria.models.geoelectric.filtering import (
     LONGEST_GAP_US,
     WARM_UP_US,
     band_pass,
@@ -14,8 +14,8 @@ from models.geoelectric.filtering import (
     sections,
     settled,
 )
-from models.geoelectric.resampling import Means, block_edges, first_bin
-from models.geoelectric.screening import fresh_screen, screen, tally
+from telluria.models.geoelectric.resampling import Means, block_edges, first_bin
+from telluria.models.geoelectric.screening import fresh_screen, screen, tally
 
 
 @dataclass(eq=False)

@@ -10,11 +10,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from models.arrays import Array, Bools, Floats, Ints
-from models.geoelectric.states import States
-from models.geography import Grid
-from models.seismicity.catalog import Catalog
-from models.seismicity.nearest_neighbour import is_background
+from telluria.models.arrays import Array, Bools, Floats, Ints
+from telluria.models.geoelectric.states import States
+from telluria.models.geography import Grid
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.nearest_neighbour import is_background
 
 NULL_PATHS = 400
 MIN_R_D = 0.95

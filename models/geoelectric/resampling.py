@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from models.arrays import Array, Floats, Ints
-from models.errors import InputError
-from models.geoelectric.blocks import BLOCK_US
-from models.times import SECOND_US
+from telluria.models.arrays import Array, Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.times import SECOND_US
 
 BIN_US = 2 * SECOND_US
 _STRETCH = 512  # bins

@@ -8,8 +8,8 @@ its level for minutes afterwards, so the burst lasts until both channels are bac
 import numpy as np
 from numba import njit
 
-from models.arrays import Array, Floats, Ints
-from models.geoelectric.blocks import CLIPPED, COVERAGE, FLAT
+from telluria.models.arrays import Array, Floats, Ints
+from telluria.models.geoelectric.blocks import CLIPPED, COVERAGE, FLAT
 
 BURST_STEPS = 1000.0
 BACK_STEPS, BACK_BINS = 40.0, 10

@@ -9,11 +9,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from models.arrays import Bools, Floats, Ints
-from models.geoelectric.reliability import MIN_R_D, Events, Maps, Timeline
-from models.geoelectric.states import States
-from models.geography import Grid, distance_km
-from models.times import DAY_US
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.geoelectric.reliability import MIN_R_D, Events, Maps, Timeline
+from telluria.models.geoelectric.states import States
+from telluria.models.geography import Grid, distance_km
+from telluria.models.times import DAY_US
 
 SHIFTS = 4096  # equally spaced around the circle; the first is no shift
 RADIUS_KM = 100.0

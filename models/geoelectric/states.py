@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.geoelectric.station_model import StationModel
+from telluria.models.arrays import Floats, Ints
+from telluria.models.geoelectric.station_model import StationModel
 
 
 @dataclass(frozen=True, eq=False)

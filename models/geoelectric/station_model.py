@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.geoelectric.alphabet import Method, Scaling, nearest_centres
-from models.geoelectric.markov import backward, forward
-from models.geoelectric.windows import Windows
-from models.times import DAY_US
+from telluria.models.arrays import Floats, Ints
+from telluria.models.geoelectric.alphabet import Method, Scaling, nearest_centres
+from telluria.models.geoelectric.markov import backward, forward
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US
 
 MIN_DWELL_US = 3 * DAY_US
 

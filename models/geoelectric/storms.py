@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Bools, Floats, Ints
-from models.geoelectric.windows import Windows
-from models.times import DAY_US
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US
 
 REFERENCE_DAYS = 14
 FEWEST_STATIONS = 3

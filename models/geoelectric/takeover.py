@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from models.geoelectric.states import States
-from models.geoelectric.station_model import StationModel
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.station_model import StationModel
 
 Outcome = Literal["continues", "restarts", "rejected"]
 

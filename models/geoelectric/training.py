@@ -8,13 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.errors import InputError
-from models.geoelectric.alphabet import VARIANCES, Method, daily_scaling, nearest_centres, paper_scaling
-from models.geoelectric.markov import Chains, Fit, baum_welch
-from models.geoelectric.station_model import StationModel
-from models.geoelectric.windows import Windows
-from models.times import DAY_US
+from telluria.models.arrays import Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.alphabet import (
+    VARIANCES,
+    Method,
+    daily_scaling,
+    nearest_centres,
+    paper_scaling,
+)
+from telluria.models.geoelectric.markov import Chains, Fit, baum_welch
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US
 
 RESTARTS = 15
 PAPER_ITERATIONS = 30

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Bools, Floats, Ints
+from telluria.models.arrays import Bools, Floats, Ints
 
 INDEX_NAMES = ("c1", "v1", "s1", "k1", "c2", "v2", "s2", "k2")
 

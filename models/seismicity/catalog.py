@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Array, Floats, Ints
-from models.geography import Box
-from models.times import DAY_US
+from telluria.models.arrays import Array, Floats, Ints
+from telluria.models.geography import Box
+from telluria.models.times import DAY_US
 
 
 @dataclass(frozen=True, eq=False)

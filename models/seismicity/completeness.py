@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from models.seismicity.gutenberg_richter import MIN_EVENTS, fit_gutenberg_richter
+from telluria.models.arrays import Floats
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.gutenberg_richter import MIN_EVENTS, fit_gutenberg_richter
 
 _STEP = 0.1
 _MIN_STABLE_EVENTS = 50

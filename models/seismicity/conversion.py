@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.seismicity.catalog import Catalog
+from telluria.models.seismicity.catalog import Catalog
 
 
 def to_mw(catalog: Catalog) -> Catalog:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Floats
-from models.errors import InputError
+from telluria.models.arrays import Floats
+from telluria.models.errors import InputError
 
 MIN_EVENTS = 10
 _LN10 = math.log(10)

@@ -9,10 +9,10 @@ import math
 import numpy as np
 from numba import njit
 
-from models.arrays import Bools, Floats, Ints
-from models.geography import EARTH_RADIUS_KM
-from models.seismicity.catalog import Catalog
-from models.times import YEAR_US
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.geography import EARTH_RADIUS_KM
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import YEAR_US
 
 THRESHOLD = 1e-5
 FRACTAL_DIMENSION = 1.6

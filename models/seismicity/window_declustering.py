@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from models.arrays import Bools, Floats
-from models.geography import distance_km
-from models.seismicity.catalog import Catalog
+from telluria.models.arrays import Bools, Floats
+from telluria.models.geography import distance_km
+from telluria.models.seismicity.catalog import Catalog
 
 
 def window_km(magnitudes: Floats) -> Floats:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from models.arrays import Array, Bools, Floats, Ints
-from models.simulation.scenario import SLOT_US, SLOTS_PER_DAY, Scenario
+from telluria.models.arrays import Array, Bools, Floats, Ints
+from telluria.models.simulation.scenario import SLOT_US, SLOTS_PER_DAY, Scenario
 
 _TERM_DAYS = 73
 _TERM_SLOTS = _TERM_DAYS * SLOTS_PER_DAY

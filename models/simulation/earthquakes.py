@@ -4,11 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.arrays import Bools, Floats
-from models.geography import KM_PER_DEGREE, distance_km
-from models.seismicity.catalog import Catalog
-from models.simulation.scenario import Scenario
-from models.times import DAY_US
+from telluria.models.arrays import Bools, Floats
+from telluria.models.geography import KM_PER_DEGREE, distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.simulation.scenario import Scenario
+from telluria.models.times import DAY_US
 
 B_VALUE = 1.0
 BRANCHING_RATIO = 0.55

@@ -7,10 +7,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Ints
-from models.errors import InputError
-from models.geography import Box
-from models.times import DAY_US, YEAR_US
+from telluria.models.arrays import Ints
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.models.times import DAY_US, YEAR_US
 
 SLOTS_PER_DAY = 100  # states, storms and outages change on whole blocks
 SLOT_US = DAY_US // SLOTS_PER_DAY

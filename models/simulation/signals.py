@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from models.arrays import Floats
-from models.simulation import conditions
-from models.simulation.scenario import SLOTS_PER_DAY, Scenario
+from telluria.models.arrays import Floats
+from telluria.models.simulation import conditions
+from telluria.models.simulation.scenario import SLOTS_PER_DAY, Scenario
 
 FULL_SCALE = 50_000.0
 _DAY_S = 86_400

@@ -18,11 +18,11 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from models.arrays import Bools, Floats, Ints
-from models.errors import InputError
-from models.geography import Box
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, YEAR_US
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, YEAR_US
 
 MAX_BLOCKS = 4_000_000
 MAX_EVENTS = 20_000_000

@@ -4,11 +4,11 @@ import sqlite3
 import time
 from dataclasses import asdict, astuple
 
-from alerts.routing import Silence
-from models.errors import InputError
-from monitor.alerting.records import audit
-from monitor.config import Config
-from monitor.store.database import Store
+from telluria.alerts.routing import Silence
+from telluria.models.errors import InputError
+from telluria.monitor.alerting.records import audit
+from telluria.monitor.config import Config
+from telluria.monitor.store.database import Store
 
 
 def present_us(store: Store) -> int:

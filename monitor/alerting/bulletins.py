@@ -3,19 +3,19 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from alerts.areas import Area
-from alerts.bulletin import Bulletin
-from alerts.places import REGIONS, Name
-from models.times import from_datetime, to_datetime
-from monitor.alerting import evidence, records
-from monitor.alerting.outbox import queue
-from monitor.config import Config
-from monitor.features import Job, Task
-from monitor.store.database import Store
-from monitor.store.stations import all_stations
+from telluria.alerts.areas import Area
+from telluria.alerts.bulletin import Bulletin
+from telluria.alerts.places import REGIONS, Name
+from telluria.models.times import from_datetime, to_datetime
+from telluria.monitor.alerting import evidence, records
+from telluria.monitor.alerting.outbox import queue
+from telluria.monitor.config import Config
+from telluria.monitor.features import Job, Task
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import all_stations
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 _HOUR = 9  # on Mondays, local time
 

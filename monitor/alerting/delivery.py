@@ -12,19 +12,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from alerts.channels import DeliveryError, Parcel, call
-from alerts.routing import catch_up
-from models.errors import InputError
-from models.times import MINUTE_US, SECOND_US, format_time
-from monitor.alerting import parcels, records
-from monitor.alerting.bulletins import find_bulletin
-from monitor.alerting.outbox import dispatch
-from monitor.alerting.settings import Recipient, web_address
-from monitor.alerting.watches import HEALTH_JOB
-from monitor.config import Config
-from monitor.features import Live, Problem
-from monitor.settings import reveal
-from monitor.store.database import Store
+from telluria.alerts.channels import DeliveryError, Parcel, call
+from telluria.alerts.routing import catch_up
+from telluria.models.errors import InputError
+from telluria.models.times import MINUTE_US, SECOND_US, format_time
+from telluria.monitor.alerting import parcels, records
+from telluria.monitor.alerting.bulletins import find_bulletin
+from telluria.monitor.alerting.outbox import dispatch
+from telluria.monitor.alerting.settings import Recipient, web_address
+from telluria.monitor.alerting.watches import HEALTH_JOB
+from telluria.monitor.config import Config
+from telluria.monitor.features import Live, Problem
+from telluria.monitor.settings import reveal
+from telluria.monitor.store.database import Store
 
 FIRST_RETRY_US, LONGEST_RETRY_US = 5 * SECOND_US, 10 * MINUTE_US
 _POLL_S = 1.0

@@ -4,21 +4,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alerts.advisory import FIRM_TRUST, Witness, confirmed
-from alerts.messages import Earthquake, Message, TrackRecord
-from alerts.probability import Outlook
-from alerts.scoring import track_record
-from models.arrays import Floats
-from models.geography import Grid
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, format_time
-from monitor.alerting import records
-from monitor.config import Config
-from monitor.forecasting import readers as forecasts
-from monitor.stations.results import latest_run, reliabilities
-from monitor.store import events
-from monitor.store.database import Store
-from monitor.store.stations import Station, find_station, stays
+from telluria.alerts.advisory import FIRM_TRUST, Witness, confirmed
+from telluria.alerts.messages import Earthquake, Message, TrackRecord
+from telluria.alerts.probability import Outlook
+from telluria.alerts.scoring import track_record
+from telluria.models.arrays import Floats
+from telluria.models.geography import Grid
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, format_time
+from telluria.monitor.alerting import records
+from telluria.monitor.config import Config
+from telluria.monitor.forecasting import readers as forecasts
+from telluria.monitor.stations.results import latest_run, reliabilities
+from telluria.monitor.store import events
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import Station, find_station, stays
 
 WEEK_US = 7 * DAY_US
 _LATE_US = DAY_US // 2  # past its schedule, a forecast is stale
@@ -46,9 +46,9 @@ def trusted_stations(store: Store) -> set[str]:
 
 def _gain_in_state_1(store: Store, station: Station, grid: Grid) -> Floats | None:
     """By cell, from the station's scored forecasts. None if its states have since changed their meaning."""
-    from models.forecast.gain import in_rings, ring_gains, rings_of
-    from models.forecast.trust import EVIDENCE_SHAPE
-    from monitor.forecasting.shadows import load_records
+    from telluria.models.forecast.gain import in_rings, ring_gains, rings_of
+    from telluria.models.forecast.trust import EVIDENCE_SHAPE
+    from telluria.monitor.forecasting.shadows import load_records
 
     record = load_records(store)[station.code]
     if record.meaning_us != station.flags_from_us or station.latitude is None or station.longitude is None:
@@ -105,7 +105,7 @@ def record_of(store: Store, config: Config, topic: str, now_us: int) -> TrackRec
 
 def with_context(store: Store, config: Config, message: Message) -> Message:
     """The message with its track record, and the data, models and version behind it."""
-    from monitor.hub.hub import VERSION
+    from telluria.monitor.hub.hub import VERSION
 
     finding, now_us, region = message.finding, message.sent_us, config.region
     sources = {"version": VERSION}

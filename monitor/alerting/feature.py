@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from models.errors import InputError
-from monitor.alerting import bulletins, delivery, trials, watches
-from monitor.alerting.settings import AlertSettings
-from monitor.config import Config
-from monitor.features import ExportOptions, Feature
-from monitor.output import note
-from monitor.regions import Region
-from monitor.store.database import Store
+from telluria.models.errors import InputError
+from telluria.monitor.alerting import bulletins, delivery, trials, watches
+from telluria.monitor.alerting.settings import AlertSettings
+from telluria.monitor.config import Config
+from telluria.monitor.features import ExportOptions, Feature
+from telluria.monitor.output import note
+from telluria.monitor.regions import Region
+from telluria.monitor.store.database import Store
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -70,7 +70,7 @@ def _export(store: Store, config: Config, options: ExportOptions) -> None:
 
 
 def _pages(config: Config) -> "APIRouter":
-    from monitor.alerting.pages import router
+    from telluria.monitor.alerting.pages import router
 
     return router(config)
 

@@ -4,12 +4,12 @@ import sqlite3
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from alerts.messages import Message
-from alerts.wording import compose
-from models.times import SECOND_US, format_time
-from monitor.alerting import records
-from monitor.alerting.actions import silences_at
-from monitor.store.database import Store
+from telluria.alerts.messages import Message
+from telluria.alerts.wording import compose
+from telluria.models.times import SECOND_US, format_time
+from telluria.monitor.alerting import records
+from telluria.monitor.alerting.actions import silences_at
+from telluria.monitor.store.database import Store
 
 
 @dataclass(frozen=True)

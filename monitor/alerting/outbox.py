@@ -9,14 +9,14 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import replace
 
-from alerts.lifecycle import Alert, Changes
-from alerts.messages import Message
-from alerts.routing import Silence, silenced, wants
-from monitor.alerting import records
-from monitor.alerting.actions import silences_at
-from monitor.alerting.settings import Recipient
-from monitor.config import Config
-from monitor.store.database import Store
+from telluria.alerts.lifecycle import Alert, Changes
+from telluria.alerts.messages import Message
+from telluria.alerts.routing import Silence, silenced, wants
+from telluria.monitor.alerting import records
+from telluria.monitor.alerting.actions import silences_at
+from telluria.monitor.alerting.settings import Recipient
+from telluria.monitor.config import Config
+from telluria.monitor.store.database import Store
 
 
 def queue(store: Store, recipient: str, identifier: str, purpose: str, alert: str, now_us: int) -> None:

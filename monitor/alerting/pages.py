@@ -9,18 +9,18 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
-from alerts.cap import MEDIA_TYPE, atom_feed
-from alerts.channels import as_html
-from alerts.phrases import Language, one_line, say
-from alerts.wording import compose, headline
-from models.errors import InputError
-from models.times import DAY_US
-from monitor.alerting import actions, listing, parcels, records
-from monitor.alerting.bulletins import find_bulletin
-from monitor.alerting.settings import revealed_token
-from monitor.config import Config
-from monitor.store.database import Store
-from monitor.web.rendering import render
+from telluria.alerts.cap import MEDIA_TYPE, atom_feed
+from telluria.alerts.channels import as_html
+from telluria.alerts.phrases import Language, one_line, say
+from telluria.alerts.wording import compose, headline
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US
+from telluria.monitor.alerting import actions, listing, parcels, records
+from telluria.monitor.alerting.bulletins import find_bulletin
+from telluria.monitor.alerting.settings import revealed_token
+from telluria.monitor.config import Config
+from telluria.monitor.store.database import Store
+from telluria.monitor.web.rendering import render
 
 _FEED_US = 30 * DAY_US
 _RECENT = 25

@@ -8,19 +8,19 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from alerts.areas import Area
-from alerts.bulletin import Bulletin, compose_bulletin
-from alerts.channels import Channel, Chat, Email, Parcel, Webhook
-from alerts.messages import Message
-from alerts.phrases import Language, one_line, say
-from alerts.probability import Outlook
-from alerts.wording import Text, compose, compose_digest
-from monitor.alerting import records
-from monitor.alerting.settings import Recipient, web_address
-from monitor.config import Config
-from monitor.forecasting.archive import load_issue
-from monitor.settings import reveal
-from monitor.store.database import Store
+from telluria.alerts.areas import Area
+from telluria.alerts.bulletin import Bulletin, compose_bulletin
+from telluria.alerts.channels import Channel, Chat, Email, Parcel, Webhook
+from telluria.alerts.messages import Message
+from telluria.alerts.phrases import Language, one_line, say
+from telluria.alerts.probability import Outlook
+from telluria.alerts.wording import Text, compose, compose_digest
+from telluria.monitor.alerting import records
+from telluria.monitor.alerting.settings import Recipient, web_address
+from telluria.monitor.config import Config
+from telluria.monitor.forecasting.archive import load_issue
+from telluria.monitor.settings import reveal
+from telluria.monitor.store.database import Store
 
 _COLOURS = {"notice": "#6b7280", "elevated": "#d97706", "high": "#dc2626"}
 _drawing = threading.Lock()  # matplotlib is not safe in threads
@@ -54,7 +54,7 @@ def _drawn(draw: Callable[[], bytes]) -> bytes | None:
 
 @lru_cache(maxsize=64)
 def _area_png(area: Area, colour: str, simulated: bool, language: Language) -> bytes:
-    from monitor.plots.alerts import area_map
+    from telluria.monitor.plots.alerts import area_map
 
     return area_map(area, colour, simulated, language)
 
@@ -101,7 +101,7 @@ def digest_parcel(config: Config, language: Language, missed: Sequence[Sequence[
 
 @lru_cache(maxsize=2)
 def _bulletin_png(directory: Path, bulletin: Bulletin) -> bytes:
-    from monitor.plots.alerts import bulletin_maps
+    from telluria.monitor.plots.alerts import bulletin_maps
 
     assert bulletin.chance
     with Store(directory) as store:

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from alerts.cap import Issuer, cap_document
-from alerts.lifecycle import Alert, Changes
-from alerts.messages import WORSENING, Finding, Message, Status
-from alerts.wording import compose
-from monitor.config import Config
-from monitor.store.database import Store
+from telluria.alerts.cap import Issuer, cap_document
+from telluria.alerts.lifecycle import Alert, Changes
+from telluria.alerts.messages import WORSENING, Finding, Message, Status
+from telluria.alerts.wording import compose
+from telluria.monitor.config import Config
+from telluria.monitor.store.database import Store
 
 RELEASED = "approval IN ('', 'approved')"
 # Conditions on alert_messages: what an authority may read, and each open alert's latest message.

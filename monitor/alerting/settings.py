@@ -8,14 +8,14 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, SecretStr, StringConstraints, model_validator
 
-from alerts.messages import Level
-from alerts.phrases import Language
-from alerts.places import District, Name
-from alerts.probability import MAGNITUDE, ProbabilityPolicy
-from alerts.routing import Role, Route
-from models.errors import InputError
-from models.geography import Box
-from monitor.settings import Duration, Interval, Section, default, reveal
+from telluria.alerts.messages import Level
+from telluria.alerts.phrases import Language
+from telluria.alerts.places import District, Name
+from telluria.alerts.probability import MAGNITUDE, ProbabilityPolicy
+from telluria.alerts.routing import Role, Route
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.monitor.settings import Duration, Interval, Section, default, reveal
 
 SHORTEST_TOKEN = 16
 _POLICY = ProbabilityPolicy()

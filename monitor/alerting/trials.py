@@ -7,19 +7,19 @@ from functools import partial
 
 from pydantic import SecretStr
 
-from alerts.areas import Area
-from alerts.channels import DeliveryError
-from alerts.phrases import one_line
-from alerts.places import districts_in
-from models.errors import InputError
-from monitor.alerting.actions import present_us
-from monitor.alerting.delivery import beat
-from monitor.alerting.parcels import channel_of, trial_parcel
-from monitor.alerting.records import audit
-from monitor.alerting.settings import Recipient, revealed_token
-from monitor.config import Config
-from monitor.features import Check
-from monitor.store.database import Store
+from telluria.alerts.areas import Area
+from telluria.alerts.channels import DeliveryError
+from telluria.alerts.phrases import one_line
+from telluria.alerts.places import districts_in
+from telluria.models.errors import InputError
+from telluria.monitor.alerting.actions import present_us
+from telluria.monitor.alerting.delivery import beat
+from telluria.monitor.alerting.parcels import channel_of, trial_parcel
+from telluria.monitor.alerting.records import audit
+from telluria.monitor.alerting.settings import Recipient, revealed_token
+from telluria.monitor.config import Config
+from telluria.monitor.features import Check
+from telluria.monitor.store.database import Store
 
 
 def _attempt(subject: str, work: Callable[[], str]) -> Check:

@@ -6,23 +6,23 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from alerts.advisory import NOTICE_US, notice, survey_witnesses
-from alerts.areas import Area
-from alerts.lifecycle import Changes, follow_areas, follow_conditions
-from alerts.messages import Chance, Finding, Level, Problem
-from alerts.phrases import PHRASES
-from alerts.places import Name
-from alerts.probability import survey_outlook
-from models.times import DAY_US
-from monitor.alerting import evidence, records
-from monitor.alerting.outbox import dispatch
-from monitor.config import Config
-from monitor.features import Job, Task
-from monitor.store.database import Store
-from monitor.store.stations import all_stations
+from telluria.alerts.advisory import NOTICE_US, notice, survey_witnesses
+from telluria.alerts.areas import Area
+from telluria.alerts.lifecycle import Changes, follow_areas, follow_conditions
+from telluria.alerts.messages import Chance, Finding, Level, Problem
+from telluria.alerts.phrases import PHRASES
+from telluria.alerts.places import Name
+from telluria.alerts.probability import survey_outlook
+from telluria.models.times import DAY_US
+from telluria.monitor.alerting import evidence, records
+from telluria.monitor.alerting.outbox import dispatch
+from telluria.monitor.config import Config
+from telluria.monitor.features import Job, Task
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import all_stations
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 Watch = Callable[[Store, Config, int], Changes]
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from models.errors import InputError
-from models.times import parse_duration
-from monitor.cli.options import Directory, Json, new_app
-from monitor.output import note, print_json, write_csv
+from telluria.models.errors import InputError
+from telluria.models.times import parse_duration
+from telluria.monitor.cli.options import Directory, Json, new_app
+from telluria.monitor.output import note, print_json, write_csv
 
 if TYPE_CHECKING:
-    from monitor.config import Config
-    from monitor.store.database import Store
+    from telluria.monitor.config import Config
+    from telluria.monitor.store.database import Store
 
 app = new_app()
 
@@ -42,8 +42,8 @@ def alerts(context: typer.Context, directory: Directory) -> None:
 
 @contextmanager
 def _monitor(context: typer.Context) -> Iterator[tuple["Store", "Config"]]:
-    from monitor.config import load_config
-    from monitor.store.database import Store
+    from telluria.monitor.config import load_config
+    from telluria.monitor.store.database import Store
 
     config = load_config(context.obj)
     with Store(config.directory) as store:
@@ -58,7 +58,7 @@ def _table(key: str, columns: Sequence[str], rows: list[dict[str, Any]], as_json
 
 
 def _language(name: str) -> Any:
-    from alerts.phrases import LANGUAGES
+    from telluria.alerts.phrases import LANGUAGES
 
     if name not in LANGUAGES:
         raise InputError(f"there is no language {name!r}; choose {' or '.join(LANGUAGES)}")
@@ -72,7 +72,7 @@ def list_alerts(
     as_json: Json = False,
 ) -> None:
     """List the open alerts."""
-    from monitor.alerting.listing import entries
+    from telluria.monitor.alerting.listing import entries
 
     with _monitor(context) as (store, _), store.snapshot():
         found = entries(store, "1" if everything else "closed = ''")
@@ -82,8 +82,8 @@ def list_alerts(
 @app.command()
 def show(context: typer.Context, alert: AlertName, language: Language = "en") -> None:
     """Print an alert's latest message as its recipients read it."""
-    from alerts.wording import compose
-    from monitor.alerting import actions, records
+    from telluria.alerts.wording import compose
+    from telluria.monitor.alerting import actions, records
 
     with _monitor(context) as (store, config):
         latest = records.message(store, actions.find_alert(store, alert)["latest"])
@@ -94,7 +94,7 @@ def show(context: typer.Context, alert: AlertName, language: Language = "en") ->
 @app.command()
 def ack(context: typer.Context, alert: AlertName, by: By = None) -> None:
     """Acknowledge an alert, so that it is not escalated."""
-    from monitor.alerting.actions import acknowledge
+    from telluria.monitor.alerting.actions import acknowledge
 
     with _monitor(context) as (store, _):
         acknowledge(store, alert, by or getpass.getuser())
@@ -104,7 +104,7 @@ def ack(context: typer.Context, alert: AlertName, by: By = None) -> None:
 @app.command()
 def approve(context: typer.Context, alert: AlertName, by: By = None, reason: Reason = "") -> None:
     """Release an alert to the authorities."""
-    from monitor.alerting.actions import decide
+    from telluria.monitor.alerting.actions import decide
 
     with _monitor(context) as (store, _):
         decide(store, alert, True, by or getpass.getuser(), reason)
@@ -114,7 +114,7 @@ def approve(context: typer.Context, alert: AlertName, by: By = None, reason: Rea
 @app.command()
 def reject(context: typer.Context, alert: AlertName, by: By = None, reason: Reason = "") -> None:
     """Keep an alert from the authorities. If it gets worse, the analysts are asked again."""
-    from monitor.alerting.actions import decide
+    from telluria.monitor.alerting.actions import decide
 
     with _monitor(context) as (store, _):
         decide(store, alert, False, by or getpass.getuser(), reason)
@@ -138,8 +138,8 @@ def silence(
     as_json: Json = False,
 ) -> None:
     """Hold back messages for a time, and list the silences. What is still in force is sent afterwards."""
-    from alerts.routing import Silence
-    from monitor.alerting import actions, listing
+    from telluria.alerts.routing import Silence
+    from telluria.monitor.alerting import actions, listing
 
     wanted = Silence(kind, alert, station, area, recipient)
     if span is None and wanted != Silence():
@@ -160,7 +160,7 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Print the audit trail: every change, decision and delivery."""
-    from monitor.alerting import actions, listing
+    from telluria.monitor.alerting import actions, listing
 
     with _monitor(context) as (store, _):
         rows = listing.trail(store, alert and actions.find_alert(store, alert)["id"])
@@ -175,7 +175,7 @@ def test(
     names: Annotated[list[str] | None, typer.Argument(metavar="[RECIPIENT]...", help="Default: all.")] = None,
 ) -> None:
     """Send a message marked as a test, now, and say what happened."""
-    from monitor.alerting.trials import send_trials
+    from telluria.monitor.alerting.trials import send_trials
 
     with _monitor(context) as (store, config):
         results = send_trials(store, config, names or (), getpass.getuser())
@@ -192,9 +192,9 @@ def bulletin(
     language: Language = "en",
 ) -> None:
     """Write the latest weekly bulletin, with its maps inside."""
-    from alerts.channels import as_html
-    from monitor.alerting.bulletins import find_bulletin
-    from monitor.alerting.parcels import bulletin_parcel
+    from telluria.alerts.channels import as_html
+    from telluria.monitor.alerting.bulletins import find_bulletin
+    from telluria.monitor.alerting.parcels import bulletin_parcel
 
     with _monitor(context) as (store, config):
         if (latest := find_bulletin(store)) is None:

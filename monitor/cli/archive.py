@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from models.errors import InputError
-from models.times import format_time, parse_time
-from monitor.cli.options import Directory, Json, new_app
-from monitor.output import iso_times, note, print_json, write_csv
+from telluria.models.errors import InputError
+from telluria.models.times import format_time, parse_time
+from telluria.monitor.cli.options import Directory, Json, new_app
+from telluria.monitor.output import iso_times, note, print_json, write_csv
 
 app = new_app()
 
@@ -34,10 +34,10 @@ def archive(
     """List the issued forecasts, verify their hash chain, or recompute one from what was known then."""
     import numpy as np
 
-    from monitor.forecasting.archive import load_issue, verify
-    from monitor.forecasting.issuing import recompute
-    from monitor.forecasting.readers import latest
-    from monitor.store.database import open_store
+    from telluria.monitor.forecasting.archive import load_issue, verify
+    from telluria.monitor.forecasting.issuing import recompute
+    from telluria.monitor.forecasting.readers import latest
+    from telluria.monitor.store.database import open_store
 
     with open_store(directory) as store, store.snapshot():
         if store.simulated:

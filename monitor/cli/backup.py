@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import Directory, new_app
-from monitor.output import note
+from telluria.monitor.cli.options import Directory, new_app
+from telluria.monitor.output import note
 
 app = new_app()
 
@@ -16,8 +16,8 @@ def backup(
     directory: Directory, file: Annotated[Path, typer.Argument(help="The zip file to write.")]
 ) -> None:
     """Save a monitor to one file. It may be running; a cluster's state in Kafka is included."""
-    from monitor.backup import back_up
-    from monitor.config import load_config
+    from telluria.monitor.backup import back_up
+    from telluria.monitor.config import load_config
 
     back_up(load_config(directory), file)
     note(f"Saved {directory} to {file} ({file.stat().st_size / 1e6:,.1f} MB).")

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from monitor.cli.inputs import load_catalog, reads_tables
-from monitor.cli.options import BoxText, RegionName, chosen_region, new_app
-from monitor.output import note
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.options import BoxText, RegionName, chosen_region, new_app
+from telluria.monitor.output import note
 
 app = new_app()
 
@@ -27,7 +27,7 @@ def catalog(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Read earthquake catalogues into one clean table: earthquakes only, each once, in UTC and by time."""
-    from monitor.catalog_table import write_catalog
+    from telluria.monitor.catalog_table import write_catalog
 
     inside = chosen_region(region, box).box if region or box else None
     events = load_catalog(files, reading)

@@ -1,7 +1,7 @@
 """`telluria check`."""
 
-from models.errors import InputError
-from monitor.cli.options import Directory, Json, new_app
+from telluria.models.errors import InputError
+from telluria.monitor.cli.options import Directory, Json, new_app
 
 app = new_app()
 
@@ -12,10 +12,10 @@ def check(directory: Directory, as_json: Json = False) -> None:
     from concurrent.futures import ThreadPoolExecutor
     from dataclasses import asdict
 
-    from monitor.config import load_config
-    from monitor.features import Check, Feature, features
-    from monitor.output import print_json
-    from monitor.store.database import CONFIG_FILE
+    from telluria.monitor.config import load_config
+    from telluria.monitor.features import Check, Feature, features
+    from telluria.monitor.output import print_json
+    from telluria.monitor.store.database import CONFIG_FILE
 
     config = load_config(directory)
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import new_app
-from monitor.output import note
+from telluria.monitor.cli.options import new_app
+from telluria.monitor.output import note
 
 app = new_app()
 
@@ -14,7 +14,7 @@ app = new_app()
 @app.command()
 def dashboards(folder: Annotated[Path, typer.Argument(help="Grafana's provisioning folder.")]) -> None:
     """Write Grafana's data source and dashboards. They hold no secret."""
-    from monitor.publishing.dashboards import provision
+    from telluria.monitor.publishing.dashboards import provision
 
     note(f"Wrote {len(provision(folder))} files under {folder}.")
     note("Give Grafana TELLURIA_INFLUXDB_URL, TELLURIA_INFLUXDB_BUCKET and TELLURIA_INFLUXDB_TOKEN.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import new_app
+from telluria.monitor.cli.options import new_app
 
 app = new_app()
 
@@ -23,11 +23,11 @@ def demo(
     ] = None,
 ) -> None:
     """Watch a simulated Taiwan network: its history, then live at speed. It can be stopped and run again."""
-    from monitor.hub.running import start_log
-    from monitor.output import note
-    from monitor.simulation import demo
-    from monitor.simulation.blocks import SimulatedBlocks
-    from monitor.simulation.history import require_no_failed_job
+    from telluria.monitor.hub.running import start_log
+    from telluria.monitor.output import note
+    from telluria.monitor.simulation import demo
+    from telluria.monitor.simulation.blocks import SimulatedBlocks
+    from telluria.monitor.simulation.history import require_no_failed_job
 
     config = demo.prepare(directory)
     start_log()

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from models.times import DAY_US, format_time
-from monitor.cli.inputs import load_catalog, reads_tables
-from monitor.cli.options import BoxText, Json, Plot, RegionName, chosen_region, new_app, parse_period
-from monitor.output import iso_times, note, print_json, write_csv
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, format_time
+from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, chosen_region, new_app, parse_period
+from telluria.monitor.output import iso_times, note, print_json, write_csv
 
 app = new_app()
 
@@ -57,13 +57,13 @@ def etas(
     import math
     from dataclasses import asdict
 
-    from models.seismicity.completeness import b_stability, usable_mc
-    from models.seismicity.etas.declustering import decluster
-    from models.seismicity.etas.fitting import Options, fit_etas
-    from models.seismicity.etas.likelihood import score
-    from models.seismicity.etas.plane import area_km2
-    from monitor.forecasting.catalog_files import covered
-    from monitor.forecasting.reports import etas_text
+    from telluria.models.seismicity.completeness import b_stability, usable_mc
+    from telluria.models.seismicity.etas.declustering import decluster
+    from telluria.models.seismicity.etas.fitting import Options, fit_etas
+    from telluria.models.seismicity.etas.likelihood import score
+    from telluria.models.seismicity.etas.plane import area_km2
+    from telluria.monitor.forecasting.catalog_files import covered
+    from telluria.monitor.forecasting.reports import etas_text
 
     area, trained = chosen_region(region, box), parse_period(train)
     tested = parse_period(test) if test else None
@@ -126,7 +126,7 @@ def etas(
             with declustered.open("wb") as out:
                 write_csv(table, [table], out)
         if plot:
-            from monitor.plots.forecasts import draw_etas
+            from telluria.monitor.plots.forecasts import draw_etas
 
             draw_etas(model, events, chance, plot)
     if json:

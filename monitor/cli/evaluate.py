@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from models.times import DAY_US, YEAR_US, parse_duration
-from monitor.cli.inputs import reads_tables
-from monitor.cli.options import BoxText, Json, Plot, RegionName, chosen_region, new_app, parse_period
-from monitor.cli.station_options import Completeness, Positions
-from monitor.output import print_json, progress
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, YEAR_US, parse_duration
+from telluria.monitor.cli.inputs import reads_tables
+from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, chosen_region, new_app, parse_period
+from telluria.monitor.cli.station_options import Completeness, Positions
+from telluria.monitor.output import print_json, progress
 
 app = new_app()
 
@@ -49,18 +49,18 @@ def evaluate(
     """Walk forward through a catalogue: forecast each day from its past, and score forecasts and alerts."""
     from itertools import chain
 
-    from alerts.backtest import describe_report
-    from models.forecast.maps import MAGNITUDES
-    from models.forecast.scoring import TEST_DAYS, Scoreboard
-    from models.forecast.walk_forward import walk_forward
-    from models.seismicity.catalog import Catalog
-    from monitor.forecasting.backtest import back_test
-    from monitor.forecasting.catalog_files import covered, known_from_files
-    from monitor.forecasting.formats import parse_horizon
-    from monitor.forecasting.reports import skill_text
-    from monitor.forecasting.settings import ForecastSettings
-    from monitor.stations.files import positions_of
-    from monitor.stations.tables import read_states
+    from telluria.alerts.backtest import describe_report
+    from telluria.models.forecast.maps import MAGNITUDES
+    from telluria.models.forecast.scoring import TEST_DAYS, Scoreboard
+    from telluria.models.forecast.walk_forward import walk_forward
+    from telluria.models.seismicity.catalog import Catalog
+    from telluria.monitor.forecasting.backtest import back_test
+    from telluria.monitor.forecasting.catalog_files import covered, known_from_files
+    from telluria.monitor.forecasting.formats import parse_horizon
+    from telluria.monitor.forecasting.reports import skill_text
+    from telluria.monitor.forecasting.settings import ForecastSettings
+    from telluria.monitor.stations.files import positions_of
+    from telluria.monitor.stations.tables import read_states
 
     area, horizon_days, refit_us = chosen_region(region, box), parse_horizon(horizon), parse_duration(refit)
     if horizon_days % 1 or refit_us < DAY_US:
@@ -105,7 +105,7 @@ def evaluate(
         board = Scoreboard(magnitude, horizon_days)
         report = back_test(chain([first], forecasts), catalog, area, period, board, stations, show)
     if plot:
-        from monitor.plots.forecasts import draw_skill
+        from telluria.monitor.plots.forecasts import draw_skill
 
         draw_skill(report, plot)
     if json:

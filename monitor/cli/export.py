@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from models.errors import InputError
-from models.times import parse_duration, parse_time
-from monitor.cli.options import Directory, Stations, new_app
+from telluria.models.errors import InputError
+from telluria.models.times import parse_duration, parse_time
+from telluria.monitor.cli.options import Directory, Stations, new_app
 
 app = new_app()
 _APPLIES_TO = {
@@ -46,11 +46,11 @@ def export(
     ] = None,
 ) -> None:
     """Write what the monitor has stored. It may be running meanwhile."""
-    from models.geoelectric.blocks import blocks_in
-    from monitor.config import load_config
-    from monitor.features import ExportOptions, features
-    from monitor.output import note
-    from monitor.store.database import EARLIEST_US, LATEST_US, Store
+    from telluria.models.geoelectric.blocks import blocks_in
+    from telluria.monitor.config import load_config
+    from telluria.monitor.features import ExportOptions, features
+    from telluria.monitor.output import note
+    from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
     config = load_config(directory)
     exports = {name: write for feature in features() for name, write in feature.exports.items()}

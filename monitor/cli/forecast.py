@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from models.times import DAY_US, format_time, parse_time
-from monitor.cli.inputs import reads_tables
-from monitor.cli.options import BoxText, Plot, RegionName, chosen_region, new_app
-from monitor.cli.station_options import Completeness
-from monitor.output import note
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, format_time, parse_time
+from telluria.monitor.cli.inputs import reads_tables
+from telluria.monitor.cli.options import BoxText, Plot, RegionName, chosen_region, new_app
+from telluria.monitor.cli.station_options import Completeness
+from telluria.monitor.output import note
 
 app = new_app()
 
@@ -42,12 +42,12 @@ def forecast(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Map the rate and probability of earthquakes, and of shaking, on a 0.1-degree grid."""
-    from models.forecast.intensity import alves_background
-    from models.forecast.issuing import issue
-    from models.forecast.training import TRAINING_US, train
-    from monitor.forecasting.catalog_files import known_from_files
-    from monitor.forecasting.formats import check_request, parse_horizon, write_forecast
-    from monitor.forecasting.settings import mw_offset
+    from telluria.models.forecast.intensity import alves_background
+    from telluria.models.forecast.issuing import issue
+    from telluria.models.forecast.training import TRAINING_US, train
+    from telluria.monitor.forecasting.catalog_files import known_from_files
+    from telluria.monitor.forecasting.formats import check_request, parse_horizon, write_forecast
+    from telluria.monitor.forecasting.settings import mw_offset
 
     area, horizon_days = chosen_region(region, box), parse_horizon(horizon)
     check_request(format, magnitude)
@@ -64,7 +64,7 @@ def forecast(
         else {}
     )
     if plot:
-        from monitor.plots.forecasts import draw_forecast
+        from telluria.monitor.plots.forecasts import draw_forecast
 
         draw_forecast(issued, horizon_days, magnitude, area.scale, plot)
     write_forecast(issued, horizon_days, magnitude, format, {"scale": area.scale, "basis": basis}, more)

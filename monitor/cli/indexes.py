@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from models.times import parse_duration
-from monitor.cli.inputs import reads_waveforms
-from monitor.cli.options import Plot, new_app
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import parse_duration
+from telluria.monitor.cli.inputs import reads_waveforms
+from telluria.monitor.cli.options import Plot, new_app
 
 app = new_app()
 
@@ -40,12 +40,12 @@ def indexes(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Compute C, V, S and K of each channel, on windows aligned to 1970. An invalid window has none."""
-    from models.geoelectric.blocks import blocks_in
-    from models.geoelectric.dipoles import Dipoles
-    from models.geoelectric.windows import Windows
-    from monitor.output import note, write_csv
-    from monitor.worker.files import INDEX_HEADER, index_columns, read_blocks, stream_windows
-    from monitor.worker.settings import StationSettings
+    from telluria.models.geoelectric.blocks import blocks_in
+    from telluria.models.geoelectric.dipoles import Dipoles
+    from telluria.models.geoelectric.windows import Windows
+    from telluria.monitor.output import note, write_csv
+    from telluria.monitor.worker.files import INDEX_HEADER, index_columns, read_blocks, stream_windows
+    from telluria.monitor.worker.settings import StationSettings
 
     length_us = parse_duration(window)
     blocks_in(length_us)
@@ -58,7 +58,7 @@ def indexes(
         raise InputError("the files hold no samples")
     network = [(code, run) for code in sorted(parts) for run in Windows.runs(parts[code])]
     if plot:
-        from monitor.plots.indexes import plot_indexes
+        from telluria.monitor.plots.indexes import plot_indexes
 
         plot_indexes(network, plot)
     write_csv(INDEX_HEADER, (index_columns(code, windows) for code, windows in network))

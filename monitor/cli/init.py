@@ -1,7 +1,7 @@
 """`telluria init`."""
 
-from models.errors import InputError
-from monitor.cli.options import BoxText, Directory, RegionName, chosen_region, new_app
+from telluria.models.errors import InputError
+from telluria.monitor.cli.options import BoxText, Directory, RegionName, chosen_region, new_app
 
 app = new_app()
 
@@ -9,10 +9,10 @@ app = new_app()
 @app.command()
 def init(directory: Directory, region: RegionName = None, box: BoxText = None) -> None:
     """Write DIR/telluria.toml, with every setting explained."""
-    from monitor.config import parse_config
-    from monitor.output import note
-    from monitor.store.database import CONFIG_FILE
-    from monitor.template import config_template
+    from telluria.monitor.config import parse_config
+    from telluria.monitor.output import note
+    from telluria.monitor.store.database import CONFIG_FILE
+    from telluria.monitor.template import config_template
 
     text = config_template(chosen_region(region, box), with_box=box is not None)
     parse_config(text, directory)

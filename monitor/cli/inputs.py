@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ingest.files.options import DEFAULT, EVERY_STATION, ReadOptions
-from models.errors import InputError
-from models.times import parse_duration, parse_time
-from monitor.output import note
+from telluria.ingest.files.options import DEFAULT, EVERY_STATION, ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import parse_duration, parse_time
+from telluria.monitor.output import note
 
 if TYPE_CHECKING:
-    from models.seismicity.catalog import Catalog
+    from telluria.models.seismicity.catalog import Catalog
 
 Command = Callable[..., None]
 _ROLES = (
@@ -69,7 +69,7 @@ def _channels(text: str) -> tuple[str, tuple[str, str]]:
 
 
 def _reading(given: dict[str, Any]) -> ReadOptions:
-    from monitor.regions import LATER_STATIONS, PRESETS
+    from telluria.monitor.regions import LATER_STATIONS, PRESETS
 
     def parsed(name: str, parse: Callable[[str], Any]) -> Any:
         return parse(given[name]) if given.get(name) else None
@@ -132,7 +132,7 @@ reads_waveforms = _adding(_TABLE_OPTIONS + _WAVEFORM_OPTIONS)
 
 def load_catalog(paths: Path | Iterable[Path], options: ReadOptions = DEFAULT) -> "Catalog":
     """The earthquakes of files and folders, each once. What was left out is noted on standard error."""
-    from ingest.catalogs.files import read_catalogs
+    from telluria.ingest.catalogs.files import read_catalogs
 
     reading = read_catalogs([paths] if isinstance(paths, Path) else paths, options)
     for text in reading.notes:

@@ -4,10 +4,19 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from monitor.cli.inputs import load_catalog, reads_tables
-from monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app, parse_period
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.options import (
+    BoxText,
+    Json,
+    Plot,
+    RegionName,
+    Seed,
+    chosen_region,
+    new_app,
+    parse_period,
+)
 
 app = new_app()
 
@@ -40,8 +49,8 @@ def magnitude_test(
     """Test whether magnitudes depend on their triggers', with pairs weighted by stochastic declustering."""
     import numpy as np
 
-    from models.studies.magnitudes import study
-    from monitor.studies.showing import show
+    from telluria.models.studies.magnitudes import study
+    from telluria.monitor.studies.showing import show
 
     area, levels = chosen_region(region, box), _thresholds(thresholds) if thresholds else []
     start_us, end_us = parse_period(period) if period else (None, None)

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from models.errors import InputError
+from telluria.models.errors import InputError
 
 COMMANDS = {
     "Run a monitor": {
@@ -83,7 +83,7 @@ def _dispatch(name: str, arguments: list[str]) -> None:
     elif any(name in group for group in COMMANDS.values()):
         import typer
 
-        module = importlib.import_module(f"monitor.cli.{name.replace('-', '_')}")
+        module = importlib.import_module(f"telluria.monitor.cli.{name.replace('-', '_')}")
         command = typer.main.get_command(module.app)
         command.callback = command.callback and _with_finite_numbers(command.callback)
         command(arguments, prog_name=f"telluria {name}")

@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from models.times import format_time, parse_time
-from monitor.cli.inputs import load_catalog, reads_tables
-from monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import format_time, parse_time
+from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
 
 app = new_app()
 
@@ -37,9 +37,9 @@ def next_event(
     """
     import numpy as np
 
-    from models.forecast.coverage import plausible_silence_us
-    from models.studies.next_event import study
-    from monitor.studies.showing import show
+    from telluria.models.forecast.coverage import plausible_silence_us
+    from telluria.models.studies.next_event import study
+    from telluria.monitor.studies.showing import show
 
     area = chosen_region(region, box)
     events = load_catalog(catalog, reading).between(parse_time(since) if since else None, None)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from models.errors import InputError
-from models.times import parse_time
+from telluria.models.errors import InputError
+from telluria.models.times import parse_time
 
 if TYPE_CHECKING:
-    from monitor.regions import Region
+    from telluria.monitor.regions import Region
 
 
 def _drawable(path: Path | None) -> Path | None:
@@ -61,7 +61,7 @@ def chosen_region(name: str | None, box: str | None) -> "Region":
     """The region of `--region` or `--box`. With both, the box has the preset's magnitudes and stations."""
     from dataclasses import replace
 
-    from monitor.regions import parse_box, preset, region_of
+    from telluria.monitor.regions import parse_box, preset, region_of
 
     if box is None:
         if name is None:

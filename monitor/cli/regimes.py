@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from monitor.cli.inputs import load_catalog, reads_tables
-from monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
 
 app = new_app()
 
@@ -48,15 +48,15 @@ def regimes(
     """Fit Gaussians, mixtures and hidden Markov models to annual maximum magnitudes, and choose by BIC."""
     import numpy as np
 
-    from monitor.regions import parse_box
+    from telluria.monitor.regions import parse_box
 
     area, span = chosen_region(region, box), _years(years) if years else None
     named = (text.rpartition("=") for text in segment or ())
     segments = {name.strip() or edges: parse_box(edges) for name, _, edges in named} or area.segments
     events = load_catalog(catalog, reading)
 
-    from models.studies.regimes import study
-    from monitor.studies.showing import show
+    from telluria.models.studies.regimes import study
+    from telluria.monitor.studies.showing import show
 
     report = study.regimes(
         events, area.box, span or study.whole_years(events), segments, np.random.default_rng(seed), decluster

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from models.times import format_time, parse_time
-from monitor.cli.inputs import load_catalog, reads_waveforms
-from monitor.cli.options import Directory, ListCommand, new_app
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import format_time, parse_time
+from telluria.monitor.cli.inputs import load_catalog, reads_waveforms
+from telluria.monitor.cli.options import Directory, ListCommand, new_app
 
 app = new_app()
 Paths = list[Path] | None
@@ -33,14 +33,14 @@ def replay(
     The replay covers the time of the waveforms. With none, it covers --start to --end, or just the
     catalogue's last moment.
     """
-    from monitor.config import load_config
-    from monitor.feeds.replayed import load_replayed
-    from monitor.hub.hub import Hub
-    from monitor.hub.replay import replay_blocks
-    from monitor.hub.replay_files import replay_files
-    from monitor.hub.running import start_log
-    from monitor.output import note, progress
-    from monitor.simulation.mark import is_simulated
+    from telluria.monitor.config import load_config
+    from telluria.monitor.feeds.replayed import load_replayed
+    from telluria.monitor.hub.hub import Hub
+    from telluria.monitor.hub.replay import replay_blocks
+    from telluria.monitor.hub.replay_files import replay_files
+    from telluria.monitor.hub.running import start_log
+    from telluria.monitor.output import note, progress
+    from telluria.monitor.simulation.mark import is_simulated
 
     config = load_config(directory)
     if not waveforms and not catalog:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from models.times import parse_time
-from monitor.cli.options import Directory, Stations, new_app
+from telluria.models.times import parse_time
+from telluria.monitor.cli.options import Directory, Stations, new_app
 
 app = new_app()
 
@@ -20,12 +20,12 @@ def reprocess(
 
     Stop the monitor first. Posteriors, forecasts and alerts that were issued stay as they were.
     """
-    from models.geoelectric.blocks import BLOCK_US
-    from monitor.config import load_config
-    from monitor.hub import reprocessing
-    from monitor.hub.hub import Hub
-    from monitor.output import note
-    from monitor.store.stations import chosen_stations
+    from telluria.models.geoelectric.blocks import BLOCK_US
+    from telluria.monitor.config import load_config
+    from telluria.monitor.hub import reprocessing
+    from telluria.monitor.hub.hub import Hub
+    from telluria.monitor.output import note
+    from telluria.monitor.store.stations import chosen_stations
 
     since = parse_time(start) // BLOCK_US if start else 0
     with Hub(load_config(directory)) as hub:

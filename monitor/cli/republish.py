@@ -2,8 +2,8 @@
 
 from threading import Event
 
-from monitor.cli.options import Directory, new_app
-from monitor.output import note, progress
+from telluria.monitor.cli.options import Directory, new_app
+from telluria.monitor.output import note, progress
 
 app = new_app()
 
@@ -11,9 +11,9 @@ app = new_app()
 @app.command()
 def republish(directory: Directory) -> None:
     """Delete Telluria's series in InfluxDB, and write them again from the store. The hub may be running."""
-    from monitor.config import load_config
-    from monitor.publishing.publisher import Publisher, open_bucket
-    from monitor.store.database import Store
+    from telluria.monitor.config import load_config
+    from telluria.monitor.publishing.publisher import Publisher, open_bucket
+    from telluria.monitor.store.database import Store
 
     config = load_config(directory)
     with open_bucket(config) as bucket, Store(config.directory) as store, progress("Publishing") as show:

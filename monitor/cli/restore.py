@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import Directory, new_app
-from monitor.output import note
+from telluria.monitor.cli.options import Directory, new_app
+from telluria.monitor.output import note
 
 app = new_app()
 
@@ -16,7 +16,7 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A file from `telluria backup`.")], directory: Directory
 ) -> None:
     """Bring a monitor back into a folder that holds no store. A config that is already there is kept."""
-    from monitor import backup
+    from telluria.monitor import backup
 
     for name in backup.restore(file, directory):
         note(f"Kept the {name} that was already there.")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from models.errors import InputError
-from monitor.cli.options import Directory, new_app
+from telluria.models.errors import InputError
+from telluria.monitor.cli.options import Directory, new_app
 
 app = new_app()
 
@@ -23,15 +23,15 @@ def run(
     directory: Directory, role: Annotated[Role, typer.Option(help="One part of a cluster.")] = Role.all
 ) -> None:
     """Run the monitor until it is stopped with Ctrl-C or SIGTERM."""
-    from monitor.config import load_config
-    from monitor.hub.hub import Hub
-    from monitor.hub.running import run_hub, start_log
-    from monitor.worker.files import wall_clock_us
+    from telluria.monitor.config import load_config
+    from telluria.monitor.hub.hub import Hub
+    from telluria.monitor.hub.running import run_hub, start_log
+    from telluria.monitor.worker.files import wall_clock_us
 
     config = load_config(directory)
     start_log()
     if config.kafka is not None:
-        from monitor.cluster.roles import run_role
+        from telluria.monitor.cluster.roles import run_role
 
         run_role(config, role.value)
     elif role is not Role.all:

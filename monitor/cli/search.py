@@ -3,12 +3,12 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from monitor.cli.inputs import load_catalog, reads_waveforms
-from monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
-from monitor.cli.station_options import Completeness, MethodName, Positions
-from monitor.output import note, print_json, progress
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.monitor.cli.inputs import load_catalog, reads_waveforms
+from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
+from telluria.monitor.cli.station_options import Completeness, MethodName, Positions
+from telluria.monitor.output import note, print_json, progress
 
 app = new_app()
 
@@ -32,12 +32,18 @@ def search(
 
     The station's p-value allows for that choice.
     """
-    from models.geoelectric.blocks import BLOCK_US
-    from models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, grid_search
-    from models.geoelectric.shift_test import discoveries
-    from monitor.stations import reports
-    from monitor.stations.files import every_core, positions_of, report_failures, trials_of, without_storms
-    from monitor.worker.files import blocks_from_files
+    from telluria.models.geoelectric.blocks import BLOCK_US
+    from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, grid_search
+    from telluria.models.geoelectric.shift_test import discoveries
+    from telluria.monitor.stations import reports
+    from telluria.monitor.stations.files import (
+        every_core,
+        positions_of,
+        report_failures,
+        trials_of,
+        without_storms,
+    )
+    from telluria.monitor.worker.files import blocks_from_files
 
     area = chosen_region(region, box)
     earthquakes = load_catalog(catalog, reading)
@@ -72,7 +78,7 @@ def search(
         for (station, found), passed in zip(searches.items(), validated, strict=True)
     ]
     if plot:
-        from monitor.plots.states import draw_search
+        from telluria.monitor.plots.states import draw_search
 
         draw_search(stations, plot)
     if json:

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from models.times import DAY_US, MINUTE_US, YEAR_US, parse_duration, parse_time
-from monitor.cli.inputs import load_catalog, reads_tables
-from monitor.cli.options import BoxText, ListCommand, RegionName, Seed, chosen_region, new_app
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, MINUTE_US, YEAR_US, parse_duration, parse_time
+from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.options import BoxText, ListCommand, RegionName, Seed, chosen_region, new_app
 
 if TYPE_CHECKING:
-    from models.seismicity.catalog import Catalog
-    from models.simulation.scenario import Scenario
+    from telluria.models.seismicity.catalog import Catalog
+    from telluria.models.simulation.scenario import Scenario
 
 app = new_app()
 
@@ -44,7 +44,7 @@ def _period(
     form: Form, start: str | None, duration: str | None, earlier_start_us: int | None
 ) -> tuple[int, int]:
     """Servers start by default so as to end their backlog now, or where they started in an earlier run."""
-    from monitor.worker.files import wall_clock_us
+    from telluria.monitor.worker.files import wall_clock_us
 
     now_us = wall_clock_us() // MINUTE_US * MINUTE_US
     duration_us = parse_duration(duration or _DURATIONS[form])
@@ -67,7 +67,7 @@ def _block_model(scenario: "Scenario", end_us: int, lattice: str) -> "Catalog":
 
     import numpy as np
 
-    from models.studies.block_model import Fault, block_catalog
+    from telluria.models.studies.block_model import Fault, block_catalog
 
     along, _, down = lattice.lower().partition("x")
     if not (along.isdecimal() and down.isdecimal()):
@@ -138,11 +138,11 @@ def simulate(
 
     DIR gets a ready config, and the true states in truth.csv.
     """
-    from models.simulation.scenario import CLEAN, Faults
-    from monitor.config import parse_config
-    from monitor.simulation import folder, simulation
-    from monitor.simulation.networks import scenario_of
-    from monitor.simulation.records import require_rate
+    from telluria.models.simulation.scenario import CLEAN, Faults
+    from telluria.monitor.config import parse_config
+    from telluria.monitor.simulation import folder, simulation
+    from telluria.monitor.simulation.networks import scenario_of
+    from telluria.monitor.simulation.records import require_rate
 
     if (catalog is not None) + (seismicity is Seismicity.blocks) + bool(couple) > 1:
         raise InputError(

@@ -3,12 +3,12 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from monitor.cli.inputs import reads_tables
-from monitor.cli.options import Plot, Seed, new_app
-from monitor.cli.station_options import MethodName
-from monitor.output import iso_times, note, progress, write_csv
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.monitor.cli.inputs import reads_tables
+from telluria.monitor.cli.options import Plot, Seed, new_app
+from telluria.monitor.cli.station_options import MethodName
+from telluria.monitor.output import iso_times, note, progress, write_csv
 
 app = new_app()
 COLUMNS = ("station", "start", "end", "filtered", "smoothed")
@@ -28,13 +28,13 @@ def states(
 
     `filtered` uses the past alone; `smoothed` also looks ahead. Both are empty for an invalid window.
     """
-    from models.geoelectric.states import States
-    from models.geoelectric.station_model import StationModel
-    from models.geoelectric.training import train
-    from models.geoelectric.windows import Windows
-    from monitor.stations.files import every_core, report_failures, without_storms
-    from monitor.stations.reports import describe_model
-    from monitor.stations.tables import read_indexes
+    from telluria.models.geoelectric.states import States
+    from telluria.models.geoelectric.station_model import StationModel
+    from telluria.models.geoelectric.training import train
+    from telluria.models.geoelectric.windows import Windows
+    from telluria.monitor.stations.files import every_core, report_failures, without_storms
+    from telluria.monitor.stations.reports import describe_model
+    from telluria.monitor.stations.tables import read_indexes
 
     def attempt(windows: Windows) -> StationModel | InputError:
         try:
@@ -58,7 +58,7 @@ def states(
             show((len(trained) + len(failures)) / len(series))
     report_failures(failures, len(series))
     if plot:
-        from monitor.plots.states import draw_states
+        from telluria.monitor.plots.states import draw_states
 
         draw_states([(one.station, windows, found) for one, windows, found in trained], plot)
     parts = (

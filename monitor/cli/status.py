@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from models.times import describe_duration
-from monitor.cli.options import Directory, Json, new_app
-from monitor.output import print_json
-from monitor.store.database import open_store
-from monitor.store.lock import hub_is_running
+from telluria.models.times import describe_duration
+from telluria.monitor.cli.options import Directory, Json, new_app
+from telluria.monitor.output import print_json
+from telluria.monitor.store.database import open_store
+from telluria.monitor.store.lock import hub_is_running
 
 app = new_app()
 _NOTHING: dict[str, Any] = {

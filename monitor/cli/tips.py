@@ -3,13 +3,13 @@ from typing import Annotated
 
 import typer
 
-from ingest.files.options import DEFAULT, ReadOptions
-from models.errors import InputError
-from models.times import DAY_US, parse_duration
-from monitor.cli.inputs import load_catalog, reads_waveforms
-from monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
-from monitor.cli.station_options import Positions
-from monitor.store.database import CONFIG_FILE
+from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, parse_duration
+from telluria.monitor.cli.inputs import load_catalog, reads_waveforms
+from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
+from telluria.monitor.cli.station_options import Positions
+from telluria.monitor.store.database import CONFIG_FILE
 
 app = new_app()
 
@@ -49,15 +49,15 @@ def tips(
     """
     import numpy as np
 
-    from models.studies.tips import study
-    from monitor.stations.files import common_period, positions_of, without_storms
-    from monitor.studies.showing import show
+    from telluria.models.studies.tips import study
+    from telluria.monitor.stations.files import common_period, positions_of, without_storms
+    from telluria.monitor.studies.showing import show
 
     alarm_days, step_days = _days(alarm, "--alarm", 1, 365), _days(step, "--step", 30, 3650)
     if (source[0] / CONFIG_FILE).is_file():
-        from monitor.config import load_config
-        from monitor.store.database import Store
-        from monitor.studies.stored import complete_catalog, stored_stations
+        from telluria.monitor.config import load_config
+        from telluria.monitor.store.database import Store
+        from telluria.monitor.studies.stored import complete_catalog, stored_stations
 
         if len(source) > 1 or position:
             raise InputError("a monitor's folder stands alone, and its config gives the positions")
@@ -68,7 +68,7 @@ def tips(
             if not catalog:
                 events, known_us = complete_catalog(store, store.clock_us, magnitude)
     else:
-        from monitor.studies.daily_files import read_days
+        from telluria.monitor.studies.daily_files import read_days
 
         if not catalog:
             raise InputError(f"give --catalog PATH, since {source[0]} is not a monitor's folder")

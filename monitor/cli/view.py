@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import Directory, new_app
+from telluria.monitor.cli.options import Directory, new_app
 
 app = new_app()
 
@@ -17,10 +17,10 @@ def view(
     ] = None,
 ) -> None:
     """Show a monitor's pages as of its last moment, such as the end of a replay. No job runs."""
-    from monitor.config import load_config
-    from monitor.hub.running import Supervisor, start_log
-    from monitor.web.listening import listen
-    from monitor.web.server import serve
+    from telluria.monitor.config import load_config
+    from telluria.monitor.hub.running import Supervisor, start_log
+    from telluria.monitor.web.listening import listen
+    from telluria.monitor.web.server import serve
 
     config = load_config(directory)
     start_log()

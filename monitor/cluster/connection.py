@@ -10,11 +10,11 @@ from typing import Any
 
 from kafka.errors import KafkaError
 
-from ingest.kafka.broker import Broker
-from models.errors import InputError
-from monitor.cluster.settings import KafkaSettings
-from monitor.config import Config
-from monitor.settings import reveal
+from telluria.ingest.kafka.broker import Broker
+from telluria.models.errors import InputError
+from telluria.monitor.cluster.settings import KafkaSettings
+from telluria.monitor.config import Config
+from telluria.monitor.settings import reveal
 
 log = logging.getLogger("telluria")
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from models.errors import InputError
-from models.times import HOUR_US, describe_duration
-from monitor.config import Config
-from monitor.features import Check, Feature, Problem
-from monitor.store.database import Store
+from telluria.models.errors import InputError
+from telluria.models.times import HOUR_US, describe_duration
+from telluria.monitor.config import Config
+from telluria.monitor.features import Check, Feature, Problem
+from telluria.monitor.store.database import Store
 
 LINK = "Kafka"
 LAG = "kafka:lag"  # the fact that the hub keeps: each partition's lag, and the count of dead letters
@@ -30,7 +30,7 @@ def _checks(config: Config) -> Iterator[Check]:
         return
     from kafka.errors import KafkaError
 
-    from monitor.cluster.connection import broker_of
+    from telluria.monitor.cluster.connection import broker_of
 
     try:
         topics = broker_of(config).topics()

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ingest.kafka.broker import CURSORS, PACKETS, RESULTS, Broker, Sender, Topic, latest_values
-from ingest.kafka.messages import Corrupt, Kind, encode_packets, frame, unframe
-from ingest.live.updates import CatalogUpdate
-from ingest.packets import Packet
-from monitor.worker.files import wall_clock_us
+from telluria.ingest.kafka.broker import CURSORS, PACKETS, RESULTS, Broker, Sender, Topic, latest_values
+from telluria.ingest.kafka.messages import Corrupt, Kind, encode_packets, frame, unframe
+from telluria.ingest.live.updates import CatalogUpdate
+from telluria.ingest.packets import Packet
+from telluria.monitor.worker.files import wall_clock_us
 
 log = logging.getLogger("telluria")
 

@@ -6,12 +6,12 @@ from kafka import KafkaAdminClient
 from kafka.admin import OffsetSpec
 from kafka.errors import CoordinatorNotAvailableError
 
-from ingest.kafka.broker import DEAD_LETTERS, PACKETS, RESULTS, Topic
-from models.times import SECOND_US
-from monitor.cluster.connection import broker_of, kafka_settings, persist
-from monitor.cluster.feature import LAG, LINK
-from monitor.cluster.results import position
-from monitor.features import Live
+from telluria.ingest.kafka.broker import DEAD_LETTERS, PACKETS, RESULTS, Topic
+from telluria.models.times import SECOND_US
+from telluria.monitor.cluster.connection import broker_of, kafka_settings, persist
+from telluria.monitor.cluster.feature import LAG, LINK
+from telluria.monitor.cluster.results import position
+from telluria.monitor.features import Live
 
 _EVERY_S = 10
 

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from ingest.kafka.broker import DEAD_LETTERS, RESULTS, Topic
-from ingest.kafka.messages import Corrupt, Kind, unframe
-from models.errors import InputError
-from monitor.cluster.connection import broker_of, persist
-from monitor.features import Live
-from monitor.hub.hub import Hub
-from monitor.store.database import Store
-from monitor.store.events import CatalogUpdate, apply_update
-from monitor.worker.output import Output
+from telluria.ingest.kafka.broker import DEAD_LETTERS, RESULTS, Topic
+from telluria.ingest.kafka.messages import Corrupt, Kind, unframe
+from telluria.models.errors import InputError
+from telluria.monitor.cluster.connection import broker_of, persist
+from telluria.monitor.features import Live
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import CatalogUpdate, apply_update
+from telluria.monitor.worker.output import Output
 
 POSITION = "kafka:position"  # the id of the results' topic, and the next offset in it
 _AT_ONCE = 200

@@ -3,17 +3,17 @@
 from functools import partial
 from threading import Event
 
-from models.times import SECOND_US
-from monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
-from monitor.cluster.intake import KafkaIntake, load_cursors
-from monitor.cluster.lag import watch_lag
-from monitor.cluster.results import consume_results
-from monitor.cluster.worker import run_worker
-from monitor.config import Config
-from monitor.feeds.running import source_tasks
-from monitor.hub.hub import Hub
-from monitor.hub.running import Supervisor, run_hub
-from monitor.worker.files import wall_clock_us
+from telluria.models.times import SECOND_US
+from telluria.monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
+from telluria.monitor.cluster.intake import KafkaIntake, load_cursors
+from telluria.monitor.cluster.lag import watch_lag
+from telluria.monitor.cluster.results import consume_results
+from telluria.monitor.cluster.worker import run_worker
+from telluria.monitor.config import Config
+from telluria.monitor.feeds.running import source_tasks
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.running import Supervisor, run_hub
+from telluria.monitor.worker.files import wall_clock_us
 
 _CURSORS_EVERY_S = 30
 

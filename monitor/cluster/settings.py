@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
-from models.errors import InputError
-from models.times import HOUR_US, SECOND_US
-from monitor.settings import Interval, LocalPath, Section, default
+from telluria.models.errors import InputError
+from telluria.models.times import HOUR_US, SECOND_US
+from telluria.monitor.settings import Interval, LocalPath, Section, default
 
 
 class KafkaSettings(Section):

@@ -13,12 +13,12 @@ from uuid import UUID
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from ingest.kafka.broker import MAX_MESSAGE_BYTES, Topic
-from ingest.kafka.messages import Corrupt, Kind, decode_packets, frame, unframe
-from ingest.packets import Packet
-from monitor.config import Config
-from monitor.worker.output import Output
-from monitor.worker.worker import StationWorker
+from telluria.ingest.kafka.broker import MAX_MESSAGE_BYTES, Topic
+from telluria.ingest.kafka.messages import Corrupt, Kind, decode_packets, frame, unframe
+from telluria.ingest.packets import Packet
+from telluria.monitor.config import Config
+from telluria.monitor.worker.output import Output
+from telluria.monitor.worker.worker import StationWorker
 
 log = logging.getLogger("telluria")
 

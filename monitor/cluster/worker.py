@@ -9,7 +9,7 @@ from threading import Event
 from kafka import KafkaConsumer
 from kafka.consumer.fetcher import ConsumerRecord
 
-from ingest.kafka.broker import (
+from telluria.ingest.kafka.broker import (
     CHECKPOINTS,
     DEAD_LETTERS,
     PACKETS,
@@ -20,13 +20,13 @@ from ingest.kafka.broker import (
     end_offsets,
     latest_values,
 )
-from ingest.kafka.membership import Membership
-from ingest.kafka.messages import Corrupt, Kind, encode_packets, frame
-from models.times import SECOND_US
-from monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
-from monitor.cluster.shard import Shard
-from monitor.config import Config
-from monitor.worker.output import Output
+from telluria.ingest.kafka.membership import Membership
+from telluria.ingest.kafka.messages import Corrupt, Kind, encode_packets, frame
+from telluria.models.times import SECOND_US
+from telluria.monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
+from telluria.monitor.cluster.shard import Shard
+from telluria.monitor.config import Config
+from telluria.monitor.worker.output import Output
 
 _REPORT_S = 2  # how often the hub hears of packets that closed no block
 

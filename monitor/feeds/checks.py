@@ -6,22 +6,22 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from ingest.files.sources import UnrecognisedError
-from ingest.live import seedlink
-from ingest.live.feed import SourceError
-from ingest.live.folders import ExportReader, WaveformReader
-from ingest.live.listings import counted
-from ingest.live.scanning import Scanner
-from ingest.live.updates import CatalogUpdate
-from ingest.live.web import TooMuch
-from models.errors import InputError
-from models.times import DAY_US, HOUR_US, format_time
-from monitor.config import Config
-from monitor.features import Check
-from monitor.feeds import running
-from monitor.feeds import settings as kinds
-from monitor.feeds.names import catalog_link, refill_link, source_link
-from monitor.regions import LATER_STATIONS
+from telluria.ingest.files.sources import UnrecognisedError
+from telluria.ingest.live import seedlink
+from telluria.ingest.live.feed import SourceError
+from telluria.ingest.live.folders import ExportReader, WaveformReader
+from telluria.ingest.live.listings import counted
+from telluria.ingest.live.scanning import Scanner
+from telluria.ingest.live.updates import CatalogUpdate
+from telluria.ingest.live.web import TooMuch
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, HOUR_US, format_time
+from telluria.monitor.config import Config
+from telluria.monitor.features import Check
+from telluria.monitor.feeds import running
+from telluria.monitor.feeds import settings as kinds
+from telluria.monitor.feeds.names import catalog_link, refill_link, source_link
+from telluria.monitor.regions import LATER_STATIONS
 
 _MOST_STATIONS = 20  # asked of a service that takes one request for each
 _MOST_FILES = 20

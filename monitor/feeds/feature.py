@@ -4,21 +4,21 @@ import threading
 from collections.abc import Iterator
 from itertools import pairwise
 
-from models.times import format_minute
-from monitor.config import Config
-from monitor.features import Check, ExportOptions, Feature, Live, Problem
-from monitor.feeds.names import LINK_PREFIXES, catalog_link, refill_link, source_link
-from monitor.feeds.settings import EventService
-from monitor.feeds.template import feeds_template
-from monitor.store.database import Store
-from monitor.store.events import complete_spans, preferred_reports
+from telluria.models.times import format_minute
+from telluria.monitor.config import Config
+from telluria.monitor.features import Check, ExportOptions, Feature, Live, Problem
+from telluria.monitor.feeds.names import LINK_PREFIXES, catalog_link, refill_link, source_link
+from telluria.monitor.feeds.settings import EventService
+from telluria.monitor.feeds.template import feeds_template
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import complete_spans, preferred_reports
 
 
 def run_sources(live: Live) -> None:
     _forget_removed(live)
     if live.intake is not None:
-        from monitor.feeds.running import source_tasks
-        from monitor.hub.running import Supervisor
+        from telluria.monitor.feeds.running import source_tasks
+        from telluria.monitor.hub.running import Supervisor
 
         supervisor = Supervisor()  # with a stop of its own, so that a failure here reaches the hub's as one
 
@@ -44,7 +44,7 @@ def _forget_removed(live: Live) -> None:
 
 
 def export_events(store: Store, config: Config, options: ExportOptions) -> None:
-    from monitor.catalog_table import write_catalog
+    from telluria.monitor.catalog_table import write_catalog
 
     events = preferred_reports(store, options.at_us or store.clock_us, options.start_us, options.end_us)
     write_catalog(events if options.magnitude is None else events.at_least(options.magnitude))
@@ -74,7 +74,7 @@ def catalog_problems(store: Store, config: Config, now_us: int) -> Iterator[Prob
 
 
 def checks(config: Config) -> list[Check]:
-    from monitor.feeds.checks import check_feeds
+    from telluria.monitor.feeds.checks import check_feeds
 
     return check_feeds(config)
 

@@ -1,8 +1,8 @@
 """What the config's sources are called in the store and in health reports."""
 
-from ingest.live.updates import Source
-from monitor.feeds.settings import CatalogFeed
-from monitor.regions import Region
+from telluria.ingest.live.updates import Source
+from telluria.monitor.feeds.settings import CatalogFeed
+from telluria.monitor.regions import Region
 
 LINK_PREFIXES = _SOURCE, _REFILL, _CATALOG = "Source ", "Refilling of source ", "Catalogue "
 

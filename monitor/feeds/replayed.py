@@ -3,17 +3,17 @@
 from collections import Counter
 from dataclasses import replace
 
-from ingest.live.listings import Interest
-from ingest.live.updates import period_of
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import thin_mc
-from monitor.config import Config
-from monitor.feeds.names import source_of
-from monitor.hub.hub import Hub
-from monitor.output import note
-from monitor.regions import nominal_offset
-from monitor.store.events import CatalogUpdate, Source, apply_update
+from telluria.ingest.live.listings import Interest
+from telluria.ingest.live.updates import period_of
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.completeness import thin_mc
+from telluria.monitor.config import Config
+from telluria.monitor.feeds.names import source_of
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.output import note
+from telluria.monitor.regions import nominal_offset
+from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
 
 _LOWEST_SHARE = 0.35  # of a complete catalogue's events, at least, lie within 0.3 of its threshold
 

@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ingest.files.options import ReadOptions
-from ingest.live import archives, seedlink
-from ingest.live.event_service import EventQuery, EventServiceFeed
-from ingest.live.feed import Feed, Watch, follow
-from ingest.live.folders import ExportReader, FolderFeed, WaveformReader
-from ingest.live.intake import Intake
-from ingest.live.link import Server
-from ingest.live.listings import Interest, Listing, ListingFeed, cwa_feed, usgs_feed
-from ingest.live.waveforms import Fetch, Polling, Refill, Stations, Subscription
-from ingest.live.web import Service
-from models.errors import InputError
-from models.times import SECOND_US
-from monitor.config import Config
-from monitor.feeds import settings as kinds
-from monitor.feeds.names import catalog_link, refill_link, source_link, source_of
-from monitor.regions import LATER_STATIONS
-from monitor.settings import reveal
-from monitor.simulation.mark import is_simulated
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.live import archives, seedlink
+from telluria.ingest.live.event_service import EventQuery, EventServiceFeed
+from telluria.ingest.live.feed import Feed, Watch, follow
+from telluria.ingest.live.folders import ExportReader, FolderFeed, WaveformReader
+from telluria.ingest.live.intake import Intake
+from telluria.ingest.live.link import Server
+from telluria.ingest.live.listings import Interest, Listing, ListingFeed, cwa_feed, usgs_feed
+from telluria.ingest.live.waveforms import Fetch, Polling, Refill, Stations, Subscription
+from telluria.ingest.live.web import Service
+from telluria.models.errors import InputError
+from telluria.models.times import SECOND_US
+from telluria.monitor.config import Config
+from telluria.monitor.feeds import settings as kinds
+from telluria.monitor.feeds.names import catalog_link, refill_link, source_link, source_of
+from telluria.monitor.regions import LATER_STATIONS
+from telluria.monitor.settings import reveal
+from telluria.monitor.simulation.mark import is_simulated
 
 Remote = kinds.SeedLinkSettings | kinds.DataselectSettings | kinds.GeomagnetismSettings
 

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, StringConstraints
 
-from models.errors import InputError
-from monitor.settings import Duration, Interval, LocalPath, Section, Time, default
+from telluria.models.errors import InputError
+from telluria.monitor.settings import Duration, Interval, LocalPath, Section, Time, default
 
 SEEDLINK_PORT, SEEDLINK_TLS_PORT = 18000, 18500
 

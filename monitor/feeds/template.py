@@ -1,6 +1,6 @@
 """The sources' part of the config that `init` writes."""
 
-from monitor.regions import USGS_OFFSETS, Region
+from telluria.monitor.regions import USGS_OFFSETS, Region
 
 USGS_MC = 4.5
 

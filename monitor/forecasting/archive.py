@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Array, Floats
-from models.errors import InputError
-from models.forecast.maps import Forecast
-from models.forecast.model import ForecastModel
-from models.geography import Grid
-from models.seismicity.etas.kernels import Parameters
-from models.seismicity.gutenberg_richter import GutenbergRichter
-from monitor.store.database import Store
+from telluria.models.arrays import Array, Floats
+from telluria.models.errors import InputError
+from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.geography import Grid
+from telluria.models.seismicity.etas.kernels import Parameters
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
+from telluria.monitor.store.database import Store
 
 SCHEDULED = "scheduled"
 LOG_STEP = 40 / 65_535  # rates are kept as 16-bit logarithms, to within 0.03%

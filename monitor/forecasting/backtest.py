@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from alerts.backtest import PolicyTrial
-from alerts.probability import Outlook
-from models.forecast.gain import rings_of
-from models.forecast.maps import Forecast
-from models.forecast.scoring import TEST_DAYS, Scoreboard, verdict
-from models.forecast.station_trial import StationTrial, latest_states
-from models.forecast.trust import log_threshold
-from models.geoelectric.states import States
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, format_time
-from monitor.regions import Region
+from telluria.alerts.backtest import PolicyTrial
+from telluria.alerts.probability import Outlook
+from telluria.models.forecast.gain import rings_of
+from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.scoring import TEST_DAYS, Scoreboard, verdict
+from telluria.models.forecast.station_trial import StationTrial, latest_states
+from telluria.models.forecast.trust import log_threshold
+from telluria.models.geoelectric.states import States
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, format_time
+from telluria.monitor.regions import Region
 
 LATENCY = (
     "This back-test used the final catalogue, with no latency and no revisions; live scores can be lower."

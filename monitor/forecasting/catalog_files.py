@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ingest.catalogs.files import read_catalogs
-from ingest.files.options import ReadOptions
-from models.errors import InputError
-from models.forecast.coverage import (
+from telluria.ingest.catalogs.files import read_catalogs
+from telluria.ingest.files.options import ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.forecast.coverage import (
     LEAST_SPAN_US,
     RECENT_EVENTS,
     Coverage,
@@ -18,14 +18,14 @@ from models.forecast.coverage import (
     plausible_silence_us,
     span_of_file,
 )
-from models.forecast.training import TRAINING_US
-from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import thin_mc, working_mc
-from models.seismicity.etas.fitting import MIN_EVENTS
-from models.times import SECOND_US, format_time
-from monitor.cli.inputs import load_catalog
-from monitor.output import note
-from monitor.regions import PRESETS, Region, nominal_offset
+from telluria.models.forecast.training import TRAINING_US
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.completeness import thin_mc, working_mc
+from telluria.models.seismicity.etas.fitting import MIN_EVENTS
+from telluria.models.times import SECOND_US, format_time
+from telluria.monitor.cli.inputs import load_catalog
+from telluria.monitor.output import note
+from telluria.monitor.regions import PRESETS, Region, nominal_offset
 
 _SAME_QUALITY = 0.12  # in mean magnitude
 _LEAST_MATCHES = 10

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from models.errors import InputError
-from models.times import DAY_US, HOUR_US, describe_duration, format_time
-from monitor.config import Config
-from monitor.features import ExportOptions, Feature, Job, Problem
-from monitor.forecasting import issuing, refitting, scoring
-from monitor.forecasting.formats import check_request, write_forecast
-from monitor.forecasting.readers import latest, latest_entry
-from monitor.forecasting.settings import TEMPLATE
-from monitor.output import note
-from monitor.store.database import Store
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, HOUR_US, describe_duration, format_time
+from telluria.monitor.config import Config
+from telluria.monitor.features import ExportOptions, Feature, Job, Problem
+from telluria.monitor.forecasting import issuing, refitting, scoring
+from telluria.monitor.forecasting.formats import check_request, write_forecast
+from telluria.monitor.forecasting.readers import latest, latest_entry
+from telluria.monitor.forecasting.settings import TEMPLATE
+from telluria.monitor.output import note
+from telluria.monitor.store.database import Store
 
 
 def _why_none(store: Store) -> str:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import InputError
-from models.forecast.maps import Forecast
-from models.times import DAY_US, MINUTE_US, YEAR_US, format_time, parse_duration
-from monitor.output import write_csv
+from telluria.models.arrays import Floats
+from telluria.models.errors import InputError
+from telluria.models.forecast.maps import Forecast
+from telluria.models.times import DAY_US, MINUTE_US, YEAR_US, format_time, parse_duration
+from telluria.monitor.output import write_csv
 
 FORMATS = ("csv", "geojson", "csep")
 _CSEP_DEPTHS_KM = (0, 700)

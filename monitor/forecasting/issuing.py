@@ -7,21 +7,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from models.errors import InputError
-from models.forecast.maps import Forecast
-from models.forecast.model import ForecastModel
-from models.seismicity.catalog import Catalog
-from models.times import MINUTE_US
-from monitor.config import Config
-from monitor.features import Task
-from monitor.forecasting.archive import LOG_STEP, SCHEDULED, Issue, append, decode, encode, load_model
-from monitor.forecasting.known import coverage_at, events_before, fingerprint, significant_times
-from monitor.forecasting.readers import latest, latest_entry
-from monitor.forecasting.refitting import fit, latest_model
-from monitor.store.database import Store
+from telluria.models.errors import InputError
+from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import MINUTE_US
+from telluria.monitor.config import Config
+from telluria.monitor.features import Task
+from telluria.monitor.forecasting.archive import (
+    LOG_STEP,
+    SCHEDULED,
+    Issue,
+    append,
+    decode,
+    encode,
+    load_model,
+)
+from telluria.monitor.forecasting.known import coverage_at, events_before, fingerprint, significant_times
+from telluria.monitor.forecasting.readers import latest, latest_entry
+from telluria.monitor.forecasting.refitting import fit, latest_model
+from telluria.monitor.store.database import Store
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 _REFIT_TOLERANCE = 0.01  # another machine's rounding moves where the optimiser stops
 
@@ -52,16 +60,16 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
 
 
 def forecast_from(model: ForecastModel, catalog: Catalog, at_us: int, header: dict[str, Any]) -> Forecast:
-    from models.forecast.issuing import issue
-    from monitor.forecasting.shadows import influence
+    from telluria.models.forecast.issuing import issue
+    from telluria.monitor.forecasting.shadows import influence
 
     gaps = [(time_us, math.inf if level is None else level) for time_us, level in header["gaps"]]
     return influence(model.grid, header["trusted"]).applied_to(issue(model, catalog, at_us, gaps=gaps))
 
 
 def compute(store: Store, config: Config, task: Task) -> tuple[Forecast, int, dict[str, Any]]:
-    from monitor.forecasting.shadows import shadow_forecasts
-    from monitor.hub.hub import VERSION
+    from telluria.monitor.forecasting.shadows import shadow_forecasts
+    from telluria.monitor.hub.hub import VERSION
 
     number = store.value("SELECT max(number) FROM forecast_models")
     model, catalog = load_model(store, number), events_before(store, task.at_us)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from models.forecast.coverage import RECENT_EVENTS, Coverage, Span, span_of_file
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, HOUR_US
-from monitor.config import Config
-from monitor.store.database import EARLIEST_US, Store
-from monitor.store.events import Source, complete_spans, earthquakes, sources
+from telluria.models.forecast.coverage import RECENT_EVENTS, Coverage, Span, span_of_file
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, HOUR_US
+from telluria.monitor.config import Config
+from telluria.monitor.store.database import EARLIEST_US, Store
+from telluria.monitor.store.events import Source, complete_spans, earthquakes, sources
 
 
 def coverage_at(store: Store, config: Config, at_us: int) -> Coverage:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.errors import InputError
-from models.forecast.maps import chance_of_any
-from monitor.forecasting.archive import Issue, decode, load_issue, load_model
-from monitor.store.database import EARLIEST_US, LATEST_US, Store
+from telluria.models.arrays import Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.forecast.maps import chance_of_any
+from telluria.monitor.forecasting.archive import Issue, decode, load_issue, load_model
+from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
 
 @dataclass(frozen=True)

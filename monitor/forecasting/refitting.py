@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from models.errors import InputError
-from models.forecast.model import ForecastModel
-from models.geography import Grid
-from models.times import DAY_US
-from monitor.config import Config
-from monitor.features import Task
-from monitor.forecasting.archive import load_model, save_model
-from monitor.forecasting.known import coverage_at, events_before
-from monitor.forecasting.settings import mw_offset
-from monitor.store.database import Store
+from telluria.models.errors import InputError
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.geography import Grid
+from telluria.models.times import DAY_US
+from telluria.monitor.config import Config
+from telluria.monitor.features import Task
+from telluria.monitor.forecasting.archive import load_model, save_model
+from telluria.monitor.forecasting.known import coverage_at, events_before
+from telluria.monitor.forecasting.settings import mw_offset
+from telluria.monitor.store.database import Store
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 TOO_THIN = "forecast_too_thin"
 _GROWTH = 1.25  # a catalogue that has grown by this factor, as a new monitor's does, is fitted again at once
@@ -60,7 +60,7 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
 
 
 def fit(store: Store, at_us: int, about: dict[str, Any]) -> ForecastModel:
-    from models.forecast.training import train
+    from telluria.models.forecast.training import train
 
     (start_us, end_us), setup = about["period"], about["setup"]
     previous = load_model(store, about["warm_from"]) if about["warm_from"] else None

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
-from models.times import DAY_US
-from monitor.config import Config
-from monitor.features import Task
-from monitor.forecasting.archive import SCHEDULED, load_issue, load_model
-from monitor.forecasting.known import catalog_at, coverage_at
-from monitor.forecasting.readers import latest_entry, trust
-from monitor.hub.jobs import is_due
-from monitor.output import plain
-from monitor.store.database import Store
+from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
+from telluria.models.times import DAY_US
+from telluria.monitor.config import Config
+from telluria.monitor.features import Task
+from telluria.monitor.forecasting.archive import SCHEDULED, load_issue, load_model
+from telluria.monitor.forecasting.known import catalog_at, coverage_at
+from telluria.monitor.forecasting.readers import latest_entry, trust
+from telluria.monitor.hub.jobs import is_due
+from telluria.monitor.output import plain
+from telluria.monitor.store.database import Store
 
 if TYPE_CHECKING:
-    from monitor.forecasting.shadows import Record
-    from monitor.hub.hub import Hub
+    from telluria.monitor.forecasting.shadows import Record
+    from telluria.monitor.hub.hub import Hub
 
 NAME = "score forecasts"
 _ARRAYS = ("periods", "tests", "tally")
@@ -42,8 +42,8 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
 
 
 def compute(store: Store, config: Config, task: Task) -> Scored | None:
-    from models.forecast.scoring import TEST_DAYS, Scoreboard
-    from monitor.forecasting.shadows import load_records, score_shadows
+    from telluria.models.forecast.scoring import TEST_DAYS, Scoreboard
+    from telluria.monitor.forecasting.shadows import load_records, score_shadows
 
     coverage, catalog = coverage_at(store, config, task.at_us), catalog_at(store, task.at_us)
     if not coverage.complete:
@@ -90,8 +90,8 @@ def compute(store: Store, config: Config, task: Task) -> Scored | None:
 
 
 def commit(hub: "Hub", task: Task, scored: Scored | None) -> None:
-    from models.forecast.scoring import verdict
-    from monitor.forecasting.shadows import save_records
+    from telluria.models.forecast.scoring import verdict
+    from telluria.monitor.forecasting.shadows import save_records
 
     if scored is None:
         return

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from models.times import DAY_US, HOUR_US
-from monitor.regions import Region, nominal_offset
-from monitor.settings import Interval, Section, default
+from telluria.models.times import DAY_US, HOUR_US
+from telluria.monitor.regions import Region, nominal_offset
+from telluria.monitor.settings import Interval, Section, default
 
 
 def mw_offset(region: Region) -> float:

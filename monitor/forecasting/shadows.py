@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Array, Floats
-from models.forecast.gain import RINGS, Influence, carried, next_usual, ring_gains, rings_of
-from models.forecast.issuing import background_probability
-from models.forecast.maps import HORIZONS_DAYS
-from models.forecast.trust import EVIDENCE_SHAPE, Period, Records, Shadows, log_threshold
-from models.geoelectric.station_model import StationModel
-from models.geography import Grid
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US
-from monitor.config import Config
-from monitor.forecasting.archive import Issue
-from monitor.forecasting.readers import trust
-from monitor.store.database import Store
-from monitor.store.posteriors import load_model
-from monitor.store.stations import all_stations
+from telluria.models.arrays import Array, Floats
+from telluria.models.forecast.gain import RINGS, Influence, carried, next_usual, ring_gains, rings_of
+from telluria.models.forecast.issuing import background_probability
+from telluria.models.forecast.maps import HORIZONS_DAYS
+from telluria.models.forecast.trust import EVIDENCE_SHAPE, Period, Records, Shadows, log_threshold
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.geography import Grid
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US
+from telluria.monitor.config import Config
+from telluria.monitor.forecasting.archive import Issue
+from telluria.monitor.forecasting.readers import trust
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import load_model
+from telluria.monitor.store.stations import all_stations
 
 Entries = dict[str, dict[str, Any]]
 

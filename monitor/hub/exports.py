@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from models.geoelectric.blocks import BLOCK_US
-from models.geoelectric.flags import NO_FLAG
-from models.times import DAY_US
-from monitor.config import Config
-from monitor.features import ExportOptions
-from monitor.output import Columns, iso_times, write_csv
-from monitor.store.blocks import load_windows
-from monitor.store.database import Store
-from monitor.store.posteriors import load_posteriors
-from monitor.store.stations import chosen_stations
-from monitor.worker.files import INDEX_HEADER, index_columns
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.times import DAY_US
+from telluria.monitor.config import Config
+from telluria.monitor.features import ExportOptions
+from telluria.monitor.output import Columns, iso_times, write_csv
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import load_posteriors
+from telluria.monitor.store.stations import chosen_stations
+from telluria.monitor.worker.files import INDEX_HEADER, index_columns
 
 
 def export_indexes(store: Store, config: Config, options: ExportOptions) -> None:

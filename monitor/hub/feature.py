@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from models.geoelectric.blocks import BLOCK_US
-from models.times import DAY_US
-from monitor.config import Config
-from monitor.features import Feature, Job, Task
-from monitor.hub import exports, health, reprocessing
-from monitor.hub.jobs import is_due
-from monitor.store.database import Store
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.times import DAY_US
+from telluria.monitor.config import Config
+from telluria.monitor.features import Feature, Job, Task
+from telluria.monitor.hub import exports, health, reprocessing
+from telluria.monitor.hub.jobs import is_due
+from telluria.monitor.store.database import Store
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 
 def _pruning_due(store: Store, config: Config, now_us: int) -> list[Task]:

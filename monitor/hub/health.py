@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
-from models.times import DAY_US, MINUTE_US, describe_duration, format_minute, format_time
-from monitor.config import Config
-from monitor.features import Problem, features
-from monitor.store.database import Store
-from monitor.store.events import complete_until, sources
-from monitor.store.stations import Station, all_stations, history_needed_us
+from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
+from telluria.models.times import DAY_US, MINUTE_US, describe_duration, format_minute, format_time
+from telluria.monitor.config import Config
+from telluria.monitor.features import Problem, features
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import complete_until, sources
+from telluria.monitor.store.stations import Station, all_stations, history_needed_us
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 RECENT_DAYS = 7
 _UNUSABLE_US = 12 * 60 * MINUTE_US  # longer than any warm-up

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from typing import Self
 
-from models.errors import InputError
-from models.geoelectric.blocks import BLOCK_US
-from models.geoelectric.station_model import StationModel
-from monitor.config import MAX_CODE_LENGTH, MAX_STATIONS, Config
-from monitor.hub import reprocessing, setups, storm_watch
-from monitor.hub.tracking import Tracker
-from monitor.store.archive import merge_means
-from monitor.store.blocks import save_blocks
-from monitor.store.database import Store
-from monitor.store.lock import claim
-from monitor.store.stations import Station, find_station, save_station
-from monitor.worker.output import Output
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.monitor.config import MAX_CODE_LENGTH, MAX_STATIONS, Config
+from telluria.monitor.hub import reprocessing, setups, storm_watch
+from telluria.monitor.hub.tracking import Tracker
+from telluria.monitor.store.archive import merge_means
+from telluria.monitor.store.blocks import save_blocks
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.lock import claim
+from telluria.monitor.store.stations import Station, find_station, save_station
+from telluria.monitor.worker.output import Output
 
 VERSION = version("telluria")
 

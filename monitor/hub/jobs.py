@@ -11,14 +11,14 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from models.errors import InputError
-from models.times import HOUR_US, MINUTE_US
-from monitor.config import Config
-from monitor.features import Job, Task, features
-from monitor.store.database import Store
+from telluria.models.errors import InputError
+from telluria.models.times import HOUR_US, MINUTE_US
+from telluria.monitor.config import Config
+from telluria.monitor.features import Job, Task, features
+from telluria.monitor.store.database import Store
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 LONGEST_TASK_S = 6 * 3600
 _FINDING = "(finding what is due)"

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Self
 
-from ingest.packets import Packet
-from models.errors import InputError
-from models.geoelectric.blocks import BLOCK_US, Blocks
-from models.times import DAY_US, HOUR_US, SECOND_US
-from monitor.features import Job
-from monitor.hub import health, reprocessing
-from monitor.hub.hub import Hub
-from monitor.hub.jobs import Workforce, all_jobs, outcomes, record
-from monitor.hub.workers import Workers
-from monitor.worker.files import wall_clock_us
-from monitor.worker.output import Output
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
+from telluria.models.times import DAY_US, HOUR_US, SECOND_US
+from telluria.monitor.features import Job
+from telluria.monitor.hub import health, reprocessing
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.jobs import Workforce, all_jobs, outcomes, record
+from telluria.monitor.hub.workers import Workers
+from telluria.monitor.worker.files import wall_clock_us
+from telluria.monitor.worker.output import Output
 
 _LONGEST_SILENCE_US = 31 * DAY_US  # of the whole network; a replay jumps over a longer one
 _REPORT_US = 5 * SECOND_US  # so that `status` can follow a long replay

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ingest.files.options import ReadOptions
-from ingest.files.waveforms import read_waveforms
-from ingest.packets import Packet
-from models.errors import InputError
-from monitor.hub.hub import Hub
-from monitor.hub.replay import replay_packets
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.waveforms import read_waveforms
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.replay import replay_packets
 
 
 def _fingerprint(paths: Sequence[Path], *options: object) -> str:

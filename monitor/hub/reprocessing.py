@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from models.geoelectric.blocks import BLOCKS_A_DAY, Blocks
-from models.geoelectric.pipeline import Pipeline
-from models.geoelectric.resampling import first_bin
-from monitor.config import Config
-from monitor.features import Job, Task
-from monitor.store.archive import load_means
-from monitor.store.blocks import save_blocks
-from monitor.store.database import Store
-from monitor.store.stations import Station, find_station, save_station
-from monitor.worker.settings import Epoch
+from telluria.models.geoelectric.blocks import BLOCKS_A_DAY, Blocks
+from telluria.models.geoelectric.pipeline import Pipeline
+from telluria.models.geoelectric.resampling import first_bin
+from telluria.monitor.config import Config
+from telluria.monitor.features import Job, Task
+from telluria.monitor.store.archive import load_means
+from telluria.monitor.store.blocks import save_blocks
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import Station, find_station, save_station
+from telluria.monitor.worker.settings import Epoch
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 MEMORY_BLOCKS = BLOCKS_A_DAY  # in a day, what the filter remembers falls by e^-27
 _BRIDGE_BLOCKS = 3  # a change can move a bridge that starts this much earlier

@@ -12,12 +12,12 @@ from itertools import takewhile
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from monitor.features import Job, Live, features
-from monitor.hub import health
-from monitor.hub.hub import Hub
-from monitor.hub.jobs import Workforce, all_jobs, outcomes, record
-from monitor.hub.workers import EmbeddedIntake
-from monitor.store.database import Store
+from telluria.monitor.features import Job, Live, features
+from telluria.monitor.hub import health
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.jobs import Workforce, all_jobs, outcomes, record
+from telluria.monitor.hub.workers import EmbeddedIntake
+from telluria.monitor.store.database import Store
 
 _PATIENCE_S = 20  # for services to end, once told to
 

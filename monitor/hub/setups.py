@@ -3,18 +3,18 @@
 import json
 from typing import TYPE_CHECKING
 
-from models.geoelectric.blocks import BLOCK_US
-from models.geoelectric.dipoles import Dipoles
-from models.times import format_time
-from monitor.config import Config
-from monitor.hub import reprocessing
-from monitor.regions import LATER_STATIONS
-from monitor.store.database import Store
-from monitor.store.stations import Station, all_stations, save_station
-from monitor.worker.settings import ALWAYS, Epoch
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.dipoles import Dipoles
+from telluria.models.times import format_time
+from telluria.monitor.config import Config
+from telluria.monitor.hub import reprocessing
+from telluria.monitor.regions import LATER_STATIONS
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import Station, all_stations, save_station
+from telluria.monitor.worker.settings import ALWAYS, Epoch
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 
 def _stored_epochs(store: Store, code: str) -> list[Epoch]:

@@ -6,13 +6,13 @@ same block to settle the vote, whatever the rest may say, or for half an hour at
 
 import numpy as np
 
-from models.arrays import Array
-from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
-from models.geoelectric.storms import PEAKS_SHAPE, REFERENCE_DAYS, disturbed, is_storm
-from models.times import DAY_US, MINUTE_US
-from monitor.store.blocks import by_day
-from monitor.store.database import Store
-from monitor.store.stations import Station
+from telluria.models.arrays import Array
+from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
+from telluria.models.geoelectric.storms import PEAKS_SHAPE, REFERENCE_DAYS, disturbed, is_storm
+from telluria.models.times import DAY_US, MINUTE_US
+from telluria.monitor.store.blocks import by_day
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import Station
 
 LONGEST_WAIT_US = 30 * MINUTE_US
 _GONE_US = 2 * DAY_US  # nobody waits for a station that has been silent so long

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from models.geoelectric.blocks import BLOCK_US
-from models.geoelectric.flags import NO_FLAG, persistent_flags
-from models.geoelectric.station_model import StationModel
-from models.times import DAY_US
-from monitor.store.blocks import load_windows
-from monitor.store.database import Store
-from monitor.store.posteriors import POSTERIOR, append_posteriors, load_model, load_posteriors
-from monitor.store.stations import Station
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.flags import NO_FLAG, persistent_flags
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.times import DAY_US
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import POSTERIOR, append_posteriors, load_model, load_posteriors
+from telluria.monitor.store.stations import Station
 
 _RUN_IN_US = 60 * DAY_US  # of history, from which a new model takes its first posterior
 

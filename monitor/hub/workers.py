@@ -4,11 +4,11 @@ import threading
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ingest.packets import Packet
-from monitor.hub.hub import Hub
-from monitor.store.events import CatalogUpdate, apply_update
-from monitor.worker.output import Output
-from monitor.worker.worker import StationWorker
+from telluria.ingest.packets import Packet
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.store.events import CatalogUpdate, apply_update
+from telluria.monitor.worker.output import Output
+from telluria.monitor.worker.worker import StationWorker
 
 
 class Workers:

@@ -10,15 +10,15 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from alerts.areas import Area
-from alerts.bulletin import RADIUS_KM, Bulletin
-from alerts.phrases import Language
-from alerts.places import TOWNS
-from alerts.probability import Outlook
-from models.forecast.maps import chance_of_any
-from models.geography import Box
-from monitor.coastline import land
-from monitor.plots.canvas import draw_cells, draw_coast, panels
+from telluria.alerts.areas import Area
+from telluria.alerts.bulletin import RADIUS_KM, Bulletin
+from telluria.alerts.phrases import Language
+from telluria.alerts.places import TOWNS
+from telluria.alerts.probability import Outlook
+from telluria.models.forecast.maps import chance_of_any
+from telluria.models.geography import Box
+from telluria.monitor.coastline import land
+from telluria.monitor.plots.canvas import draw_cells, draw_coast, panels
 
 _MARGIN_DEGREES = 1.3
 _LABEL_GAP = (0.035, 0.16)  # between towns' labels, as shares of the map's height and width

@@ -8,9 +8,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from models.arrays import Array
-from models.geography import Box, Grid
-from monitor.coastline import land
+from telluria.models.arrays import Array
+from telluria.models.geography import Box, Grid
+from telluria.monitor.coastline import land
 
 
 def panels(

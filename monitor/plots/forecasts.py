@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from models.arrays import Floats
-from models.forecast.maps import Forecast
-from models.geography import Grid
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.model import EtasModel
-from models.times import format_time
-from monitor.plots.canvas import draw_cells, literal, panels, save
+from telluria.models.arrays import Floats
+from telluria.models.forecast.maps import Forecast
+from telluria.models.geography import Grid
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.times import format_time
+from telluria.monitor.plots.canvas import draw_cells, literal, panels, save
 
 
 def _top_decades(values: Floats, decades: int) -> LogNorm:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from matplotlib.dates import ConciseDateFormatter
 
-from models.geoelectric.windows import Windows
-from monitor.plots.canvas import literal, panels, save
+from telluria.models.geoelectric.windows import Windows
+from telluria.monitor.plots.canvas import literal, panels, save
 
 _NAMES = ("C, correlation", "V, variance", "S, skewness", "K, kurtosis")
 

@@ -9,15 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, LogNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from models.geoelectric.grid_search import CLUSTERS, LENGTHS_US
-from models.geoelectric.shift_test import MIN_CELL_EVENTS
-from models.geoelectric.states import States
-from models.geoelectric.windows import Windows
-from models.geography import Grid
-from models.times import DAY_US
-from monitor.output import note
-from monitor.plots.canvas import draw_cells, literal, panels, save
-from monitor.stations.reports import Report
+from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US
+from telluria.models.geoelectric.shift_test import MIN_CELL_EVENTS
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.geography import Grid
+from telluria.models.times import DAY_US
+from telluria.monitor.output import note
+from telluria.monitor.plots.canvas import draw_cells, literal, panels, save
+from telluria.monitor.stations.reports import Report
 
 MAX_STATIONS = 24
 _R_D_STEPS = BoundaryNorm([0, 0.5, 0.8, 0.9, 0.95, 1], 256)

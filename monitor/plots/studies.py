@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from models.geography import KM_PER_DEGREE, Grid
-from models.studies import Report
-from monitor.plots.canvas import draw_cells, literal, panels
-from monitor.studies.summaries import model_name
+from telluria.models.geography import KM_PER_DEGREE, Grid
+from telluria.models.studies import Report
+from telluria.monitor.plots.canvas import draw_cells, literal, panels
+from telluria.monitor.studies.summaries import model_name
 
 
 def regimes(report: Report) -> Figure:
@@ -75,7 +75,7 @@ def next_event(report: Report) -> Figure:
 
 def magnitude_test(report: Report) -> Figure:
     """The unit square and the triangle at each threshold, and completeness after the largest shock."""
-    from models.studies.magnitudes.ecdf_test import BINS, differences
+    from telluria.models.studies.magnitudes.ecdf_test import BINS, differences
 
     rows = [row for row in report["thresholds"] if row["all"]]
     figure, axes = panels(2, len(rows) + 1, (2.9, 2.9))

@@ -8,8 +8,8 @@ import json
 from functools import partial
 from pathlib import Path
 
-from models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
-from monitor.publishing.panels import (
+from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
+from telluria.monitor.publishing.panels import (
     SOURCE,
     Json,
     Steps,

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from models.errors import InputError
-from monitor.config import Config
-from monitor.features import Check, Feature, Live
-from monitor.store.database import Store
+from telluria.models.errors import InputError
+from telluria.monitor.config import Config
+from telluria.monitor.features import Check, Feature, Live
+from telluria.monitor.store.database import Store
 
 LINK = "InfluxDB"
 
@@ -21,7 +21,7 @@ _TEMPLATE = """\
 
 def _publish(live: Live) -> None:
     if live.config.influxdb is not None:
-        from monitor.publishing.service import publish
+        from telluria.monitor.publishing.service import publish
 
         publish(live)
 
@@ -29,7 +29,7 @@ def _publish(live: Live) -> None:
 def _checks(config: Config) -> Iterator[Check]:
     if config.influxdb is None:
         return
-    from monitor.publishing.publisher import last_build, open_bucket
+    from telluria.monitor.publishing.publisher import last_build, open_bucket
 
     try:
         with open_bucket(config) as bucket, Store(config.directory) as store:

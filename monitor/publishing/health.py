@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from monitor.cluster.feature import LAG
-from monitor.publishing.lines import Measurement
-from monitor.store.database import Store
+from telluria.monitor.cluster.feature import LAG
+from telluria.monitor.publishing.lines import Measurement
+from telluria.monitor.store.database import Store
 
 MONITOR = Measurement(
     "monitor_health",

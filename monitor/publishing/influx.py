@@ -11,7 +11,7 @@ from influxdb_client.client.write_api import SYNCHRONOUS
 from influxdb_client.rest import ApiException
 from urllib3.exceptions import HTTPError
 
-from models.errors import InputError
+from telluria.models.errors import InputError
 
 log = logging.getLogger("telluria")
 

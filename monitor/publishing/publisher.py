@@ -12,13 +12,13 @@ from contextlib import contextmanager
 from itertools import islice
 from threading import Event
 
-from models.errors import InputError
-from monitor.config import Config
-from monitor.publishing.influx import BATCH_LINES, Bucket, Unavailable
-from monitor.publishing.lines import Measurement, tag_text
-from monitor.publishing.views import VIEWS, View
-from monitor.settings import reveal
-from monitor.store.database import EARLIEST_US, LATEST_US, Store
+from telluria.models.errors import InputError
+from telluria.monitor.config import Config
+from telluria.monitor.publishing.influx import BATCH_LINES, Bucket, Unavailable
+from telluria.monitor.publishing.lines import Measurement, tag_text
+from telluria.monitor.publishing.views import VIEWS, View
+from telluria.monitor.settings import reveal
+from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
 EVERYTHING = "everything"  # the kind of an outbox row that asks for a rebuild
 OWNER = Measurement("owner", (), {"monitor": str, "build": str, "data": str})

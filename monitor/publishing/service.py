@@ -3,13 +3,13 @@
 import logging
 import time
 
-from models.times import DAY_US
-from monitor.features import Live
-from monitor.publishing.feature import LINK
-from monitor.publishing.health import HEALTH, health_lines
-from monitor.publishing.influx import Bucket, Unavailable
-from monitor.publishing.publisher import Publisher, backlog, open_bucket
-from monitor.store.database import Store
+from telluria.models.times import DAY_US
+from telluria.monitor.features import Live
+from telluria.monitor.publishing.feature import LINK
+from telluria.monitor.publishing.health import HEALTH, health_lines
+from telluria.monitor.publishing.influx import Bucket, Unavailable
+from telluria.monitor.publishing.publisher import Publisher, backlog, open_bucket
+from telluria.monitor.store.database import Store
 
 log = logging.getLogger("telluria")
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from models.errors import InputError
-from monitor.feeds.settings import Url
-from monitor.settings import Section
+from telluria.models.errors import InputError
+from telluria.monitor.feeds.settings import Url
+from telluria.monitor.settings import Section
 
 
 def _bare(url: str) -> str:

@@ -11,21 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
-from models.geoelectric.blocks import BLOCK_US
-from models.geoelectric.windows import INDEX_NAMES
-from models.times import DAY_US
-from monitor.alerting.records import annotations
-from monitor.config import Config
-from monitor.forecasting import readers
-from monitor.forecasting.archive import load_issue
-from monitor.publishing.lines import Measurement
-from monitor.stations.results import Reliability, reliabilities
-from monitor.store.blocks import load_windows
-from monitor.store.database import EARLIEST_US, LATEST_US, Store
-from monitor.store.events import earthquakes
-from monitor.store.posteriors import load_posteriors
-from monitor.store.stations import find_station
+from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.windows import INDEX_NAMES
+from telluria.models.times import DAY_US
+from telluria.monitor.alerting.records import annotations
+from telluria.monitor.config import Config
+from telluria.monitor.forecasting import readers
+from telluria.monitor.forecasting.archive import load_issue
+from telluria.monitor.publishing.lines import Measurement
+from telluria.monitor.stations.results import Reliability, reliabilities
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
+from telluria.monitor.store.events import earthquakes
+from telluria.monitor.store.posteriors import load_posteriors
+from telluria.monitor.store.stations import find_station
 
 WINDOW_US = 2 * BLOCK_US  # of the published indexes, whatever the stations' models use
 NOT_ASSESSED = -2  # beside the flags: -1 for none, and the states 0 and 1

@@ -9,17 +9,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ingest.packets import Packet
-from models.arrays import Floats
-from models.geoelectric import blocks as fields
-from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, FIELDS, Blocks
-from models.geoelectric.filtering import WARM_UP_US
-from models.simulation import conditions
-from models.simulation.scenario import Scenario
-from models.simulation.signals import FULL_SCALE, texture
-from models.times import DAY_US, SECOND_US
-from monitor.worker.files import stream_blocks
-from monitor.worker.settings import StationSettings
+from telluria.ingest.packets import Packet
+from telluria.models.arrays import Floats
+from telluria.models.geoelectric import blocks as fields
+from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, FIELDS, Blocks
+from telluria.models.geoelectric.filtering import WARM_UP_US
+from telluria.models.simulation import conditions
+from telluria.models.simulation.scenario import Scenario
+from telluria.models.simulation.signals import FULL_SCALE, texture
+from telluria.models.times import DAY_US, SECOND_US
+from telluria.monitor.worker.files import stream_blocks
+from telluria.monitor.worker.settings import StationSettings
 
 _STOCK_DAYS = 120
 _FIRST_STOCK_DAY = 11_000  # any day that a worker accepts

@@ -4,22 +4,22 @@ import secrets
 import time
 from pathlib import Path
 
-from models.geoelectric.blocks import BLOCK_US
-from models.simulation.earthquakes import earthquakes
-from models.times import DAY_US, SECOND_US, parse_time
-from monitor.config import Config
-from monitor.features import Live
-from monitor.hub.hub import Hub
-from monitor.hub.running import run_hub
-from monitor.output import progress
-from monitor.regions import preset
-from monitor.simulation import folder
-from monitor.simulation.blocks import SimulatedBlocks
-from monitor.simulation.history import add_events, replay_history
-from monitor.simulation.networks import scenario_of
-from monitor.store.database import Store
-from monitor.web.listening import listen
-from monitor.worker.output import Output
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.simulation.earthquakes import earthquakes
+from telluria.models.times import DAY_US, SECOND_US, parse_time
+from telluria.monitor.config import Config
+from telluria.monitor.features import Live
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.running import run_hub
+from telluria.monitor.output import progress
+from telluria.monitor.regions import preset
+from telluria.monitor.simulation import folder
+from telluria.monitor.simulation.blocks import SimulatedBlocks
+from telluria.monitor.simulation.history import add_events, replay_history
+from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.store.database import Store
+from telluria.monitor.web.listening import listen
+from telluria.monitor.worker.output import Output
 
 REGION = preset("taiwan")
 START_US = parse_time("2020")

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ingest.miniseed import encode
-from models.seismicity.catalog import Catalog
-from models.simulation.scenario import Scenario
-from models.times import to_datetime
-from monitor.catalog_table import write_catalog
-from monitor.simulation.records import NETWORK, packets
+from telluria.ingest.miniseed import encode
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.simulation.scenario import Scenario
+from telluria.models.times import to_datetime
+from telluria.monitor.catalog_table import write_catalog
+from telluria.monitor.simulation.records import NETWORK, packets
 
 WAVEFORMS = "waveforms"
 CATALOG_FILE = "catalog.csv"

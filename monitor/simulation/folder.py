@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from models.errors import InputError
-from models.simulation.scenario import Scenario
-from models.simulation.signals import FULL_SCALE
-from monitor.config import Config, load_config, parse_config
-from monitor.output import Columns, iso_times, plain, write_csv
-from monitor.regions import PRESETS, Region
-from monitor.simulation.mark import MARK_FILE
-from monitor.store.database import CONFIG_FILE
+from telluria.models.errors import InputError
+from telluria.models.simulation.scenario import Scenario
+from telluria.models.simulation.signals import FULL_SCALE
+from telluria.monitor.config import Config, load_config, parse_config
+from telluria.monitor.output import Columns, iso_times, plain, write_csv
+from telluria.monitor.regions import PRESETS, Region
+from telluria.monitor.simulation.mark import MARK_FILE
+from telluria.monitor.store.database import CONFIG_FILE
 
 TRUTH_FILE = "truth.csv"
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from monitor.hub.hub import Hub
-from monitor.hub.replay import replay_blocks
-from monitor.simulation.blocks import SimulatedBlocks
-from monitor.store.database import Store
-from monitor.store.events import CatalogUpdate, Source, apply_update
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.replay import replay_blocks
+from telluria.monitor.simulation.blocks import SimulatedBlocks
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
 
 
 def add_events(hub: Hub, catalog: Catalog, complete_until_us: int) -> None:

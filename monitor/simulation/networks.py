@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from models.errors import InputError
-from models.geography import KM_PER_DEGREE
-from models.simulation.scenario import Belt, Scenario, Site
-from monitor.regions import Region
+from telluria.models.errors import InputError
+from telluria.models.geography import KM_PER_DEGREE
+from telluria.models.simulation.scenario import Belt, Scenario, Site
+from telluria.monitor.regions import Region
 
 MAX_STATIONS = 9999
 

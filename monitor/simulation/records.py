@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ingest.packets import Packet
-from models.errors import InputError
-from models.simulation.scenario import SLOT_US, Scenario
-from models.simulation.signals import FULL_SCALE, day_samples
-from models.times import DAY_US, SECOND_US
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.models.simulation.scenario import SLOT_US, Scenario
+from telluria.models.simulation.signals import FULL_SCALE, day_samples
+from telluria.models.times import DAY_US, SECOND_US
 
 NETWORK = "XX"  # the FDSN code for data that is not real
 MAX_RATE_HZ = 100

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from models.simulation.earthquakes import earthquakes
-from models.simulation.scenario import Scenario
-from models.times import YEAR_US, format_time
-from monitor.output import note, progress
-from monitor.regions import Region
-from monitor.simulation import folder
-from monitor.store.database import EARLIEST_US
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.simulation.earthquakes import earthquakes
+from telluria.models.simulation.scenario import Scenario
+from telluria.models.times import YEAR_US, format_time
+from telluria.monitor.output import note, progress
+from telluria.monitor.regions import Region
+from telluria.monitor.simulation import folder
+from telluria.monitor.store.database import EARLIEST_US
 
 MAX_SERVED_SAMPLES = 100_000_000  # the servers keep what they serve in memory
 
@@ -38,7 +38,7 @@ class Simulation:
 
 
 def as_files(simulation: Simulation) -> None:
-    from monitor.simulation.files import CATALOG_FILE, WAVEFORMS, write_events, write_waveforms
+    from telluria.monitor.simulation.files import CATALOG_FILE, WAVEFORMS, write_events, write_waveforms
 
     directory, scenario, period = (
         simulation.directory,
@@ -55,10 +55,10 @@ def as_files(simulation: Simulation) -> None:
 
 
 def as_blocks(simulation: Simulation) -> None:
-    from monitor.hub.hub import Hub
-    from monitor.hub.running import start_log
-    from monitor.simulation.blocks import SimulatedBlocks
-    from monitor.simulation.history import add_events, replay_history, require_no_failed_job
+    from telluria.monitor.hub.hub import Hub
+    from telluria.monitor.hub.running import start_log
+    from telluria.monitor.simulation.blocks import SimulatedBlocks
+    from telluria.monitor.simulation.history import add_events, replay_history, require_no_failed_job
 
     directory, scenario, period = (
         simulation.directory,
@@ -80,10 +80,10 @@ def as_blocks(simulation: Simulation) -> None:
 
 
 def as_servers(simulation: Simulation, speed: float, seedlink_port: int, fdsn_port: int) -> None:
-    from monitor.hub.running import Supervisor
-    from monitor.simulation.broadcast import Broadcast, sources_text
-    from monitor.simulation.serving.fdsn import FdsnServer
-    from monitor.simulation.serving.seedlink import SeedLinkServer
+    from telluria.monitor.hub.running import Supervisor
+    from telluria.monitor.simulation.broadcast import Broadcast, sources_text
+    from telluria.monitor.simulation.serving.fdsn import FdsnServer
+    from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 
     directory, scenario, start_us = simulation.directory, simulation.scenario, simulation.start_us
     supervisor = Supervisor()

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from monitor.config import Config
-from monitor.features import ExportOptions
-from monitor.output import Columns, iso_times, note, write_csv
-from monitor.stations.reports import MAP_COLUMNS, map_columns
-from monitor.stations.results import Reliability, cell_counts, reliabilities
-from monitor.store.database import LATEST_US, Store
-from monitor.store.stations import chosen_stations
+from telluria.monitor.config import Config
+from telluria.monitor.features import ExportOptions
+from telluria.monitor.output import Columns, iso_times, note, write_csv
+from telluria.monitor.stations.reports import MAP_COLUMNS, map_columns
+from telluria.monitor.stations.results import Reliability, cell_counts, reliabilities
+from telluria.monitor.store.database import LATEST_US, Store
+from telluria.monitor.store.stations import chosen_stations
 
 _FIGURES = ("model", "p_value", "validated", "gcl", "r_eqs")
 HEADER = (

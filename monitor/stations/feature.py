@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from monitor.config import Config
-from monitor.features import Feature, Problem
-from monitor.stations import exports, mapping, training
-from monitor.stations.settings import TEMPLATE
-from monitor.store.database import Store
+from telluria.monitor.config import Config
+from telluria.monitor.features import Feature, Problem
+from telluria.monitor.stations import exports, mapping, training
+from telluria.monitor.stations.settings import TEMPLATE
+from telluria.monitor.store.database import Store
 
 
 def _problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]:

@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from models.errors import InputError
-from models.geoelectric.assessment import Trial
-from models.geoelectric.reliability import Events
-from models.geoelectric.shift_test import RADIUS_KM, cells_near
-from models.geoelectric.storms import FEWEST_STATIONS, storm_windows
-from models.geoelectric.windows import Windows
-from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import working_mc
-from models.times import format_time
-from monitor.output import note
-from monitor.regions import LATER_STATIONS, PRESETS, Region
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.assessment import Trial
+from telluria.models.geoelectric.reliability import Events
+from telluria.models.geoelectric.shift_test import RADIUS_KM, cells_near
+from telluria.models.geoelectric.storms import FEWEST_STATIONS, storm_windows
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.completeness import working_mc
+from telluria.models.times import format_time
+from telluria.monitor.output import note
+from telluria.monitor.regions import LATER_STATIONS, PRESETS, Region
 
 Position = tuple[float, float]
 _PLAUSIBLE_SILENCE = 20  # mean intervals between events

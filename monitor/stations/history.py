@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Ints
-from models.geoelectric.blocks import BLOCKS_A_DAY
-from models.geoelectric.states import States
-from models.geoelectric.station_model import StationModel
-from models.times import DAY_US
-from monitor.store.blocks import load_windows
-from monitor.store.database import Store
-from monitor.store.stations import Station
+from telluria.models.arrays import Ints
+from telluria.models.geoelectric.blocks import BLOCKS_A_DAY
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.times import DAY_US
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import Station
 
 
 @dataclass(frozen=True, eq=False)

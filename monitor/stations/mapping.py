@@ -7,19 +7,19 @@ search's choice of setting did, and the p-value pays for it until the station's 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from models.geoelectric.shift_test import discoveries
-from monitor.config import Config
-from monitor.features import Job, Task
-from monitor.stations.history import load_history
-from monitor.stations.results import grid_key, stored_row
-from monitor.stations.training import search_correction
-from monitor.stations.trials import catalog_until_us, station_trials
-from monitor.store.database import Store
-from monitor.store.posteriors import load_model
-from monitor.store.stations import all_stations
+from telluria.models.geoelectric.shift_test import discoveries
+from telluria.monitor.config import Config
+from telluria.monitor.features import Job, Task
+from telluria.monitor.stations.history import load_history
+from telluria.monitor.stations.results import grid_key, stored_row
+from telluria.monitor.stations.training import search_correction
+from telluria.monitor.stations.trials import catalog_until_us, station_trials
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import load_model
+from telluria.monitor.store.stations import all_stations
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 
 def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:

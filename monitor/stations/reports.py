@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from models.arrays import Array
-from models.geoelectric.assessment import Assessment
-from models.geoelectric.grid_search import Search, Setting
-from models.geoelectric.reliability import Maps
-from models.geoelectric.station_model import StationModel
-from models.geography import Grid
-from models.times import DAY_US, describe_duration, format_time
+from telluria.models.arrays import Array
+from telluria.models.geoelectric.assessment import Assessment
+from telluria.models.geoelectric.grid_search import Search, Setting
+from telluria.models.geoelectric.reliability import Maps
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.geography import Grid
+from telluria.models.times import DAY_US, describe_duration, format_time
 
 Report = dict[str, Any]
 MAP_COLUMNS = ("events", "events_in_1", "r_f", "d", "r_d", "active_state")

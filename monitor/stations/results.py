@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Bools, Ints
-from models.geoelectric.assessment import Assessment
-from models.geoelectric.reliability import Maps
-from models.geography import Grid
-from monitor.store.database import LATEST_US, Store
-from monitor.store.stations import all_stations
+from telluria.models.arrays import Bools, Ints
+from telluria.models.geoelectric.assessment import Assessment
+from telluria.models.geoelectric.reliability import Maps
+from telluria.models.geography import Grid
+from telluria.monitor.store.database import LATEST_US, Store
+from telluria.monitor.store.stations import all_stations
 
 MAP_NAMES = ("passing", "events", "events_in_1", "r_d", "paper_events", "paper_events_in_1", "paper_r_d")
 

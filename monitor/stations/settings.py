@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from monitor.settings import Interval, Section, default
+from telluria.monitor.settings import Interval, Section, default
 
 TEMPLATE = """\
 [training]
@@ -31,7 +31,7 @@ class TrainingSettings(Section):
     @field_validator("window")
     @classmethod
     def _whole_blocks(cls, length_us: int) -> int:
-        from models.geoelectric.blocks import blocks_in
+        from telluria.models.geoelectric.blocks import blocks_in
 
         blocks_in(length_us)
         return length_us

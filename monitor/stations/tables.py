@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ingest.files.options import ReadOptions
-from ingest.files.tables import Table, read_table
-from models.arrays import Bools, Floats, Ints
-from models.errors import InputError
-from models.geoelectric.states import States
-from models.geoelectric.windows import INDEX_NAMES, Windows
-from models.times import SECOND_US, format_time
-from monitor.output import note
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.tables import Table, read_table
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.windows import INDEX_NAMES, Windows
+from telluria.models.times import SECOND_US, format_time
+from telluria.monitor.output import note
 
 # Absent rows take memory too. A table may span this many windows, and this many more for each row.
 SPARE_WINDOWS, WINDOWS_PER_ROW = 2_000_000, 10

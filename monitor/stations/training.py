@@ -10,24 +10,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from models.geoelectric.grid_search import Correction, Search, grid_search
-from models.geoelectric.station_model import StationModel
-from models.geoelectric.takeover import judge
-from models.geoelectric.training import refit, train
-from models.geoelectric.windows import Windows
-from monitor.config import Config
-from monitor.features import Job, Task
-from monitor.output import plain
-from monitor.stations.history import History, cache_row, load_history
-from monitor.stations.reports import describe_model, settings_report
-from monitor.stations.trials import station_trials
-from monitor.store.blocks import load_windows
-from monitor.store.database import Store
-from monitor.store.posteriors import load_model
-from monitor.store.stations import Station, all_stations, history_needed_us
+from telluria.models.geoelectric.grid_search import Correction, Search, grid_search
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.geoelectric.takeover import judge
+from telluria.models.geoelectric.training import refit, train
+from telluria.models.geoelectric.windows import Windows
+from telluria.monitor.config import Config
+from telluria.monitor.features import Job, Task
+from telluria.monitor.output import plain
+from telluria.monitor.stations.history import History, cache_row, load_history
+from telluria.monitor.stations.reports import describe_model, settings_report
+from telluria.monitor.stations.trials import station_trials
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import load_model
+from telluria.monitor.store.stations import Station, all_stations, history_needed_us
 
 if TYPE_CHECKING:
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 
 @dataclass(frozen=True, eq=False)

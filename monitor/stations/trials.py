@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from models.geoelectric.assessment import Trial
-from models.geoelectric.reliability import Events
-from models.geoelectric.shift_test import cells_near
-from models.seismicity.catalog import Catalog
-from monitor.config import Config
-from monitor.store.database import Store
-from monitor.store.events import Source, complete_spans, complete_until, known_events, sources
-from monitor.store.stations import Station
+from telluria.models.geoelectric.assessment import Trial
+from telluria.models.geoelectric.reliability import Events
+from telluria.models.geoelectric.shift_test import cells_near
+from telluria.models.seismicity.catalog import Catalog
+from telluria.monitor.config import Config
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import Source, complete_spans, complete_until, known_events, sources
+from telluria.monitor.store.stations import Station
 
 Spans = list[tuple[int, int]]
 

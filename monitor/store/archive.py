@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from models.geoelectric.resampling import Means
-from monitor.store.database import Store
+from telluria.models.geoelectric.resampling import Means
+from telluria.monitor.store.database import Store
 
 
 def _means(block: int, bin_us: int, counts: bytes, values: bytes) -> Means:

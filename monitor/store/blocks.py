@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from models.geoelectric.blocks import (
+from telluria.models.geoelectric.blocks import (
     BLOCK_US,
     BLOCKS_A_DAY,
     CLIPPED,
@@ -15,9 +15,9 @@ from models.geoelectric.blocks import (
     Blocks,
     blocks_in,
 )
-from models.geoelectric.storms import daily_peaks
-from models.geoelectric.windows import Windows
-from monitor.store.database import Store
+from telluria.models.geoelectric.storms import daily_peaks
+from telluria.models.geoelectric.windows import Windows
+from telluria.monitor.store.database import Store
 
 _READ_BLOCKS = 40 * BLOCKS_A_DAY  # at a time, so that memory does not grow with the history
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from models.errors import InputError
+from telluria.models.errors import InputError
 
 CONFIG_FILE = "telluria.toml"
 STORE_FILE = "telluria.db"

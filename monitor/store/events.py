@@ -4,10 +4,10 @@ import math
 from dataclasses import astuple
 from typing import Any
 
-from ingest.live.updates import CatalogUpdate, Source
-from models.seismicity.catalog import Catalog
-from monitor.store.database import EARLIEST_US, LATEST_US, Store
-from monitor.store.revisions import revise
+from telluria.ingest.live.updates import CatalogUpdate, Source
+from telluria.models.seismicity.catalog import Catalog
+from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
+from telluria.monitor.store.revisions import revise
 
 _REPORT = "time_us, latitude, longitude, depth_km, magnitude, magnitude_type, id"
 # Of `events e`, as of the time ?1. Of several agencies' reports, the most complete catalogue's counts.

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import IO
 
-from models.errors import InputError
+from telluria.models.errors import InputError
 
 _LOCK_FILE = "hub.lock"
 

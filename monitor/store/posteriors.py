@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from models.arrays import Array
-from models.geoelectric.station_model import StationModel
-from models.times import DAY_US
-from monitor.store.database import EARLIEST_US, LATEST_US, Store
+from telluria.models.arrays import Array
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.times import DAY_US
+from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
 POSTERIOR = np.dtype(
     [

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ingest.catalogs.merging import LARGE, near_pairs
-from ingest.live.updates import CatalogUpdate
-from models.seismicity.catalog import Catalog
-from models.times import HOUR_US, SECOND_US
-from monitor.store.database import Store
+from telluria.ingest.catalogs.merging import LARGE, near_pairs
+from telluria.ingest.live.updates import CatalogUpdate
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import HOUR_US, SECOND_US
+from telluria.monitor.store.database import Store
 
 ABSENCE_US = HOUR_US  # an event must stay away this long to count as deleted
 _FEW = 5  # a list may lack this many known events, or up to half of them, and still be believed

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
 
-from models.errors import InputError
-from models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
-from models.geoelectric.flags import NO_FLAG
-from monitor.store.database import LATEST_US, Store
-from monitor.worker.settings import ALWAYS
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
+from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.monitor.store.database import LATEST_US, Store
+from telluria.monitor.worker.settings import ALWAYS
 
 
 @dataclass

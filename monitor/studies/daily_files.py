@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ingest.files.options import ReadOptions
-from ingest.files.sources import open_sources
-from models.errors import InputError
-from models.geoelectric.windows import Windows
-from models.times import DAY_US, describe_duration, format_time
-from monitor.stations.tables import read_indexes
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.sources import open_sources
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US, describe_duration, format_time
+from telluria.monitor.stations.tables import read_indexes
 
 
 def _is_index_table(path: Path, reading: ReadOptions) -> bool:
@@ -36,7 +36,7 @@ def read_days(paths: Sequence[Path], reading: ReadOptions) -> dict[str, Windows]
     tables = [path for path in paths if _is_index_table(path, reading)]
     found = list(_from_tables(tables, reading))
     if waveforms := [path for path in paths if path not in tables]:
-        from monitor.worker.files import blocks_from_files
+        from telluria.monitor.worker.files import blocks_from_files
 
         found += [
             (code, blocks.windows(DAY_US)) for code, blocks in blocks_from_files(waveforms, reading).items()

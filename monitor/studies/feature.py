@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from models.times import DAY_US
-from monitor.config import Config
-from monitor.features import Feature, Job, Task
-from monitor.store.database import Store
-from monitor.store.events import earthquakes
-from monitor.studies.settings import LEAST_EVENTS
+from telluria.models.times import DAY_US
+from telluria.monitor.config import Config
+from telluria.monitor.features import Feature, Job, Task
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import earthquakes
+from telluria.monitor.studies.settings import LEAST_EVENTS
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
 
-    from monitor.hub.hub import Hub
+    from telluria.monitor.hub.hub import Hub
 
 _TEMPLATE = """\
 # The studies page. It informs the seismologist, and never moves the forecast or raises an alert.
@@ -42,13 +42,13 @@ def _due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
 
 
 def _compute(store: Store, config: Config, task: Task) -> tuple[str, str | None]:
-    from monitor.studies.runs import run_study
+    from telluria.monitor.studies.runs import run_study
 
     return run_study(task.key, store, config, task.at_us)
 
 
 def _commit(hub: "Hub", task: Task, result: tuple[str, str | None]) -> None:
-    from monitor.hub.hub import VERSION
+    from telluria.monitor.hub.hub import VERSION
 
     hub.store.run(
         "UPDATE studies SET report = NULL WHERE id = (SELECT max(id) FROM studies WHERE name = ?)", task.key
@@ -64,7 +64,7 @@ def _commit(hub: "Hub", task: Task, result: tuple[str, str | None]) -> None:
 
 
 def _pages(config: Config) -> "APIRouter":
-    from monitor.studies.page import router
+    from telluria.monitor.studies.page import router
 
     return router(config)
 

@@ -9,13 +9,13 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Path, Request, Response
 from fastapi.responses import JSONResponse
 
-from models.studies import Report
-from models.times import DAY_US
-from monitor.config import Config
-from monitor.store.database import Store
-from monitor.studies import summaries
-from monitor.studies.settings import LEAST_EVENTS, STUDIES
-from monitor.web.rendering import render
+from telluria.models.studies import Report
+from telluria.models.times import DAY_US
+from telluria.monitor.config import Config
+from telluria.monitor.store.database import Store
+from telluria.monitor.studies import summaries
+from telluria.monitor.studies.settings import LEAST_EVENTS, STUDIES
+from telluria.monitor.web.rendering import render
 
 _TITLES = {
     "regimes": "Regimes of annual maxima",
@@ -42,7 +42,7 @@ def router(config: Config) -> APIRouter:
 
     @lru_cache(2 * len(STUDIES))
     def picture(name: str, run: int) -> bytes:
-        from monitor.plots import studies
+        from telluria.monitor.plots import studies
 
         out = io.BytesIO()
         studies.draw(name, stored(name, run)).savefig(out, format="png")

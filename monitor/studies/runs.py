@@ -6,20 +6,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from models.studies import Report
-from models.studies.magnitudes.study import magnitude_test
-from models.studies.next_event.study import next_event
-from models.studies.regimes.study import regimes, whole_years
-from models.studies.tips.study import tips
-from models.times import DAY_US, format_time
-from monitor.config import Config
-from monitor.output import plain
-from monitor.store.database import Store
-from monitor.store.events import earthquakes, sources
-from monitor.studies import summaries
-from monitor.studies.stored import LONGEST_HISTORY_US, complete_catalog, least_magnitude, stored_stations
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.studies import Report
+from telluria.models.studies.magnitudes.study import magnitude_test
+from telluria.models.studies.next_event.study import next_event
+from telluria.models.studies.regimes.study import regimes, whole_years
+from telluria.models.studies.tips.study import tips
+from telluria.models.times import DAY_US, format_time
+from telluria.monitor.config import Config
+from telluria.monitor.output import plain
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import earthquakes, sources
+from telluria.monitor.studies import summaries
+from telluria.monitor.studies.stored import (
+    LONGEST_HISTORY_US,
+    complete_catalog,
+    least_magnitude,
+    stored_stations,
+)
 
 
 def _for_regimes(store: Store, config: Config, at_us: int) -> Catalog:

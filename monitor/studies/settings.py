@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from monitor.settings import Section
+from telluria.monitor.settings import Section
 
 StudyName = Literal["regimes", "next_event", "magnitude_test", "tips"]
 STUDIES: tuple[StudyName, ...] = get_args(StudyName)

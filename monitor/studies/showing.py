@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from models.studies import Report
-from monitor.output import plain, print_json
-from monitor.studies import summaries
+from telluria.models.studies import Report
+from telluria.monitor.output import plain, print_json
+from telluria.monitor.studies import summaries
 
 
 def show(study: str, report: Report, json: bool, plot: Path | None) -> None:
@@ -15,6 +15,6 @@ def show(study: str, report: Report, json: bool, plot: Path | None) -> None:
     else:
         print("Simulated data.\n" * report.get("simulated", False) + str(getattr(summaries, study)(report)))
     if plot:
-        from monitor.plots import canvas, studies
+        from telluria.monitor.plots import canvas, studies
 
         canvas.save(studies.draw(study, report), plot)

@@ -2,14 +2,14 @@
 
 import math
 
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from models.studies.tips.study import Station
-from models.times import DAY_US, YEAR_US
-from monitor.store.blocks import load_windows
-from monitor.store.database import Store
-from monitor.store.events import complete_span, earthquakes, sources
-from monitor.store.stations import all_stations
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.studies.tips.study import Station
+from telluria.models.times import DAY_US, YEAR_US
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import complete_span, earthquakes, sources
+from telluria.monitor.store.stations import all_stations
 
 LONGEST_HISTORY_US = 10 * YEAR_US
 

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from models.studies import Report
+from telluria.models.studies import Report
 
 _QUANTITIES = {
     "interval_days": "interval in days",

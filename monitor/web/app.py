@@ -11,12 +11,12 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from models.errors import InputError
-from monitor.config import Config
-from monitor.features import features
-from monitor.web import health_page, map_page, skill_page, station_pages
-from monitor.web.pulse import Pulse
-from monitor.web.rendering import render
+from telluria.models.errors import InputError
+from telluria.monitor.config import Config
+from telluria.monitor.features import features
+from telluria.monitor.web import health_page, map_page, skill_page, station_pages
+from telluria.monitor.web.pulse import Pulse
+from telluria.monitor.web.rendering import render
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline';"

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from monitor.config import Config
-from monitor.features import Check, Feature, Live
-from monitor.store.lock import hub_is_running
-from monitor.web.listening import address_of, listen
-from monitor.web.settings import TEMPLATE
+from telluria.monitor.config import Config
+from telluria.monitor.features import Check, Feature, Live
+from telluria.monitor.store.lock import hub_is_running
+from telluria.monitor.web.listening import address_of, listen
+from telluria.monitor.web.settings import TEMPLATE
 
 
 def _serve(live: Live) -> None:
     if live.config.web.enabled:
-        from monitor.web.server import serve_for_hub
+        from telluria.monitor.web.server import serve_for_hub
 
         serve_for_hub(live)
 

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from monitor.forecasting.readers import latest_entry
-from monitor.web.metrics import Metrics
-from monitor.web.rendering import reading, render
+from telluria.monitor.forecasting.readers import latest_entry
+from telluria.monitor.web.metrics import Metrics
+from telluria.monitor.web.rendering import reading, render
 
 router = APIRouter()
 

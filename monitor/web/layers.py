@@ -4,13 +4,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from models.arrays import Floats
-from models.forecast.maps import chance_of_any
-from monitor.config import Config
-from monitor.forecasting.archive import Issue
-from monitor.stations.results import cell_counts
-from monitor.store.database import Store
-from monitor.web.geography import edges
+from telluria.models.arrays import Floats
+from telluria.models.forecast.maps import chance_of_any
+from telluria.monitor.config import Config
+from telluria.monitor.forecasting.archive import Issue
+from telluria.monitor.stations.results import cell_counts
+from telluria.monitor.store.database import Store
+from telluria.monitor.web.geography import edges
 
 Layer = Literal["probability", "gain", "shaking", "stations"]
 

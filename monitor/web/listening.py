@@ -3,7 +3,7 @@
 import os
 import socket
 
-from monitor.web.settings import WebSettings
+from telluria.monitor.web.settings import WebSettings
 
 
 def listen(settings: WebSettings) -> socket.socket:

@@ -5,23 +5,23 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from alerts.lifecycle import Alert
-from alerts.wording import headline
-from models.forecast.maps import HORIZONS_DAYS, MAGNITUDES, chance_of_any
-from models.geography import Box
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US
-from monitor.alerting.records import open_alerts
-from monitor.config import Config
-from monitor.forecasting import readers
-from monitor.forecasting.archive import Issue, load_issue
-from monitor.store.database import Store
-from monitor.store.events import complete_until, earthquakes, sources
-from monitor.store.stations import all_stations
-from monitor.web.geography import outline
-from monitor.web.layers import Layer, forecast_layer, span_name, stations_layer
-from monitor.web.rendering import data, reading, render
-from monitor.web.stations import present, status_at
+from telluria.alerts.lifecycle import Alert
+from telluria.alerts.wording import headline
+from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES, chance_of_any
+from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US
+from telluria.monitor.alerting.records import open_alerts
+from telluria.monitor.config import Config
+from telluria.monitor.forecasting import readers
+from telluria.monitor.forecasting.archive import Issue, load_issue
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import complete_until, earthquakes, sources
+from telluria.monitor.store.stations import all_stations
+from telluria.monitor.web.geography import outline
+from telluria.monitor.web.layers import Layer, forecast_layer, span_name, stations_layer
+from telluria.monitor.web.rendering import data, reading, render
+from telluria.monitor.web.stations import present, status_at
 
 router = APIRouter()
 

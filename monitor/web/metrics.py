@@ -7,8 +7,8 @@ from typing import Any
 from prometheus_client import ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from models.times import parse_time
-from monitor.hub.hub import VERSION
+from telluria.models.times import parse_time
+from telluria.monitor.hub.hub import VERSION
 
 Report = dict[str, Any]
 

@@ -3,8 +3,8 @@
 import time
 from typing import Literal
 
-from monitor.store.database import Store
-from monitor.store.lock import hub_is_running
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.lock import hub_is_running
 
 STALLED_AFTER_S = 120.0
 

@@ -11,11 +11,11 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from models.times import describe_duration, parse_time, to_datetime
-from monitor.config import Config
-from monitor.output import plain
-from monitor.store.database import Store
-from monitor.web.pulse import Condition
+from telluria.models.times import describe_duration, parse_time, to_datetime
+from telluria.monitor.config import Config
+from telluria.monitor.output import plain
+from telluria.monitor.store.database import Store
+from telluria.monitor.web.pulse import Condition
 
 MISSING = "–"
 

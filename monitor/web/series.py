@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from models.arrays import Array, Floats, Ints
-from models.geoelectric.flags import NO_FLAG
-from models.geoelectric.windows import INDEX_NAMES
-from models.times import DAY_US
-from monitor.store.blocks import load_windows
-from monitor.store.database import Store
-from monitor.store.posteriors import load_posteriors
+from telluria.models.arrays import Array, Floats, Ints
+from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.geoelectric.windows import INDEX_NAMES
+from telluria.models.times import DAY_US
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import load_posteriors
 
 FINE_SPAN_US = 15 * DAY_US  # up to this span every window is drawn, and beyond it one point a day
 _MOST_DAYS = 370  # whose blocks are read for one chart

@@ -6,11 +6,11 @@ import threading
 
 import uvicorn
 
-from monitor.config import Config
-from monitor.features import Live
-from monitor.store.database import Store
-from monitor.web.app import new_app
-from monitor.web.listening import address_of, listen
+from telluria.monitor.config import Config
+from telluria.monitor.features import Live
+from telluria.monitor.store.database import Store
+from telluria.monitor.web.app import new_app
+from telluria.monitor.web.listening import address_of, listen
 
 _LINK = "The web server"
 _RETRY_S = 10

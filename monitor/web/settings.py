@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from monitor.settings import Section
+from telluria.monitor.settings import Section
 
 TEMPLATE = """\
 [web]

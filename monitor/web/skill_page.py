@@ -4,9 +4,9 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from monitor.forecasting import readers
-from monitor.store.database import Store
-from monitor.web.rendering import data, reading, render
+from telluria.monitor.forecasting import readers
+from telluria.monitor.store.database import Store
+from telluria.monitor.web.rendering import data, reading, render
 
 router = APIRouter()
 

@@ -6,19 +6,19 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from models.geoelectric.blocks import BLOCK_US
-from models.times import DAY_US
-from monitor.config import Config
-from monitor.forecasting.readers import trust
-from monitor.stations.reports import describe_model, map_columns
-from monitor.stations.results import latest_search, reliabilities
-from monitor.store.database import Store
-from monitor.store.posteriors import load_model, load_models
-from monitor.store.stations import Station, all_stations, find_station, stays
-from monitor.web.geography import edges
-from monitor.web.rendering import data, reading, render
-from monitor.web.series import daily_posterior, index_series, posterior_series
-from monitor.web.stations import present
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.times import DAY_US
+from telluria.monitor.config import Config
+from telluria.monitor.forecasting.readers import trust
+from telluria.monitor.stations.reports import describe_model, map_columns
+from telluria.monitor.stations.results import latest_search, reliabilities
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import load_model, load_models
+from telluria.monitor.store.stations import Station, all_stations, find_station, stays
+from telluria.monitor.web.geography import edges
+from telluria.monitor.web.rendering import data, reading, render
+from telluria.monitor.web.series import daily_posterior, index_series, posterior_series
+from telluria.monitor.web.stations import present
 
 router = APIRouter()
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from models.geoelectric.flags import NO_FLAG
-from models.times import DAY_US
-from monitor.config import Config
-from monitor.hub.health import station_health
-from monitor.store.database import Store
-from monitor.store.posteriors import load_posteriors
-from monitor.store.stations import Station
+from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.times import DAY_US
+from telluria.monitor.config import Config
+from telluria.monitor.hub.health import station_health
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import load_posteriors
+from telluria.monitor.store.stations import Station
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ingest.packets import Packet
-from models.arrays import Array, Floats
-from models.geoelectric.resampling import add_samples, divide
+from telluria.ingest.packets import Packet
+from telluria.models.arrays import Array, Floats
+from telluria.models.geoelectric.resampling import add_samples, divide
 
 
 def channel_pair(names: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Array
+from telluria.models.arrays import Array
 
 VERSION = 1
 

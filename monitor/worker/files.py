@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ingest.files.options import ReadOptions
-from ingest.packets import Packet
-from models.errors import InputError
-from models.geoelectric.blocks import BLOCKS_A_DAY, Blocks, blocks_in
-from models.geoelectric.windows import INDEX_NAMES, Windows
-from models.times import DAY_US
-from monitor.output import Columns, iso_times, note, progress
-from monitor.worker.settings import StationSettings
-from monitor.worker.worker import StationWorker
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import BLOCKS_A_DAY, Blocks, blocks_in
+from telluria.models.geoelectric.windows import INDEX_NAMES, Windows
+from telluria.models.times import DAY_US
+from telluria.monitor.output import Columns, iso_times, note, progress
+from telluria.monitor.worker.settings import StationSettings
+from telluria.monitor.worker.worker import StationWorker
 
 INDEX_HEADER = ("station", "start", "end", "coverage", *INDEX_NAMES)
 UNNAMED = "UNKNOWN"
@@ -50,7 +50,7 @@ def stream_blocks(
 def read_blocks(
     paths: Sequence[Path], reading: ReadOptions, settings: StationSettings | None = None
 ) -> Iterator[tuple[str, Blocks]]:
-    from ingest.files.waveforms import read_waveforms
+    from telluria.ingest.files.waveforms import read_waveforms
 
     with progress("Reading waveforms") as show:
         yield from stream_blocks(

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from models.geoelectric.blocks import Blocks
-from models.geoelectric.resampling import Means
-from monitor.worker.codec import pack, unpack
+from telluria.models.geoelectric.blocks import Blocks
+from telluria.models.geoelectric.resampling import Means
+from telluria.monitor.worker.codec import pack, unpack
 
 
 @dataclass(eq=False)

@@ -7,14 +7,14 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from ingest.files.channels import electric_pair
-from ingest.files.options import DEFAULT
-from ingest.live.stationxml import channel_names, read_calibrations
-from models.errors import InputError
-from models.geoelectric.blocks import BLOCK_US
-from models.geoelectric.dipoles import Dipoles
-from models.times import format_time
-from monitor.settings import LocalPath, Section, Time
+from telluria.ingest.files.channels import electric_pair
+from telluria.ingest.files.options import DEFAULT
+from telluria.ingest.live.stationxml import channel_names, read_calibrations
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.dipoles import Dipoles
+from telluria.models.times import format_time
+from telluria.monitor.settings import LocalPath, Section, Time
 
 ALWAYS = -(2**32)  # the block at which a station's first epoch starts
 
@@ -81,7 +81,7 @@ class StationSettings(Setup):
 
 @cache
 def _calibrated(settings: StationSettings, path: Path, code: str) -> StationSettings:
-    from monitor.worker.binning import channel_pair
+    from telluria.monitor.worker.binning import channel_pair
 
     channels = settings.channels or tuple(
         channel_pair(electric_pair(code, channel_names(path, code), DEFAULT))

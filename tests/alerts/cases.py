@@ -8,14 +8,14 @@ import numpy as np
 import shapely
 from lxml import etree
 
-from alerts.areas import Area
-from alerts.cap import CAP
-from alerts.lifecycle import Changes
-from alerts.messages import Chance, Earthquake, Finding, Problem, Stay, TrackRecord, Vote
-from alerts.places import Name, name_of
-from alerts.probability import Outlook
-from models.geography import Box, Grid
-from models.times import DAY_US, parse_time
+from telluria.alerts.areas import Area
+from telluria.alerts.cap import CAP
+from telluria.alerts.lifecycle import Changes
+from telluria.alerts.messages import Chance, Earthquake, Finding, Problem, Stay, TrackRecord, Vote
+from telluria.alerts.places import Name, name_of
+from telluria.alerts.probability import Outlook
+from telluria.models.geography import Box, Grid
+from telluria.models.times import DAY_US, parse_time
 
 GRID = Grid.covering(Box(21, 26, 119, 123), 0.1)
 NOW = parse_time("2024-04-03T00:10:00.5")

@@ -4,9 +4,9 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alerts.areas import Area, patches, sum_within
-from alerts.places import District, Name, districts_in, name_of
-from models.geography import Box, Grid, distance_km
+from telluria.alerts.areas import Area, patches, sum_within
+from telluria.alerts.places import District, Name, districts_in, name_of
+from telluria.models.geography import Box, Grid, distance_km
 from tests.alerts.cases import GRID, block
 
 

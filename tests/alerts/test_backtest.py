@@ -1,10 +1,10 @@
 import pytest
 
-from alerts.backtest import PolicyTrial, describe_report
-from alerts.probability import ProbabilityPolicy
-from alerts.scoring import Spell, exposure, track_record
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, YEAR_US
+from telluria.alerts.backtest import PolicyTrial, describe_report
+from telluria.alerts.probability import ProbabilityPolicy
+from telluria.alerts.scoring import Spell, exposure, track_record
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, YEAR_US
 from tests.alerts.cases import GRID, NOW, block, outlook
 
 

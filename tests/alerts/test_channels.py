@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 from lxml import html
 
-from alerts.cap import Issuer, cap_document
-from alerts.channels import Chat, DeliveryError, Email, Parcel, Webhook
-from alerts.phrases import LANGUAGES
-from alerts.places import Name
-from alerts.wording import compose
+from telluria.alerts.cap import Issuer, cap_document
+from telluria.alerts.channels import Chat, DeliveryError, Email, Parcel, Webhook
+from telluria.alerts.phrases import LANGUAGES
+from telluria.alerts.places import Name
+from telluria.alerts.wording import compose
 from tests.alerts.cases import FOLDED, HOSTILE, NOW, finding, life
 from tests.alerts.receivers import Endpoint, Mailbox
 

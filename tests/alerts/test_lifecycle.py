@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from alerts.advisory import Witness, confirmed, notice, remaining_stay, survey_witnesses
-from alerts.lifecycle import follow_areas, follow_conditions
-from alerts.messages import Problem
-from alerts.places import District, Name
-from alerts.probability import ProbabilityPolicy, survey_outlook
-from models.times import DAY_US, HOUR_US
+from telluria.alerts.advisory import Witness, confirmed, notice, remaining_stay, survey_witnesses
+from telluria.alerts.lifecycle import follow_areas, follow_conditions
+from telluria.alerts.messages import Problem
+from telluria.alerts.places import District, Name
+from telluria.alerts.probability import ProbabilityPolicy, survey_outlook
+from telluria.models.times import DAY_US, HOUR_US
 from tests.alerts.cases import GRID, NOW, block, finding, outlook
 
 POLICY = ProbabilityPolicy(probability=0.2, gain=3, radius_km=50, high_probability=0.5)

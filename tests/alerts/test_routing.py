@@ -1,9 +1,9 @@
 from dataclasses import replace
 
-from alerts.advisory import notice
-from alerts.messages import Problem
-from alerts.routing import Route, Silence, catch_up, silenced, wants
-from models.times import DAY_US
+from telluria.alerts.advisory import notice
+from telluria.alerts.messages import Problem
+from telluria.alerts.routing import Route, Silence, catch_up, silenced, wants
+from telluria.models.times import DAY_US
 from tests.alerts.cases import NOW, finding, life
 
 OFFICE = Route("office", "authority", ("advisory", "probability", "health"))

@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 import pytest
 from lxml import etree
 
-from alerts.advisory import notice
-from alerts.cap import ATOM, Issuer, atom_feed, cap_document
-from alerts.messages import Problem, Vote
-from alerts.phrases import LANGUAGES, PHRASES
-from alerts.places import Name
-from alerts.wording import compose, odds, when
+from telluria.alerts.advisory import notice
+from telluria.alerts.cap import ATOM, Issuer, atom_feed, cap_document
+from telluria.alerts.messages import Problem, Vote
+from telluria.alerts.phrases import LANGUAGES, PHRASES
+from telluria.alerts.places import Name
+from telluria.alerts.wording import compose, odds, when
 from tests.alerts.cases import FOLDED, HOSTILE, NOW, NS, check_cap, finding, life
 
 TAIPEI = ZoneInfo("Asia/Taipei")

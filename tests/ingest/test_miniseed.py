@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ingest.miniseed import decode, encode
-from ingest.packets import Packet
-from models.errors import InputError
+from telluria.ingest.miniseed import decode, encode
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
 
 START_US = 1_600_000_000_123_456
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from models.geography import EARTH_RADIUS_KM, Box, Grid
+from telluria.models.geography import EARTH_RADIUS_KM, Box, Grid
 
 
 def test_a_point_on_an_edge_is_in_the_cell_above_it():

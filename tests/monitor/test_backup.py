@@ -2,11 +2,11 @@ import zipfile
 
 import pytest
 
-from models.errors import InputError
-from monitor.backup import back_up, restore
-from monitor.config import load_config
-from monitor.store.blocks import load_blocks
-from monitor.store.database import Store
+from telluria.models.errors import InputError
+from telluria.monitor.backup import back_up, restore
+from telluria.monitor.config import load_config
+from telluria.monitor.store.blocks import load_blocks
+from telluria.monitor.store.database import Store
 from tests.monitor.hub.monitors import FIRST, feed, hub_in, regimes
 
 

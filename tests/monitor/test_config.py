@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 from pydantic import SecretStr
 
-from models.errors import InputError
-from monitor.config import load_config, parse_config
-from monitor.regions import preset
-from monitor.settings import reveal
-from monitor.template import config_template
+from telluria.models.errors import InputError
+from telluria.monitor.config import load_config, parse_config
+from telluria.monitor.regions import preset
+from telluria.monitor.settings import reveal
+from telluria.monitor.template import config_template
 
 REGION = '[region]\npreset = "taiwan"\n'
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats
-from models.geography import Box
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.kernels import ladder_weights
-from models.seismicity.etas.pairs import Pairs, points, sample_pairs
-from models.seismicity.etas.plane import area_km2, ladder_inside, location_step_km, step_from
+from telluria.models.arrays import Floats
+from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.kernels import ladder_weights
+from telluria.models.seismicity.etas.pairs import Pairs, points, sample_pairs
+from telluria.models.seismicity.etas.plane import area_km2, ladder_inside, location_step_km, step_from
 
 SMOOTHING_Q = 1.5
 UNIFORM_SHARE = 0.01  # so that no place is impossible

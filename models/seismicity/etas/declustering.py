@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.kernels import Parameters, classes_of, log_space_density
-from models.seismicity.etas.model import EtasModel
-from models.seismicity.etas.pairs import Pairs, points, sample_pairs
-from models.seismicity.etas.plane import location_step_km
+from telluria.models.arrays import Floats, Ints
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.kernels import Parameters, classes_of, log_space_density
+from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.seismicity.etas.pairs import Pairs, points, sample_pairs
+from telluria.models.seismicity.etas.plane import location_step_km
 
 TOLERANCE = 0.02
 

@@ -6,20 +6,20 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import InputError
-from models.geography import Box
-from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import blind_periods
-from models.seismicity.etas.background import Background
-from models.seismicity.etas.declustering import TOLERANCE
-from models.seismicity.etas.kernels import Parameters, class_shares, mean_offspring
-from models.seismicity.etas.likelihood import NO_PERIODS, Exposure, Likelihood
-from models.seismicity.etas.model import EtasModel
-from models.seismicity.etas.pairs import points, sample_pairs
-from models.seismicity.etas.plane import area_km2, with_margin
-from models.seismicity.gutenberg_richter import fit_gutenberg_richter
-from models.times import DAY_US
+from telluria.models.arrays import Floats
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.completeness import blind_periods
+from telluria.models.seismicity.etas.background import Background
+from telluria.models.seismicity.etas.declustering import TOLERANCE
+from telluria.models.seismicity.etas.kernels import Parameters, class_shares, mean_offspring
+from telluria.models.seismicity.etas.likelihood import NO_PERIODS, Exposure, Likelihood
+from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.seismicity.etas.pairs import points, sample_pairs
+from telluria.models.seismicity.etas.plane import area_km2, with_margin
+from telluria.models.seismicity.gutenberg_richter import fit_gutenberg_richter
+from telluria.models.times import DAY_US
 
 MIN_EVENTS = 100
 MAX_BRANCHING = 0.98

@@ -15,8 +15,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Floats, Ints
-from models.seismicity.gutenberg_richter import GutenbergRichter
+from telluria.models.arrays import Floats, Ints
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 CLASS_WIDTH = 0.1
 LOG_DELAYS = np.linspace(math.log(1e-8), math.log(1e6), 2048)

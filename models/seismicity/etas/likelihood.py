@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from models.arrays import Array, Floats
-from models.geography import Box
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.declustering import trigger_pairs, triggered_rate
-from models.seismicity.etas.kernels import (
+from telluria.models.arrays import Array, Floats
+from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.declustering import trigger_pairs, triggered_rate
+from telluria.models.seismicity.etas.kernels import (
     DELAYS,
     Parameters,
     classes_of,
@@ -24,9 +24,9 @@ from models.seismicity.etas.kernels import (
     ladder_weights,
     log_space_density,
 )
-from models.seismicity.etas.model import EtasModel
-from models.seismicity.etas.plane import ladder_inside
-from models.times import DAY_US
+from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.seismicity.etas.plane import ladder_inside
+from telluria.models.times import DAY_US
 
 _LOG_KM2 = np.linspace(math.log(1e-6), math.log(2e8), 512)
 _BLIND_REACH = 300  # a blind period costs a source that is this many of its lengths older next to nothing

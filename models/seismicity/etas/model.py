@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.background import Background
-from models.seismicity.etas.kernels import Parameters, class_shares, mean_offspring
-from models.seismicity.etas.plane import with_margin
-from models.seismicity.gutenberg_richter import GutenbergRichter
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.background import Background
+from telluria.models.seismicity.etas.kernels import Parameters, class_shares, mean_offspring
+from telluria.models.seismicity.etas.plane import with_margin
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 
 @dataclass(frozen=True, eq=False)

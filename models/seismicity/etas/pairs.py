@@ -15,8 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from models.arrays import Array, Floats, Ints
-from models.geography import EARTH_RADIUS_KM
+from telluria.models.arrays import Array, Floats, Ints
+from telluria.models.geography import EARTH_RADIUS_KM
 
 _PAIRS_AT_ONCE = 500_000
 _TIME = 3

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from models.arrays import Floats
-from models.geography import EARTH_RADIUS_KM, KM_PER_DEGREE, Box
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.kernels import LADDER_KM2
-from models.seismicity.gutenberg_richter import bin_width
+from telluria.models.arrays import Floats
+from telluria.models.geography import EARTH_RADIUS_KM, KM_PER_DEGREE, Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.kernels import LADDER_KM2
+from telluria.models.seismicity.gutenberg_richter import bin_width
 
 MARGIN_DEGREES = 0.5  # events this near the box trigger events inside it
 

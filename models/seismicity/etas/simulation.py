@@ -5,13 +5,13 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.kernels import classes_of
-from models.seismicity.etas.model import EtasModel
-from models.seismicity.etas.plane import step_from, with_margin
-from models.times import DAY_US
+from telluria.models.arrays import Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.kernels import classes_of
+from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.seismicity.etas.plane import step_from, with_margin
+from telluria.models.times import DAY_US
 
 MAX_EVENTS = 20_000_000
 DEPTH_KM = 10.0

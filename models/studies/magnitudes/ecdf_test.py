@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from models.arrays import Floats, Ints
+from telluria.models.arrays import Floats, Ints
 
 BINS = 20
 PERMUTATIONS = 999

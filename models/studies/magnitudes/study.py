@@ -6,17 +6,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from models.arrays import Bools, Floats
-from models.errors import InputError
-from models.geography import Box
-from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import max_curvature, mc_after_shocks
-from models.seismicity.etas.declustering import Declustering, decluster
-from models.seismicity.etas.fitting import fit_etas
-from models.seismicity.etas.model import EtasModel
-from models.studies import Report
-from models.studies.magnitudes.ecdf_test import ecdf_test
-from models.times import YEAR_US, format_time
+from telluria.models.arrays import Bools, Floats
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.completeness import max_curvature, mc_after_shocks
+from telluria.models.seismicity.etas.declustering import Declustering, decluster
+from telluria.models.seismicity.etas.fitting import fit_etas
+from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.studies import Report
+from telluria.models.studies.magnitudes.ecdf_test import ecdf_test
+from telluria.models.times import YEAR_US, format_time
 
 LEAST_TRIGGERED = 50
 MOST_THRESHOLDS = 12

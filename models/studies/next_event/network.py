@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from models.arrays import Floats
-from models.studies.next_event.oscillators import TREND_EVENTS, inputs
+from telluria.models.arrays import Floats
+from telluria.models.studies.next_event.oscillators import TREND_EVENTS, inputs
 
 QUANTITIES = ("interval_days", "magnitude", "latitude", "longitude")
 BASELINES = ("monte_carlo", "previous", "averages")

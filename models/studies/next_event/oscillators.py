@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from models.arrays import Floats
+from telluria.models.arrays import Floats
 
 PERIOD = 14
 MOMENTUM_LAG = 10

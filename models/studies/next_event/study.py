@@ -5,13 +5,13 @@ from dataclasses import asdict
 
 import numpy as np
 
-from models.arrays import Floats
-from models.errors import InputError
-from models.forecast.intensity import USUAL_DEPTH_KM, alves_background
-from models.geography import KM_PER_DEGREE, Grid
-from models.seismicity.catalog import Catalog
-from models.studies import Report
-from models.studies.next_event.network import (
+from telluria.models.arrays import Floats
+from telluria.models.errors import InputError
+from telluria.models.forecast.intensity import USUAL_DEPTH_KM, alves_background
+from telluria.models.geography import KM_PER_DEGREE, Grid
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.studies import Report
+from telluria.models.studies.next_event.network import (
     BASELINES,
     LEAST_EVENTS,
     QUANTITIES,
@@ -20,7 +20,7 @@ from models.studies.next_event.network import (
     measures,
     walk_forward,
 )
-from models.times import DAY_US, format_time
+from telluria.models.times import DAY_US, format_time
 
 PROBABILITIES = (0.5, 0.7, 0.9, 0.95)
 SIGNIFICANCE = 0.05 / len(QUANTITIES)

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numba import njit
 
-from models.arrays import Floats, Ints
+from telluria.models.arrays import Floats, Ints
 
 Kind = Literal["gaussian", "poisson", "mixture", "hmm"]
 STARTS = 40

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import logsumexp, ndtr
 
-from models.arrays import Floats
-from models.studies import Report
-from models.studies.regimes.fitting import Fit, candidates, climb, select
+from telluria.models.arrays import Floats
+from telluria.models.studies import Report
+from telluria.models.studies.regimes.fitting import Fit, candidates, climb, select
 
 LEAST_YEARS = 20
 CLASSES = ("minor", "light", "moderate", "strong", "major", "great")  # of Duda and Nuttli

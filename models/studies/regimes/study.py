@@ -6,18 +6,18 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import stats
 
-from models.arrays import Array, Bools, Floats, Ints
-from models.errors import InputError
-from models.geography import Box
-from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import max_curvature
-from models.seismicity.conversion import to_mw
-from models.seismicity.gutenberg_richter import bin_width, fit_gutenberg_richter
-from models.seismicity.window_declustering import mainshocks
-from models.studies import Report
-from models.studies.regimes import outlook
-from models.studies.regimes.fitting import Fit, candidates, select
-from models.times import DAY_US
+from telluria.models.arrays import Array, Bools, Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.completeness import max_curvature
+from telluria.models.seismicity.conversion import to_mw
+from telluria.models.seismicity.gutenberg_richter import bin_width, fit_gutenberg_richter
+from telluria.models.seismicity.window_declustering import mainshocks
+from telluria.models.studies import Report
+from telluria.models.studies.regimes import outlook
+from telluria.models.studies.regimes.fitting import Fit, candidates, select
+from telluria.models.times import DAY_US
 
 MOST_YEARS = 2000
 _LJUNG_BOX_LAGS = 5  # what the p-values of the paper's Table 5 imply

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numba import njit
 
-from models.arrays import Bools, Floats, Ints
+from telluria.models.arrays import Bools, Floats, Ints
 
 RADII_KM = np.arange(20, 101, 10)  # Rc
 SPREADS = np.arange(1, 11)  # Athr

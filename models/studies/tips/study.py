@@ -5,17 +5,17 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.errors import InputError
-from models.forecast.molchan import molchan
-from models.geoelectric.windows import INDEX_NAMES, Windows
-from models.geography import Grid, distance_km
-from models.seismicity.catalog import Catalog
-from models.studies import Report
-from models.studies.next_event.study import strongest_each_day
-from models.studies.tips.alarms import LEAST_TARGETS, RADII_KM, alarm_days, best_models, departures
-from models.studies.tips.votes import Voter, joint_votes
-from models.times import DAY_US, format_time
+from telluria.models.arrays import Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.forecast.molchan import molchan
+from telluria.models.geoelectric.windows import INDEX_NAMES, Windows
+from telluria.models.geography import Grid, distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.studies import Report
+from telluria.models.studies.next_event.study import strongest_each_day
+from telluria.models.studies.tips.alarms import LEAST_TARGETS, RADII_KM, alarm_days, best_models, departures
+from telluria.models.studies.tips.votes import Voter, joint_votes
+from telluria.models.times import DAY_US, format_time
 
 FIRST_TRAINING_DAYS = 730
 _COLUMNS = [INDEX_NAMES.index(name) for name in ("s1", "k1", "s2", "k2")]

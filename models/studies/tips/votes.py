@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from models.arrays import Floats, Ints
-from models.geography import distance_km
-from models.studies.tips.alarms import BEST_MODELS, RADII_KM, Model, alarm_days
+from telluria.models.arrays import Floats, Ints
+from telluria.models.geography import distance_km
+from telluria.models.studies.tips.alarms import BEST_MODELS, RADII_KM, Model, alarm_days
 
 COMBINATIONS = 500
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from urllib.parse import quote
 from xml.sax.saxutils import escape
 
-from models.times import format_time
-from monitor.simulation.serving.holdings import Event
+from telluria.models.times import format_time
+from telluria.monitor.simulation.serving.holdings import Event
 
 _TEXT_HEADER = (
     "#EventID|Time|Latitude|Longitude|Depth/km|Author|Catalog|Contributor|ContributorID|"

@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from models.times import parse_time
-from monitor.simulation.serving.events import as_geojson, as_quakeml, as_text
-from monitor.simulation.serving.holdings import Event, Holdings, Site, Stream
-from monitor.simulation.serving.loopback import LoopbackServer
+from telluria.models.times import parse_time
+from telluria.monitor.simulation.serving.events import as_geojson, as_quakeml, as_text
+from telluria.monitor.simulation.serving.holdings import Event, Holdings, Site, Stream
+from telluria.monitor.simulation.serving.loopback import LoopbackServer
 
 Query = dict[str, str]
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from pymseed import MiniSEEDError, MS3Record, sourceid2nslc
 
-from ingest.live.feed import SIMULATED_SERVER
-from ingest.miniseed import encode
-from ingest.packets import Packet
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
+from telluria.ingest.live.feed import SIMULATED_SERVER
+from telluria.ingest.miniseed import encode
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
 
 _RECORDS_A_READ = 500
 

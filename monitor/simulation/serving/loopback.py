@@ -7,7 +7,7 @@ from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from typing import Any, Self
 
-from models.errors import InputError
+from telluria.models.errors import InputError
 
 HOST = "127.0.0.1"
 

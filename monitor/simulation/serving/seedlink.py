@@ -14,9 +14,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pymseed import DataEncoding, MS3Record
 
-from models.times import format_time, from_datetime, parse_time
-from monitor.simulation.serving.holdings import Holdings, Record, Stream
-from monitor.simulation.serving.loopback import LoopbackServer
+from telluria.models.times import format_time, from_datetime, parse_time
+from telluria.monitor.simulation.serving.holdings import Holdings, Record, Stream
+from telluria.monitor.simulation.serving.loopback import LoopbackServer
 
 _V3_NUMBERS = 1 << 24
 _MAX_COMMAND_BYTES = 4096

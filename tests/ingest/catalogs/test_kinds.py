@@ -6,10 +6,10 @@ import math
 
 import pytest
 
-from ingest.catalogs.files import parse_catalog, read_catalogs
-from ingest.files.options import ReadOptions
-from models.errors import InputError
-from models.times import parse_time
+from telluria.ingest.catalogs.files import parse_catalog, read_catalogs
+from telluria.ingest.files.options import ReadOptions
+from telluria.models.errors import InputError
+from telluria.models.times import parse_time
 
 WHEN = parse_time("2021-03-14T05:06:07.5")
 PLAIN = "time,lat,lon,depth,mag\n"

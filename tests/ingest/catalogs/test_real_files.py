@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ingest.catalogs.files import read_catalogs
-from ingest.catalogs.merging import merge
-from ingest.catalogs.reading import Reading
-from models.errors import InputError
-from models.times import HOUR_US, parse_time
+from telluria.ingest.catalogs.files import read_catalogs
+from telluria.ingest.catalogs.merging import merge
+from telluria.ingest.catalogs.reading import Reading
+from telluria.models.errors import InputError
+from telluria.models.times import HOUR_US, parse_time
 
 # The number of earthquakes and the time of the last.
 FILES = {

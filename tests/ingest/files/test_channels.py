@@ -1,9 +1,9 @@
 import pytest
 
-from ingest.files.channels import electric_pair
-from ingest.files.options import DEFAULT, EVERY_STATION, ReadOptions
-from ingest.recordings.paths import table_station
-from models.errors import InputError
+from telluria.ingest.files.channels import electric_pair
+from telluria.ingest.files.options import DEFAULT, EVERY_STATION, ReadOptions
+from telluria.ingest.recordings.paths import table_station
+from telluria.models.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.files.dates import parse_clock
-from ingest.files.tables import read_table
-from models.errors import InputError
-from models.times import from_datetime
-from monitor.output import iso_times, write_csv
+from telluria.ingest.files.dates import parse_clock
+from telluria.ingest.files.tables import read_table
+from telluria.models.errors import InputError
+from telluria.models.times import from_datetime
+from telluria.monitor.output import iso_times, write_csv
 
 FORMS = [
     "%Y-%m-%dT%H:%M:%S.%f",

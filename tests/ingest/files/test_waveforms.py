@@ -7,13 +7,13 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from ingest.files.options import EVERY_STATION, ReadOptions
-from ingest.files.sources import UnrecognisedError
-from ingest.files.waveforms import read_waveforms
-from ingest.miniseed import decode, encode
-from ingest.packets import Packet
-from models.errors import InputError
-from models.times import DAY_US, MINUTE_US, SECOND_US, parse_time
+from telluria.ingest.files.options import EVERY_STATION, ReadOptions
+from telluria.ingest.files.sources import UnrecognisedError
+from telluria.ingest.files.waveforms import read_waveforms
+from telluria.ingest.miniseed import decode, encode
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, MINUTE_US, SECOND_US, parse_time
 from validation.fuzz_readers import gems_dat, grf_packet
 
 T0 = parse_time("2020-03-01")
@@ -328,7 +328,7 @@ def test_the_repeated_hour_of_summer_time(text):
 
 
 def test_a_long_table_is_read_in_parts_and_names_a_far_line(tmp_path, monkeypatch):
-    monkeypatch.setattr("ingest.recordings.text._PART_CHARACTERS", 50_000)
+    monkeypatch.setattr("telluria.ingest.recordings.text._PART_CHARACTERS", 50_000)
     times = (T0 // SECOND_US + np.arange(20_000)).astype("datetime64[s]")
     rows = ["time,a,b\n", *(f"{t},{i}.5,0\n" for i, t in enumerate(times))]
     (path := tmp_path / "A1.csv").write_text("".join(rows))

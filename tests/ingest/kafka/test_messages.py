@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.kafka.messages import MAX_SAMPLES, Corrupt, Kind, decode_packets, encode_packets, frame
-from ingest.packets import Packet
-from models.errors import InputError
+from telluria.ingest.kafka.messages import MAX_SAMPLES, Corrupt, Kind, decode_packets, encode_packets, frame
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
 
 PAIR = [
     Packet("台北", name, 10**15, 14.9997, np.arange(10, dtype=np.int32), 8e6) for name in ("00.BQ1", "東")

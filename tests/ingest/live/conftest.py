@@ -1,6 +1,6 @@
 import pytest
 
-from ingest.live import feed
+from telluria.ingest.live import feed
 
 
 @pytest.fixture(autouse=True)

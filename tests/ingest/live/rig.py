@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ingest.live.updates import CatalogUpdate
-from ingest.packets import Packet
-from models.times import SECOND_US, parse_time
-from monitor.config import parse_config
-from monitor.feeds.running import source_tasks
-from monitor.simulation.serving.fdsn import FdsnServer
-from monitor.simulation.serving.seedlink import SeedLinkServer
-from monitor.store.database import Store
-from monitor.store.events import apply_update, earthquakes
+from telluria.ingest.live.updates import CatalogUpdate
+from telluria.ingest.packets import Packet
+from telluria.models.times import SECOND_US, parse_time
+from telluria.monitor.config import parse_config
+from telluria.monitor.feeds.running import source_tasks
+from telluria.monitor.simulation.serving.fdsn import FdsnServer
+from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import apply_update, earthquakes
 
 START = parse_time("2024-03-01")
 CHANNELS = ("LQ1", "LQ2")

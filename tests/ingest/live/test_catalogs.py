@@ -10,16 +10,16 @@ from urllib.parse import urlencode
 import numpy as np
 import pytest
 
-from ingest.catalogs.files import read_catalogs
-from ingest.live.event_service import PAGE_EVENTS
-from ingest.live.feed import SourceError, Watch
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, parse_time
-from monitor.feeds.feature import catalog_problems
-from monitor.feeds.running import catalog_feed
-from monitor.simulation.serving.fdsn import Reply
-from monitor.simulation.serving.holdings import Holdings
-from monitor.store.events import complete_span, complete_spans, complete_until, known_events
+from telluria.ingest.catalogs.files import read_catalogs
+from telluria.ingest.live.event_service import PAGE_EVENTS
+from telluria.ingest.live.feed import SourceError, Watch
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, parse_time
+from telluria.monitor.feeds.feature import catalog_problems
+from telluria.monitor.feeds.running import catalog_feed
+from telluria.monitor.simulation.serving.fdsn import Reply
+from telluria.monitor.simulation.serving.holdings import Holdings
+from telluria.monitor.store.events import complete_span, complete_spans, complete_until, known_events
 from tests.ingest.live.rig import Recorder, ScriptedServer, config_of
 
 NOW = int(time.time()) * SECOND_US  # the server stamps revisions with the wall clock

@@ -7,14 +7,14 @@ import time
 import numpy as np
 import pytest
 
-from ingest.files.options import ReadOptions
-from ingest.files.waveforms import read_waveforms
-from ingest.live import folders, scanning
-from ingest.live.feed import SourceError, Watch
-from ingest.miniseed import encode
-from models.times import parse_time
-from monitor.feeds.running import catalog_feed, waveform_feeds
-from monitor.store.events import complete_spans, complete_until
+from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.waveforms import read_waveforms
+from telluria.ingest.live import folders, scanning
+from telluria.ingest.live.feed import SourceError, Watch
+from telluria.ingest.miniseed import encode
+from telluria.models.times import parse_time
+from telluria.monitor.feeds.running import catalog_feed, waveform_feeds
+from telluria.monitor.store.events import complete_spans, complete_until
 from tests.ingest.live.rig import Recorder, config_of, ramp
 
 

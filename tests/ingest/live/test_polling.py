@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.live.progress import MAX_GAPS, REFILL_TRIES, Progress
-from ingest.miniseed import decode, encode
-from ingest.packets import Packet
-from models.geoelectric.blocks import BLOCK_US, Blocks
-from models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, format_time, parse_time
-from monitor.simulation.serving.fdsn import Reply
-from monitor.simulation.serving.holdings import Holdings
-from monitor.worker.settings import StationSettings
-from monitor.worker.worker import StationWorker
+from telluria.ingest.live.progress import MAX_GAPS, REFILL_TRIES, Progress
+from telluria.ingest.miniseed import decode, encode
+from telluria.ingest.packets import Packet
+from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
+from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, format_time, parse_time
+from telluria.monitor.simulation.serving.fdsn import Reply
+from telluria.monitor.simulation.serving.holdings import Holdings
+from telluria.monitor.worker.settings import StationSettings
+from telluria.monitor.worker.worker import StationWorker
 from tests.ingest.live.rig import (
     CHANNELS,
     START,

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from ingest.live import feed
-from ingest.live.link import Server
-from ingest.live.seedlink import fetch_window
-from ingest.miniseed import decode
-from models.times import MINUTE_US, SECOND_US, YEAR_US, format_time
-from monitor.config import Config
-from monitor.simulation.serving import seedlink as serving
-from monitor.simulation.serving.fdsn import FdsnServer
-from monitor.simulation.serving.holdings import Holdings, Site, Stream
-from monitor.simulation.serving.seedlink import SeedLinkServer
+from telluria.ingest.live import feed
+from telluria.ingest.live.link import Server
+from telluria.ingest.live.seedlink import fetch_window
+from telluria.ingest.miniseed import decode
+from telluria.models.times import MINUTE_US, SECOND_US, YEAR_US, format_time
+from telluria.monitor.config import Config
+from telluria.monitor.simulation.serving import seedlink as serving
+from telluria.monitor.simulation.serving.fdsn import FdsnServer
+from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
+from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 from tests.ingest.live.rig import (
     CHANNELS,
     START,

@@ -5,19 +5,19 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from models.errors import InputError
-from models.forecast.consistency import as_etas
-from models.forecast.coverage import Coverage, Span, span_of_file
-from models.forecast.gridding import cell_shares
-from models.forecast.intensity import allen_intensity, alves_background
-from models.forecast.issuing import issue
-from models.forecast.training import train
-from models.forecast.walk_forward import walk_forward
-from models.geography import distance_km
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.background import Background
-from models.seismicity.etas.simulation import simulate_futures
-from models.times import DAY_US, HOUR_US
+from telluria.models.errors import InputError
+from telluria.models.forecast.consistency import as_etas
+from telluria.models.forecast.coverage import Coverage, Span, span_of_file
+from telluria.models.forecast.gridding import cell_shares
+from telluria.models.forecast.intensity import allen_intensity, alves_background
+from telluria.models.forecast.issuing import issue
+from telluria.models.forecast.training import train
+from telluria.models.forecast.walk_forward import walk_forward
+from telluria.models.geography import distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.background import Background
+from telluria.models.seismicity.etas.simulation import simulate_futures
+from telluria.models.times import DAY_US, HOUR_US
 from tests.models.forecast.worlds import GRID, MODEL, earthquakes
 
 SHOCK = Catalog.of([0], 23.03, 121.07, 10, 6.8)

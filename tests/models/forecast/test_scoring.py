@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.forecast.issuing import issue
-from models.forecast.molchan import molchan
-from models.forecast.scoring import Scoreboard, gain_per_earthquake, verdict
-from models.times import DAY_US
+from telluria.models.forecast.issuing import issue
+from telluria.models.forecast.molchan import molchan
+from telluria.models.forecast.scoring import Scoreboard, gain_per_earthquake, verdict
+from telluria.models.times import DAY_US
 from tests.models.forecast.worlds import MODEL, earthquakes
 
 

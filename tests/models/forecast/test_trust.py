@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from models.forecast.gain import RATIOS, Influence, excess, ring_gains, rings_of
-from models.forecast.issuing import issue
-from models.forecast.station_trial import latest_states
-from models.forecast.trust import Period, Records, Shadows
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, HOUR_US
+from telluria.models.forecast.gain import RATIOS, Influence, excess, ring_gains, rings_of
+from telluria.models.forecast.issuing import issue
+from telluria.models.forecast.station_trial import latest_states
+from telluria.models.forecast.trust import Period, Records, Shadows
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, HOUR_US
 from tests.models.forecast.worlds import GRID, MODEL
 from validation import station_trust
 

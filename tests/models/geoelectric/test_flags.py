@@ -1,7 +1,7 @@
 import numpy as np
 
-from models.geoelectric.flags import NO_FLAG, persistent_flags
-from models.times import DAY_US
+from telluria.models.geoelectric.flags import NO_FLAG, persistent_flags
+from telluria.models.times import DAY_US
 
 STEP_US = DAY_US // 10
 

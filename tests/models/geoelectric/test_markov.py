@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from benchmarks.baum_welch import library_model, simulated_symbols
-from models.geoelectric.markov import EMISSION_FLOOR, Chains, backward, baum_welch, forward
-from models.geoelectric.training import sticky_starts, uniform_starts
-from models.times import HOUR_US
+from telluria.models.geoelectric.markov import EMISSION_FLOOR, Chains, backward, baum_welch, forward
+from telluria.models.geoelectric.training import sticky_starts, uniform_starts
+from telluria.models.times import HOUR_US
 
 SYMBOLS = simulated_symbols(3000, 12, 200, np.random.default_rng(0))
 

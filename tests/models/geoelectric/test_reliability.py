@@ -5,13 +5,13 @@ import pytest
 from scipy.stats import false_discovery_control
 
 from benchmarks.grid_search import script_gcl, script_shifts
-from models.geoelectric.assessment import Trial
-from models.geoelectric.grid_search import Correction, grid_search
-from models.geoelectric.reliability import Events, paper_test
-from models.geoelectric.shift_test import SHIFTS, ShiftTest, aftermath, discoveries, shift_test
-from models.geoelectric.states import States
-from models.geography import Grid
-from models.times import DAY_US
+from telluria.models.geoelectric.assessment import Trial
+from telluria.models.geoelectric.grid_search import Correction, grid_search
+from telluria.models.geoelectric.reliability import Events, paper_test
+from telluria.models.geoelectric.shift_test import SHIFTS, ShiftTest, aftermath, discoveries, shift_test
+from telluria.models.geoelectric.states import States
+from telluria.models.geography import Grid
+from telluria.models.times import DAY_US
 from validation import reliability as study
 from validation import state_series as series
 

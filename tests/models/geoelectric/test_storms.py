@@ -1,7 +1,7 @@
 import numpy as np
 
-from models.geoelectric.storms import storm_windows
-from models.times import HOUR_US, parse_time
+from telluria.models.geoelectric.storms import storm_windows
+from telluria.models.times import HOUR_US, parse_time
 from tests.monitor.hub.monitors import blocks_with
 from tests.monitor.worker.streams import WINDOW_US, blocks_of, packets_of
 

@@ -9,15 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
-from models.errors import InputError
-from models.geoelectric.alphabet import MISSING, nearest_centres, paper_scaling
-from models.geoelectric.blocks import BLOCK_US
-from models.geoelectric.states import States
-from models.geoelectric.station_model import StationModel
-from models.geoelectric.takeover import expected_absolute_difference, judge
-from models.geoelectric.training import refit, train
-from models.geoelectric.windows import Windows
-from models.times import DAY_US
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.alphabet import MISSING, nearest_centres, paper_scaling
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.geoelectric.takeover import expected_absolute_difference, judge
+from telluria.models.geoelectric.training import refit, train
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US
 from validation.state_series import indexes_of, markov
 
 MAX_EAD = 0.1

@@ -5,19 +5,25 @@ import numpy as np
 import pytest
 from scipy.integrate import dblquad, quad
 
-from models.errors import InputError
-from models.geography import KM_PER_DEGREE, Box, distance_km
-from models.seismicity.catalog import Catalog
-from models.seismicity.etas.background import Background
-from models.seismicity.etas.declustering import decluster, trigger_pairs, triggered_rate
-from models.seismicity.etas.fitting import MAX_BRANCHING, Options, Search, fit_etas
-from models.seismicity.etas.kernels import Omori, Parameters, class_shares, ladder_weights, log_space_density
-from models.seismicity.etas.likelihood import Exposure, Likelihood, score
-from models.seismicity.etas.model import EtasModel
-from models.seismicity.etas.plane import area_km2, ladder_inside
-from models.seismicity.etas.simulation import NO_PARENT, simulate, simulate_futures
-from models.seismicity.gutenberg_richter import GutenbergRichter
-from models.times import DAY_US
+from telluria.models.errors import InputError
+from telluria.models.geography import KM_PER_DEGREE, Box, distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.etas.background import Background
+from telluria.models.seismicity.etas.declustering import decluster, trigger_pairs, triggered_rate
+from telluria.models.seismicity.etas.fitting import MAX_BRANCHING, Options, Search, fit_etas
+from telluria.models.seismicity.etas.kernels import (
+    Omori,
+    Parameters,
+    class_shares,
+    ladder_weights,
+    log_space_density,
+)
+from telluria.models.seismicity.etas.likelihood import Exposure, Likelihood, score
+from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.seismicity.etas.plane import area_km2, ladder_inside
+from telluria.models.seismicity.etas.simulation import NO_PARENT, simulate, simulate_futures
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
+from telluria.models.times import DAY_US
 from validation import etas_published
 
 BOX = Box(22, 24, 120, 122)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from models.geography import distance_km
-from models.seismicity.catalog import Catalog
-from models.seismicity.nearest_neighbour import MIN_DISTANCE_KM, is_background
-from models.times import YEAR_US
+from telluria.models.geography import distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.nearest_neighbour import MIN_DISTANCE_KM, is_background
+from telluria.models.times import YEAR_US
 from validation.state_series import real_catalog
 
 

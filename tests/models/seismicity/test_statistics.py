@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from models.errors import InputError
-from models.geography import distance_km
-from models.seismicity.catalog import Catalog
-from models.seismicity.completeness import b_stability, blind_periods, max_curvature, mc_after_shocks
-from models.seismicity.conversion import to_mw
-from models.seismicity.gutenberg_richter import GutenbergRichter, fit_gutenberg_richter
-from models.seismicity.window_declustering import mainshocks, window_days, window_km
-from models.times import DAY_US
+from telluria.models.errors import InputError
+from telluria.models.geography import distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.completeness import b_stability, blind_periods, max_curvature, mc_after_shocks
+from telluria.models.seismicity.conversion import to_mw
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter, fit_gutenberg_richter
+from telluria.models.seismicity.window_declustering import mainshocks, window_days, window_km
+from telluria.models.times import DAY_US
 
 
 def random_catalog(count, days, seed=0):

@@ -4,11 +4,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from models.geography import Box, distance_km
-from models.seismicity.catalog import Catalog
-from models.simulation.earthquakes import earthquakes, is_background
-from models.simulation.scenario import Belt, Scenario, Site
-from models.times import DAY_US, YEAR_US
+from telluria.models.geography import Box, distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.simulation.earthquakes import earthquakes, is_background
+from telluria.models.simulation.scenario import Belt, Scenario, Site
+from telluria.models.times import DAY_US, YEAR_US
 
 SITES = (Site("A", 22, 121, coupled=True), Site("B", 24, 121))
 SCENARIO = Scenario(Box(18, 28, 116, 126), SITES, (Belt((21, 121), (25, 121), 10, 2.0),), 0)

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from scipy import signal, stats
 
-from models.geography import Box
-from models.simulation import conditions
-from models.simulation.scenario import CLEAN, SLOT_US, Faults, Scenario, Site
-from models.simulation.signals import FULL_SCALE, day_samples
-from models.times import DAY_US
+from telluria.models.geography import Box
+from telluria.models.simulation import conditions
+from telluria.models.simulation.scenario import CLEAN, SLOT_US, Faults, Scenario, Site
+from telluria.models.simulation.signals import FULL_SCALE, day_samples
+from telluria.models.times import DAY_US
 
 DAY = 15_000
 SCENARIO = Scenario(Box(20, 26, 118, 124), (Site("A", 23, 121), Site("B", 24, 121)), (), DAY * DAY_US)

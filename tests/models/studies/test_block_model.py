@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from models.errors import InputError
-from models.geography import Box
-from models.studies.block_model import Fault, block_catalog, ruptures
-from models.times import YEAR_US
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.models.studies.block_model import Fault, block_catalog, ruptures
+from telluria.models.times import YEAR_US
 from validation.block_model import b_values, omori_p
 
 

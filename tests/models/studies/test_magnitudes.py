@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from models.studies.magnitudes.ecdf_test import BINS, differences, ecdf_test
-from models.studies.magnitudes.study import magnitude_test
-from models.times import DAY_US
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.studies.magnitudes.ecdf_test import BINS, differences, ecdf_test
+from telluria.models.studies.magnitudes.study import magnitude_test
+from telluria.models.times import DAY_US
 from validation.magnitude_test import BOX, TRUTH, etas_catalog, with_early_aftershocks_hidden
 
 

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from models.errors import InputError
-from models.geography import Grid, distance_km
-from models.seismicity.catalog import Catalog
-from models.studies.next_event import oscillators
-from models.studies.next_event.network import measures, walk_forward
-from models.studies.next_event.study import next_event
-from models.times import DAY_US
+from telluria.models.errors import InputError
+from telluria.models.geography import Grid, distance_km
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.studies.next_event import oscillators
+from telluria.models.studies.next_event.network import measures, walk_forward
+from telluria.models.studies.next_event.study import next_event
+from telluria.models.times import DAY_US
 from validation.next_event import GRID, catalog, wins
 
 

@@ -4,7 +4,7 @@ from hmmlearn.hmm import GaussianHMM, PoissonHMM
 from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
-from models.studies.regimes.fitting import Fit, candidates, fit, select
+from telluria.models.studies.regimes.fitting import Fit, candidates, fit, select
 
 STICKY = np.array([[0.93, 0.07], [0.12, 0.88]])
 TRUTH = Fit("hmm", np.array([0.6, 0.4]), STICKY, np.array([6.0, 7.4]), np.array([0.3, 0.5]), 0.0, 0)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from models.errors import InputError
-from models.geography import Box
-from models.seismicity.catalog import Catalog
-from models.studies.regimes import outlook
-from models.studies.regimes.study import regimes, whole_years
-from models.times import DAY_US, YEAR_US, parse_time
+from telluria.models.errors import InputError
+from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.studies.regimes import outlook
+from telluria.models.studies.regimes.study import regimes, whole_years
+from telluria.models.times import DAY_US, YEAR_US, parse_time
 from tests.models.studies.test_regime_fitting import TRUTH
 
 BOX = Box(0, 10, 0, 10)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.errors import InputError
-from models.studies.tips.study import Trial, score, tips
-from models.times import DAY_US
+from telluria.models.errors import InputError
+from telluria.models.studies.tips.study import Trial, score, tips
+from telluria.models.times import DAY_US
 from validation.tips import DAYS, GRID, network, study
 
 

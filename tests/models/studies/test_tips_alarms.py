@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.tips import example, plain_scores
-from models.studies.tips import alarms
-from models.studies.tips.votes import Voter, joint_votes
+from telluria.models.studies.tips import alarms
+from telluria.models.studies.tips.votes import Voter, joint_votes
 
 
 @pytest.fixture(scope="module")

@@ -3,15 +3,15 @@
 import json
 from dataclasses import replace
 
-from alerts.lifecycle import Changes
-from models.times import DAY_US
-from monitor.alerting import delivery, records, watches
-from monitor.alerting.outbox import dispatch
-from monitor.config import load_config
-from monitor.hub import health
-from monitor.hub.hub import Hub
-from monitor.hub.jobs import all_jobs, outcomes, record
-from monitor.worker.files import wall_clock_us
+from telluria.alerts.lifecycle import Changes
+from telluria.models.times import DAY_US
+from telluria.monitor.alerting import delivery, records, watches
+from telluria.monitor.alerting.outbox import dispatch
+from telluria.monitor.config import load_config
+from telluria.monitor.hub import health
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.jobs import all_jobs, outcomes, record
+from telluria.monitor.worker.files import wall_clock_us
 from tests.alerts.cases import finding
 
 TOKEN = "the-shared-token-0123"

@@ -1,7 +1,7 @@
 from html import unescape
 
-from alerts.places import Name
-from monitor.publishing.publisher import open_bucket
+from telluria.alerts.places import Name
+from telluria.monitor.publishing.publisher import open_bucket
 from tests.alerts.cases import FOLDED, HOSTILE
 from tests.monitor.alerting.desk import Desk
 from tests.servers import influx_section, influxdb, points  # noqa: F401

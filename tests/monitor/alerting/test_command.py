@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from alerts.places import Name
-from models.errors import InputError
-from monitor.alerting.trials import checks
-from monitor.config import load_config
+from telluria.alerts.places import Name
+from telluria.models.errors import InputError
+from telluria.monitor.alerting.trials import checks
+from telluria.monitor.config import load_config
 from tests.alerts.cases import check_cap
 from tests.monitor.alerting.desk import Desk, recipient, smtp, write_config
 

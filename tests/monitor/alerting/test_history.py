@@ -7,12 +7,12 @@ import pytest
 from fastapi.testclient import TestClient
 from lxml import html
 
-from models.times import DAY_US, HOUR_US
-from monitor.alerting import records
-from monitor.config import load_config
-from monitor.forecasting.readers import trust
-from monitor.store.database import Store
-from monitor.web.app import new_app
+from telluria.models.times import DAY_US, HOUR_US
+from telluria.monitor.alerting import records
+from telluria.monitor.config import load_config
+from telluria.monitor.forecasting.readers import trust
+from telluria.monitor.store.database import Store
+from telluria.monitor.web.app import new_app
 from tests.alerts.cases import check_cap
 from tests.monitor.alerting.desk import Desk, recipient, smtp
 from validation.advisories import COUPLED, START_US, compare, network, run_monitor

@@ -1,10 +1,10 @@
 import pytest
 
-from alerts.routing import Silence
-from models.errors import InputError
-from models.times import DAY_US, HOUR_US, MINUTE_US
-from monitor.alerting import actions, listing, watches
-from monitor.hub import health
+from telluria.alerts.routing import Silence
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, HOUR_US, MINUTE_US
+from telluria.monitor.alerting import actions, listing, watches
+from telluria.monitor.hub import health
 from tests.alerts.cases import block, check_cap
 from tests.monitor.alerting.desk import Desk, recipient
 

@@ -2,11 +2,11 @@ import pytest
 from fastapi.testclient import TestClient
 from lxml import etree, html
 
-from alerts.cap import ATOM
-from alerts.messages import Problem, Vote
-from alerts.places import Name
-from monitor.alerting import actions
-from monitor.web.app import new_app
+from telluria.alerts.cap import ATOM
+from telluria.alerts.messages import Problem, Vote
+from telluria.alerts.places import Name
+from telluria.monitor.alerting import actions
+from telluria.monitor.web.app import new_app
 from tests.alerts.cases import FOLDED, HOSTILE, NOW, check_cap
 from tests.monitor.alerting.desk import TOKEN, Desk, recipient
 

@@ -1,5 +1,5 @@
-from alerts.probability import ProbabilityPolicy
-from models.times import parse_time
+from telluria.alerts.probability import ProbabilityPolicy
+from telluria.models.times import parse_time
 from validation.alert_policy import forecasts, taiwan_catalog, tried
 
 

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
-from monitor.store.database import Store
+from telluria.monitor.store.database import Store
 from tests.alerts.cases import block, check_cap
 from tests.alerts.receivers import wait_for
 from tests.monitor.alerting.desk import Desk, recipient, smtp

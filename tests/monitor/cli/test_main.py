@@ -6,14 +6,16 @@ import sys
 import pytest
 import typer
 
-from monitor.cli.main import COMMANDS
+from telluria.monitor.cli.main import COMMANDS
 
 NAMES = [name for group in COMMANDS.values() for name in group]
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_command_has_help(name, capsys):
-    command = typer.main.get_command(importlib.import_module(f"monitor.cli.{name.replace('-', '_')}").app)
+    command = typer.main.get_command(
+        importlib.import_module(f"telluria.monitor.cli.{name.replace('-', '_')}").app
+    )
     command(["--help"], prog_name=name, standalone_mode=False)
     assert f"Usage: {name}" in capsys.readouterr().out
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from monitor.store.database import Store
+from telluria.monitor.store.database import Store
 from tests.monitor.hub.monitors import configure
 
 GDMS = "catalogs/taiwan/GDMScatalog_2000-2025_ML3.csv.gz"

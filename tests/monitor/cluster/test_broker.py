@@ -8,11 +8,11 @@ from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 from kafka.errors import KafkaError
 
 from deploy import servers
-from ingest.kafka.broker import PACKETS, read_to_end
-from ingest.kafka.membership import Membership
-from models.errors import InputError
-from monitor.cluster.connection import broker_of
-from monitor.cluster.intake import KafkaIntake, load_cursors
+from telluria.ingest.kafka.broker import PACKETS, read_to_end
+from telluria.ingest.kafka.membership import Membership
+from telluria.models.errors import InputError
+from telluria.monitor.cluster.connection import broker_of
+from telluria.monitor.cluster.intake import KafkaIntake, load_cursors
 from tests.monitor.hub.monitors import configure
 from tests.monitor.worker.streams import noise, packets_of
 from tests.servers import require, running, wait_for

@@ -10,15 +10,15 @@ import time
 import numpy as np
 import pytest
 
-from ingest.catalogs.files import read_catalogs
-from ingest.packets import Packet
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, HOUR_US, SECOND_US, parse_time
-from monitor.simulation.serving.fdsn import FdsnServer
-from monitor.simulation.serving.holdings import Holdings
-from monitor.simulation.serving.seedlink import SeedLinkServer
-from monitor.store.blocks import load_windows
-from monitor.store.database import Store
+from telluria.ingest.catalogs.files import read_catalogs
+from telluria.ingest.packets import Packet
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, HOUR_US, SECOND_US, parse_time
+from telluria.monitor.simulation.serving.fdsn import FdsnServer
+from telluria.monitor.simulation.serving.holdings import Holdings
+from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
 from tests.ingest.live.rig import FlakyServer, eventually, huzs_hours
 
 USGS = "https://earthquake.usgs.gov"

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.catalogs.files import read_catalogs
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, SECOND_US, parse_time
-from monitor.config import parse_config
-from monitor.feeds.replayed import load_replayed
-from monitor.hub.hub import Hub
-from monitor.store.database import Store
-from monitor.store.events import (
+from telluria.ingest.catalogs.files import read_catalogs
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, SECOND_US, parse_time
+from telluria.monitor.config import parse_config
+from telluria.monitor.feeds.replayed import load_replayed
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import (
     CatalogUpdate,
     Source,
     apply_update,

@@ -4,11 +4,11 @@ import threading
 
 import pytest
 
-from monitor.features import Live
-from monitor.feeds.feature import run_sources
-from monitor.hub.hub import Hub
-from monitor.simulation.serving.fdsn import FdsnServer
-from monitor.simulation.serving.holdings import Holdings
+from telluria.monitor.features import Live
+from telluria.monitor.feeds.feature import run_sources
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.simulation.serving.fdsn import FdsnServer
+from telluria.monitor.simulation.serving.holdings import Holdings
 from tests.ingest.live.rig import START, Recorder, config_of, eventually, running
 
 

@@ -1,12 +1,12 @@
 import httpx
 import pytest
 
-from models.errors import InputError
-from models.geoelectric.blocks import BLOCK_US
-from models.times import parse_time
-from monitor.config import parse_config
-from monitor.simulation.serving.fdsn import FdsnServer
-from monitor.simulation.serving.holdings import Holdings, Site
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.times import parse_time
+from telluria.monitor.config import parse_config
+from telluria.monitor.simulation.serving.fdsn import FdsnServer
+from telluria.monitor.simulation.serving.holdings import Holdings, Site
 
 
 def station(path, code, extra=""):

@@ -5,15 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ingest.catalogs.files import read_catalogs
-from ingest.files.options import DEFAULT
-from models.forecast.scoring import Scoreboard
-from models.forecast.walk_forward import walk_forward
-from models.geography import Box
-from models.times import DAY_US, format_time, parse_time
-from monitor.forecasting.catalog_files import known_from_files
-from monitor.output import iso_times
-from monitor.regions import preset, region_of
+from telluria.ingest.catalogs.files import read_catalogs
+from telluria.ingest.files.options import DEFAULT
+from telluria.models.forecast.scoring import Scoreboard
+from telluria.models.forecast.walk_forward import walk_forward
+from telluria.models.geography import Box
+from telluria.models.times import DAY_US, format_time, parse_time
+from telluria.monitor.forecasting.catalog_files import known_from_files
+from telluria.monitor.output import iso_times
+from telluria.monitor.regions import preset, region_of
 from tests.models.forecast import worlds
 
 BOX = ("--box=22,24,120,122", "--mc=3")

@@ -8,20 +8,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.errors import InputError
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US, HOUR_US, MINUTE_US, parse_time
-from monitor.config import load_config
-from monitor.forecasting import issuing, readers
-from monitor.forecasting.archive import load_issue, verify
-from monitor.forecasting.feature import FEATURE
-from monitor.forecasting.known import catalog_at
-from monitor.hub.hub import Hub
-from monitor.hub.jobs import Workforce, outcomes, record
-from monitor.hub.replay import replay_blocks
-from monitor.hub.running import run_hub
-from monitor.store.database import Store
-from monitor.store.events import CatalogUpdate, Source, apply_update, earthquakes
+from telluria.models.errors import InputError
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, parse_time
+from telluria.monitor.config import load_config
+from telluria.monitor.forecasting import issuing, readers
+from telluria.monitor.forecasting.archive import load_issue, verify
+from telluria.monitor.forecasting.feature import FEATURE
+from telluria.monitor.forecasting.known import catalog_at
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.jobs import Workforce, outcomes, record
+from telluria.monitor.hub.replay import replay_blocks
+from telluria.monitor.hub.running import run_hub
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import CatalogUpdate, Source, apply_update, earthquakes
 from tests.models.forecast import worlds
 
 FIRST_US = parse_time("2020")

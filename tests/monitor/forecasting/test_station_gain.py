@@ -5,19 +5,19 @@ import shutil
 import numpy as np
 import pytest
 
-from models.forecast.gain import rings_of
-from models.simulation.earthquakes import earthquakes
-from models.times import DAY_US, YEAR_US, parse_time
-from monitor.config import parse_config
-from monitor.forecasting import issuing, readers, shadows
-from monitor.forecasting.archive import load_issue
-from monitor.hub.hub import Hub
-from monitor.regions import preset
-from monitor.simulation.blocks import SimulatedBlocks
-from monitor.simulation.folder import config_text
-from monitor.simulation.history import add_events, replay_history
-from monitor.simulation.networks import scenario_of
-from monitor.store.database import Store
+from telluria.models.forecast.gain import rings_of
+from telluria.models.simulation.earthquakes import earthquakes
+from telluria.models.times import DAY_US, YEAR_US, parse_time
+from telluria.monitor.config import parse_config
+from telluria.monitor.forecasting import issuing, readers, shadows
+from telluria.monitor.forecasting.archive import load_issue
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.regions import preset
+from telluria.monitor.simulation.blocks import SimulatedBlocks
+from telluria.monitor.simulation.folder import config_text
+from telluria.monitor.simulation.history import add_events, replay_history
+from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.store.database import Store
 
 TAIWAN = preset("taiwan")
 START_US = parse_time("2012")

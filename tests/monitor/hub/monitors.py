@@ -4,12 +4,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from models.geoelectric.blocks import BLOCK_US, COVERAGE, FIELDS, Blocks, summarise
-from models.geoelectric.training import train
-from monitor.config import load_config
-from monitor.hub.hub import Hub
-from monitor.store.blocks import load_windows
-from monitor.worker.output import Output
+from telluria.models.geoelectric.blocks import BLOCK_US, COVERAGE, FIELDS, Blocks, summarise
+from telluria.models.geoelectric.training import train
+from telluria.monitor.config import load_config
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.worker.output import Output
 from tests.monitor.worker.streams import START_US, WINDOW_US
 
 FIRST = START_US // BLOCK_US

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from models.errors import InputError
-from models.geoelectric.blocks import BLOCK_US
-from models.times import DAY_US, HOUR_US
-from monitor.hub import health
-from monitor.hub.hub import Hub
-from monitor.store.blocks import load_windows
-from monitor.store.posteriors import load_models, load_posteriors
-from monitor.store.stations import stays
-from monitor.worker.output import Output
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.times import DAY_US, HOUR_US
+from telluria.monitor.hub import health
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.posteriors import load_models, load_posteriors
+from telluria.monitor.store.stations import stays
+from telluria.monitor.worker.output import Output
 from tests.monitor.hub.monitors import FIRST, adopt_first_model, blocks_with, feed, hub_in, regimes
 from tests.monitor.worker.streams import START_US, WINDOW_US
 

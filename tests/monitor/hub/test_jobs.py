@@ -1,10 +1,10 @@
 import os
 
-from models.errors import InputError
-from models.times import DAY_US, MINUTE_US
-from monitor.features import Job, Task
-from monitor.hub.health import hub_problems
-from monitor.hub.jobs import Workforce, is_due, outcomes, record
+from telluria.models.errors import InputError
+from telluria.models.times import DAY_US, MINUTE_US
+from telluria.monitor.features import Job, Task
+from telluria.monitor.hub.health import hub_problems
+from telluria.monitor.hub.jobs import Workforce, is_due, outcomes, record
 from tests.monitor.hub.monitors import hub_in
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 
-from models.times import DAY_US
-from monitor.hub import feature, reprocessing
-from monitor.hub.jobs import Workforce, outcomes, record
-from monitor.hub.workers import EmbeddedIntake
-from monitor.store.blocks import load_windows
-from monitor.store.posteriors import load_posteriors
+from telluria.models.times import DAY_US
+from telluria.monitor.hub import feature, reprocessing
+from telluria.monitor.hub.jobs import Workforce, outcomes, record
+from telluria.monitor.hub.workers import EmbeddedIntake
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.posteriors import load_posteriors
 from tests.monitor.hub.monitors import adopt_first_model, hub_in
 from tests.monitor.worker.streams import START_US, WINDOW_US, noise, packets_of
 

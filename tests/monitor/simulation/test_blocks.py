@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from models.geoelectric.blocks import BLOCK_US, Blocks
-from models.simulation import conditions
-from models.simulation.scenario import Faults
-from models.times import DAY_US
-from monitor.regions import preset
-from monitor.simulation.blocks import SimulatedBlocks
-from monitor.simulation.networks import scenario_of
-from monitor.simulation.records import packets
-from monitor.worker.files import stream_blocks
-from monitor.worker.settings import StationSettings
+from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
+from telluria.models.simulation import conditions
+from telluria.models.simulation.scenario import Faults
+from telluria.models.times import DAY_US
+from telluria.monitor.regions import preset
+from telluria.monitor.simulation.blocks import SimulatedBlocks
+from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.simulation.records import packets
+from telluria.monitor.worker.files import stream_blocks
+from telluria.monitor.worker.settings import StationSettings
 
 DAY, DAYS = 15_400, 90
 FIRST, END = 100 * DAY, 100 * (DAY + DAYS)

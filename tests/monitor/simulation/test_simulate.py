@@ -6,8 +6,8 @@ import time
 import numpy as np
 import pytest
 
-from models.times import DAY_US, format_time, parse_time
-from monitor.store.database import Store
+from telluria.models.times import DAY_US, format_time, parse_time
+from telluria.monitor.store.database import Store
 
 GDMS = "catalogs/taiwan/GDMScatalog_2000-2025_ML3.csv.gz"
 

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ingest.files.options import DEFAULT
-from models.errors import InputError
-from models.geoelectric.blocks import BLOCK_US
-from models.geoelectric.training import train
-from models.seismicity.catalog import Catalog
-from models.times import DAY_US
-from monitor.output import iso_times, write_csv
-from monitor.stations.files import common_period, positions_of
-from monitor.stations.tables import read_indexes, read_states
-from monitor.worker.files import INDEX_HEADER, index_columns
+from telluria.ingest.files.options import DEFAULT
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.training import train
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US
+from telluria.monitor.output import iso_times, write_csv
+from telluria.monitor.stations.files import common_period, positions_of
+from telluria.monitor.stations.tables import read_indexes, read_states
+from telluria.monitor.worker.files import INDEX_HEADER, index_columns
 from validation import state_recovery as recovery
 from validation import state_series as series
 

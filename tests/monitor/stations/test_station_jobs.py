@@ -10,25 +10,25 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from models.geoelectric.blocks import BLOCK_US, M2, M3, M4, Blocks
-from models.geoelectric.flags import NO_FLAG
-from models.simulation.earthquakes import earthquakes
-from models.times import DAY_US, HOUR_US, format_time
-from monitor.config import load_config
-from monitor.features import Task
-from monitor.hub.hub import Hub
-from monitor.hub.replay import replay_blocks
-from monitor.simulation.blocks import SimulatedBlocks
-from monitor.simulation.history import add_events
-from monitor.simulation.networks import scenario_of
-from monitor.stations import mapping, training
-from monitor.stations.feature import FEATURE
-from monitor.stations.history import load_history
-from monitor.stations.results import cell_counts, latest_run, latest_search, reliabilities
-from monitor.store.blocks import load_windows
-from monitor.store.events import CatalogUpdate, Source, apply_update
-from monitor.store.posteriors import load_model, load_models, load_posteriors
-from monitor.store.stations import save_station, stays
+from telluria.models.geoelectric.blocks import BLOCK_US, M2, M3, M4, Blocks
+from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.simulation.earthquakes import earthquakes
+from telluria.models.times import DAY_US, HOUR_US, format_time
+from telluria.monitor.config import load_config
+from telluria.monitor.features import Task
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.replay import replay_blocks
+from telluria.monitor.simulation.blocks import SimulatedBlocks
+from telluria.monitor.simulation.history import add_events
+from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.stations import mapping, training
+from telluria.monitor.stations.feature import FEATURE
+from telluria.monitor.stations.history import load_history
+from telluria.monitor.stations.results import cell_counts, latest_run, latest_search, reliabilities
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
+from telluria.monitor.store.posteriors import load_model, load_models, load_posteriors
+from telluria.monitor.store.stations import save_station, stays
 from validation.state_recovery import stuart_shelf_blocks
 from validation.state_series import START_US, TAIWAN
 
@@ -47,7 +47,7 @@ def monitor(folder, settings=None):
     """A replaying hub that runs these jobs alone."""
     if settings is not None:
         (folder / "telluria.toml").write_text(f'[region]\npreset = "taiwan"\n[training]\n{settings}\n')
-    with patch("monitor.hub.replay.all_jobs", lambda: FEATURE.jobs), Hub(load_config(folder)) as hub:
+    with patch("telluria.monitor.hub.replay.all_jobs", lambda: FEATURE.jobs), Hub(load_config(folder)) as hub:
         yield hub
         assert not hub.store.value("SELECT error FROM job_runs WHERE failures")
 

@@ -2,9 +2,9 @@ import sqlite3
 
 import pytest
 
-from models.errors import InputError
-from monitor.store import database
-from monitor.store.database import STORE_FILE, Store
+from telluria.models.errors import InputError
+from telluria.monitor.store import database
+from telluria.monitor.store.database import STORE_FILE, Store
 
 
 @pytest.fixture

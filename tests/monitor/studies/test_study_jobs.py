@@ -5,23 +5,23 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
-from models.geoelectric.blocks import BLOCKS_A_DAY
-from models.seismicity.catalog import Catalog
-from models.simulation.earthquakes import earthquakes
-from models.times import DAY_US, HOUR_US, YEAR_US, parse_time
-from monitor.config import load_config
-from monitor.hub.hub import Hub
-from monitor.hub.jobs import outcomes, record
-from monitor.hub.replay import replay_blocks
-from monitor.regions import preset
-from monitor.simulation.blocks import SimulatedBlocks
-from monitor.simulation.history import add_events
-from monitor.simulation.networks import scenario_of
-from monitor.store.blocks import save_blocks
-from monitor.store.stations import Station, save_station
-from monitor.studies.feature import FEATURE
-from monitor.studies.settings import STUDIES
-from monitor.web.app import new_app
+from telluria.models.geoelectric.blocks import BLOCKS_A_DAY
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.simulation.earthquakes import earthquakes
+from telluria.models.times import DAY_US, HOUR_US, YEAR_US, parse_time
+from telluria.monitor.config import load_config
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.hub.jobs import outcomes, record
+from telluria.monitor.hub.replay import replay_blocks
+from telluria.monitor.regions import preset
+from telluria.monitor.simulation.blocks import SimulatedBlocks
+from telluria.monitor.simulation.history import add_events
+from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.store.blocks import save_blocks
+from telluria.monitor.store.stations import Station, save_station
+from telluria.monitor.studies.feature import FEATURE
+from telluria.monitor.studies.settings import STUDIES
+from telluria.monitor.web.app import new_app
 
 NOW_US = parse_time("2020-01-01T06:00")
 SCENARIO = scenario_of(preset("taiwan"), NOW_US - 25 * YEAR_US, stations=["SHCH"])

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 from fastapi.testclient import TestClient
 
-from monitor.config import load_config
-from monitor.web.app import new_app
+from telluria.monitor.config import load_config
+from telluria.monitor.web.app import new_app
 
 SETTINGS = """
 [training]

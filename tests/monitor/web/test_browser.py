@@ -7,7 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from monitor.store.database import Store
+from telluria.monitor.store.database import Store
 
 PATIENCE_MS = 120_000
 ODD_NAME = '<img src=x onerror=alert(1)> "a/b?" %{x} &\nc'

@@ -4,9 +4,9 @@ import time
 import httpx
 import pytest
 
-from models.times import DAY_US
-from monitor.simulation.demo import END_US, START_US
-from monitor.store.database import STORE_FILE, Store
+from telluria.models.times import DAY_US
+from telluria.monitor.simulation.demo import END_US, START_US
+from telluria.monitor.store.database import STORE_FILE, Store
 from tests.alerts.cases import check_cap
 
 

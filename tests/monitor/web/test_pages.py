@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from models.times import DAY_US, parse_time
-from monitor.config import load_config
-from monitor.hub import health
-from monitor.hub.hub import Hub
-from monitor.store.database import Store
-from monitor.store.lock import claim
-from monitor.web import pulse
+from telluria.models.times import DAY_US, parse_time
+from telluria.monitor.config import load_config
+from telluria.monitor.hub import health
+from telluria.monitor.hub.hub import Hub
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.lock import claim
+from telluria.monitor.web import pulse
 
 PAGES = (
     "/",

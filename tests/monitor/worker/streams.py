@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import signal, stats
 
-from ingest.packets import Packet
-from models.geoelectric.blocks import Blocks
-from models.times import DAY_US, SECOND_US
-from monitor.worker.files import stream_blocks
-from monitor.worker.settings import StationSettings
+from telluria.ingest.packets import Packet
+from telluria.models.geoelectric.blocks import Blocks
+from telluria.models.times import DAY_US, SECOND_US
+from telluria.monitor.worker.files import stream_blocks
+from telluria.monitor.worker.settings import StationSettings
 
 START_US = 18_000 * DAY_US
 NOW_US = START_US + 1000 * DAY_US

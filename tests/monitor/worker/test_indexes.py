@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from models.geoelectric.blocks import CLIPPED, FLAT
-from models.times import HOUR_US, SECOND_US
+from telluria.models.geoelectric.blocks import CLIPPED, FLAT
+from telluria.models.times import HOUR_US, SECOND_US
 from tests.monitor.worker.streams import START_US, WINDOW_US, assert_agrees, blocks_of, noise, packets_of
 
 DAY = 86_400

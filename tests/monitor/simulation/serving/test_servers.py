@@ -15,13 +15,13 @@ from obspy.io.quakeml.core import _validate as is_valid_quakeml
 from obspy.io.stationxml.core import validate_stationxml
 from seedlink_client import Protocol, SeedLink
 
-from ingest.catalogs.files import read_catalogs
-from ingest.packets import Packet
-from models.errors import InputError
-from models.times import parse_time
-from monitor.simulation.serving.fdsn import FdsnServer
-from monitor.simulation.serving.holdings import Holdings, Site
-from monitor.simulation.serving.seedlink import SeedLinkServer
+from telluria.ingest.catalogs.files import read_catalogs
+from telluria.ingest.packets import Packet
+from telluria.models.errors import InputError
+from telluria.models.times import parse_time
+from telluria.monitor.simulation.serving.fdsn import FdsnServer
+from telluria.monitor.simulation.serving.holdings import Holdings, Site
+from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 
 START, END = UTCDateTime("2020-08-01T03:00"), UTCDateTime("2020-08-01T03:10")
 

@@ -1,0 +1,1 @@
+"""Earthquake probability maps and alerts from station records and catalogues."""
