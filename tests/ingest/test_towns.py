@@ -1,0 +1,37 @@
+import pytest
+
+from telluria.ingest.towns import world_towns
+from telluria.models.geography import Box
+
+
+@pytest.mark.parametrize(
+    ("epicentre", "names"),
+    [
+        ((23.86, 121.58), {"Hualien City"}),
+        ((42.70, 13.23), {"Accumoli", "Amatrice"}),
+        ((42.83, 13.11), {"Norcia"}),
+        ((5.2, 94.9), {"Banda Aceh"}),
+        ((3.30, 95.98), {"Meulaboh", "Sinabang"}),
+    ],
+)
+def test_an_epicentre_is_named_by_a_town_beside_it(epicentre, names):
+    assert world_towns().landmark(*epicentre).name in names
+
+
+def test_chinese_names_are_traditional_and_fall_back_to_the_usual_name():
+    towns = world_towns()
+    assert towns.nearest(22.99, 120.21).name_in("zh-TW") == "臺南"
+    assert towns.landmark(41.89, 12.51).name_in("zh-tw") == "羅馬"
+    assert towns.nearest(42.79, 13.10).name_in("zh-TW") == "Norcia"
+    assert towns.nearest(22.99, 120.21).name_in("en") == "Tainan"
+
+
+def test_a_city_listed_under_two_spellings_counts_once():
+    assert [town.population for town in world_towns().within(24.07, 120.55, 4)].count(226_564) == 1
+
+
+def test_towns_are_found_on_both_sides_of_the_date_line():
+    near = world_towns().within(-17.0, 179.9, 900)
+    assert near.longitude.min() < 0 < near.longitude.max()
+    assert sorted(near.distances_km(-17.0, 179.9)) == list(near.distances_km(-17.0, 179.9))
+    assert {"FJ", "TO"} <= set(world_towns().inside(Box(-23, -15, 176, 187)).country)
