@@ -20,14 +20,14 @@ from telluria.ingest.packets import Packet
 from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
 from telluria.models.geoelectric.training import train
 from telluria.models.times import DAY_US, SECOND_US
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.cluster.transfer import seed
-from telluria.monitor.config import Config
+from telluria.monitor.config.file import Config
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.publishing.publisher import Publisher, open_bucket
 from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 from telluria.monitor.store.database import Store
-from telluria.monitor.worker.files import wall_clock_us
 from telluria.monitor.worker.output import Output
 from telluria.monitor.worker.worker import StationWorker
 

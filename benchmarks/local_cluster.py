@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from deploy import servers
-from telluria.monitor.config import Config, load_config
+from telluria.monitor.config.file import Config, load_config
 
 _PATIENCE_S = 600
 _TOKEN = "a-token-for-benchmarks-only"

@@ -13,9 +13,9 @@ from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, HOUR_US, parse_time
 from telluria.monitor.cluster.connection import broker_of
 from telluria.monitor.cluster.intake import KafkaIntake
+from telluria.monitor.jobs.stations.training import due
 from telluria.monitor.simulation.networks import scenario_of
 from telluria.monitor.simulation.records import packets
-from telluria.monitor.stations.training import due
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import CatalogUpdate, Source
 

@@ -6,8 +6,8 @@ from scipy import signal, stats
 from benchmarks.timing import best_seconds
 from telluria.ingest.packets import Packet
 from telluria.models.times import DAY_US, SECOND_US
-from telluria.monitor.worker.files import stream_blocks, stream_windows
-from telluria.monitor.worker.settings import StationSettings
+from telluria.monitor.config.stations import StationSettings
+from telluria.monitor.worker.streams import stream_blocks, stream_windows
 
 WINDOW_BINS = 864
 

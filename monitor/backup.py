@@ -13,8 +13,9 @@ from contextlib import closing
 from pathlib import Path
 
 from telluria.models.errors import InputError
-from telluria.monitor.config import Config, load_config
-from telluria.monitor.store.database import CONFIG_FILE, STORE_FILE, Store
+from telluria.monitor.config.file import Config, load_config
+from telluria.monitor.config.folder import CONFIG_FILE
+from telluria.monitor.store.database import STORE_FILE, Store
 from telluria.monitor.store.lock import claim
 
 _MARK = b"Telluria backup"

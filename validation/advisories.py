@@ -10,14 +10,14 @@ from telluria.alerts.scoring import spells_of
 from telluria.models.geography import distance_km
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, YEAR_US, parse_time
-from telluria.monitor.alerting import records
-from telluria.monitor.config import parse_config
+from telluria.monitor.config.file import parse_config
+from telluria.monitor.config.regions import preset
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.regions import preset
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.folder import config_text
 from telluria.monitor.simulation.history import add_events, replay_history
 from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.store import alerts as records
 from telluria.monitor.store.database import Store
 
 TAIWAN = preset("taiwan")

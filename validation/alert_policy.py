@@ -13,7 +13,7 @@ from telluria.alerts.probability import HORIZON_DAYS, MAGNITUDE, Outlook, Probab
 from telluria.alerts.scoring import Spell, caught
 from telluria.models.forecast.walk_forward import walk_forward
 from telluria.models.times import parse_time
-from telluria.monitor.cli.inputs import load_catalog
+from telluria.monitor.library.catalogs import load_catalog
 from validation.state_series import SHARED, TAIWAN
 
 START_US, SPLIT_US, END_US = map(parse_time, ("2001", "2016", "2025"))

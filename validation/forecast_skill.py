@@ -12,8 +12,8 @@ from telluria.models.forecast.walk_forward import walk_forward
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.fitting import Options
 from telluria.models.times import DAY_US, YEAR_US, parse_time
-from telluria.monitor.forecasting.backtest import back_test
-from telluria.monitor.forecasting.reports import skill_text
+from telluria.monitor.library.backtest import back_test
+from telluria.monitor.reports.skill import skill_text
 from validation.etas_published import load
 from validation.station_trust import GRID, TAIWAN, taiwan_catalog
 

@@ -9,11 +9,12 @@ from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
 from telluria.models.geoelectric.training import train
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US, HOUR_US
+from telluria.monitor.config.stations import StationSettings
+from telluria.monitor.library.station_inputs import without_storms
+from telluria.monitor.library.waveforms import blocks_from_files
 from telluria.monitor.simulation.networks import scenario_of
 from telluria.monitor.simulation.records import packets
-from telluria.monitor.stations.files import without_storms
-from telluria.monitor.worker.files import blocks_from_files, stream_blocks
-from telluria.monitor.worker.settings import StationSettings
+from telluria.monitor.worker.streams import stream_blocks
 from validation.state_series import SHARED, START_US, TAIWAN, markov
 
 LENGTH_US = 2 * BLOCK_US

@@ -16,7 +16,7 @@ from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.geography import distance_km
 from telluria.models.times import parse_time
-from telluria.monitor.regions import preset
+from telluria.monitor.config.regions import preset
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 TAIWAN = preset("taiwan")

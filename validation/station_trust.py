@@ -14,7 +14,7 @@ from telluria.models.forecast.training import train
 from telluria.models.geography import distance_km
 from telluria.models.seismicity.etas.simulation import simulate_futures
 from telluria.models.times import DAY_US, YEAR_US, parse_time
-from telluria.monitor.regions import preset
+from telluria.monitor.config.regions import preset
 from validation.etas_published import load
 
 TAIWAN = preset("taiwan")

@@ -11,10 +11,11 @@ import typer
 from telluria.models.errors import InputError
 from telluria.models.times import parse_duration
 from telluria.monitor.cli.options import Directory, Json, new_app
-from telluria.monitor.output import note, print_json, write_csv
+from telluria.monitor.notes import note
+from telluria.monitor.reports.output import print_json, write_csv
 
 if TYPE_CHECKING:
-    from telluria.monitor.config import Config
+    from telluria.monitor.config.file import Config
     from telluria.monitor.store.database import Store
 
 app = new_app()
@@ -42,7 +43,7 @@ def alerts(context: typer.Context, directory: Directory) -> None:
 
 @contextmanager
 def _monitor(context: typer.Context) -> Iterator[tuple["Store", "Config"]]:
-    from telluria.monitor.config import load_config
+    from telluria.monitor.config.file import load_config
     from telluria.monitor.store.database import Store
 
     config = load_config(context.obj)
@@ -72,7 +73,7 @@ def list_alerts(
     as_json: Json = False,
 ) -> None:
     """List the open alerts."""
-    from telluria.monitor.alerting.listing import entries
+    from telluria.monitor.reports.listing import entries
 
     with _monitor(context) as (store, _), store.snapshot():
         found = entries(store, "1" if everything else "closed = ''")
@@ -83,7 +84,8 @@ def list_alerts(
 def show(context: typer.Context, alert: AlertName, language: Language = "en") -> None:
     """Print an alert's latest message as its recipients read it."""
     from telluria.alerts.wording import compose
-    from telluria.monitor.alerting import actions, records
+    from telluria.monitor.jobs.alerts import actions
+    from telluria.monitor.store import alerts as records
 
     with _monitor(context) as (store, config):
         latest = records.message(store, actions.find_alert(store, alert)["latest"])
@@ -94,7 +96,7 @@ def show(context: typer.Context, alert: AlertName, language: Language = "en") ->
 @app.command()
 def ack(context: typer.Context, alert: AlertName, by: By = None) -> None:
     """Acknowledge an alert, so that it is not escalated."""
-    from telluria.monitor.alerting.actions import acknowledge
+    from telluria.monitor.jobs.alerts.actions import acknowledge
 
     with _monitor(context) as (store, _):
         acknowledge(store, alert, by or getpass.getuser())
@@ -104,7 +106,7 @@ def ack(context: typer.Context, alert: AlertName, by: By = None) -> None:
 @app.command()
 def approve(context: typer.Context, alert: AlertName, by: By = None, reason: Reason = "") -> None:
     """Release an alert to the authorities."""
-    from telluria.monitor.alerting.actions import decide
+    from telluria.monitor.jobs.alerts.actions import decide
 
     with _monitor(context) as (store, _):
         decide(store, alert, True, by or getpass.getuser(), reason)
@@ -114,7 +116,7 @@ def approve(context: typer.Context, alert: AlertName, by: By = None, reason: Rea
 @app.command()
 def reject(context: typer.Context, alert: AlertName, by: By = None, reason: Reason = "") -> None:
     """Keep an alert from the authorities. If it gets worse, the analysts are asked again."""
-    from telluria.monitor.alerting.actions import decide
+    from telluria.monitor.jobs.alerts.actions import decide
 
     with _monitor(context) as (store, _):
         decide(store, alert, False, by or getpass.getuser(), reason)
@@ -139,7 +141,8 @@ def silence(
 ) -> None:
     """Hold back messages for a time, and list the silences. What is still in force is sent afterwards."""
     from telluria.alerts.routing import Silence
-    from telluria.monitor.alerting import actions, listing
+    from telluria.monitor.jobs.alerts import actions
+    from telluria.monitor.reports import listing
 
     wanted = Silence(kind, alert, station, area, recipient)
     if span is None and wanted != Silence():
@@ -160,7 +163,8 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Print the audit trail: every change, decision and delivery."""
-    from telluria.monitor.alerting import actions, listing
+    from telluria.monitor.jobs.alerts import actions
+    from telluria.monitor.reports import listing
 
     with _monitor(context) as (store, _):
         rows = listing.trail(store, alert and actions.find_alert(store, alert)["id"])
@@ -175,7 +179,7 @@ def test(
     names: Annotated[list[str] | None, typer.Argument(metavar="[RECIPIENT]...", help="Default: all.")] = None,
 ) -> None:
     """Send a message marked as a test, now, and say what happened."""
-    from telluria.monitor.alerting.trials import send_trials
+    from telluria.monitor.delivery.checks import send_trials
 
     with _monitor(context) as (store, config):
         results = send_trials(store, config, names or (), getpass.getuser())
@@ -193,8 +197,8 @@ def bulletin(
 ) -> None:
     """Write the latest weekly bulletin, with its maps inside."""
     from telluria.alerts.channels import as_html
-    from telluria.monitor.alerting.bulletins import find_bulletin
-    from telluria.monitor.alerting.parcels import bulletin_parcel
+    from telluria.monitor.jobs.alerts.bulletins import find_bulletin
+    from telluria.monitor.reports.parcels import bulletin_parcel
 
     with _monitor(context) as (store, config):
         if (latest := find_bulletin(store)) is None:

@@ -7,7 +7,8 @@ import typer
 from telluria.models.errors import InputError
 from telluria.models.times import format_time, parse_time
 from telluria.monitor.cli.options import Directory, Json, new_app
-from telluria.monitor.output import iso_times, note, print_json, write_csv
+from telluria.monitor.notes import note
+from telluria.monitor.reports.output import iso_times, print_json, write_csv
 
 app = new_app()
 
@@ -34,10 +35,10 @@ def archive(
     """List the issued forecasts, verify their hash chain, or recompute one from what was known then."""
     import numpy as np
 
-    from telluria.monitor.forecasting.archive import load_issue, verify
-    from telluria.monitor.forecasting.issuing import recompute
-    from telluria.monitor.forecasting.readers import latest
+    from telluria.monitor.jobs.forecasts.issuing import recompute
     from telluria.monitor.store.database import open_store
+    from telluria.monitor.store.forecast_readers import latest
+    from telluria.monitor.store.forecasts import load_issue, verify
 
     with open_store(directory) as store, store.snapshot():
         if store.simulated:

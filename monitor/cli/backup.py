@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from telluria.monitor.cli.options import Directory, new_app
-from telluria.monitor.output import note
+from telluria.monitor.notes import note
 
 app = new_app()
 
@@ -17,7 +17,7 @@ def backup(
 ) -> None:
     """Save a monitor to one file. It may be running; a cluster's state in Kafka is included."""
     from telluria.monitor.backup import back_up
-    from telluria.monitor.config import load_config
+    from telluria.monitor.config.file import load_config
 
     back_up(load_config(directory), file)
     note(f"Saved {directory} to {file} ({file.stat().st_size / 1e6:,.1f} MB).")

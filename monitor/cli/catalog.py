@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, RegionName, chosen_region, new_app
-from telluria.monitor.output import note
+from telluria.monitor.library.catalogs import load_catalog
+from telluria.monitor.notes import note
 
 app = new_app()
 
@@ -27,7 +28,7 @@ def catalog(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Read earthquake catalogues into one clean table: earthquakes only, each once, in UTC and by time."""
-    from telluria.monitor.catalog_table import write_catalog
+    from telluria.monitor.reports.catalog_table import write_catalog
 
     inside = chosen_region(region, box).box if region or box else None
     events = load_catalog(files, reading)

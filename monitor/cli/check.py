@@ -1,5 +1,7 @@
 """`telluria check`."""
 
+from collections.abc import Callable, Iterable
+
 from telluria.models.errors import InputError
 from telluria.monitor.cli.options import Directory, Json, new_app
 
@@ -12,24 +14,25 @@ def check(directory: Directory, as_json: Json = False) -> None:
     from concurrent.futures import ThreadPoolExecutor
     from dataclasses import asdict
 
-    from telluria.monitor.config import load_config
-    from telluria.monitor.features import Check, Feature, features
-    from telluria.monitor.output import print_json
-    from telluria.monitor.store.database import CONFIG_FILE
+    from telluria.monitor.app import CHECKS
+    from telluria.monitor.checks import Check
+    from telluria.monitor.config.file import Config, load_config
+    from telluria.monitor.config.folder import CONFIG_FILE
+    from telluria.monitor.reports.output import print_json
 
     config = load_config(directory)
 
-    def tried(feature: Feature) -> list[Check]:
+    def tried(check: Callable[[Config], Iterable[Check]]) -> list[Check]:
         found: list[Check] = []
         try:
-            found.extend(feature.checks(config) if feature.checks else ())
+            found.extend(check(config))
         except InputError as error:
             found.append(Check("Config", False, str(error)))
         return found
 
     checks = [Check("Config", True, f"{directory / CONFIG_FILE} is valid")]
     with ThreadPoolExecutor() as pool:
-        checks += [check for found in pool.map(tried, features()) for check in found]
+        checks += [check for found in pool.map(tried, CHECKS) for check in found]
     failed = [check.subject for check in checks if not check.ok]
     if as_json:
         print_json({"ok": not failed, "checks": [asdict(check) for check in checks]})

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from telluria.monitor.cli.options import new_app
-from telluria.monitor.output import note
+from telluria.monitor.notes import note
 
 app = new_app()
 

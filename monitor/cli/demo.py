@@ -1,13 +1,30 @@
 """`telluria demo`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from telluria.monitor.cli.options import new_app
 
+if TYPE_CHECKING:
+    from telluria.monitor.config.file import Config
+
 app = new_app()
+
+
+def _with_port(config: "Config", port: int | None) -> "Config":
+    """With no `port`, the config's own, or any if that is taken. One that was asked for must be free."""
+    from telluria.monitor.web.listening import listen
+
+    web = config.web if port is None else config.web.model_copy(update={"port": port})
+    try:
+        listen(web).close()
+    except OSError:
+        if port is not None:
+            raise
+        web = web.model_copy(update={"port": 0})
+    return config.model_copy(update={"web": web})
 
 
 @app.command()
@@ -23,11 +40,12 @@ def demo(
     ] = None,
 ) -> None:
     """Watch a simulated Taiwan network: its history, then live at speed. It can be stopped and run again."""
-    from telluria.monitor.hub.running import start_log
-    from telluria.monitor.output import note
+    from telluria.monitor.app import SERVICES
+    from telluria.monitor.notes import note
     from telluria.monitor.simulation import demo
     from telluria.monitor.simulation.blocks import SimulatedBlocks
     from telluria.monitor.simulation.history import require_no_failed_job
+    from telluria.monitor.supervisor import start_log
 
     config = demo.prepare(directory)
     start_log()
@@ -42,4 +60,4 @@ def demo(
         return
     if config.alerts.token:
         note(f"The token for acknowledging alerts is in {directory / 'telluria.toml'}. Stop with Ctrl-C.")
-    demo.run_live(demo.with_port(config, port), blocks, speed)
+    demo.run_live(_with_port(config, port), blocks, speed, SERVICES)

@@ -8,9 +8,11 @@ import typer
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, format_time
-from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, chosen_region, new_app, parse_period
-from telluria.monitor.output import iso_times, note, print_json, write_csv
+from telluria.monitor.library.catalogs import load_catalog
+from telluria.monitor.notes import note
+from telluria.monitor.reports.output import iso_times, print_json, write_csv
 
 app = new_app()
 
@@ -62,8 +64,8 @@ def etas(
     from telluria.models.seismicity.etas.fitting import Options, fit_etas
     from telluria.models.seismicity.etas.likelihood import score
     from telluria.models.seismicity.etas.plane import area_km2
-    from telluria.monitor.forecasting.catalog_files import covered
-    from telluria.monitor.forecasting.reports import etas_text
+    from telluria.monitor.library.catalog_sources import covered
+    from telluria.monitor.reports.etas import etas_text
 
     area, trained = chosen_region(region, box), parse_period(train)
     tested = parse_period(test) if test else None
@@ -126,7 +128,7 @@ def etas(
             with declustered.open("wb") as out:
                 write_csv(table, [table], out)
         if plot:
-            from telluria.monitor.plots.forecasts import draw_etas
+            from telluria.monitor.reports.plots.forecasts import draw_etas
 
             draw_etas(model, events, chance, plot)
     if json:

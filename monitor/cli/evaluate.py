@@ -11,7 +11,7 @@ from telluria.models.times import DAY_US, YEAR_US, parse_duration
 from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, chosen_region, new_app, parse_period
 from telluria.monitor.cli.station_options import Completeness, Positions
-from telluria.monitor.output import print_json, progress
+from telluria.monitor.reports.output import print_json, progress
 
 app = new_app()
 
@@ -54,13 +54,13 @@ def evaluate(
     from telluria.models.forecast.scoring import TEST_DAYS, Scoreboard
     from telluria.models.forecast.walk_forward import walk_forward
     from telluria.models.seismicity.catalog import Catalog
-    from telluria.monitor.forecasting.backtest import back_test
-    from telluria.monitor.forecasting.catalog_files import covered, known_from_files
-    from telluria.monitor.forecasting.formats import parse_horizon
-    from telluria.monitor.forecasting.reports import skill_text
-    from telluria.monitor.forecasting.settings import ForecastSettings
-    from telluria.monitor.stations.files import positions_of
-    from telluria.monitor.stations.tables import read_states
+    from telluria.monitor.config.forecast import ForecastSettings
+    from telluria.monitor.library.backtest import back_test
+    from telluria.monitor.library.catalog_sources import covered, known_from_files
+    from telluria.monitor.library.station_inputs import positions_of
+    from telluria.monitor.library.station_tables import read_states
+    from telluria.monitor.reports.forecast_formats import parse_horizon
+    from telluria.monitor.reports.skill import skill_text
 
     area, horizon_days, refit_us = chosen_region(region, box), parse_horizon(horizon), parse_duration(refit)
     if horizon_days % 1 or refit_us < DAY_US:
@@ -105,7 +105,7 @@ def evaluate(
         board = Scoreboard(magnitude, horizon_days)
         report = back_test(chain([first], forecasts), catalog, area, period, board, stations, show)
     if plot:
-        from telluria.monitor.plots.forecasts import draw_skill
+        from telluria.monitor.reports.plots.skill import draw_skill
 
         draw_skill(report, plot)
     if json:

@@ -47,15 +47,15 @@ def export(
 ) -> None:
     """Write what the monitor has stored. It may be running meanwhile."""
     from telluria.models.geoelectric.blocks import blocks_in
-    from telluria.monitor.config import load_config
-    from telluria.monitor.features import ExportOptions, features
-    from telluria.monitor.output import note
+    from telluria.monitor.config.file import load_config
+    from telluria.monitor.notes import note
+    from telluria.monitor.reports.exports.kinds import EXPORTS
+    from telluria.monitor.reports.exports.options import ExportOptions
     from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
     config = load_config(directory)
-    exports = {name: write for feature in features() for name, write in feature.exports.items()}
-    if what not in exports:
-        raise InputError(f"there is no export called {what!r}; choose {', '.join(exports)}")
+    if what not in EXPORTS:
+        raise InputError(f"there is no export called {what!r}; choose {', '.join(EXPORTS)}")
     if out is not None and what != "alerts":
         raise InputError(f"--out is for alerts; {what} goes to standard output, so write `> {out}`")
     if format != "csv" and what != "forecast":
@@ -83,4 +83,4 @@ def export(
             note("SIMULATED data.")
         if not store.clock_us and what != "forecast":
             note("The monitor has never run, so it holds nothing. Use `run` or `replay` to start it.")
-        exports[what](store, config, options)
+        EXPORTS[what](store, config, options)

@@ -11,7 +11,7 @@ from telluria.models.times import DAY_US, format_time, parse_time
 from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, Plot, RegionName, chosen_region, new_app
 from telluria.monitor.cli.station_options import Completeness
-from telluria.monitor.output import note
+from telluria.monitor.notes import note
 
 app = new_app()
 
@@ -45,9 +45,9 @@ def forecast(
     from telluria.models.forecast.intensity import alves_background
     from telluria.models.forecast.issuing import issue
     from telluria.models.forecast.training import TRAINING_US, train
-    from telluria.monitor.forecasting.catalog_files import known_from_files
-    from telluria.monitor.forecasting.formats import check_request, parse_horizon, write_forecast
-    from telluria.monitor.forecasting.settings import mw_offset
+    from telluria.monitor.config.forecast import mw_offset
+    from telluria.monitor.library.catalog_sources import known_from_files
+    from telluria.monitor.reports.forecast_formats import check_request, parse_horizon, write_forecast
 
     area, horizon_days = chosen_region(region, box), parse_horizon(horizon)
     check_request(format, magnitude)
@@ -64,7 +64,7 @@ def forecast(
         else {}
     )
     if plot:
-        from telluria.monitor.plots.forecasts import draw_forecast
+        from telluria.monitor.reports.plots.forecasts import draw_forecast
 
         draw_forecast(issued, horizon_days, magnitude, area.scale, plot)
     write_forecast(issued, horizon_days, magnitude, format, {"scale": area.scale, "basis": basis}, more)

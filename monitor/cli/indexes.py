@@ -43,9 +43,12 @@ def indexes(
     from telluria.models.geoelectric.blocks import blocks_in
     from telluria.models.geoelectric.dipoles import Dipoles
     from telluria.models.geoelectric.windows import Windows
-    from telluria.monitor.output import note, write_csv
-    from telluria.monitor.worker.files import INDEX_HEADER, index_columns, read_blocks, stream_windows
-    from telluria.monitor.worker.settings import StationSettings
+    from telluria.monitor.config.stations import StationSettings
+    from telluria.monitor.library.waveforms import read_blocks
+    from telluria.monitor.notes import note
+    from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
+    from telluria.monitor.reports.output import write_csv
+    from telluria.monitor.worker.streams import stream_windows
 
     length_us = parse_duration(window)
     blocks_in(length_us)
@@ -58,7 +61,7 @@ def indexes(
         raise InputError("the files hold no samples")
     network = [(code, run) for code in sorted(parts) for run in Windows.runs(parts[code])]
     if plot:
-        from telluria.monitor.plots.indexes import plot_indexes
+        from telluria.monitor.reports.plots.indexes import plot_indexes
 
         plot_indexes(network, plot)
     write_csv(INDEX_HEADER, (index_columns(code, windows) for code, windows in network))

@@ -9,10 +9,10 @@ app = new_app()
 @app.command()
 def init(directory: Directory, region: RegionName = None, box: BoxText = None) -> None:
     """Write DIR/telluria.toml, with every setting explained."""
-    from telluria.monitor.config import parse_config
-    from telluria.monitor.output import note
-    from telluria.monitor.store.database import CONFIG_FILE
-    from telluria.monitor.template import config_template
+    from telluria.monitor.config.file import parse_config
+    from telluria.monitor.config.folder import CONFIG_FILE
+    from telluria.monitor.config.template import config_template
+    from telluria.monitor.notes import note
 
     text = config_template(chosen_region(region, box), with_box=box is not None)
     parse_config(text, directory)

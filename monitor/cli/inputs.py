@@ -3,8 +3,7 @@
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,10 +11,9 @@ import typer
 from telluria.ingest.files.options import DEFAULT, EVERY_STATION, ReadOptions
 from telluria.models.errors import InputError
 from telluria.models.times import parse_duration, parse_time
-from telluria.monitor.output import note
 
 if TYPE_CHECKING:
-    from telluria.models.seismicity.catalog import Catalog
+    pass
 
 Command = Callable[..., None]
 _ROLES = (
@@ -69,7 +67,7 @@ def _channels(text: str) -> tuple[str, tuple[str, str]]:
 
 
 def _reading(given: dict[str, Any]) -> ReadOptions:
-    from telluria.monitor.regions import LATER_STATIONS, PRESETS
+    from telluria.monitor.config.regions import LATER_STATIONS, PRESETS
 
     def parsed(name: str, parse: Callable[[str], Any]) -> Any:
         return parse(given[name]) if given.get(name) else None
@@ -128,13 +126,3 @@ def _adding(added: list[inspect.Parameter]) -> Callable[[Command], Command]:
 
 reads_tables = _adding(_TABLE_OPTIONS)
 reads_waveforms = _adding(_TABLE_OPTIONS + _WAVEFORM_OPTIONS)
-
-
-def load_catalog(paths: Path | Iterable[Path], options: ReadOptions = DEFAULT) -> "Catalog":
-    """The earthquakes of files and folders, each once. What was left out is noted on standard error."""
-    from telluria.ingest.catalogs.files import read_catalogs
-
-    reading = read_catalogs([paths] if isinstance(paths, Path) else paths, options)
-    for text in reading.notes:
-        note(text)
-    return reading.catalog

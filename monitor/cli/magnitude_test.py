@@ -6,7 +6,7 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
-from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import (
     BoxText,
     Json,
@@ -17,6 +17,7 @@ from telluria.monitor.cli.options import (
     new_app,
     parse_period,
 )
+from telluria.monitor.library.catalogs import load_catalog
 
 app = new_app()
 
@@ -50,7 +51,7 @@ def magnitude_test(
     import numpy as np
 
     from telluria.models.studies.magnitudes import study
-    from telluria.monitor.studies.showing import show
+    from telluria.monitor.cli.showing import show
 
     area, levels = chosen_region(region, box), _thresholds(thresholds) if thresholds else []
     start_us, end_us = parse_period(period) if period else (None, None)

@@ -6,8 +6,9 @@ import typer
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
 from telluria.models.times import format_time, parse_time
-from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
+from telluria.monitor.library.catalogs import load_catalog
 
 app = new_app()
 
@@ -39,7 +40,7 @@ def next_event(
 
     from telluria.models.forecast.coverage import plausible_silence_us
     from telluria.models.studies.next_event import study
-    from telluria.monitor.studies.showing import show
+    from telluria.monitor.cli.showing import show
 
     area = chosen_region(region, box)
     events = load_catalog(catalog, reading).between(parse_time(since) if since else None, None)

@@ -10,7 +10,7 @@ from telluria.models.errors import InputError
 from telluria.models.times import parse_time
 
 if TYPE_CHECKING:
-    from telluria.monitor.regions import Region
+    from telluria.monitor.config.regions import Region
 
 
 def _drawable(path: Path | None) -> Path | None:
@@ -61,7 +61,7 @@ def chosen_region(name: str | None, box: str | None) -> "Region":
     """The region of `--region` or `--box`. With both, the box has the preset's magnitudes and stations."""
     from dataclasses import replace
 
-    from telluria.monitor.regions import parse_box, preset, region_of
+    from telluria.monitor.config.regions import parse_box, preset, region_of
 
     if box is None:
         if name is None:

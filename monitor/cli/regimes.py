@@ -6,8 +6,9 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
-from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
+from telluria.monitor.library.catalogs import load_catalog
 
 app = new_app()
 
@@ -48,7 +49,7 @@ def regimes(
     """Fit Gaussians, mixtures and hidden Markov models to annual maximum magnitudes, and choose by BIC."""
     import numpy as np
 
-    from telluria.monitor.regions import parse_box
+    from telluria.monitor.config.regions import parse_box
 
     area, span = chosen_region(region, box), _years(years) if years else None
     named = (text.rpartition("=") for text in segment or ())
@@ -56,7 +57,7 @@ def regimes(
     events = load_catalog(catalog, reading)
 
     from telluria.models.studies.regimes import study
-    from telluria.monitor.studies.showing import show
+    from telluria.monitor.cli.showing import show
 
     report = study.regimes(
         events, area.box, span or study.whole_years(events), segments, np.random.default_rng(seed), decluster

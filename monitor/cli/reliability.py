@@ -4,10 +4,11 @@ from typing import Annotated
 import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
 from telluria.monitor.cli.station_options import Completeness, Positions
-from telluria.monitor.output import print_json
+from telluria.monitor.library.catalogs import load_catalog
+from telluria.monitor.reports.output import print_json
 
 app = new_app()
 
@@ -31,9 +32,9 @@ def reliability(
     The maps come with --json and --plot.
     """
     from telluria.models.geoelectric.shift_test import discoveries
-    from telluria.monitor.stations import reports
-    from telluria.monitor.stations.files import every_core, positions_of, trials_of
-    from telluria.monitor.stations.tables import read_states
+    from telluria.monitor.jobs.stations import reports
+    from telluria.monitor.library.station_inputs import every_core, positions_of, trials_of
+    from telluria.monitor.library.station_tables import read_states
 
     area = chosen_region(region, box)
     series = read_states(states, reading)
@@ -48,7 +49,7 @@ def reliability(
         for station, one, passed in zip(series, found, validated, strict=True)
     ]
     if plot:
-        from telluria.monitor.plots.states import draw_reliability
+        from telluria.monitor.reports.plots.states import draw_reliability
 
         draw_reliability(stations, positions, area.grid, plot)
     if json:

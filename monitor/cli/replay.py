@@ -8,8 +8,9 @@ import typer
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
 from telluria.models.times import format_time, parse_time
-from telluria.monitor.cli.inputs import load_catalog, reads_waveforms
+from telluria.monitor.cli.inputs import reads_waveforms
 from telluria.monitor.cli.options import Directory, ListCommand, new_app
+from telluria.monitor.library.catalogs import load_catalog
 
 app = new_app()
 Paths = list[Path] | None
@@ -33,14 +34,15 @@ def replay(
     The replay covers the time of the waveforms. With none, it covers --start to --end, or just the
     catalogue's last moment.
     """
-    from telluria.monitor.config import load_config
+    from telluria.monitor.config.file import load_config
+    from telluria.monitor.config.folder import is_simulated
     from telluria.monitor.feeds.replayed import load_replayed
     from telluria.monitor.hub.hub import Hub
-    from telluria.monitor.hub.replay import replay_blocks
-    from telluria.monitor.hub.replay_files import replay_files
-    from telluria.monitor.hub.running import start_log
-    from telluria.monitor.output import note, progress
-    from telluria.monitor.simulation.mark import is_simulated
+    from telluria.monitor.jobs.replay import replay_blocks
+    from telluria.monitor.jobs.replay_files import replay_files
+    from telluria.monitor.notes import note
+    from telluria.monitor.reports.output import progress
+    from telluria.monitor.supervisor import start_log
 
     config = load_config(directory)
     if not waveforms and not catalog:

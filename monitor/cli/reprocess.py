@@ -21,10 +21,10 @@ def reprocess(
     Stop the monitor first. Posteriors, forecasts and alerts that were issued stay as they were.
     """
     from telluria.models.geoelectric.blocks import BLOCK_US
-    from telluria.monitor.config import load_config
+    from telluria.monitor.config.file import load_config
     from telluria.monitor.hub import reprocessing
     from telluria.monitor.hub.hub import Hub
-    from telluria.monitor.output import note
+    from telluria.monitor.notes import note
     from telluria.monitor.store.stations import chosen_stations
 
     since = parse_time(start) // BLOCK_US if start else 0

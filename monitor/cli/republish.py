@@ -3,7 +3,8 @@
 from threading import Event
 
 from telluria.monitor.cli.options import Directory, new_app
-from telluria.monitor.output import note, progress
+from telluria.monitor.notes import note
+from telluria.monitor.reports.output import progress
 
 app = new_app()
 
@@ -11,7 +12,7 @@ app = new_app()
 @app.command()
 def republish(directory: Directory) -> None:
     """Delete Telluria's series in InfluxDB, and write them again from the store. The hub may be running."""
-    from telluria.monitor.config import load_config
+    from telluria.monitor.config.file import load_config
     from telluria.monitor.publishing.publisher import Publisher, open_bucket
     from telluria.monitor.store.database import Store
 

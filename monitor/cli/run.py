@@ -23,19 +23,22 @@ def run(
     directory: Directory, role: Annotated[Role, typer.Option(help="One part of a cluster.")] = Role.all
 ) -> None:
     """Run the monitor until it is stopped with Ctrl-C or SIGTERM."""
-    from telluria.monitor.config import load_config
+    from telluria.monitor.app import SERVICES
+    from telluria.monitor.clock import wall_clock_us
+    from telluria.monitor.config.file import load_config
     from telluria.monitor.hub.hub import Hub
-    from telluria.monitor.hub.running import run_hub, start_log
-    from telluria.monitor.worker.files import wall_clock_us
+    from telluria.monitor.jobs.live import run_hub
+    from telluria.monitor.supervisor import start_log
 
     config = load_config(directory)
     start_log()
     if config.kafka is not None:
         from telluria.monitor.cluster.roles import run_role
+        from telluria.monitor.feeds.running import source_tasks
 
-        run_role(config, role.value)
+        run_role(config, role.value, SERVICES, source_tasks)
     elif role is not Role.all:
         raise InputError(f"--role {role} is for a cluster, and the config has no [kafka] section")
     else:
         with Hub(config, wall_clock_us) as hub:
-            run_hub(hub)
+            run_hub(hub, SERVICES)

@@ -5,10 +5,12 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
-from telluria.monitor.cli.inputs import load_catalog, reads_waveforms
+from telluria.monitor.cli.inputs import reads_waveforms
 from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
 from telluria.monitor.cli.station_options import Completeness, MethodName, Positions
-from telluria.monitor.output import note, print_json, progress
+from telluria.monitor.library.catalogs import load_catalog
+from telluria.monitor.notes import note
+from telluria.monitor.reports.output import print_json, progress
 
 app = new_app()
 
@@ -35,15 +37,15 @@ def search(
     from telluria.models.geoelectric.blocks import BLOCK_US
     from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, grid_search
     from telluria.models.geoelectric.shift_test import discoveries
-    from telluria.monitor.stations import reports
-    from telluria.monitor.stations.files import (
+    from telluria.monitor.jobs.stations import reports
+    from telluria.monitor.library.station_inputs import (
         every_core,
         positions_of,
         report_failures,
         trials_of,
         without_storms,
     )
-    from telluria.monitor.worker.files import blocks_from_files
+    from telluria.monitor.library.waveforms import blocks_from_files
 
     area = chosen_region(region, box)
     earthquakes = load_catalog(catalog, reading)
@@ -78,7 +80,7 @@ def search(
         for (station, found), passed in zip(searches.items(), validated, strict=True)
     ]
     if plot:
-        from telluria.monitor.plots.states import draw_search
+        from telluria.monitor.reports.plots.states import draw_search
 
         draw_search(stations, plot)
     if json:

@@ -9,8 +9,9 @@ import typer
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, MINUTE_US, YEAR_US, parse_duration, parse_time
-from telluria.monitor.cli.inputs import load_catalog, reads_tables
+from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, ListCommand, RegionName, Seed, chosen_region, new_app
+from telluria.monitor.library.catalogs import load_catalog
 
 if TYPE_CHECKING:
     from telluria.models.seismicity.catalog import Catalog
@@ -44,7 +45,7 @@ def _period(
     form: Form, start: str | None, duration: str | None, earlier_start_us: int | None
 ) -> tuple[int, int]:
     """Servers start by default so as to end their backlog now, or where they started in an earlier run."""
-    from telluria.monitor.worker.files import wall_clock_us
+    from telluria.monitor.clock import wall_clock_us
 
     now_us = wall_clock_us() // MINUTE_US * MINUTE_US
     duration_us = parse_duration(duration or _DURATIONS[form])
@@ -139,7 +140,7 @@ def simulate(
     DIR gets a ready config, and the true states in truth.csv.
     """
     from telluria.models.simulation.scenario import CLEAN, Faults
-    from telluria.monitor.config import parse_config
+    from telluria.monitor.config.file import parse_config
     from telluria.monitor.simulation import folder, simulation
     from telluria.monitor.simulation.networks import scenario_of
     from telluria.monitor.simulation.records import require_rate

@@ -8,7 +8,8 @@ from telluria.models.errors import InputError
 from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import Plot, Seed, new_app
 from telluria.monitor.cli.station_options import MethodName
-from telluria.monitor.output import iso_times, note, progress, write_csv
+from telluria.monitor.notes import note
+from telluria.monitor.reports.output import iso_times, progress, write_csv
 
 app = new_app()
 COLUMNS = ("station", "start", "end", "filtered", "smoothed")
@@ -32,9 +33,9 @@ def states(
     from telluria.models.geoelectric.station_model import StationModel
     from telluria.models.geoelectric.training import train
     from telluria.models.geoelectric.windows import Windows
-    from telluria.monitor.stations.files import every_core, report_failures, without_storms
-    from telluria.monitor.stations.reports import describe_model
-    from telluria.monitor.stations.tables import read_indexes
+    from telluria.monitor.jobs.stations.reports import describe_model
+    from telluria.monitor.library.station_inputs import every_core, report_failures, without_storms
+    from telluria.monitor.library.station_tables import read_indexes
 
     def attempt(windows: Windows) -> StationModel | InputError:
         try:
@@ -58,7 +59,7 @@ def states(
             show((len(trained) + len(failures)) / len(series))
     report_failures(failures, len(series))
     if plot:
-        from telluria.monitor.plots.states import draw_states
+        from telluria.monitor.reports.plots.states import draw_states
 
         draw_states([(one.station, windows, found) for one, windows, found in trained], plot)
     parts = (

@@ -5,7 +5,7 @@ from typing import Any
 
 from telluria.models.times import describe_duration
 from telluria.monitor.cli.options import Directory, Json, new_app
-from telluria.monitor.output import print_json
+from telluria.monitor.reports.output import print_json
 from telluria.monitor.store.database import open_store
 from telluria.monitor.store.lock import hub_is_running
 

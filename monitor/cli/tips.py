@@ -6,10 +6,11 @@ import typer
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, parse_duration
-from telluria.monitor.cli.inputs import load_catalog, reads_waveforms
+from telluria.monitor.cli.inputs import reads_waveforms
 from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
 from telluria.monitor.cli.station_options import Positions
-from telluria.monitor.store.database import CONFIG_FILE
+from telluria.monitor.config.folder import CONFIG_FILE
+from telluria.monitor.library.catalogs import load_catalog
 
 app = new_app()
 
@@ -50,14 +51,14 @@ def tips(
     import numpy as np
 
     from telluria.models.studies.tips import study
-    from telluria.monitor.stations.files import common_period, positions_of, without_storms
-    from telluria.monitor.studies.showing import show
+    from telluria.monitor.cli.showing import show
+    from telluria.monitor.library.station_inputs import common_period, positions_of, without_storms
 
     alarm_days, step_days = _days(alarm, "--alarm", 1, 365), _days(step, "--step", 30, 3650)
     if (source[0] / CONFIG_FILE).is_file():
-        from telluria.monitor.config import load_config
+        from telluria.monitor.config.file import load_config
+        from telluria.monitor.jobs.studies.stored import complete_catalog, stored_stations
         from telluria.monitor.store.database import Store
-        from telluria.monitor.studies.stored import complete_catalog, stored_stations
 
         if len(source) > 1 or position:
             raise InputError("a monitor's folder stands alone, and its config gives the positions")
@@ -68,7 +69,7 @@ def tips(
             if not catalog:
                 events, known_us = complete_catalog(store, store.clock_us, magnitude)
     else:
-        from telluria.monitor.studies.daily_files import read_days
+        from telluria.monitor.library.daily_files import read_days
 
         if not catalog:
             raise InputError(f"give --catalog PATH, since {source[0]} is not a monitor's folder")

@@ -17,8 +17,8 @@ def view(
     ] = None,
 ) -> None:
     """Show a monitor's pages as of its last moment, such as the end of a replay. No job runs."""
-    from telluria.monitor.config import load_config
-    from telluria.monitor.hub.running import Supervisor, start_log
+    from telluria.monitor.config.file import load_config
+    from telluria.monitor.supervisor import Supervisor, start_log
     from telluria.monitor.web.listening import listen
     from telluria.monitor.web.server import serve
 

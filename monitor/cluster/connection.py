@@ -12,9 +12,9 @@ from kafka.errors import KafkaError
 
 from telluria.ingest.kafka.broker import Broker
 from telluria.models.errors import InputError
-from telluria.monitor.cluster.settings import KafkaSettings
-from telluria.monitor.config import Config
-from telluria.monitor.settings import reveal
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.kafka import KafkaSettings
+from telluria.monitor.config.section import reveal
 
 log = logging.getLogger("telluria")
 

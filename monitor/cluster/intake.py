@@ -11,7 +11,7 @@ from telluria.ingest.kafka.broker import CURSORS, PACKETS, RESULTS, Broker, Send
 from telluria.ingest.kafka.messages import Corrupt, Kind, encode_packets, frame, unframe
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.ingest.packets import Packet
-from telluria.monitor.worker.files import wall_clock_us
+from telluria.monitor.clock import wall_clock_us
 
 log = logging.getLogger("telluria")
 

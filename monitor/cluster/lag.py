@@ -8,10 +8,11 @@ from kafka.errors import CoordinatorNotAvailableError
 
 from telluria.ingest.kafka.broker import DEAD_LETTERS, PACKETS, RESULTS, Topic
 from telluria.models.times import SECOND_US
+from telluria.monitor.cluster.checks import LINK
 from telluria.monitor.cluster.connection import broker_of, kafka_settings, persist
-from telluria.monitor.cluster.feature import LAG, LINK
 from telluria.monitor.cluster.results import position
-from telluria.monitor.features import Live
+from telluria.monitor.jobs.health.cluster import LAG
+from telluria.monitor.jobs.service import Live
 
 _EVERY_S = 10
 

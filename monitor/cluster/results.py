@@ -12,8 +12,8 @@ from telluria.ingest.kafka.broker import DEAD_LETTERS, RESULTS, Topic
 from telluria.ingest.kafka.messages import Corrupt, Kind, unframe
 from telluria.models.errors import InputError
 from telluria.monitor.cluster.connection import broker_of, persist
-from telluria.monitor.features import Live
 from telluria.monitor.hub.hub import Hub
+from telluria.monitor.jobs.service import Live
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import CatalogUpdate, apply_update
 from telluria.monitor.worker.output import Output

@@ -1,24 +1,29 @@
 """A cluster's three roles, each in a process of its own or all in one."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from threading import Event
 
+from telluria.ingest.live.intake import Intake
 from telluria.models.times import SECOND_US
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
 from telluria.monitor.cluster.intake import KafkaIntake, load_cursors
 from telluria.monitor.cluster.lag import watch_lag
 from telluria.monitor.cluster.results import consume_results
 from telluria.monitor.cluster.worker import run_worker
-from telluria.monitor.config import Config
-from telluria.monitor.feeds.running import source_tasks
+from telluria.monitor.config.file import Config
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.hub.running import Supervisor, run_hub
-from telluria.monitor.worker.files import wall_clock_us
+from telluria.monitor.jobs.live import run_hub
+from telluria.monitor.jobs.service import Service
+from telluria.monitor.supervisor import Supervisor
 
 _CURSORS_EVERY_S = 30
 
+SourceTasks = Callable[[Config, Intake, Event], list[Callable[[], None]]]
 
-def run_ingest(config: Config, stop: Event) -> None:
+
+def run_ingest(source_tasks: SourceTasks, config: Config, stop: Event) -> None:
     """If Kafka refuses a message, every source is stopped, and starts again from its saved cursor."""
     broker = broker_of(config)
     every_s = min(_CURSORS_EVERY_S, kafka_settings(config).checkpoint / SECOND_US)
@@ -46,13 +51,17 @@ def run_ingest(config: Config, stop: Event) -> None:
     persist(work, stop)
 
 
-def run_role(config: Config, role: str) -> None:
+def run_role(config: Config, role: str, services: Sequence[Service], source_tasks: SourceTasks) -> None:
     """Run `ingest`, `worker`, `hub` or `all` until a signal comes."""
-    others = [run for name, run in (("ingest", run_ingest), ("worker", run_worker)) if role in (name, "all")]
+    parts: dict[str, Callable[[Config, Event], None]] = {
+        "ingest": partial(run_ingest, source_tasks),
+        "worker": run_worker,
+    }
+    others = [run for name, run in parts.items() if role in (name, "all")]
     if role in ("hub", "all"):
-        services = [lambda live, run=run: run(config, live.stop) for run in others]
+        roles = [lambda live, run=run: run(config, live.stop) for run in others]
         with Hub(config, wall_clock_us) as hub:
-            run_hub(hub, [consume_results, watch_lag, *services], embedded=False)
+            run_hub(hub, [*services, consume_results, watch_lag, *roles], embedded=False)
     else:
         supervisor = Supervisor()
         supervisor.start(partial(others[0], config, supervisor.stop))

@@ -16,7 +16,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 from telluria.ingest.kafka.broker import MAX_MESSAGE_BYTES, Topic
 from telluria.ingest.kafka.messages import Corrupt, Kind, decode_packets, frame, unframe
 from telluria.ingest.packets import Packet
-from telluria.monitor.config import Config
+from telluria.monitor.config.file import Config
 from telluria.monitor.worker.output import Output
 from telluria.monitor.worker.worker import StationWorker
 

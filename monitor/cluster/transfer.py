@@ -15,15 +15,15 @@ from kafka.partitioner.default import murmur2
 from telluria.ingest.kafka.broker import CHECKPOINTS, CURSORS, PACKETS, RESULTS, end_offsets, read_to_end
 from telluria.ingest.kafka.messages import Corrupt
 from telluria.models.errors import InputError
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.cluster.connection import broker_of
 from telluria.monitor.cluster.intake import cursor_message, load_cursors
 from telluria.monitor.cluster.results import POSITION, position, store_results
 from telluria.monitor.cluster.shard import checkpoint_message
 from telluria.monitor.cluster.worker import load_shards
-from telluria.monitor.config import Config
+from telluria.monitor.config.file import Config
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.store.database import Store
-from telluria.monitor.worker.files import wall_clock_us
 
 _CURSOR = "cursor:"
 _AT_ONCE = 200

@@ -25,7 +25,7 @@ from telluria.ingest.kafka.messages import Corrupt, Kind, encode_packets, frame
 from telluria.models.times import SECOND_US
 from telluria.monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
 from telluria.monitor.cluster.shard import Shard
-from telluria.monitor.config import Config
+from telluria.monitor.config.file import Config
 from telluria.monitor.worker.output import Output
 
 _REPORT_S = 2  # how often the hub hears of packets that closed no block

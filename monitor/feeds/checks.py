@@ -16,12 +16,12 @@ from telluria.ingest.live.updates import CatalogUpdate
 from telluria.ingest.live.web import TooMuch
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, HOUR_US, format_time
-from telluria.monitor.config import Config
-from telluria.monitor.features import Check
+from telluria.monitor.checks import Check
+from telluria.monitor.config import sources as kinds
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.regions import LATER_STATIONS
+from telluria.monitor.config.source_names import catalog_link, refill_link, source_link
 from telluria.monitor.feeds import running
-from telluria.monitor.feeds import settings as kinds
-from telluria.monitor.feeds.names import catalog_link, refill_link, source_link
-from telluria.monitor.regions import LATER_STATIONS
 
 _MOST_STATIONS = 20  # asked of a service that takes one request for each
 _MOST_FILES = 20

@@ -8,11 +8,11 @@ from telluria.ingest.live.updates import period_of
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import thin_mc
-from telluria.monitor.config import Config
-from telluria.monitor.feeds.names import source_of
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.regions import nominal_offset
+from telluria.monitor.config.source_names import source_of
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.output import note
-from telluria.monitor.regions import nominal_offset
+from telluria.monitor.notes import note
 from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
 
 _LOWEST_SHARE = 0.35  # of a complete catalogue's events, at least, lie within 0.3 of its threshold

@@ -18,12 +18,12 @@ from telluria.ingest.live.waveforms import Fetch, Polling, Refill, Stations, Sub
 from telluria.ingest.live.web import Service
 from telluria.models.errors import InputError
 from telluria.models.times import SECOND_US
-from telluria.monitor.config import Config
-from telluria.monitor.feeds import settings as kinds
-from telluria.monitor.feeds.names import catalog_link, refill_link, source_link, source_of
-from telluria.monitor.regions import LATER_STATIONS
-from telluria.monitor.settings import reveal
-from telluria.monitor.simulation.mark import is_simulated
+from telluria.monitor.config import sources as kinds
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.folder import is_simulated
+from telluria.monitor.config.regions import LATER_STATIONS
+from telluria.monitor.config.section import reveal
+from telluria.monitor.config.source_names import catalog_link, refill_link, source_link, source_of
 
 Remote = kinds.SeedLinkSettings | kinds.DataselectSettings | kinds.GeomagnetismSettings
 

@@ -1,1 +1,1 @@
-"""The owner of the store: states, flags, jobs and health."""
+"""The owner of the store: from blocks to posteriors and flags."""

@@ -4,13 +4,12 @@ It keeps no state outside the store, so whatever a transaction did not commit ne
 """
 
 from collections.abc import Callable, Iterable
-from importlib.metadata import version
 from typing import Self
 
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.station_model import StationModel
-from telluria.monitor.config import MAX_CODE_LENGTH, MAX_STATIONS, Config
+from telluria.monitor.config.file import MAX_CODE_LENGTH, MAX_STATIONS, Config
 from telluria.monitor.hub import reprocessing, setups, storm_watch
 from telluria.monitor.hub.tracking import Tracker
 from telluria.monitor.store.archive import merge_means
@@ -18,9 +17,8 @@ from telluria.monitor.store.blocks import save_blocks
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.lock import claim
 from telluria.monitor.store.stations import Station, find_station, save_station
+from telluria.monitor.version import VERSION
 from telluria.monitor.worker.output import Output
-
-VERSION = version("telluria")
 
 
 class Hub:

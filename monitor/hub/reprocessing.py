@@ -9,13 +9,12 @@ import numpy as np
 from telluria.models.geoelectric.blocks import BLOCKS_A_DAY, Blocks
 from telluria.models.geoelectric.pipeline import Pipeline
 from telluria.models.geoelectric.resampling import first_bin
-from telluria.monitor.config import Config
-from telluria.monitor.features import Job, Task
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.stations import Epoch
 from telluria.monitor.store.archive import load_means
 from telluria.monitor.store.blocks import save_blocks
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.stations import Station, find_station, save_station
-from telluria.monitor.worker.settings import Epoch
 
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
@@ -80,48 +79,46 @@ def _run(store: Store, code: str, epoch: Epoch, first: int, end: int) -> Iterato
 
 
 @dataclass(frozen=True)
-class _Span:
+class StaleSpan:
+    """Blocks `first` up to `end` of one station, which must be computed again."""
+
+    station: str
     id: int
     first: int
     end: int
 
 
-def _due(store: Store, config: Config, now_us: int) -> list[Task]:
+def stale_spans(store: Store) -> list[StaleSpan]:
     """A span that reaches past the newest block is worked off as the blocks come."""
     spans = store.rows(
         "SELECT station, id, min(first), min(end, next_block) FROM stale_spans"
         " JOIN stations ON code = station WHERE first < next_block GROUP BY station"
     )
-    return [
-        Task(code, now_us, _Span(id, first, min(end, first + _MOST_BLOCKS))) for code, id, first, end in spans
-    ]
+    return [StaleSpan(code, id, first, min(end, first + _MOST_BLOCKS)) for code, id, first, end in spans]
 
 
-def _compute(store: Store, config: Config, task: Task) -> list[Blocks]:
-    station = find_station(store, task.key) or Station(task.key)
-    first, end = max(task.detail.first, earliest_block(station)), task.detail.end
-    parts = list(recompute(store, task.key, config.station(task.key).history(), first, end))
+def recomputed(store: Store, config: Config, span: StaleSpan) -> list[Blocks]:
+    station = find_station(store, span.station) or Station(span.station)
+    first, end = max(span.first, earliest_block(station)), span.end
+    parts = list(recompute(store, span.station, config.station(span.station).history(), first, end))
     return [Blocks.gathered(parts, parts[0].first, parts[-1].end)] if parts else []
 
 
-def _commit(hub: "Hub", task: Task, results: list[Blocks]) -> None:
-    station = hub.station(task.key)
+def replace_blocks(hub: "Hub", span: StaleSpan, results: list[Blocks]) -> None:
+    station = hub.station(span.station)
     for blocks in results:
-        save_blocks(hub.store, task.key, blocks)
+        save_blocks(hub.store, span.station, blocks)
         if blocks.usable.any():  # a stray packet dated long ago is not where the history starts
             station.first_block = min(blocks.first, station.first_block or blocks.first)
     save_station(hub.store, station)
-    hub.store.run("UPDATE stale_spans SET first = ? WHERE id = ?", task.detail.end, task.detail.id)
+    hub.store.run("UPDATE stale_spans SET first = ? WHERE id = ?", span.end, span.id)
     hub.store.run("DELETE FROM stale_spans WHERE first >= end")
 
 
 def catch_up(hub: "Hub") -> None:
     """Work off every stale span now."""
-    while tasks := _due(hub.store, hub.config, hub.now_us):
-        for task in tasks:
-            results = _compute(hub.store, hub.config, task)
+    while spans := stale_spans(hub.store):
+        for span in spans:
+            results = recomputed(hub.store, hub.config, span)
             with hub.store.transaction():
-                _commit(hub, task, results)
-
-
-JOB = Job("reprocess", _due, _compute, _commit, heavy=False)
+                replace_blocks(hub, span, results)

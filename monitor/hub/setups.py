@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.dipoles import Dipoles
 from telluria.models.times import format_time
-from telluria.monitor.config import Config
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.regions import LATER_STATIONS
+from telluria.monitor.config.stations import ALWAYS, Epoch
 from telluria.monitor.hub import reprocessing
-from telluria.monitor.regions import LATER_STATIONS
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.stations import Station, all_stations, save_station
-from telluria.monitor.worker.settings import ALWAYS, Epoch
 
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from telluria.monitor.cluster.feature import LAG
+from telluria.monitor.jobs.health.cluster import LAG
 from telluria.monitor.publishing.lines import Measurement
 from telluria.monitor.store.database import Store
 

@@ -13,11 +13,11 @@ from itertools import islice
 from threading import Event
 
 from telluria.models.errors import InputError
-from telluria.monitor.config import Config
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.section import reveal
 from telluria.monitor.publishing.influx import BATCH_LINES, Bucket, Unavailable
 from telluria.monitor.publishing.lines import Measurement, tag_text
 from telluria.monitor.publishing.views import VIEWS, View
-from telluria.monitor.settings import reveal
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
 EVERYTHING = "everything"  # the kind of an outbox row that asks for a rebuild

@@ -4,8 +4,8 @@ import logging
 import time
 
 from telluria.models.times import DAY_US
-from telluria.monitor.features import Live
-from telluria.monitor.publishing.feature import LINK
+from telluria.monitor.jobs.service import Live
+from telluria.monitor.publishing.checks import LINK
 from telluria.monitor.publishing.health import HEALTH, health_lines
 from telluria.monitor.publishing.influx import Bucket, Unavailable
 from telluria.monitor.publishing.publisher import Publisher, backlog, open_bucket

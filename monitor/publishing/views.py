@@ -15,16 +15,16 @@ from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.windows import INDEX_NAMES
 from telluria.models.times import DAY_US
-from telluria.monitor.alerting.records import annotations
-from telluria.monitor.config import Config
-from telluria.monitor.forecasting import readers
-from telluria.monitor.forecasting.archive import load_issue
+from telluria.monitor.config.file import Config
 from telluria.monitor.publishing.lines import Measurement
-from telluria.monitor.stations.results import Reliability, reliabilities
+from telluria.monitor.store import forecast_readers as readers
+from telluria.monitor.store.alerts import annotations
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 from telluria.monitor.store.events import earthquakes
+from telluria.monitor.store.forecasts import load_issue
 from telluria.monitor.store.posteriors import load_posteriors
+from telluria.monitor.store.reliability import Reliability, reliabilities
 from telluria.monitor.store.stations import find_station
 
 WINDOW_US = 2 * BLOCK_US  # of the published indexes, whatever the stations' models use

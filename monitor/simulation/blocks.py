@@ -18,8 +18,8 @@ from telluria.models.simulation import conditions
 from telluria.models.simulation.scenario import Scenario
 from telluria.models.simulation.signals import FULL_SCALE, texture
 from telluria.models.times import DAY_US, SECOND_US
-from telluria.monitor.worker.files import stream_blocks
-from telluria.monitor.worker.settings import StationSettings
+from telluria.monitor.config.stations import StationSettings
+from telluria.monitor.worker.streams import stream_blocks
 
 _STOCK_DAYS = 120
 _FIRST_STOCK_DAY = 11_000  # any day that a worker accepts

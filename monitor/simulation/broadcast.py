@@ -8,9 +8,9 @@ from telluria.ingest.packets import Packet
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.scenario import Scenario
 from telluria.models.times import DAY_US, SECOND_US, format_time
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.simulation.records import NETWORK, channel_names, cut, day_packets
 from telluria.monitor.simulation.serving.holdings import Holdings, Site
-from telluria.monitor.worker.files import wall_clock_us
 
 _PACKET_US = 10 * SECOND_US
 

@@ -2,23 +2,23 @@
 
 import secrets
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, SECOND_US, parse_time
-from telluria.monitor.config import Config
-from telluria.monitor.features import Live
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.regions import preset
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.hub.running import run_hub
-from telluria.monitor.output import progress
-from telluria.monitor.regions import preset
+from telluria.monitor.jobs.live import run_hub
+from telluria.monitor.jobs.service import Live, Service
+from telluria.monitor.reports.output import progress
 from telluria.monitor.simulation import folder
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.history import add_events, replay_history
 from telluria.monitor.simulation.networks import scenario_of
 from telluria.monitor.store.database import Store
-from telluria.monitor.web.listening import listen
 from telluria.monitor.worker.output import Output
 
 REGION = preset("taiwan")
@@ -52,18 +52,6 @@ def prepare(directory: Path) -> Config:
     return folder.keep_config(directory, folder.config_text(REGION, SCENARIO, settings))
 
 
-def with_port(config: Config, port: int | None) -> Config:
-    """With no `port`, the config's own, or any if that is taken. One that was asked for must be free."""
-    web = config.web if port is None else config.web.model_copy(update={"port": port})
-    try:
-        listen(web).close()
-    except OSError:
-        if port is not None:
-            raise
-        web = web.model_copy(update={"port": 0})
-    return config.model_copy(update={"web": web})
-
-
 def make_history(config: Config, blocks: SimulatedBlocks) -> None:
     with Hub(config) as hub, progress("Simulating 18 months of 20 stations") as show:
         if hub.now_us <= END_US:
@@ -95,9 +83,9 @@ class _Network:
                 live.hub.accept(outputs)
 
 
-def run_live(config: Config, blocks: SimulatedBlocks, speed: float) -> None:
+def run_live(config: Config, blocks: SimulatedBlocks, speed: float, services: Sequence[Service]) -> None:
     """Go on from the store's last moment, at `speed` times real time, until a signal comes."""
     with Store(config.directory) as store:
         network = _Network(blocks, store.clock_us, speed)
     with Hub(config, lambda: network.now_us) as hub:
-        run_hub(hub, [network.feed], embedded=False)
+        run_hub(hub, [*services, network.feed], embedded=False)

@@ -7,7 +7,7 @@ from telluria.ingest.miniseed import encode
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.scenario import Scenario
 from telluria.models.times import to_datetime
-from telluria.monitor.catalog_table import write_catalog
+from telluria.monitor.reports.catalog_table import write_catalog
 from telluria.monitor.simulation.records import NETWORK, packets
 
 WAVEFORMS = "waveforms"

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from telluria.models.errors import InputError
+from telluria.models.plain import plain
 from telluria.models.simulation.scenario import Scenario
 from telluria.models.simulation.signals import FULL_SCALE
-from telluria.monitor.config import Config, load_config, parse_config
-from telluria.monitor.output import Columns, iso_times, plain, write_csv
-from telluria.monitor.regions import PRESETS, Region
-from telluria.monitor.simulation.mark import MARK_FILE
-from telluria.monitor.store.database import CONFIG_FILE
+from telluria.monitor.config.file import Config, load_config, parse_config
+from telluria.monitor.config.folder import CONFIG_FILE, MARK_FILE
+from telluria.monitor.config.regions import PRESETS, Region
+from telluria.monitor.reports.output import Columns, iso_times, write_csv
 
 TRUTH_FILE = "truth.csv"
 

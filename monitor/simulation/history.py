@@ -6,7 +6,7 @@ from pathlib import Path
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.hub.replay import replay_blocks
+from telluria.monitor.jobs.replay import replay_blocks
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import CatalogUpdate, Source, apply_update

@@ -8,7 +8,7 @@ import numpy as np
 from telluria.models.errors import InputError
 from telluria.models.geography import KM_PER_DEGREE
 from telluria.models.simulation.scenario import Belt, Scenario, Site
-from telluria.monitor.regions import Region
+from telluria.monitor.config.regions import Region
 
 MAX_STATIONS = 9999
 

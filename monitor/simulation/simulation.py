@@ -9,8 +9,9 @@ from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.simulation.scenario import Scenario
 from telluria.models.times import YEAR_US, format_time
-from telluria.monitor.output import note, progress
-from telluria.monitor.regions import Region
+from telluria.monitor.config.regions import Region
+from telluria.monitor.notes import note
+from telluria.monitor.reports.output import progress
 from telluria.monitor.simulation import folder
 from telluria.monitor.store.database import EARLIEST_US
 
@@ -56,9 +57,9 @@ def as_files(simulation: Simulation) -> None:
 
 def as_blocks(simulation: Simulation) -> None:
     from telluria.monitor.hub.hub import Hub
-    from telluria.monitor.hub.running import start_log
     from telluria.monitor.simulation.blocks import SimulatedBlocks
     from telluria.monitor.simulation.history import add_events, replay_history, require_no_failed_job
+    from telluria.monitor.supervisor import start_log
 
     directory, scenario, period = (
         simulation.directory,
@@ -80,10 +81,10 @@ def as_blocks(simulation: Simulation) -> None:
 
 
 def as_servers(simulation: Simulation, speed: float, seedlink_port: int, fdsn_port: int) -> None:
-    from telluria.monitor.hub.running import Supervisor
     from telluria.monitor.simulation.broadcast import Broadcast, sources_text
     from telluria.monitor.simulation.serving.fdsn import FdsnServer
     from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
+    from telluria.monitor.supervisor import Supervisor
 
     directory, scenario, start_us = simulation.directory, simulation.scenario, simulation.start_us
     supervisor = Supervisor()

@@ -3,28 +3,31 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 from telluria.models.errors import InputError
+from telluria.monitor.config.folder import require_monitor
 
-CONFIG_FILE = "telluria.toml"
 STORE_FILE = "telluria.db"
 EARLIEST_US, LATEST_US = -(2**62), 2**62
 
-# Each feature's schema.sql describes today's format. MIGRATIONS[i] is the SQL from format i + 1 to i + 2.
-MIGRATIONS: list[str] = []
+FORMAT = 2
+SCHEMA = Path(__file__).with_name("schema")  # today's tables, a file for each subject
+MIGRATIONS = Path(__file__).with_name("migrations")  # the files in folder N turn format N - 1 into N
 
 
-def current_format() -> int:
-    return len(MIGRATIONS) + 1
-
-
-def require_monitor(directory: Path) -> None:
-    if not (directory / CONFIG_FILE).is_file():
-        raise InputError(f"{directory} holds no {CONFIG_FILE}; `telluria init` makes one")
+def _statements(folders: Iterable[Path]) -> Iterator[str]:
+    """The SQL in the folders' files, a statement at a time, since `executescript` would commit."""
+    statement = ""
+    for path in (path for folder in folders for path in sorted(folder.glob("*.sql"))):
+        for line in path.read_text(encoding="utf-8").splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                yield statement
+                statement = ""
 
 
 class Store:
@@ -45,27 +48,22 @@ class Store:
 
     def _format(self) -> int:
         found = self.value("PRAGMA user_version")
-        if found > current_format():
+        if found > FORMAT:
             raise InputError(f"the store has format {found}, from a newer Telluria; upgrade to open it")
         return found
 
     def _upgrade(self) -> None:
         """Create or migrate the store, in one transaction."""
-        if self._format() == current_format():
+        if self._format() == FORMAT:
             return
         self.db.execute("PRAGMA page_size = 8192")
         self.db.execute("PRAGMA journal_mode = WAL")
         with self.transaction():
-            schemas = sorted(Path(__file__).parents[1].glob("*/schema.sql"))
             found = self._format()
-            scripts = MIGRATIONS[found - 1 :] if found else [p.read_text(encoding="utf-8") for p in schemas]
-            statement = ""
-            for line in "\n".join(scripts).splitlines(keepends=True):  # executescript would commit
-                statement += line
-                if sqlite3.complete_statement(statement):
-                    self.db.execute(statement)
-                    statement = ""
-            self.db.execute(f"PRAGMA user_version = {current_format()}")
+            steps = [MIGRATIONS / str(number) for number in range(found + 1, FORMAT + 1)]
+            for statement in _statements(steps if found else [SCHEMA]):
+                self.db.execute(statement)
+            self.db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def __enter__(self) -> Self:
         return self

@@ -7,8 +7,8 @@ from operator import attrgetter
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.monitor.config.stations import ALWAYS
 from telluria.monitor.store.database import LATEST_US, Store
-from telluria.monitor.worker.settings import ALWAYS
 
 
 @dataclass

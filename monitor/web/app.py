@@ -12,9 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from telluria.models.errors import InputError
-from telluria.monitor.config import Config
-from telluria.monitor.features import features
-from telluria.monitor.web import health_page, map_page, skill_page, station_pages
+from telluria.monitor.config.file import Config
+from telluria.monitor.web import alert_pages, health_page, map_page, skill_page, station_pages, studies_page
 from telluria.monitor.web.pulse import Pulse
 from telluria.monitor.web.rendering import render
 
@@ -38,7 +37,7 @@ def _refusal(request: Request, error: Exception) -> Response:
         code, cause = 400, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
     else:
         code, cause = 400, str(error)
-    return render(request, "web/templates/refusal.html", code, cause=cause)
+    return render(request, "refusal.html", code, cause=cause)
 
 
 async def _reply(request: Request, respond: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -64,9 +63,8 @@ def new_app(config: Config) -> FastAPI:
     app.state.config, app.state.pulse = config, Pulse()
     for page in (map_page, station_pages, skill_page, health_page):
         app.include_router(page.router)
-    for feature in features():
-        if feature.pages:
-            app.include_router(feature.pages(config))
+    app.include_router(studies_page.router(config))
+    app.include_router(alert_pages.router(config))
     app.get("/plotly.js")(_plotly)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (HTTPException, RequestValidationError, InputError):

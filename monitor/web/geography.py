@@ -7,7 +7,7 @@ from typing import Any
 import shapely
 
 from telluria.models.geography import Box, Grid
-from telluria.monitor.coastline import land
+from telluria.monitor.reports.coastline import land
 
 _DETAIL = 1500  # the outline is true to one part in this many of the box's height
 

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from telluria.monitor.forecasting.readers import latest_entry
+from telluria.monitor.store.forecast_readers import latest_entry
 from telluria.monitor.web.metrics import Metrics
 from telluria.monitor.web.rendering import reading, render
 
@@ -15,7 +15,7 @@ router = APIRouter()
 def health(request: Request) -> Response:
     with reading(request) as (store, _):
         report = store.get("health")
-    return render(request, "web/templates/health.html", report=report)
+    return render(request, "health.html", report=report)
 
 
 @router.api_route("/healthz", methods=["GET", "HEAD"])

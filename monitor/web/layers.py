@@ -6,10 +6,10 @@ import numpy as np
 
 from telluria.models.arrays import Floats
 from telluria.models.forecast.maps import chance_of_any
-from telluria.monitor.config import Config
-from telluria.monitor.forecasting.archive import Issue
-from telluria.monitor.stations.results import cell_counts
+from telluria.monitor.config.file import Config
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.forecasts import Issue
+from telluria.monitor.store.reliability import cell_counts
 from telluria.monitor.web.geography import edges
 
 Layer = Literal["probability", "gain", "shaking", "stations"]

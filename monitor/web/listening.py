@@ -3,7 +3,7 @@
 import os
 import socket
 
-from telluria.monitor.web.settings import WebSettings
+from telluria.monitor.config.web import WebSettings
 
 
 def listen(settings: WebSettings) -> socket.socket:

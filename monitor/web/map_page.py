@@ -11,12 +11,12 @@ from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES, chance_of_a
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US
-from telluria.monitor.alerting.records import open_alerts
-from telluria.monitor.config import Config
-from telluria.monitor.forecasting import readers
-from telluria.monitor.forecasting.archive import Issue, load_issue
+from telluria.monitor.config.file import Config
+from telluria.monitor.store import forecast_readers as readers
+from telluria.monitor.store.alerts import open_alerts
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import complete_until, earthquakes, sources
+from telluria.monitor.store.forecasts import Issue, load_issue
 from telluria.monitor.store.stations import all_stations
 from telluria.monitor.web.geography import outline
 from telluria.monitor.web.layers import Layer, forecast_layer, span_name, stations_layer
@@ -79,7 +79,7 @@ def page(request: Request) -> Response:
             "horizons": [(f"{days:g}", span_name(days)) for days in HORIZONS_DAYS],
             "magnitudes": [(f"{m:g}", f"M{m:g}+") for m in MAGNITUDES if m >= min(mc, MAGNITUDES[1])],
         }
-    return render(request, "web/templates/map.html", **context)
+    return render(request, "map.html", **context)
 
 
 @router.get("/api/geography")

@@ -8,7 +8,7 @@ from prometheus_client import ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from telluria.models.times import parse_time
-from telluria.monitor.hub.hub import VERSION
+from telluria.monitor.version import VERSION
 
 Report = dict[str, Any]
 

@@ -11,9 +11,9 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from telluria.models.plain import plain
 from telluria.models.times import describe_duration, parse_time, to_datetime
-from telluria.monitor.config import Config
-from telluria.monitor.output import plain
+from telluria.monitor.config.file import Config
 from telluria.monitor.store.database import Store
 from telluria.monitor.web.pulse import Condition
 
@@ -55,7 +55,7 @@ def _time(moment: int | str | None, style: str) -> str:
 
 
 _templates = Environment(
-    loader=FileSystemLoader(Path(__file__).parents[1]),
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -71,7 +71,7 @@ _templates.filters.update(
 
 
 def render(request: Request, template: str, status_code: int = 200, **context: Any) -> HTMLResponse:
-    """`template` is a path under `monitor/`, like `web/templates/map.html`."""
+    """`template` is a file in `templates/`."""
     with reading(request) as (store, config):
         hub = request.app.state.pulse.feel(store)
         frame = Frame(config.region.name, config.simulated or store.simulated, store.clock_us, hub)

@@ -6,8 +6,8 @@ import threading
 
 import uvicorn
 
-from telluria.monitor.config import Config
-from telluria.monitor.features import Live
+from telluria.monitor.config.file import Config
+from telluria.monitor.jobs.service import Live
 from telluria.monitor.store.database import Store
 from telluria.monitor.web.app import new_app
 from telluria.monitor.web.listening import address_of, listen

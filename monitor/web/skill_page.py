@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from telluria.monitor.forecasting import readers
+from telluria.monitor.store import forecast_readers as readers
 from telluria.monitor.store.database import Store
 from telluria.monitor.web.rendering import data, reading, render
 
@@ -26,7 +26,7 @@ def page(request: Request) -> Response:
             "records": _best_records(store),
             "scale": config.region.scale,
         }
-    return render(request, "web/templates/skill.html", **context)
+    return render(request, "skill.html", **context)
 
 
 @router.get("/api/skill")

@@ -8,12 +8,12 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.times import DAY_US
-from telluria.monitor.config import Config
-from telluria.monitor.forecasting.readers import trust
-from telluria.monitor.stations.reports import describe_model, map_columns
-from telluria.monitor.stations.results import latest_search, reliabilities
+from telluria.monitor.config.file import Config
+from telluria.monitor.jobs.stations.reports import describe_model, map_columns
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.forecast_readers import trust
 from telluria.monitor.store.posteriors import load_model, load_models
+from telluria.monitor.store.reliability import latest_search, reliabilities
 from telluria.monitor.store.stations import Station, all_stations, find_station, stays
 from telluria.monitor.web.geography import edges
 from telluria.monitor.web.rendering import data, reading, render
@@ -52,7 +52,7 @@ def overview(request: Request, page: Annotated[int, Query(ge=1)] = 1) -> Respons
             for station in stations[(page - 1) * PAGE_SIZE :][:PAGE_SIZE]
         ]
     pages = -(-len(stations) // PAGE_SIZE)
-    return render(request, "web/templates/stations.html", rows=rows, page=page, pages=pages, days=STRIP_DAYS)
+    return render(request, "stations.html", rows=rows, page=page, pages=pages, days=STRIP_DAYS)
 
 
 def _named(store: Store, code: str) -> Station:
@@ -75,7 +75,7 @@ def detail(request: Request, code: str) -> Response:
             "search": latest_search(store, code),
             "persistence_us": config.monitor.persistence,
         }
-    return render(request, "web/templates/station.html", **context)
+    return render(request, "station.html", **context)
 
 
 def _window_us(store: Store, config: Config, station: Station) -> int:

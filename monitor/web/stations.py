@@ -5,8 +5,8 @@ from typing import Any
 
 from telluria.models.geoelectric.flags import NO_FLAG
 from telluria.models.times import DAY_US
-from telluria.monitor.config import Config
-from telluria.monitor.hub.health import station_health
+from telluria.monitor.config.file import Config
+from telluria.monitor.jobs.health.report import station_health
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.posteriors import load_posteriors
 from telluria.monitor.store.stations import Station

@@ -6,6 +6,7 @@ nothing. Samples that come later are passed on as late means, for the hub to mer
 
 from dataclasses import replace
 
+from telluria.ingest.channel_order import channel_pair
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
@@ -13,10 +14,10 @@ from telluria.models.geoelectric.filtering import LONGEST_GAP_US
 from telluria.models.geoelectric.pipeline import Pipeline
 from telluria.models.geoelectric.resampling import Means, bin_for, first_bin
 from telluria.models.times import DAY_US, HOUR_US, format_time
-from telluria.monitor.worker.binning import binned, channel_pair
+from telluria.monitor.config.stations import StationSettings
+from telluria.monitor.worker.binning import binned
 from telluria.monitor.worker.codec import pack, unpack
 from telluria.monitor.worker.output import Output
-from telluria.monitor.worker.settings import StationSettings
 
 LONGEST_LAG_US = DAY_US  # a channel this far behind the other no longer holds up its blocks
 _FUTURE_US = HOUR_US

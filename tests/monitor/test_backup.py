@@ -4,7 +4,7 @@ import pytest
 
 from telluria.models.errors import InputError
 from telluria.monitor.backup import back_up, restore
-from telluria.monitor.config import load_config
+from telluria.monitor.config.file import load_config
 from telluria.monitor.store.blocks import load_blocks
 from telluria.monitor.store.database import Store
 from tests.monitor.hub.monitors import FIRST, feed, hub_in, regimes

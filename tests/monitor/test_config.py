@@ -5,10 +5,10 @@ import pytest
 from pydantic import SecretStr
 
 from telluria.models.errors import InputError
-from telluria.monitor.config import load_config, parse_config
-from telluria.monitor.regions import preset
-from telluria.monitor.settings import reveal
-from telluria.monitor.template import config_template
+from telluria.monitor.config.file import load_config, parse_config
+from telluria.monitor.config.regions import preset
+from telluria.monitor.config.section import reveal
+from telluria.monitor.config.template import config_template
 
 REGION = '[region]\npreset = "taiwan"\n'
 

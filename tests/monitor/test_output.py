@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pytest
 
-from telluria.monitor.output import iso_times, write_csv
+from telluria.monitor.reports.output import iso_times, write_csv
 
 
 @pytest.mark.parametrize("kind", [object, str])

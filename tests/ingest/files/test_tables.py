@@ -10,7 +10,7 @@ from telluria.ingest.files.dates import parse_clock
 from telluria.ingest.files.tables import read_table
 from telluria.models.errors import InputError
 from telluria.models.times import from_datetime
-from telluria.monitor.output import iso_times, write_csv
+from telluria.monitor.reports.output import iso_times, write_csv
 
 FORMS = [
     "%Y-%m-%dT%H:%M:%S.%f",

@@ -11,7 +11,7 @@ import numpy as np
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.ingest.packets import Packet
 from telluria.models.times import SECOND_US, parse_time
-from telluria.monitor.config import parse_config
+from telluria.monitor.config.file import parse_config
 from telluria.monitor.feeds.running import source_tasks
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer

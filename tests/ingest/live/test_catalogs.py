@@ -15,8 +15,8 @@ from telluria.ingest.live.event_service import PAGE_EVENTS
 from telluria.ingest.live.feed import SourceError, Watch
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, parse_time
-from telluria.monitor.feeds.feature import catalog_problems
 from telluria.monitor.feeds.running import catalog_feed
+from telluria.monitor.jobs.health.catalogs import catalog_problems
 from telluria.monitor.simulation.serving.fdsn import Reply
 from telluria.monitor.simulation.serving.holdings import Holdings
 from telluria.monitor.store.events import complete_span, complete_spans, complete_until, known_events

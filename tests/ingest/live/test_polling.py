@@ -13,9 +13,9 @@ from telluria.ingest.miniseed import decode, encode
 from telluria.ingest.packets import Packet
 from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, format_time, parse_time
+from telluria.monitor.config.stations import StationSettings
 from telluria.monitor.simulation.serving.fdsn import Reply
 from telluria.monitor.simulation.serving.holdings import Holdings
-from telluria.monitor.worker.settings import StationSettings
 from telluria.monitor.worker.worker import StationWorker
 from tests.ingest.live.rig import (
     CHANNELS,

@@ -10,7 +10,7 @@ from telluria.ingest.live.link import Server
 from telluria.ingest.live.seedlink import fetch_window
 from telluria.ingest.miniseed import decode
 from telluria.models.times import MINUTE_US, SECOND_US, YEAR_US, format_time
-from telluria.monitor.config import Config
+from telluria.monitor.config.file import Config
 from telluria.monitor.simulation.serving import seedlink as serving
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
 from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream

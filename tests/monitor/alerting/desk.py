@@ -5,13 +5,16 @@ from dataclasses import replace
 
 from telluria.alerts.lifecycle import Changes
 from telluria.models.times import DAY_US
-from telluria.monitor.alerting import delivery, records, watches
-from telluria.monitor.alerting.outbox import dispatch
-from telluria.monitor.config import load_config
-from telluria.monitor.hub import health
+from telluria.monitor.clock import wall_clock_us
+from telluria.monitor.config.file import load_config
+from telluria.monitor.delivery import courier as delivery
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.hub.jobs import all_jobs, outcomes, record
-from telluria.monitor.worker.files import wall_clock_us
+from telluria.monitor.jobs.alerts import watches
+from telluria.monitor.jobs.alerts.outbox import dispatch
+from telluria.monitor.jobs.health import report as health
+from telluria.monitor.jobs.runner import outcomes, record
+from telluria.monitor.jobs.schedule import JOBS
+from telluria.monitor.store import alerts as records
 from tests.alerts.cases import finding
 
 TOKEN = "the-shared-token-0123"
@@ -78,7 +81,7 @@ class Desk:
         """Publish the health report, run one job, and deliver."""
         self.now_us += later_us
         health.publish(self.hub)
-        job = next(job for job in all_jobs() if job.name == name)
+        job = next(job for job in JOBS if job.name == name)
         record(self.hub, job, outcomes(job, self.store, self.config, self.now_us, None, True))
         assert not self.store.rows("SELECT error FROM job_runs WHERE failures")
         self.turn()

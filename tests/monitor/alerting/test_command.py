@@ -5,8 +5,8 @@ import pytest
 
 from telluria.alerts.places import Name
 from telluria.models.errors import InputError
-from telluria.monitor.alerting.trials import checks
-from telluria.monitor.config import load_config
+from telluria.monitor.config.file import load_config
+from telluria.monitor.delivery.checks import checks
 from tests.alerts.cases import check_cap
 from tests.monitor.alerting.desk import Desk, recipient, smtp, write_config
 

@@ -8,10 +8,10 @@ from fastapi.testclient import TestClient
 from lxml import html
 
 from telluria.models.times import DAY_US, HOUR_US
-from telluria.monitor.alerting import records
-from telluria.monitor.config import load_config
-from telluria.monitor.forecasting.readers import trust
+from telluria.monitor.config.file import load_config
+from telluria.monitor.store import alerts as records
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.forecast_readers import trust
 from telluria.monitor.web.app import new_app
 from tests.alerts.cases import check_cap
 from tests.monitor.alerting.desk import Desk, recipient, smtp

@@ -3,8 +3,9 @@ import pytest
 from telluria.alerts.routing import Silence
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US
-from telluria.monitor.alerting import actions, listing, watches
-from telluria.monitor.hub import health
+from telluria.monitor.jobs.alerts import actions, watches
+from telluria.monitor.jobs.health import report as health
+from telluria.monitor.reports import listing
 from tests.alerts.cases import block, check_cap
 from tests.monitor.alerting.desk import Desk, recipient
 

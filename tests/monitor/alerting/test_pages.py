@@ -5,7 +5,7 @@ from lxml import etree, html
 from telluria.alerts.cap import ATOM
 from telluria.alerts.messages import Problem, Vote
 from telluria.alerts.places import Name
-from telluria.monitor.alerting import actions
+from telluria.monitor.jobs.alerts import actions
 from telluria.monitor.web.app import new_app
 from tests.alerts.cases import FOLDED, HOSTILE, NOW, check_cap
 from tests.monitor.alerting.desk import TOKEN, Desk, recipient

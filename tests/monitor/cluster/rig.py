@@ -10,10 +10,11 @@ from telluria.ingest.miniseed import decode, encode
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.training import train
 from telluria.models.times import HOUR_US, parse_time
-from telluria.monitor.cli.inputs import load_catalog
-from telluria.monitor.config import load_config
+from telluria.monitor.clock import wall_clock_us
+from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.hub.workers import Workers
+from telluria.monitor.library.catalogs import load_catalog
 from telluria.monitor.publishing.publisher import backlog, open_bucket
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
 from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
@@ -21,7 +22,6 @@ from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 from telluria.monitor.store.database import LATEST_US, STORE_FILE, Store
 from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.stations import all_stations
-from telluria.monitor.worker.files import wall_clock_us
 from tests.monitor.worker.streams import blocks_of
 from tests.servers import Role, points, wait_for
 

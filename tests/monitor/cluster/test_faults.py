@@ -19,15 +19,15 @@ from telluria.ingest.kafka.broker import DEAD_LETTERS, PACKETS, RESULTS, read_to
 from telluria.ingest.kafka.messages import encode_packets
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.times import YEAR_US
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.cluster.connection import broker_of
 from telluria.monitor.cluster.intake import load_cursors
 from telluria.monitor.cluster.worker import load_shards
-from telluria.monitor.config import load_config
-from telluria.monitor.hub.health import problems
+from telluria.monitor.config.file import load_config
+from telluria.monitor.jobs.health.report import problems
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.posteriors import load_posteriors
 from telluria.monitor.store.stations import find_station
-from telluria.monitor.worker.files import wall_clock_us
 from tests.monitor.cluster.rig import CODES, Monitor, Network, first_store
 from tests.servers import PATIENCE_S, Role, influx_section, influxdb, kafka, kafka_section, wait_for  # noqa: F401
 

@@ -10,7 +10,7 @@ from telluria.ingest.kafka.broker import Topic
 from telluria.ingest.kafka.messages import encode_packets
 from telluria.ingest.packets import Packet
 from telluria.monitor.cluster.shard import Shard
-from telluria.monitor.config import parse_config
+from telluria.monitor.config.file import parse_config
 from tests.monitor.worker.streams import NOW_US, START_US, noise, packets_of
 
 TOPIC = Topic("packets", str(uuid4()), 1)

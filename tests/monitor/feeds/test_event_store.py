@@ -11,7 +11,7 @@ from telluria.ingest.catalogs.files import read_catalogs
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, SECOND_US, parse_time
-from telluria.monitor.config import parse_config
+from telluria.monitor.config.file import parse_config
 from telluria.monitor.feeds.replayed import load_replayed
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.store.database import Store

@@ -11,9 +11,9 @@ from telluria.models.forecast.scoring import Scoreboard
 from telluria.models.forecast.walk_forward import walk_forward
 from telluria.models.geography import Box
 from telluria.models.times import DAY_US, format_time, parse_time
-from telluria.monitor.forecasting.catalog_files import known_from_files
-from telluria.monitor.output import iso_times
-from telluria.monitor.regions import preset, region_of
+from telluria.monitor.config.regions import preset, region_of
+from telluria.monitor.library.catalog_sources import known_from_files
+from telluria.monitor.reports.output import iso_times
 from tests.models.forecast import worlds
 
 BOX = ("--box=22,24,120,122", "--mc=3")

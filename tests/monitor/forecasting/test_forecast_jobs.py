@@ -11,17 +11,18 @@ import pytest
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, parse_time
-from telluria.monitor.config import load_config
-from telluria.monitor.forecasting import issuing, readers
-from telluria.monitor.forecasting.archive import load_issue, verify
-from telluria.monitor.forecasting.feature import FEATURE
-from telluria.monitor.forecasting.known import catalog_at
+from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.hub.jobs import Workforce, outcomes, record
-from telluria.monitor.hub.replay import replay_blocks
-from telluria.monitor.hub.running import run_hub
+from telluria.monitor.jobs.forecasts import issuing
+from telluria.monitor.jobs.forecasts.schedule import JOBS, problems
+from telluria.monitor.jobs.live import run_hub
+from telluria.monitor.jobs.replay import replay_blocks
+from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
+from telluria.monitor.store import forecast_readers as readers
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import CatalogUpdate, Source, apply_update, earthquakes
+from telluria.monitor.store.forecasts import load_issue, verify
+from telluria.monitor.store.known_events import catalog_at
 from tests.models.forecast import worlds
 
 FIRST_US = parse_time("2020")
@@ -68,8 +69,8 @@ def replayed(folder, events, end_us=END_US):
 
 def run_jobs(hub, now_us):
     hub.move_clock(now_us)
-    for job in FEATURE.jobs:
-        results = list(outcomes(job, hub.store, hub.config, now_us, Workforce(), alone_inline=True))
+    for job in JOBS:
+        results = list(outcomes(job, hub.store, hub.config, now_us, ProcessPool(), alone_inline=True))
         assert not [result for _, result in results if isinstance(result, Exception)]
         record(hub, job, results)
     return readers.latest(hub.store)
@@ -156,7 +157,7 @@ def test_a_live_monitor_fits_by_itself_and_answers_a_large_shock(catalog, tmp_pa
 
     with hub_in(tmp_path, lambda: SHOCK_US + int(1e6 * (time.monotonic() - began))) as hub:
         learn(hub, LIVE, catalog.between(None, SHOCK_US), SHOCK_US)
-        running = threading.Thread(target=run_hub, args=(hub,), kwargs={"stop": stop})
+        running = threading.Thread(target=run_hub, args=(hub, ()), kwargs={"stop": stop})
         running.start()
         try:
             before = wait_for("scheduled")
@@ -192,11 +193,11 @@ def test_too_thin_a_catalogue_is_a_warning_and_not_a_failure(catalog, tmp_path):
         hub.move_clock(START_US)
         learn(hub, LIVE, catalog.between(None, START_US)[::200], START_US)
         assert run_jobs(hub, START_US + 1) is None
-        assert "too few events" in next(FEATURE.problems(hub.store, hub.config, START_US)).text
+        assert "too few events" in next(problems(hub.store, hub.config, START_US)).text
         learn(hub, LIVE, catalog.between(None, START_US), START_US)
         assert run_jobs(hub, START_US + 2 * DAY_US).forecast.model.name == "ETAS"
-        assert not list(FEATURE.problems(hub.store, hub.config, hub.now_us))
-        assert "3 days old" in next(FEATURE.problems(hub.store, hub.config, hub.now_us + 3 * DAY_US)).text
+        assert not list(problems(hub.store, hub.config, hub.now_us))
+        assert "3 days old" in next(problems(hub.store, hub.config, hub.now_us + 3 * DAY_US)).text
 
 
 def test_the_cached_catalogue_is_always_the_stored_one(catalog, tmp_path):

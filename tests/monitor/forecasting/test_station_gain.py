@@ -8,16 +8,17 @@ import pytest
 from telluria.models.forecast.gain import rings_of
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, YEAR_US, parse_time
-from telluria.monitor.config import parse_config
-from telluria.monitor.forecasting import issuing, readers, shadows
-from telluria.monitor.forecasting.archive import load_issue
+from telluria.monitor.config.file import parse_config
+from telluria.monitor.config.regions import preset
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.regions import preset
+from telluria.monitor.jobs.forecasts import issuing, shadows
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.folder import config_text
 from telluria.monitor.simulation.history import add_events, replay_history
 from telluria.monitor.simulation.networks import scenario_of
+from telluria.monitor.store import forecast_readers as readers
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.forecasts import load_issue
 
 TAIWAN = preset("taiwan")
 START_US = parse_time("2012")

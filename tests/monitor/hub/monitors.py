@@ -6,7 +6,7 @@ import numpy as np
 
 from telluria.models.geoelectric.blocks import BLOCK_US, COVERAGE, FIELDS, Blocks, summarise
 from telluria.models.geoelectric.training import train
-from telluria.monitor.config import load_config
+from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.worker.output import Output

@@ -4,8 +4,8 @@ import pytest
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.times import DAY_US, HOUR_US
-from telluria.monitor.hub import health
 from telluria.monitor.hub.hub import Hub
+from telluria.monitor.jobs.health import report as health
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.posteriors import load_models, load_posteriors
 from telluria.monitor.store.stations import stays

@@ -2,9 +2,9 @@ import os
 
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, MINUTE_US
-from telluria.monitor.features import Job, Task
-from telluria.monitor.hub.health import hub_problems
-from telluria.monitor.hub.jobs import Workforce, is_due, outcomes, record
+from telluria.monitor.jobs.health.report import hub_problems
+from telluria.monitor.jobs.job import Job, Task
+from telluria.monitor.jobs.runner import ProcessPool, is_due, outcomes, record
 from tests.monitor.hub.monitors import hub_in
 
 
@@ -24,8 +24,8 @@ def keep(hub, task, result):
 
 def run(hub, job, now_us):
     hub.move_clock(now_us)
-    with Workforce() as workforce:
-        record(hub, job, outcomes(job, hub.store, hub.config, now_us, workforce, alone_inline=False))
+    with ProcessPool() as pool:
+        record(hub, job, outcomes(job, hub.store, hub.config, now_us, pool, alone_inline=False))
     return [problem.text for problem in hub_problems(hub.store, hub.config, now_us)]
 
 

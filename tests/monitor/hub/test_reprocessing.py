@@ -1,9 +1,10 @@
 import numpy as np
 
 from telluria.models.times import DAY_US
-from telluria.monitor.hub import feature, reprocessing
-from telluria.monitor.hub.jobs import Workforce, outcomes, record
+from telluria.monitor.hub import reprocessing
 from telluria.monitor.hub.workers import EmbeddedIntake
+from telluria.monitor.jobs import upkeep
+from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.posteriors import load_posteriors
 from tests.monitor.hub.monitors import adopt_first_model, hub_in
@@ -71,8 +72,8 @@ def test_blocks_older_than_the_archive_are_never_overwritten(tmp_path):
     keep = '[monitor]\nkeep_means = "3d"\n'
     expected = clean_run(tmp_path, keep)
     with hub_in(tmp_path, keep) as hub:
-        prune = feature.FEATURE.jobs[1]
-        record(hub, prune, list(outcomes(prune, hub.store, hub.config, hub.now_us, Workforce(), True)))
+        prune = upkeep.PRUNE
+        record(hub, prune, list(outcomes(prune, hub.store, hub.config, hub.now_us, ProcessPool(), True)))
         assert hub.store.value("SELECT count(*) FROM means") == 299
     with hub_in(tmp_path, keep + TURNED) as hub:
         np.testing.assert_array_equal(indexes(hub)[:150], expected[:150])

@@ -9,16 +9,16 @@ import yaml
 
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, parse_time
-from telluria.monitor.config import load_config
-from telluria.monitor.forecasting.readers import latest
+from telluria.monitor.config.file import load_config
+from telluria.monitor.config.regions import preset
 from telluria.monitor.publishing.dashboards import dashboards
 from telluria.monitor.publishing.publisher import Publisher, open_bucket
 from telluria.monitor.publishing.views import VIEWS
-from telluria.monitor.regions import preset
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.history import add_events, replay_history
 from telluria.monitor.simulation.networks import scenario_of
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.forecast_readers import latest
 from tests.monitor.hub.monitors import hub_in
 from tests.monitor.publishing.grafana_schema import dashboard_faults
 from tests.servers import Role, influx_section, influxdb, kafka, kafka_section, wait_for  # noqa: F401

@@ -8,12 +8,12 @@ from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
 from telluria.models.simulation import conditions
 from telluria.models.simulation.scenario import Faults
 from telluria.models.times import DAY_US
-from telluria.monitor.regions import preset
+from telluria.monitor.config.regions import preset
+from telluria.monitor.config.stations import StationSettings
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.networks import scenario_of
 from telluria.monitor.simulation.records import packets
-from telluria.monitor.worker.files import stream_blocks
-from telluria.monitor.worker.settings import StationSettings
+from telluria.monitor.worker.streams import stream_blocks
 
 DAY, DAYS = 15_400, 90
 FIRST, END = 100 * DAY, 100 * (DAY + DAYS)

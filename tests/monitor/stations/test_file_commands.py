@@ -14,10 +14,10 @@ from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.training import train
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US
-from telluria.monitor.output import iso_times, write_csv
-from telluria.monitor.stations.files import common_period, positions_of
-from telluria.monitor.stations.tables import read_indexes, read_states
-from telluria.monitor.worker.files import INDEX_HEADER, index_columns
+from telluria.monitor.library.station_inputs import common_period, positions_of
+from telluria.monitor.library.station_tables import read_indexes, read_states
+from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
+from telluria.monitor.reports.output import iso_times, write_csv
 from validation import state_recovery as recovery
 from validation import state_series as series
 

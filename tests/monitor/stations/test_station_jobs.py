@@ -14,20 +14,20 @@ from telluria.models.geoelectric.blocks import BLOCK_US, M2, M3, M4, Blocks
 from telluria.models.geoelectric.flags import NO_FLAG
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, HOUR_US, format_time
-from telluria.monitor.config import load_config
-from telluria.monitor.features import Task
+from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.hub.replay import replay_blocks
+from telluria.monitor.jobs.job import Task
+from telluria.monitor.jobs.replay import replay_blocks
+from telluria.monitor.jobs.stations import mapping, training
+from telluria.monitor.jobs.stations.history import load_history
+from telluria.monitor.jobs.stations.schedule import JOBS, problems
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.history import add_events
 from telluria.monitor.simulation.networks import scenario_of
-from telluria.monitor.stations import mapping, training
-from telluria.monitor.stations.feature import FEATURE
-from telluria.monitor.stations.history import load_history
-from telluria.monitor.stations.results import cell_counts, latest_run, latest_search, reliabilities
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
 from telluria.monitor.store.posteriors import load_model, load_models, load_posteriors
+from telluria.monitor.store.reliability import cell_counts, latest_run, latest_search, reliabilities
 from telluria.monitor.store.stations import save_station, stays
 from validation.state_recovery import stuart_shelf_blocks
 from validation.state_series import START_US, TAIWAN
@@ -47,7 +47,7 @@ def monitor(folder, settings=None):
     """A replaying hub that runs these jobs alone."""
     if settings is not None:
         (folder / "telluria.toml").write_text(f'[region]\npreset = "taiwan"\n[training]\n{settings}\n')
-    with patch("telluria.monitor.hub.replay.all_jobs", lambda: FEATURE.jobs), Hub(load_config(folder)) as hub:
+    with patch("telluria.monitor.jobs.replay.JOBS", JOBS), Hub(load_config(folder)) as hub:
         yield hub
         assert not hub.store.value("SELECT error FROM job_runs WHERE failures")
 
@@ -219,4 +219,4 @@ def test_the_stuart_shelf_stations_train_filter_and_raise_no_flag(shared, tmp_pa
             assert load_posteriors(hub.store, code)["valid"].sum() > 50
             assert not stays(hub.store, code)
             assert not any(m.persistent for m in load_models(hub.store, code))
-        assert len(list(FEATURE.problems(hub.store, hub.config, hub.now_us))) == 4
+        assert len(list(problems(hub.store, hub.config, hub.now_us))) == 4

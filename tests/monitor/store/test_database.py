@@ -14,21 +14,27 @@ def folder(tmp_path):
     return tmp_path
 
 
+def add_migration(patch, folder, sql):
+    step = folder / "migrations" / str(database.FORMAT + 1)
+    step.mkdir(parents=True)
+    (step / "facts.sql").write_text(sql)
+    patch.setattr(database, "MIGRATIONS", step.parent)
+    patch.setattr(database, "FORMAT", database.FORMAT + 1)
+
+
 def test_an_older_store_is_migrated_and_a_newer_one_refused(folder, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(
-            database, "MIGRATIONS", [*database.MIGRATIONS, "ALTER TABLE facts\nADD note TEXT DEFAULT 'a;b';"]
-        )
+        add_migration(patch, folder, "ALTER TABLE facts\nADD note TEXT DEFAULT 'a;b';")
         for _ in range(2):
             with Store(folder) as store:
-                assert [tuple(row) for row in store.rows("SELECT * FROM facts")] == [("kept", "1", "a;b")]
+                assert tuple(store.rows("SELECT * FROM facts WHERE key = 'kept'")[0]) == ("kept", "1", "a;b")
     with pytest.raises(InputError, match="newer Telluria"):
         Store(folder)
 
 
 def test_a_failed_migration_changes_nothing(folder, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, "DELETE FROM facts;\nNONSENSE;"])
+        add_migration(patch, folder, "DELETE FROM facts;\nNONSENSE;")
         with pytest.raises(sqlite3.OperationalError):
             Store(folder)
     with Store(folder) as store:

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from telluria.monitor.output import iso_times, write_csv
-from telluria.monitor.worker.files import INDEX_HEADER, index_columns
+from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
+from telluria.monitor.reports.output import iso_times, write_csv
 from validation.tips import network
 
 

@@ -9,18 +9,18 @@ from telluria.models.geoelectric.blocks import BLOCKS_A_DAY
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, HOUR_US, YEAR_US, parse_time
-from telluria.monitor.config import load_config
+from telluria.monitor.config.file import load_config
+from telluria.monitor.config.regions import preset
+from telluria.monitor.config.studies import STUDIES
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.hub.jobs import outcomes, record
-from telluria.monitor.hub.replay import replay_blocks
-from telluria.monitor.regions import preset
+from telluria.monitor.jobs.replay import replay_blocks
+from telluria.monitor.jobs.runner import outcomes, record
+from telluria.monitor.jobs.studies.schedule import JOB
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.history import add_events
 from telluria.monitor.simulation.networks import scenario_of
 from telluria.monitor.store.blocks import save_blocks
 from telluria.monitor.store.stations import Station, save_station
-from telluria.monitor.studies.feature import FEATURE
-from telluria.monitor.studies.settings import STUDIES
 from telluria.monitor.web.app import new_app
 
 NOW_US = parse_time("2020-01-01T06:00")
@@ -39,7 +39,7 @@ def run_due(hub, now_us):
     """Run what is due in this process, and name it."""
     hub.move_clock(now_us)
     hub.accept()
-    job = replace(FEATURE.jobs[0], heavy=False)
+    job = replace(JOB, heavy=False)
     results = list(outcomes(job, hub.store, hub.config, now_us, None, alone_inline=True))
     record(hub, job, results)
     assert not hub.store.rows("SELECT error FROM job_runs WHERE failures")

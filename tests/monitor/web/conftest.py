@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from fastapi.testclient import TestClient
 
-from telluria.monitor.config import load_config
+from telluria.monitor.config.file import load_config
 from telluria.monitor.web.app import new_app
 
 SETTINGS = """

@@ -8,9 +8,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from telluria.models.times import DAY_US, parse_time
-from telluria.monitor.config import load_config
-from telluria.monitor.hub import health
+from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
+from telluria.monitor.jobs.health import report as health
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.lock import claim
 from telluria.monitor.web import pulse

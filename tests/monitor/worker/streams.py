@@ -6,8 +6,8 @@ from scipy import signal, stats
 from telluria.ingest.packets import Packet
 from telluria.models.geoelectric.blocks import Blocks
 from telluria.models.times import DAY_US, SECOND_US
-from telluria.monitor.worker.files import stream_blocks
-from telluria.monitor.worker.settings import StationSettings
+from telluria.monitor.config.stations import StationSettings
+from telluria.monitor.worker.streams import stream_blocks
 
 START_US = 18_000 * DAY_US
 NOW_US = START_US + 1000 * DAY_US

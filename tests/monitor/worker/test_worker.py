@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from telluria.models.geoelectric.blocks import COVERAGE
 from telluria.models.times import DAY_US, HOUR_US, SECOND_US, YEAR_US
+from telluria.monitor.config.stations import StationSettings
 from telluria.monitor.worker.output import Output
-from telluria.monitor.worker.settings import StationSettings
 from telluria.monitor.worker.worker import StationWorker
 from tests.monitor.worker.streams import NOW_US, START_US, blocks_of, joined, noise, packets_of
 

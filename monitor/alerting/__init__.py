@@ -1,1 +1,0 @@
-"""Alerts in the running monitor."""

@@ -1,0 +1,29 @@
+"""What the monitor is made of, beside its jobs: plain lists of services and checks."""
+
+from telluria.monitor.cluster.checks import check_kafka
+from telluria.monitor.delivery.checks import checks as check_recipients
+from telluria.monitor.delivery.courier import courier, heartbeat
+from telluria.monitor.feeds.checks import check_feeds
+from telluria.monitor.feeds.service import run_sources
+from telluria.monitor.jobs.service import Live
+from telluria.monitor.publishing.checks import check_influxdb
+from telluria.monitor.web.checks import check_port
+
+
+def _publish(live: Live) -> None:
+    if live.config.influxdb is not None:
+        from telluria.monitor.publishing.service import publish
+
+        publish(live)
+
+
+def _serve_pages(live: Live) -> None:
+    if live.config.web.enabled:
+        from telluria.monitor.web.server import serve_for_hub
+
+        serve_for_hub(live)
+
+
+SERVICES = (run_sources, courier, heartbeat, _publish, _serve_pages)
+
+CHECKS = (check_feeds, check_recipients, check_influxdb, check_kafka, check_port)

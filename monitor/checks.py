@@ -1,0 +1,14 @@
+"""The outcome of trying one part of the config."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    pass
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    ok: bool
+    text: str

@@ -1,0 +1,1 @@
+"""Every setting of `telluria.toml`, and the template that `init` writes."""

@@ -1,0 +1,20 @@
+"""A monitor's folder: its config file, and the mark of a simulation."""
+
+from pathlib import Path
+
+from telluria.models.errors import InputError
+
+CONFIG_FILE = "telluria.toml"
+
+
+def require_monitor(directory: Path) -> None:
+    if not (directory / CONFIG_FILE).is_file():
+        raise InputError(f"{directory} holds no {CONFIG_FILE}; `telluria init` makes one")
+
+
+MARK_FILE = "simulation.json"
+
+
+def is_simulated(path: Path) -> bool:
+    path = path.resolve()
+    return any((folder / MARK_FILE).is_file() for folder in (path, *path.parents))

@@ -1,0 +1,35 @@
+"""The service that runs the sources inside the hub."""
+
+import threading
+
+from telluria.monitor.config.source_names import LINK_PREFIXES, catalog_link, refill_link, source_link
+from telluria.monitor.jobs.service import Live
+
+
+def run_sources(live: Live) -> None:
+    _forget_removed(live)
+    if live.intake is not None:
+        from telluria.monitor.feeds.running import source_tasks
+        from telluria.monitor.supervisor import Supervisor
+
+        supervisor = Supervisor()  # with a stop of its own, so that a failure here reaches the hub's as one
+
+        def relay() -> None:
+            live.stop.wait()
+            supervisor.stop.set()
+
+        threading.Thread(target=relay, daemon=True).start()
+        for task in source_tasks(live.config, live.intake, supervisor.stop):
+            supervisor.start(task)
+        supervisor.wait()
+
+
+def _forget_removed(live: Live) -> None:
+    """A source that has left the config would otherwise be shown as failing for ever."""
+    config, store = live.config, live.hub.store
+    present = {catalog_link(catalog.name) for catalog in config.catalogs}
+    present |= {link(source.name) for source in config.sources for link in (source_link, refill_link)}
+    with store.transaction():
+        for (name,) in store.rows("SELECT name FROM links"):
+            if name.startswith(LINK_PREFIXES) and name not in present:
+                store.run("DELETE FROM links WHERE name = ?", name)

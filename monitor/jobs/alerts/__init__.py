@@ -1,0 +1,1 @@
+"""Raising, updating and ending alerts."""

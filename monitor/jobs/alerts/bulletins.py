@@ -1,0 +1,75 @@
+"""The weekly bulletin's job. Each bulletin is stored as issued."""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from telluria.alerts.areas import Area
+from telluria.alerts.bulletin import Bulletin
+from telluria.alerts.places import REGIONS, Name
+from telluria.models.times import from_datetime, to_datetime
+from telluria.monitor.config.file import Config
+from telluria.monitor.jobs.alerts import evidence
+from telluria.monitor.jobs.alerts.outbox import queue
+from telluria.monitor.jobs.job import Job, Task
+from telluria.monitor.store import alerts as records
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import all_stations
+
+if TYPE_CHECKING:
+    from telluria.monitor.hub.hub import Hub
+
+_HOUR = 9  # on Mondays, local time
+
+
+def find_bulletin(store: Store, identifier: str | None = None) -> Bulletin | None:
+    """The one named, or the latest."""
+    query = "SELECT document FROM bulletins WHERE coalesce(identifier = ?, 1) ORDER BY issued_us DESC LIMIT 1"
+    document = store.value(query, identifier)
+    return document and records.decode(Bulletin, document)
+
+
+def _due(store: Store, config: Config, now_us: int) -> list[Task]:
+    local = to_datetime(now_us).astimezone(records.issuer_of(config).zone) - timedelta(hours=_HOUR)
+    monday = (local - timedelta(days=local.weekday())).replace(hour=_HOUR, minute=0, second=0, microsecond=0)
+    if store.value("SELECT 1 FROM bulletins WHERE issued_us >= ?", from_datetime(monday)):
+        return []
+    return [Task("", now_us)] if evidence.present_forecast(store, config, now_us) else []
+
+
+def _commit(hub: "Hub", task: Task, _: None) -> None:
+    """Authorities read it, so it leaves out alerts that await approval, and the stations' states."""
+    store, config, now_us = hub.store, hub.config, task.at_us
+    region, present = config.region, evidence.present_forecast(store, config, now_us)
+    assert present
+    grid = present.outlook.grid
+    in_force = records.messages(store, f"{records.FOR_AUTHORITIES} AND {records.IN_FORCE}")
+    recent = records.messages(store, f"{records.FOR_AUTHORITIES} AND sent_us > ?", now_us - evidence.WEEK_US)
+    week = evidence.earthquakes(store, config, now_us - evidence.WEEK_US, now_us, region.mc)
+    stations = all_stations(store)
+    bulletin = Bulletin(
+        identifier=f"bulletin-{to_datetime(now_us):%Y%m%dT%H%M%S}",
+        issued_us=now_us,
+        status=records.status_of(store, config, hub.replaying),
+        region=REGIONS.get(region.name, Name(region.name, region.name)),
+        scale=region.scale,
+        forecast=present.number,
+        chance=None if present.stale else present.outlook.chance_in(Area.whole(grid)),
+        in_force=tuple(message.finding for message in in_force if message.finding.until_us > now_us),
+        raised=sum(message.event == "raised" for message in recent),
+        smallest_magnitude=region.mc,
+        earthquakes=tuple(
+            zip(week.latitude.tolist(), week.longitude.tolist(), week.magnitude.tolist(), strict=True)
+        ),
+        largest=evidence.largest(week),
+        stations=len(stations),
+        reporting=sum(not station.silent(now_us, config.monitor.silent_after) for station in stations),
+        trusted=len(evidence.trusted_stations(store)),
+        record=evidence.record_of(store, config, "probability", now_us),
+    )
+    store.run("INSERT INTO bulletins VALUES (?, ?, ?)", bulletin.identifier, now_us, records.encode(bulletin))
+    for recipient in () if hub.replaying else config.alerts.recipients:
+        if "bulletin" in recipient.route.kinds:
+            queue(store, recipient.name, bulletin.identifier, "bulletin", "", now_us)
+
+
+JOB = Job("bulletin", _due, lambda *_: None, _commit, heavy=False, only_at_end=True, poll_s=30)

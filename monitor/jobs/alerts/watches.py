@@ -1,0 +1,133 @@
+"""The jobs that raise, update and end alerts. Each is due only when it would change something."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from telluria.alerts.advisory import NOTICE_US, notice, survey_witnesses
+from telluria.alerts.areas import Area
+from telluria.alerts.lifecycle import Changes, follow_areas, follow_conditions
+from telluria.alerts.messages import Chance, Finding, Level, Problem
+from telluria.alerts.phrases import PHRASES
+from telluria.alerts.places import Name
+from telluria.alerts.probability import survey_outlook
+from telluria.models.times import DAY_US
+from telluria.monitor.config.file import Config
+from telluria.monitor.jobs.alerts import evidence
+from telluria.monitor.jobs.alerts.outbox import dispatch
+from telluria.monitor.jobs.job import Job, Task
+from telluria.monitor.store import alerts as records
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import all_stations
+
+if TYPE_CHECKING:
+    from telluria.monitor.hub.hub import Hub
+
+Watch = Callable[[Store, Config, int], Changes]
+
+HEALTH_JOB = "health alerts"
+_REMINDER_US = 30 * DAY_US  # of a problem that nobody fixes
+_FIRST_SEEN = "alerts:problems"
+
+
+def advisories(store: Store, config: Config, now_us: int) -> Changes:
+    def chance_in(area: Area) -> Chance | None:
+        present = evidence.present_forecast(store, config, now_us)
+        return present.outlook.chance_in(area) if present and not present.stale else None
+
+    witnesses = evidence.witnesses(store, config, now_us)
+    survey = survey_witnesses(witnesses, config.region.grid, now_us, chance_in, config.alerts.districts)
+    return follow_areas(records.open_alerts(store, "advisory"), survey, now_us)
+
+
+def notices(store: Store, config: Config, now_us: int) -> Changes:
+    """A notice reports one moment, so it is left to expire."""
+    fresh = {
+        station.code: station.flag_since_us
+        for station in all_stations(store)
+        if station.flag_since_us is not None
+        and now_us - station.flag_since_us < NOTICE_US
+        and station.persistent_state(now_us, config.monitor.silent_after) in (0, 1)
+    }
+    trusted = evidence.trusted_stations(store) if fresh else set()
+    findings = [notice(code, since_us) for code, since_us in fresh.items() if code not in trusted]
+    return follow_conditions(records.open_alerts(store, "notice"), findings, now_us, NOTICE_US)
+
+
+def probabilities(store: Store, config: Config, now_us: int) -> Changes:
+    if (present := evidence.present_forecast(store, config, now_us)) is None:
+        return Changes(now_us)
+    survey = survey_outlook(present.outlook, config.alerts.policy, config.alerts.districts, present.stale)
+    return follow_areas(records.open_alerts(store, "probability"), survey, now_us)
+
+
+def _live_problems(store: Store) -> list[dict[str, str]]:
+    """Those of the health report. A replay has no present, so nothing in it is a problem now."""
+    report = store.get("health", {"replayed": True})
+    return [] if report["replayed"] else report["problems"]
+
+
+def _first_seen(store: Store, now_us: int) -> dict[str, int]:
+    before = store.get(_FIRST_SEEN, {})
+    return {problem["key"]: before.get(problem["key"], now_us) for problem in _live_problems(store)}
+
+
+def health(store: Store, config: Config, now_us: int) -> Changes:
+    """Problems of one sort share an alert, so that a network-wide outage is one message."""
+    alerts, seen = records.open_alerts(store, "health"), _first_seen(store, now_us)
+    told = {f"{alert.finding.key}:{p.subject}" for alert in alerts for p in alert.finding.problems}
+    sorts = defaultdict(list)
+    for problem in _live_problems(store):
+        sort, _, subject = problem["key"].partition(":")
+        subject = subject.strip(":") or sort
+        if f"{sort}:{subject}" in told or now_us - seen[problem["key"]] >= config.alerts.health_after:
+            sorts[sort].append((Problem(subject, problem["text"]), problem["severity"] == "error"))
+    findings = []
+    for sort, found in sorts.items():
+        problems, errors = zip(*found, strict=True)
+        english, chinese = PHRASES.get(f"part.{sort}", (sort, sort))
+        named = ", ".join(problem.subject for problem in problems[:3]) + ("…" if len(problems) > 3 else "")
+        place = Name(f"{english} ({named})", f"{chinese}（{named}）")
+        level: Level = "high" if any(errors) else "elevated"
+        findings.append(Finding("health", level, now_us + _REMINDER_US, sort, place=place, problems=problems))
+    return follow_conditions(alerts, findings, now_us, config.alerts.health_after)
+
+
+def apply(hub: "Hub", changes: Changes) -> None:
+    """Store the changes and, in the same transaction, the outbox's rows for them."""
+    store, config = hub.store, hub.config
+    status = records.status_of(store, config, hub.replaying)
+    changes.messages = [
+        replace(evidence.with_context(store, config, m), status=status) for m in changes.messages
+    ]
+    records.save_changes(store, config, changes)
+    if not hub.replaying:
+        dispatch(store, config, changes.now_us)
+
+
+def _due(watch: Watch, store: Store, config: Config, now_us: int) -> list[Task]:
+    news = watch is health and _first_seen(store, now_us) != store.get(_FIRST_SEEN, {})
+    return [Task("", now_us)] if news or watch(store, config, now_us).alerts else []
+
+
+def _commit(watch: Watch, hub: "Hub", task: Task, _: None) -> None:
+    """The watch looks again, since the store may have moved on before this transaction began."""
+    now_us = hub.now_us
+    if watch is health:
+        if hub.replaying:
+            return
+        hub.store.put(_FIRST_SEEN, _first_seen(hub.store, now_us))
+    apply(hub, watch(hub.store, hub.config, now_us))
+
+
+JOBS = tuple(
+    Job(name, partial(_due, watch), lambda *_: None, partial(_commit, watch), heavy=False, poll_s=poll_s)
+    for name, watch, poll_s in (
+        ("probability alerts", probabilities, 2),
+        ("advisories", advisories, 5),
+        ("station notices", notices, 10),
+        (HEALTH_JOB, health, 5),
+    )
+)

@@ -1,0 +1,1 @@
+"""Fitting, issuing and scoring the gridded forecast."""

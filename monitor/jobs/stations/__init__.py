@@ -1,0 +1,1 @@
+"""Training the stations' models, and testing them against the catalogue."""

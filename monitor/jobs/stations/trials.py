@@ -1,0 +1,62 @@
+"""What the monitor tests its stations against."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from telluria.models.geoelectric.assessment import Trial
+from telluria.models.geoelectric.reliability import Events
+from telluria.models.geoelectric.shift_test import cells_near
+from telluria.models.seismicity.catalog import Catalog
+from telluria.monitor.config.file import Config
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import Source, complete_spans, complete_until, known_events, sources
+from telluria.monitor.store.stations import Station
+
+Spans = list[tuple[int, int]]
+
+
+def catalog_until_us(store: Store, at_us: int) -> int | None:
+    """The latest time up to which some source is complete."""
+    return max(filter(None, (complete_until(store, s.name, at_us) for s in sources(store))), default=None)
+
+
+def _complete_part(store: Store, config: Config, source: Source, at_us: int) -> tuple[Catalog, Spans]:
+    """A source's events above its completeness, on the region's scale, and the periods that they cover."""
+    own, until_us = known_events(store, at_us, source.name), complete_until(store, source.name, at_us)
+    if not len(own) or until_us is None:
+        return own[:0], []
+    spans = [(max(a, int(own.time_us[0])), min(b, until_us)) for a, b in complete_spans(store, source.name)]
+    scaled = replace(own, magnitude=own.magnitude + source.offset)
+    return scaled.at_least(max(source.mc + source.offset, config.region.mc)), [
+        (a, b) for a, b in spans if a < b
+    ]
+
+
+def station_trials(store: Store, config: Config, at_us: int, stations: Sequence[Station]) -> dict[str, Trial]:
+    """With what was known at `at_us`. A station without a position has none.
+
+    To keep one threshold, one source is used alone: that with the most events in the stations' time.
+    """
+    grid = config.region.grid
+    since_us = min((s.history_us[0] for s in stations if s.model is not None), default=at_us)
+    catalog, spans = max(
+        (part for source in sources(store) if (part := _complete_part(store, config, source, at_us))[1]),
+        key=lambda part: sum(len(part[0].between(max(a, since_us), b)) for a, b in part[1]),
+        default=(Catalog.joined([]), []),
+    )
+    if not spans:
+        return {}
+    events, holes = Events.of(catalog, grid), [(one[1], later[0]) for one, later in pairwise(spans)]
+    return {
+        s.code: Trial(
+            events,
+            spans[0][0],
+            spans[-1][1],
+            cells_near(grid, s.latitude, s.longitude),
+            config.training.seed,
+            holes,
+        )
+        for s in stations
+        if s.latitude is not None and s.longitude is not None
+    }

@@ -1,0 +1,1 @@
+"""The studies, on the monitor's own data."""

@@ -1,0 +1,1 @@
+"""The functions of `import telluria`. The file commands are thin callers of them."""

@@ -1,1 +1,0 @@
-"""Figures for `--plot`, messages and the docs."""

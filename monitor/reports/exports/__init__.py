@@ -1,0 +1,1 @@
+"""What `export` writes from a store."""

@@ -1,0 +1,18 @@
+"""What `export` can write."""
+
+from telluria.monitor.reports.exports.alerts import export_alerts
+from telluria.monitor.reports.exports.events import export_events
+from telluria.monitor.reports.exports.forecast import export_forecast
+from telluria.monitor.reports.exports.reliability import export_cells, export_reliability
+from telluria.monitor.reports.exports.stations import export_health, export_indexes, export_states
+
+EXPORTS = {
+    "indexes": export_indexes,
+    "states": export_states,
+    "health": export_health,
+    "events": export_events,
+    "reliability": export_reliability,
+    "cells": export_cells,
+    "forecast": export_forecast,
+    "alerts": export_alerts,
+}

@@ -1,0 +1,22 @@
+"""What `export` was asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    pass
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    start_us: int
+    end_us: int
+    stations: Sequence[str]  # empty for all
+    out: Path | None
+    format: str
+    at_us: int | None
+    horizon_us: int | None
+    magnitude: float | None
+    window_us: int

@@ -1,0 +1,69 @@
+"""The hub's own tables for `export`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.times import DAY_US
+from telluria.monitor.config.file import Config
+from telluria.monitor.reports.exports.options import ExportOptions
+from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
+from telluria.monitor.reports.output import Columns, iso_times, write_csv
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import load_posteriors
+from telluria.monitor.store.stations import chosen_stations
+
+
+def export_indexes(store: Store, config: Config, options: ExportOptions) -> None:
+    def parts() -> Iterator[Columns]:
+        for station in chosen_stations(store, options.stations):
+            if station.first_block is not None:
+                start_us = max(station.first_block * BLOCK_US // length_us * length_us, options.start_us)
+                end_us = min(station.history_us[1], options.end_us)
+                yield index_columns(
+                    station.code, load_windows(store, station.code, length_us, start_us, end_us)
+                )
+
+    length_us = options.window_us
+    write_csv(INDEX_HEADER, parts())
+
+
+def export_states(store: Store, config: Config, options: ExportOptions) -> None:
+    """The posteriors as they were issued. There is none for an invalid window."""
+
+    def part(code: str) -> Columns:
+        records = load_posteriors(store, code, options.start_us, options.end_us)
+        return {
+            "station": code,
+            "start": iso_times(records["start_us"]),
+            "end": iso_times(records["end_us"]),
+            "filtered": np.where(records["valid"], records["probability"], np.nan),
+            "flag": np.where(records["flag"] == NO_FLAG, np.nan, records["flag"]),
+            "assessed": records["assessed"].copy(),
+            "model": records["model"].copy(),
+        }
+
+    header = ("station", "start", "end", "filtered", "flag", "assessed", "model")
+    write_csv(header, (part(station.code) for station in chosen_stations(store, options.stations)))
+
+
+def export_health(store: Store, config: Config, options: ExportOptions) -> None:
+    """Each station's days, in seconds measured, lost to bursts and flat."""
+
+    def part(code: str) -> Columns:
+        days = store.rows(
+            "SELECT day, measured, clipped, flat, gaps FROM days"
+            " WHERE station = ? AND day BETWEEN ? AND ? ORDER BY day",
+            code, options.start_us // DAY_US, (options.end_us - 1) // DAY_US,
+        )  # fmt: skip
+        day, *shares, gaps = np.array([tuple(row) for row in days]).reshape(-1, 5).T
+        seconds = (np.rint(share * BLOCK_US / 1e6) for share in shares)
+        return dict(
+            zip(header, (code, iso_times(day.astype(np.int64) * DAY_US), *seconds, gaps), strict=True)
+        )
+
+    header = ("station", "start", "measured_s", "clipped_s", "flat_s", "gaps")
+    write_csv(header, (part(station.code) for station in chosen_stations(store, options.stations)))

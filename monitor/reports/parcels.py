@@ -1,0 +1,121 @@
+"""From what is stored to what one recipient is sent."""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from telluria.alerts.areas import Area
+from telluria.alerts.bulletin import Bulletin, compose_bulletin
+from telluria.alerts.channels import Channel, Chat, Email, Parcel, Webhook
+from telluria.alerts.messages import Message
+from telluria.alerts.phrases import Language, one_line, say
+from telluria.alerts.probability import Outlook
+from telluria.alerts.wording import Text, compose, compose_digest
+from telluria.monitor.config.alerts import Recipient, web_address
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.section import reveal
+from telluria.monitor.store import alerts as records
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.forecasts import load_issue
+
+_COLOURS = {"notice": "#6b7280", "elevated": "#d97706", "high": "#dc2626"}
+_drawing = threading.Lock()  # matplotlib is not safe in threads
+
+
+def channel_of(config: Config, recipient: Recipient) -> Channel:
+    if recipient.email and (smtp := config.alerts.smtp):
+        server = (smtp.host, smtp.port, smtp.encryption, smtp.user, reveal(smtp.password))
+        return Email(recipient.email, smtp.sender, config.alerts.sender_name, *server)
+    if recipient.webhook and recipient.secret:
+        return Webhook(web_address(reveal(recipient.webhook)), reveal(recipient.secret))
+    assert recipient.apprise
+    return Chat(reveal(recipient.apprise))
+
+
+def _parcel(config: Config, identifier: str, text: Text, **details: object) -> Parcel:
+    issuer = records.issuer_of(config)
+    signature = " · ".join(one_line(part) for part in (issuer.name, issuer.contact) if part)
+    return Parcel(identifier, text, signature, issuer.url and f"{issuer.url}/alerts", details=details)
+
+
+def _drawn(draw: Callable[[], bytes]) -> bytes | None:
+    """A map that cannot be drawn must not hold up the words."""
+    with _drawing:
+        try:
+            return draw()
+        except Exception:
+            logging.getLogger("telluria").exception("a map could not be drawn")
+            return None
+
+
+@lru_cache(maxsize=64)
+def _area_png(area: Area, colour: str, simulated: bool, language: Language) -> bytes:
+    from telluria.monitor.reports.plots.alerts import area_map
+
+    return area_map(area, colour, simulated, language)
+
+
+def _colour(message: Message) -> str:
+    return _COLOURS["notice" if message.type == "Cancel" else message.finding.level]
+
+
+def map_of(message: Message, language: Language) -> bytes | None:
+    area = message.finding.area
+    return _drawn(lambda: _area_png(area, _colour(message), message.simulated, language)) if area else None
+
+
+def message_parcel(
+    store: Store, config: Config, recipient: Recipient, message: Message, purpose: str, first: bool
+) -> Parcel:
+    """`purpose` is "message", or that of an escalation, which has an identifier of its own."""
+    approval = store.value("SELECT approval FROM alerts WHERE id = ?", message.alert)
+    identifier, ask = f"{message.identifier}.{purpose}", purpose
+    if purpose == "message":
+        identifier, ask = (
+            message.identifier,
+            "approval" if approval == "awaited" and message.type != "Cancel" else "",
+        )
+    text = compose(message, recipient.language, records.issuer_of(config).zone, first, ask)
+    finding = message.finding
+    parcel = _parcel(
+        config, identifier, text, purpose=purpose, alert=message.alert, type=message.type, kind=finding.kind,
+        level=finding.level, status=message.status, released=approval in ("", "approved"),
+    )  # fmt: skip
+    picture = map_of(message, recipient.language) if recipient.email else None
+    return replace(
+        parcel, colour=_colour(message), cap=records.cap_of(store, message.identifier), map=picture
+    )
+
+
+def digest_parcel(config: Config, language: Language, missed: Sequence[Sequence[Message]]) -> Parcel:
+    """Its identifier follows from the messages that it stands for."""
+    covers = sorted(message.identifier for chain in missed for message in chain)
+    identifier = f"digest-{hashlib.sha256(' '.join(covers).encode()).hexdigest()[:16]}"
+    text = compose_digest(missed, language, records.issuer_of(config).zone)
+    return _parcel(config, identifier, text, purpose="digest", covers=covers)
+
+
+@lru_cache(maxsize=2)
+def _bulletin_png(directory: Path, bulletin: Bulletin) -> bytes:
+    from telluria.monitor.reports.plots.alerts import bulletin_maps
+
+    assert bulletin.chance
+    with Store(directory) as store:
+        forecast = load_issue(store, bulletin.forecast).forecast
+    return bulletin_maps(bulletin, Outlook.of(forecast, bulletin.chance.magnitude))
+
+
+def bulletin_parcel(config: Config, bulletin: Bulletin, language: Language) -> Parcel:
+    text = compose_bulletin(bulletin, language, records.issuer_of(config).zone)
+    parcel = _parcel(config, bulletin.identifier, text, purpose="bulletin", status=bulletin.status)
+    maps = _drawn(lambda: _bulletin_png(config.directory, bulletin)) if bulletin.chance else None
+    return replace(parcel, colour="#1d4ed8", map=maps)
+
+
+def trial_parcel(config: Config, language: Language, now_us: int) -> Parcel:
+    text = Text(language, say(language, "trial.headline"), (say(language, "trial.lead"),)).marked("Test")
+    return _parcel(config, f"test-{now_us}", text, purpose="test", status="Test")

@@ -1,0 +1,111 @@
+"""The maps in alerts and in the weekly bulletin, as PNG."""
+
+import io
+from functools import cache
+
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+
+from telluria.alerts.areas import Area
+from telluria.alerts.bulletin import RADIUS_KM, Bulletin
+from telluria.alerts.phrases import Language
+from telluria.alerts.places import TOWNS
+from telluria.alerts.probability import Outlook
+from telluria.models.forecast.maps import chance_of_any
+from telluria.models.geography import Box
+from telluria.monitor.reports.coastline import land
+from telluria.monitor.reports.plots.canvas import draw_cells, draw_coast, panels
+
+_MARGIN_DEGREES = 1.3
+_LABEL_GAP = (0.035, 0.16)  # between towns' labels, as shares of the map's height and width
+
+
+@cache
+def _chinese_font() -> str | None:
+    """Without one, towns are named in English."""
+    names = sorted({font.name for font in font_manager.fontManager.ttflist})
+    wanted = ("Sans CJK TC", "Sans TC", "JhengHei", "PingFang", "Sans CJK")
+    return next((name for part in wanted for name in names if part in name), None)
+
+
+def _png(figure: Figure, simulated: bool) -> bytes:
+    if simulated:
+        figure.text(
+            0.5, 0.5, "SIMULATED", size=36, color="#6b21a8", alpha=0.2, ha="center", va="center", rotation=25
+        )
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", bbox_inches="tight")
+    return picture.getvalue()
+
+
+def _degrees(axes: Axes) -> None:
+    axes.tick_params(labelsize=8, colors="0.35")
+    axes.xaxis.set_major_formatter("{x:g}°")
+    axes.yaxis.set_major_formatter("{x:g}°")
+    axes.locator_params(nbins=5)
+
+
+def _towns(axes: Axes, box: Box, area: Area, language: Language) -> None:
+    """Those in the area come first, and a label that would crowd another is left out."""
+    font = _chinese_font() if language != "en" else None
+    gap = np.multiply(_LABEL_GAP, (box.north - box.south, box.east - box.west))
+    placed: list[tuple[float, float]] = []
+    for english, chinese, *position in sorted(TOWNS, key=lambda town: not area.contains(*town[2:])):
+        latitude, longitude = position
+        if box.contains(latitude, longitude) and all(
+            (np.abs(np.subtract(position, p)) > gap).any() for p in placed
+        ):
+            placed.append((latitude, longitude))
+            axes.plot(longitude, latitude, "o", color="0.15", markersize=2.5)
+            axes.annotate(
+                chinese if font else english, (longitude, latitude), (3, 2), textcoords="offset points",
+                size=8, family=font, path_effects=[withStroke(linewidth=2, foreground="white")],
+            ).set_in_layout(False)  # fmt: skip
+
+
+def area_map(area: Area, colour: str, simulated: bool, language: Language) -> bytes:
+    rings = [np.array(ring) for ring in area.rings()]
+    corners = np.concatenate(rings)
+    (south, west), (north, east) = corners.min(0) - _MARGIN_DEGREES, corners.max(0) + _MARGIN_DEGREES
+    box = Box(max(south, -90), min(north, 90), max(west, -360), min(east, 360, west + 360))
+    figure, (axes,) = panels(size=(4.2, 4.2))
+    axes.set_facecolor("#dbeafe")
+    for ring in land(box):
+        axes.fill(*ring.T, color="#f8f5ee", linewidth=0)
+    for ring in rings:
+        axes.fill(ring[:, 1], ring[:, 0], facecolor=(colour, 0.35), edgecolor=colour, linewidth=1.5)
+    draw_coast(axes, box)
+    _towns(axes, box, area, language)
+    _degrees(axes)
+    return _png(figure, simulated)
+
+
+def bulletin_maps(bulletin: Bulletin, outlook: Outlook) -> bytes:
+    """The colour scales are fixed, so that one week can be compared with another."""
+    grid = outlook.grid
+    rate, usual = outlook.near(RADIUS_KM)
+    figure, axes = panels(1, 2, size=(4.0, 3.3))
+    odds = {1e-3: "1/1000", 1e-2: "1/100", 0.1: "1/10", 0.5: "1/2"}
+    gains = {0.1: "×0.1", 1 / 3: "×0.3", 1: "×1", 3: "×3", 10: "×10"}
+    layers = ((chance_of_any(rate), "YlOrRd", odds), (rate / usual, "RdBu_r", gains))
+    for panel, (values, colours, ticks) in zip(axes, layers, strict=True):
+        low, high = min(ticks), max(ticks)
+        draw_cells(panel, grid, np.clip(values, low, high), "", cmap=colours, norm=LogNorm(low, high))
+        bar = panel.collections[0].colorbar
+        bar.set_ticks(list(ticks), labels=list(ticks.values()), size=9)
+        bar.minorticks_off()
+        for finding in bulletin.in_force:
+            for ring in finding.area.rings() if finding.area else ():
+                panel.plot(*np.array(ring).T[::-1], color="black", linewidth=1.6)
+        _degrees(panel)
+    if bulletin.earthquakes:
+        latitude, longitude, magnitude = np.array(bulletin.earthquakes).T
+        sizes = 6 * 2.5 ** (magnitude - bulletin.smallest_magnitude)
+        axes[0].scatter(
+            grid.box.unwrap(longitude), latitude, sizes, facecolor="none", edgecolor="#1e3a8a", linewidth=0.6
+        )
+    return _png(figure, bulletin.status == "Exercise")

@@ -1,0 +1,28 @@
+"""The four indexes over time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.dates import ConciseDateFormatter
+
+from telluria.models.geoelectric.windows import Windows
+from telluria.monitor.reports.plots.canvas import literal, panels, save
+
+_NAMES = ("C, correlation", "V, variance", "S, skewness", "K, kurtosis")
+
+
+def plot_indexes(network: Sequence[tuple[str, Windows]], path: Path) -> None:
+    figure, axes = panels(4, 1, (10, 2), sharex=True)
+    for code, windows in network:
+        times = windows.end_us.astype("datetime64[us]")
+        for column in range(8):
+            label = literal(f"{code} channel {column // 4 + 1}")
+            axes[column % 4].plot(times, windows.indexes[:, column], linewidth=0.8, label=label)
+    for panel, name in zip(axes, _NAMES, strict=True):
+        panel.set_ylabel(name)
+        if name[0] in "VK" and any(windows.valid.any() for _, windows in network):
+            panel.set_yscale("log")
+    axes[3].xaxis.set_major_formatter(ConciseDateFormatter(axes[3].xaxis.get_major_locator()))
+    axes[3].set_xlabel("End of the window, UTC")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+    save(figure, path)

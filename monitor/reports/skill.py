@@ -1,0 +1,52 @@
+"""Fits and scores as readable text."""
+
+from typing import Any
+
+
+def _gain(gain: dict[str, Any]) -> str:
+    if gain["per_earthquake"] is None:
+        return "no earthquake to score"
+    interval = (
+        "95% interval {:+.3f} to {:+.3f}".format(*gain["interval"])
+        if gain["interval"]
+        else "too short for an interval"
+    )
+    return f"{gain['per_earthquake']:+.3f} nats an earthquake ({interval})"
+
+
+def _evenness(test: dict[str, Any]) -> str:
+    if not test["forecasts"]:
+        return "no week to test"
+    p_value = test["p_value"]
+    verdict = (
+        "too few weeks to judge"
+        if p_value is None
+        else f"{'even' if p_value >= 0.05 else 'not even'}, p = {p_value:.2g}"
+    )
+    return f"{' '.join(map(str, test['histogram']))} ({verdict})"
+
+
+def skill_text(report: dict[str, Any]) -> str:
+    lines = [
+        f"{report['forecasts']:,} forecasts of {report['scale']} {report['magnitude']:g} or more, each for "
+        f"{report['horizon_days']:g}d, {report['start'][:10]} to {report['end'][:10]}",
+        report["latency"],
+        f"Earthquakes: {report['earthquakes']:,}; expected {report['expected']['published']:,.1f}",
+        f"Gain over the smoothed map: {_gain(report['gain_over_smoothed'])}",
+        f"Brier score {report['brier']['published']:.3g}; "
+        f"skill over the smoothed map {report['brier']['skill']:+.3f}",
+        f"Weekly counts by tenth of the forecast's quantiles: {_evenness(report['number_test'])}",
+        f"Weekly places by tenth: {_evenness(report['spatial_test'])}",
+    ]
+    if (molchan := report["molchan"])["published"]:
+        ours, usual = (molchan[name]["area_skill"] for name in ("published", "smoothed"))
+        lines.append(f"Molchan area skill {ours:.3f}; the smoothed map's {usual:.3f}")
+    if report["stations"]:
+        lines.append(f"Gain over ETAS: {_gain(report['gain_over_etas'])}")
+    for station in report["stations"]:
+        since = f", first trusted {station['first_trusted'][:10]}" if station["first_trusted"] else ""
+        lines.append(
+            f"  {station['station']:<8}log ratio {station['log_ratio']:+.2f} "
+            f"of {station['log_threshold']:.2f}{since}"
+        )
+    return "\n".join([*lines, f"Are the geoelectric stations helping? {report['sentence']}"])

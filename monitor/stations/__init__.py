@@ -1,1 +1,0 @@
-"""Each station's model and its reliability: from users' files, and as the monitor's jobs."""

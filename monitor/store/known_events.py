@@ -1,0 +1,100 @@
+"""The catalogue as it was known at some time, and how complete it was."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from telluria.models.forecast.coverage import RECENT_EVENTS, Coverage, Span, span_of_file
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, HOUR_US
+from telluria.monitor.config.file import Config
+from telluria.monitor.store.database import EARLIEST_US, Store
+from telluria.monitor.store.events import Source, complete_spans, earthquakes, sources
+
+
+def coverage_at(store: Store, config: Config, at_us: int) -> Coverage:
+    spans = []
+    times = "SELECT time_us FROM events INDEXED BY events_time WHERE source = ? AND time_us BETWEEN ? AND ?"
+    for source in sources(store):
+        mc = round(source.mc + source.offset, 6)
+        for start_us, end_us in complete_spans(store, source.name):
+            within = (source.name, start_us, min(end_us, at_us - 1))
+            first_us = store.value(f"{times} ORDER BY time_us LIMIT 1", *within)
+            if source.final and first_us is not None:  # where a file ends is not known before it does
+                recent = store.rows(f"{times} ORDER BY time_us DESC LIMIT {RECENT_EVENTS}", *within)
+                recent_us = np.array([row[0] for row in reversed(recent)])
+                spans.append(span_of_file(source.name, mc, first_us, recent_us, at_us))
+            elif not source.final and start_us < at_us:
+                start_us = start_us if start_us > EARLIEST_US else first_us or end_us
+                spans.append(Span(source.name, mc, start_us, min(end_us, at_us), min(end_us, at_us)))
+    return Coverage.of(spans, config.region.mc, at_us)
+
+
+@dataclass(frozen=True, eq=False)
+class _Read:
+    at_us: int
+    last_row: tuple
+    sources: list[Source]
+    catalog: Catalog
+
+
+_last_read: dict[Path, _Read] = {}
+
+
+def catalog_at(store: Store, at_us: int) -> Catalog:
+    """`earthquakes(store, at_us)`, reading only the part that can differ from this process's last reading."""
+    last, known = _last_read.get(store.directory), sources(store)
+    row = "SELECT rowid, source, id, known_us, magnitude FROM events"
+    if (
+        last
+        and last.sources == known
+        and _one(store, f"{row} WHERE rowid = ?", *last.last_row[:1]) == last.last_row
+    ):
+        early_us, late_us = min(last.at_us, at_us) - HOUR_US, max(last.at_us, at_us)
+        changed_us = store.value(
+            "SELECT min(time_us) FROM (SELECT time_us FROM events WHERE rowid > ?1 UNION ALL"
+            " SELECT time_us FROM events INDEXED BY events_known WHERE known_us BETWEEN ?2 AND ?3 UNION ALL"
+            " SELECT time_us FROM events INDEXED BY events_replaced WHERE replaced_us BETWEEN ?2 AND ?3"
+            " UNION ALL SELECT ?2)",
+            last.last_row[0], early_us, late_us,
+        )  # fmt: skip
+        since_us = changed_us - DAY_US  # agencies differ on an earthquake's time
+        catalog = Catalog.joined([last.catalog.between(None, since_us), earthquakes(store, at_us, since_us)])
+    else:
+        catalog = earthquakes(store, at_us)
+    _last_read.clear()
+    if newest := _one(store, f"{row} ORDER BY rowid DESC LIMIT 1"):
+        _last_read[store.directory] = _Read(at_us, newest, known, catalog)
+    return catalog
+
+
+def events_before(store: Store, at_us: int) -> Catalog:
+    """What a forecast may use. It leaves out the instant itself, at which more could still be stored."""
+    return catalog_at(store, at_us - 1)
+
+
+def _one(store: Store, sql: str, *arguments: object) -> tuple:
+    return next(map(tuple, store.rows(sql, *arguments)), ())
+
+
+def fingerprint(catalog: Catalog) -> str:
+    columns = (catalog.time_us, catalog.latitude, catalog.longitude, catalog.magnitude)
+    return hashlib.sha256(b"".join(column.tobytes() for column in columns)).hexdigest()[:16]
+
+
+def significant_times(store: Store, config: Config, after_us: int, until_us: int) -> list[int]:
+    """When, from `after_us` up to `until_us`, a significant event became known, or changed."""
+    found = [
+        row
+        for column, index in (("known_us", "events_known"), ("replaced_us", "events_replaced"))
+        for row in store.rows(
+            f"SELECT {column}, latitude, longitude FROM events INDEXED BY {index}"
+            f" JOIN catalog_sources ON name = source WHERE {column} >= ? AND {column} < ?"
+            " AND magnitude + offset >= ?",
+            after_us, until_us, config.forecast.significant_magnitude - 1e-6,
+        )
+    ]  # fmt: skip
+    box = config.region.forecast_grid.box
+    return sorted(time_us for time_us, latitude, longitude in found if box.contains(latitude, longitude))

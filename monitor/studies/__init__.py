@@ -1,1 +1,0 @@
-"""The studies in the monitor, and their reports in words."""
