@@ -1,0 +1,1 @@
+"""Earthquake sequences: finding them, forecasting them and scoring the forecasts."""

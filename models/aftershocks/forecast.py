@@ -1,0 +1,110 @@
+"""A sequence forecast as plain values. `dataclasses.asdict` of any of them can be written as JSON."""
+
+from dataclasses import dataclass
+
+from telluria.models.aftershocks.sequences import Sequence
+from telluria.models.errors import InputError
+
+WINDOWS = {"day": 1.0, "week": 7.0, "month": 30.0, "year": 365.0}
+"""Each window's length in days. All begin when the forecast is issued."""
+MAGNITUDES = (3.0, 4.0, 5.0, 6.0, 7.0)
+FRACTILES = tuple(step / 200 for step in range(2, 199))
+"""The probabilities at which USGS gives a count's quantiles: 1% to 99%, in steps of 0.5%."""
+COUNT_EDGES = (0, 1, 2, 5, 10, 20, 50, 100, 200, 500)
+"""The lower edges of USGS's classes of counts. The last class has no upper edge."""
+
+
+@dataclass(frozen=True)
+class Count:
+    """How many earthquakes of `magnitude` or more will come in the zone within one window."""
+
+    magnitude: float
+    probability: float  # of at least one
+    mean: float
+    fractiles: tuple[int, ...]  # the count at each of FRACTILES
+    shares: tuple[float, ...]  # the probability of each class of COUNT_EDGES
+
+    @property
+    def median(self) -> int:
+        """The count is as likely to be above this as below."""
+        return self.fractiles[FRACTILES.index(0.5)]
+
+    @property
+    def low(self) -> int:
+        """The lower end of the 95% range."""
+        return self.fractiles[FRACTILES.index(0.025)]
+
+    @property
+    def high(self) -> int:
+        """The upper end of the 95% range."""
+        return self.fractiles[FRACTILES.index(0.975)]
+
+
+@dataclass(frozen=True)
+class Window:
+    """The forecast for the `days` from the time of issue. `name` is a key of WINDOWS."""
+
+    name: str
+    days: float
+    counts: tuple[Count, ...]  # by rising magnitude: MAGNITUDES, and smaller ones after a small main shock
+    larger: Count  # shocks as large as the main shock or larger
+
+    def count(self, magnitude: float) -> Count:
+        """The forecast for one of the listed magnitudes."""
+        for count in self.counts:
+            if count.magnitude == magnitude:
+                return count
+        listed = ", ".join(f"{count.magnitude:g}" for count in self.counts)
+        raise InputError(f"the forecast has no magnitude {magnitude:g}; choose from {listed}")
+
+
+@dataclass(frozen=True)
+class TownRisk:
+    """Shaking in one town, on the modified Mercalli scale (MMI)."""
+
+    name: str
+    latitude: float
+    longitude: float
+    population: int
+    distance_km: float  # from the main shock's epicentre
+    main_mmi: float  # what the main shock probably caused there; an estimate, good to about one unit
+    latest_mmi: float  # the same for the newest major shock
+    chances: dict[str, float]  # by window's name: the chance of MMI VI or more from earthquakes to come
+
+
+@dataclass(frozen=True)
+class Calm:
+    """When the chance of a `magnitude` or more within a week should fall under `weekly_chance` for good.
+
+    `after_days` counts from the time of issue. It is 0 if that is so already, and None if it takes more
+    than a year.
+    """
+
+    magnitude: float
+    weekly_chance: float
+    after_days: float | None
+
+
+@dataclass(frozen=True)
+class SequenceForecast:
+    """What one model expects of a sequence from `time_us` on."""
+
+    sequence: Sequence
+    model: str  # "etas", which is the one to show, or "reasenberg-jones"
+    time_us: int
+    next_us: int | None  # when the next forecast is due, unless a shock brings it on; None after the last
+    seed: int
+    mc: float  # the catalogue is complete from here; counts of smaller magnitudes are extrapolated
+    observed: tuple[tuple[float, int], ...]  # (magnitude, count) in the zone since the main shock
+    windows: tuple[Window, ...]  # in the order of WINDOWS
+    towns: tuple[TownRisk, ...] = ()  # by the week's chance of MMI VI, highest first
+    calm: tuple[Calm, ...] = ()
+    usual_per_day: tuple[tuple[float, float], ...] = ()  # (magnitude, rate) in the zone in ordinary times
+    parameters: tuple[tuple[str, float], ...] = ()  # what the model learned, by name
+
+    def window(self, name: str) -> Window:
+        """The window "day", "week", "month" or "year"."""
+        for window in self.windows:
+            if window.name == name:
+                return window
+        raise InputError(f"the forecast has no window {name!r}; choose from {', '.join(WINDOWS)}")
