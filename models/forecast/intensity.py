@@ -36,6 +36,25 @@ def allen_intensity(mw: ArrayLike, focal_km: ArrayLike) -> tuple[Floats, Floats]
     return mean, 0.82 + 0.37 / (1 + (r / 22.9) ** 2)
 
 
+def shaking_chance(
+    mw: ArrayLike, epicentral_km: ArrayLike, depth_km: ArrayLike, level: float = DAMAGING_MMI
+) -> Floats:
+    """The chance that one earthquake brings MMI `level` or more to a site. Arguments broadcast.
+
+    >>> shaking_chance(7.3, 0.0, [10.0, 627.0]).round(3).tolist()
+    [0.971, 0.002]
+    """
+    from scipy.special import ndtr
+
+    mean, sigma = intensity(mw, epicentral_km, depth_km)
+    return ndtr((mean - level) / sigma)
+
+
+def intensity(mw: ArrayLike, epicentral_km: ArrayLike, depth_km: ArrayLike) -> tuple[Floats, Floats]:
+    """The mean MMI at a site and its standard deviation. An unknown depth counts as 10 km."""
+    return allen_intensity(mw, np.hypot(epicentral_km, np.nan_to_num(depth_km, nan=USUAL_DEPTH_KM)))
+
+
 def alves_background(catalog: Catalog, grid: Grid, span_days: float, level: float = DAMAGING_MMI) -> Floats:
     """Each cell's daily probability of shaking: past events that reached `level` there, over the days."""
     latitude, longitude = grid.centres()

@@ -1,11 +1,13 @@
 """A forecast: maps of rate, probability, gain and shaking, for any magnitude."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from telluria.models.arrays import Floats
+from telluria.models.arrays import Array, Floats
 from telluria.models.errors import InputError
+from telluria.models.forecast.cascade import cascade
+from telluria.models.forecast.clustering import chance_of_some
 from telluria.models.forecast.intensity import shaking_rate
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.geography import Grid
@@ -19,6 +21,29 @@ def chance_of_any(rate: Floats) -> Floats:
     return -np.expm1(-rate)
 
 
+def background_rates(model: ForecastModel, horizon_days: float) -> Floats:
+    """By cell, the events at mc or more that the horizon's own background brings, with their aftershocks."""
+    if model.parameters is None:
+        return model.background * horizon_days
+    return model.background * cascade(model.parameters, model.magnitudes, horizon_days, ()).fresh_days
+
+
+def cell_probability(
+    model: ForecastModel,
+    horizon_days: float,
+    magnitude: float,
+    rates: Floats,
+    cell: int | slice = slice(None),
+) -> Floats:
+    """The chance of at least one event of `magnitude` or more, from `rates` at the model's mc or more.
+
+    `rates` has a value for each cell or, if `cell` is given, any number of values for that one cell.
+    """
+    share, steady = model.magnitudes.share_above(magnitude), background_rates(model, horizon_days)[cell]
+    area_km2 = model.grid.areas_km2()[cell]
+    return chance_of_some(model, horizon_days, magnitude, share * rates, share * steady, area_km2)
+
+
 @dataclass(frozen=True, eq=False)
 class Forecast:
     """`rates` has a row for each horizon: the events at the model's mc or more expected in each cell."""
@@ -29,6 +54,7 @@ class Forecast:
     rates: Floats
     catalog_rates: Floats  # the same without any station
     prompted: bool = False  # issued for a significant event, not by the schedule
+    depth_km: Floats | None = None  # of the earthquakes expected in each cell; without it, the model's
 
     @property
     def grid(self) -> Grid:
@@ -50,7 +76,40 @@ class Forecast:
         return self.model.usual * horizon_days * self.model.magnitudes.share_above(magnitude)
 
     def probability(self, horizon_days: float, magnitude: float) -> Floats:
-        return chance_of_any(self.rate(horizon_days, magnitude))
+        """Each cell's chance of at least one event of `magnitude` or more."""
+        rates = self.rates[self.row_of(horizon_days)]
+        return cell_probability(self.model, horizon_days, magnitude, rates)
+
+    def catalog_probability(self, horizon_days: float, magnitude: float) -> Floats:
+        """`probability` without any station."""
+        rates = self.catalog_rates[self.row_of(horizon_days)]
+        return cell_probability(self.model, horizon_days, magnitude, rates)
+
+    def usual_probability(self, horizon_days: float, magnitude: float) -> Floats:
+        """`probability` at the usual rate."""
+        return cell_probability(self.model, horizon_days, magnitude, self.model.usual * horizon_days)
+
+    def area_probability(self, horizon_days: float, magnitude: float, cells: Array | slice) -> float:
+        """The chance of at least one event anywhere in `cells`: a mask, cell numbers or a slice."""
+        return self._area_probability(horizon_days, magnitude, self.rates[self.row_of(horizon_days)], cells)
+
+    def usual_area_probability(self, horizon_days: float, magnitude: float, cells: Array | slice) -> float:
+        """`area_probability` at the usual rate."""
+        return self._area_probability(horizon_days, magnitude, self.model.usual * horizon_days, cells)
+
+    def _area_probability(self, days: float, magnitude: float, rates: Floats, cells: Array | slice) -> float:
+        """An area counts as only as large as the part of it that holds the rate."""
+        rates, model = rates[cells], self.model
+        if not rates.sum():
+            return 0.0
+        area_km2 = rates.sum() ** 2 / (rates**2 / self.grid.areas_km2()[cells]).sum()
+        share, steady = model.magnitudes.share_above(magnitude), background_rates(model, days)[cells].sum()
+        return float(chance_of_some(model, days, magnitude, share * rates.sum(), share * steady, area_km2))
+
+    def with_gains(self, gains: Floats) -> "Forecast":
+        """The forecast with its background multiplied by `gains`, which has a row for each horizon."""
+        steady = np.array([background_rates(self.model, days) for days in self.horizons_days])
+        return replace(self, rates=self.catalog_rates + (gains - 1) * steady)
 
     def gain(self, horizon_days: float) -> Floats:
         """The rate over the usual rate. It is the same at every magnitude."""

@@ -8,6 +8,8 @@ from telluria.models.geography import Grid
 from telluria.models.seismicity.etas.kernels import Parameters
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
+REVISION = 2
+
 
 @dataclass(frozen=True, eq=False)
 class ForecastModel:
@@ -22,6 +24,8 @@ class ForecastModel:
     background: Floats  # the events a day in each cell that nothing triggers
     depths_km: tuple[float, ...] = (USUAL_DEPTH_KM,)  # equally likely
     mw_offset: float = 0.0  # added to a magnitude, it gives Mw
+    cell_depth_km: Floats | None = None  # the usual depth in each cell; without it, `depths_km` holds
+    revision: int = REVISION  # a model of an earlier revision can be read, but issues no forecast
 
     @property
     def name(self) -> str:

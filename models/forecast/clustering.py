@@ -1,0 +1,69 @@
+"""The chance of at least one earthquake, which is less than 1 - exp(-rate) because earthquakes cluster.
+
+Two things lower it. Events that have yet to happen come in clusters, so the rate is divided by the mean
+number that a cluster puts in an area which it reaches. And the part of the rate that past events trigger is
+uncertain, so it is taken as gamma distributed:
+
+    chance = 1 - exp(-steady / size) (1 + v triggered / size)^(-1 / v)
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from telluria.models.arrays import Floats
+from telluria.models.forecast.cascade import cascade
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.seismicity.etas.kernels import Parameters, class_shares
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
+
+RATE_VARIANCE = 0.7  # v: the variance of the triggered rate over the square of its mean
+_AREAS_KM2 = 4.0 ** np.arange(14)
+_RINGS = np.concatenate([[0], 3.0 ** np.arange(16)])  # the area within each ring, in units of the area
+
+
+def chance_of_some(
+    model: ForecastModel,
+    horizon_days: float,
+    magnitude: float,
+    rate: ArrayLike,
+    steady: ArrayLike,
+    area_km2: ArrayLike,
+) -> Floats:
+    """The chance of one event or more in an area where `rate` are expected, `steady` of them for certain."""
+    if model.parameters is None:
+        return -np.expm1(-np.asarray(rate, dtype=np.float64))
+    sizes = _cluster_sizes(model.parameters, model.magnitudes, horizon_days, magnitude)
+    size = np.interp(np.log(area_km2), np.log(_AREAS_KM2), sizes)
+    certain = np.minimum(steady, rate)
+    return -np.expm1(-certain / size - np.log1p(RATE_VARIANCE * (rate - certain) / size) / RATE_VARIANCE)
+
+
+@lru_cache(maxsize=256)
+def _cluster_sizes(
+    parameters: Parameters, law: GutenbergRichter, horizon_days: float, magnitude: float
+) -> Floats:
+    """For each of _AREAS_KM2, a cluster's mean number of events over the mean number of areas that it hits.
+
+    An event hits its own area if it reaches `magnitude`. The clusters of its offspring fall in rings of areas
+    around it, and several that fall in one area count once. That is an equation for the number of hits.
+    """
+    magnitude = min(max(magnitude, law.mc), law.maximum - 0.5)
+    shares, smaller = class_shares(law), class_shares(law, below=magnitude)
+    classes = np.arange(len(shares))
+    growth = cascade(parameters, law, horizon_days, ()).fresh_days / horizon_days
+    offspring = parameters.productivity(classes)
+    offspring *= (1 - 1 / growth) / (shares @ offspring)
+    spread_km2 = parameters.spread_km2(classes)[:, None, None] + _AREAS_KM2[:, None] / (30 * math.pi)
+    beyond = (1 + _AREAS_KM2[:, None] * _RINGS / (math.pi * spread_km2)) ** (1 - parameters.q)
+    beyond[:, :, -1] = 0
+    in_each = -offspring[:, None, None] * np.diff(beyond) / np.diff(_RINGS)
+    open_areas = shares[:, None] * np.diff(_RINGS)
+    open_areas[:, 0] = smaller
+    large = float(law.share_above(magnitude))
+    hits = np.full(len(_AREAS_KM2), large)
+    for _ in range(25):
+        hits = large + np.einsum("cr,car->a", open_areas, -np.expm1(-in_each * hits[:, None]))
+    return np.maximum(large * growth / hits, 1)

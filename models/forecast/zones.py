@@ -1,0 +1,77 @@
+"""Ruptures, and the zones in which earthquakes are counted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from telluria.models.arrays import Bools, Floats
+from telluria.models.geography import EARTH_RADIUS_KM, distance_km
+
+
+def rupture_length_km(mw: ArrayLike) -> Floats:
+    """The typical length of a rupture, by Wells and Coppersmith (1994): log10 L = 0.59 M - 2.44.
+
+    >>> rupture_length_km([5.0, 7.0, 9.0]).round().tolist()
+    [3.0, 49.0, 741.0]
+    """
+    return 10 ** (0.59 * np.asarray(mw, dtype=np.float64) - 2.44)
+
+
+def offsets_km(
+    centre_latitude: float, centre_longitude: float, latitude: ArrayLike, longitude: ArrayLike
+) -> tuple[Floats, Floats]:
+    """How far north and east of a centre the points lie, keeping their true distance and bearing from it."""
+    a, b = np.radians(centre_latitude), np.radians(latitude)
+    across = np.radians(np.subtract(longitude, centre_longitude))
+    bearing = np.arctan2(
+        np.sin(across) * np.cos(b), np.cos(a) * np.sin(b) - np.sin(a) * np.cos(b) * np.cos(across)
+    )
+    away_km = distance_km(centre_latitude, centre_longitude, latitude, longitude)
+    return away_km * np.cos(bearing), away_km * np.sin(bearing)
+
+
+def moved(
+    latitude: float, longitude: float, north_km: ArrayLike, east_km: ArrayLike
+) -> tuple[Floats, Floats]:
+    """The latitudes and longitudes at the given offsets from a point: the inverse of `offsets_km`."""
+    a, arc = np.radians(latitude), np.hypot(north_km, east_km) / EARTH_RADIUS_KM
+    bearing = np.arctan2(east_km, north_km)
+    height = np.sin(a) * np.cos(arc) + np.cos(a) * np.sin(arc) * np.cos(bearing)
+    across = np.arctan2(np.sin(bearing) * np.sin(arc) * np.cos(a), np.cos(arc) - np.sin(a) * height)
+    return np.degrees(np.arcsin(height)), longitude + np.degrees(across)
+
+
+@dataclass(frozen=True)
+class Zone:
+    """All places within `radius_km` of a line whose middle is at `latitude`, `longitude`.
+
+    The line runs along `strike`, in degrees clockwise from north. With no length, the zone is a circle.
+
+    >>> Zone(0.0, 0.0, 20.0, length_km=200.0, strike=90.0).contains([0, 0.5], [1.0, 0]).tolist()
+    [True, False]
+    """
+
+    latitude: float
+    longitude: float
+    radius_km: float
+    length_km: float = 0.0
+    strike: float = 0.0
+
+    def distance_km(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
+        """Each point's distance from the line."""
+        if not self.length_km:
+            return distance_km(self.latitude, self.longitude, latitude, longitude)
+        north, east = offsets_km(self.latitude, self.longitude, latitude, longitude)
+        cos, sin = np.cos(np.radians(self.strike)), np.sin(np.radians(self.strike))
+        beyond_km = np.maximum(np.abs(north * cos + east * sin) - self.length_km / 2, 0)
+        return np.hypot(beyond_km, east * cos - north * sin)
+
+    def contains(self, latitude: ArrayLike, longitude: ArrayLike) -> Bools:
+        """Which points lie in the zone."""
+        return self.distance_km(latitude, longitude) <= self.radius_km
+
+    def ends(self) -> tuple[Floats, Floats]:
+        """The latitudes and the longitudes of the line's two ends."""
+        along_km, strike = np.array([-0.5, 0.5]) * self.length_km, np.radians(self.strike)
+        return moved(self.latitude, self.longitude, along_km * np.cos(strike), along_km * np.sin(strike))
