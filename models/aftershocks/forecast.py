@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 from telluria.models.aftershocks.sequences import Sequence
 from telluria.models.errors import InputError
+from telluria.models.towns import Town
 
+OUR_MODEL = "etas"
+"""The model whose forecasts are shown. The others are issued and scored beside it."""
 WINDOWS = {"day": 1.0, "week": 7.0, "month": 30.0, "year": 365.0}
 """Each window's length in days. All begin when the forecast is issued."""
 MAGNITUDES = (3.0, 4.0, 5.0, 6.0, 7.0)
@@ -63,13 +66,22 @@ class TownRisk:
     """Shaking in one town, on the modified Mercalli scale (MMI)."""
 
     name: str
+    chinese_name: str
+    country: str
     latitude: float
     longitude: float
-    population: int
+    population: int  # 0 where it is not recorded
     distance_km: float  # from the main shock's epicentre
     main_mmi: float  # what the main shock probably caused there; an estimate, good to about one unit
     latest_mmi: float  # the same for the newest major shock
     chances: dict[str, float]  # by window's name: the chance of MMI VI or more from earthquakes to come
+
+    @property
+    def town(self) -> Town:
+        """The town itself."""
+        return Town(
+            self.name, self.chinese_name, self.country, self.latitude, self.longitude, self.population
+        )
 
 
 @dataclass(frozen=True)

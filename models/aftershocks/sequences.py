@@ -233,7 +233,9 @@ def _identified(found: list[Sequence], previous: list[Sequence]) -> list[Sequenc
 
     Where two earlier ones have become one, an open one goes before an ended one, then the larger.
     """
-    by_claim = sorted(previous, key=lambda known: (known.status != "open", -known.main.magnitude))
+    since_us = min((sequence.first.time_us for sequence in found), default=0) - DAY_US
+    recent = [known for known in previous if known.status == "open" or known.shocks[-1].time_us > since_us]
+    by_claim = sorted(recent, key=lambda known: (known.status != "open", -known.main.magnitude))
     ids: dict[int, str] = {}
     for known in by_claim:
         for anchor in (known.main, known.first):

@@ -150,8 +150,8 @@ def shock_zone(
     Once a long rupture has a few aftershocks, the zone follows the line along which they lie.
     """
     length_km, depth = rupture_length_km(magnitude), depth_km or 0.0
-    top_km = max(depth - _DEPTH_REACH_KM, 0.0) if depth > DEEP_KM else 0.0
-    depths_km = top_km, max(DEEP_KM, depth + _DEPTH_REACH_KM)
+    top_km = round(depth - _DEPTH_REACH_KM, 1) if depth > DEEP_KM else 0.0
+    depths_km = top_km, max(DEEP_KM, round(depth + _DEPTH_REACH_KM, 1))
     circle = Zone(latitude, longitude, round(length_km + margin_km(magnitude), 1), 0.0, 0.0, *depths_km)
     if after is None or length_km < LONG_RUPTURE_KM:
         return circle

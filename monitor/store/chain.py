@@ -1,0 +1,63 @@
+"""Hash chains, which show whether an archive is still as it was written."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from telluria.models.errors import InputError
+from telluria.monitor.store.database import Store
+
+
+def digest(*parts: object) -> str:
+    """The SHA-256 of the parts, each taken as bytes or as its text."""
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(hashlib.sha256(part if isinstance(part, bytes) else str(part).encode()).digest())
+    return whole.hexdigest()
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Entries numbered from 1. Each one's hash covers the hash before it, its number and its contents.
+
+    The last number and hash are kept in the fact `head`, so that a missing end is noticed too.
+    """
+
+    head: str
+    noun: str  # what an entry is called in messages
+
+    def extend(self, store: Store, contents: Sequence[object]) -> tuple[int, str]:
+        """The number and hash of a new entry, which the caller stores in the same transaction."""
+        last, previous = store.get(self.head, (0, ""))
+        link = last + 1, digest(previous, last + 1, *contents)
+        store.put(self.head, link)
+        return link
+
+    def verify(
+        self,
+        store: Store,
+        entries: Iterable[tuple[int, str, Sequence[object]]],
+        known_hash: str | None = None,
+    ) -> tuple[int, str]:
+        """Check each entry's number, hash and contents, in order. Returns their count and the last hash.
+
+        A `known_hash`, noted elsewhere, must be in the chain: whoever can write the file can forge a whole
+        chain, but not one that holds a hash published before.
+        """
+        count, previous, seen = 0, "", known_hash is None
+        for count, (number, stored, contents) in enumerate(entries, 1):
+            if number != count:
+                raise InputError(f"the archive is broken: {self.noun} {count} is missing")
+            previous = digest(previous, number, *contents)
+            if previous != stored:
+                raise InputError(
+                    f"the archive is broken: {self.noun} {count}, or its model, is not as it was issued"
+                )
+            seen = seen or previous == known_hash
+        if [count, previous] != store.get(self.head, [0, ""]):
+            raise InputError(f"the archive is broken: {self.noun}s after number {count} are missing")
+        if not seen:
+            raise InputError(
+                f"no {self.noun} has the hash {known_hash}: the archive was rewritten, or is another's"
+            )
+        return count, previous
