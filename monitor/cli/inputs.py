@@ -2,25 +2,15 @@
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from telluria.ingest.files.options import DEFAULT, EVERY_STATION, ReadOptions
-from telluria.models.errors import InputError
-from telluria.models.times import parse_duration, parse_time
-
 if TYPE_CHECKING:
     pass
 
 Command = Callable[..., None]
-_ROLES = (
-    "time date year month day hour minute second latitude longitude depth magnitude magnitude_type id type "
-    "station channel start end coverage c1 v1 s1 k1 c2 v2 s2 k2 filtered smoothed"
-)
-_ROLE_OF_SHORT_NAME = {"lat": "latitude", "lon": "longitude", "mag": "magnitude", "depth_km": "depth"}
 
 
 def _parameter(name: str, metavar: str, help: str, kind: Any = str | None) -> inspect.Parameter:
@@ -47,73 +37,16 @@ _WAVEFORM_OPTIONS = [
 ]
 
 
-def _columns(text: str) -> dict[str, str]:
-    pairs = [part.partition("=") for part in text.split(",")]
-    if not all(what.strip() and name.strip() for what, _, name in pairs):
-        raise InputError(f"{text!r} does not name columns; write it like time=Origin,magnitude=5")
-    columns = {what.strip().lower(): name.strip() for what, _, name in pairs}
-    columns = {_ROLE_OF_SHORT_NAME.get(what, what): name for what, name in columns.items()}
-    if unknown := sorted(columns.keys() - set(_ROLES.split())):
-        raise InputError(f"--columns does not know {unknown[0]!r}; it can name {_ROLES.replace(' ', ', ')}")
-    return columns
-
-
-def _channels(text: str) -> tuple[str, tuple[str, str]]:
-    station, _, pair = text.rpartition("=")
-    names = [name.strip() for name in pair.split(",")]
-    if len(names) != 2 or not all(names) or names[0] == names[1]:
-        raise InputError(f"{text!r} does not name two channels; write it like LQN,LQE or PKD=LQ2,LQ3")
-    return station.strip() or EVERY_STATION, (names[0], names[1])
-
-
-def _reading(given: dict[str, Any]) -> ReadOptions:
-    from telluria.monitor.config.regions import LATER_STATIONS, PRESETS
-
-    def parsed(name: str, parse: Callable[[str], Any]) -> Any:
-        return parse(given[name]) if given.get(name) else None
-
-    if given["day_order"] not in (None, "dmy", "mdy", "ymd"):
-        raise InputError(f"--day-order is dmy, mdy or ymd, not {given['day_order']!r}")
-    return ReadOptions(
-        columns=parsed("columns", _columns) or {},
-        time_zone=given["time_zone"],
-        day_order=given["day_order"],
-        encoding=given["encoding"] or DEFAULT.encoding,
-        skip_damaged=bool(given["skip_damaged"]),
-        station=given.get("station"),
-        channels=dict(map(_channels, given.get("channels") or ())),
-        known_stations={*LATER_STATIONS, *(code for region in PRESETS.values() for code in region.stations)},
-        first_sample_us=parsed("first_sample", parse_time),
-        interval_us=parsed("sample_interval", parse_duration),
-    )
-
-
-class _NoPandas:
-    def find_spec(self, name: str, *_: Any) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
-def _start_arrow_alone() -> None:
-    """pyarrow looks for pandas at its first conversion. Finding it would double a small command's time."""
-    import pyarrow as pa
-
-    sys.meta_path.insert(0, finder := _NoPandas())
-    try:
-        pa.array([0.0], from_pandas=True).to_numpy()
-    finally:
-        sys.meta_path.remove(finder)
-
-
 def _adding(added: list[inspect.Parameter]) -> Callable[[Command], Command]:
     """A decorator that turns a command's parameter `reading: ReadOptions` into the options `added`."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
+            from telluria.monitor.library.arguments import as_reading
+
             given = {parameter.name: arguments.pop(parameter.name) for parameter in added}
-            _start_arrow_alone()
-            command(**arguments, reading=_reading(given))
+            command(**arguments, reading=as_reading(**given))
 
         signature = inspect.signature(command)
         parameters = [p for p in signature.parameters.values() if p.name != "reading"] + added

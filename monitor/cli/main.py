@@ -1,7 +1,5 @@
 """The entry point. A subcommand's module is imported only when it runs, to keep start-up quick."""
 
-import atexit
-import gc
 import importlib
 import math
 import os
@@ -83,6 +81,9 @@ def _dispatch(name: str, arguments: list[str]) -> None:
     elif any(name in group for group in COMMANDS.values()):
         import typer
 
+        from telluria.monitor.notes import print_notes
+
+        print_notes()
         module = importlib.import_module(f"telluria.monitor.cli.{name.replace('-', '_')}")
         command = typer.main.get_command(module.app)
         command.callback = command.callback and _with_finite_numbers(command.callback)
@@ -96,10 +97,6 @@ def main() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     name, *arguments = sys.argv[1:] or ["--help"]
-    if name in COMMANDS["Work on your own files"]:
-        # Sweeping the libraries' objects, while they load and again at exit, is a third of a short run.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
     try:
         _dispatch(name, arguments)
     except BrokenPipeError:

@@ -6,23 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from telluria.models.errors import InputError
-from telluria.models.times import parse_time
+from telluria.monitor.reports.plots import require_drawable
 
 if TYPE_CHECKING:
     from telluria.monitor.config.regions import Region
+    from telluria.monitor.library.results import Report
 
 
 def _drawable(path: Path | None) -> Path | None:
     """Checked before the work, which may take minutes."""
-    if path and path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".html"):
-        raise InputError(f"cannot draw {path.name}; name it .png, .svg, .pdf or .html")
-    if path and not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent}")
+    if path:
+        require_drawable(path)
     return path
 
 
 Directory = Annotated[Path, typer.Argument(metavar="DIR", help="The monitor's folder.")]
+Catalogs = Annotated[list[Path], typer.Argument(metavar="CATALOG...", help="Earthquake catalogues.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Plot = Annotated[
     Path | None,
@@ -58,24 +57,19 @@ def new_app() -> typer.Typer:
 
 
 def chosen_region(name: str | None, box: str | None) -> "Region":
-    """The region of `--region` or `--box`. With both, the box has the preset's magnitudes and stations."""
-    from dataclasses import replace
+    from telluria.monitor.library.arguments import as_region
 
-    from telluria.monitor.config.regions import parse_box, preset, region_of
-
-    if box is None:
-        if name is None:
-            raise InputError("give --region NAME or --box=S,N,W,E")
-        return preset(name)
-    custom = region_of(parse_box(box))
-    return custom if name is None else replace(preset(name), box=custom.box, grid=custom.grid)
+    return as_region(name, box)
 
 
 def parse_period(text: str) -> tuple[int, int]:
-    """`A/B`, from A up to B."""
-    if text.count("/") != 1:
-        raise InputError(f"{text!r} is not a period; write it like 2009-01-01/2016-01-01")
-    start_us, end_us = (parse_time(part) for part in text.split("/"))
-    if start_us >= end_us:
-        raise InputError(f"the period {text} must end after it starts")
-    return start_us, end_us
+    from telluria.monitor.library.arguments import as_period_us
+
+    return as_period_us(text)
+
+
+def show(report: "Report", as_json: bool, plot: Path | None) -> None:
+    """Print a report as text or JSON, and draw it if `--plot` names a file."""
+    if plot:
+        report.plot(plot)
+    print(report.to_json() if as_json else report)

@@ -1,24 +1,24 @@
-"""Tables and reports go to standard output; notes and progress go to standard error."""
+"""Tables and reports on standard output."""
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from telluria.models.plain import plain
+from telluria.monitor.notes import progress as progress
 
 if TYPE_CHECKING:
+    import pandas as pd
     import pyarrow as pa
 
     from telluria.models.arrays import Array
 
 Columns = Mapping[str, Any]
-_ROWS_AT_ONCE = 16_384
 
 
 def print_json(document: Any) -> None:
+    """Print one JSON document. NaN and infinity become null."""
     print(json.dumps(plain(document), indent=2, ensure_ascii=False))
 
 
@@ -29,59 +29,44 @@ def iso_times(time_us: "Array") -> "Array":
 
 
 def _cells(column: Any, rows: int) -> "pa.Array":
-    """A column as CSV cells. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Times become ISO 8601. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
     values = pa.repeat(column, rows) if isinstance(column, str) else pa.array(column, from_pandas=True)
-    cells = pc.fill_null(values.cast(pa.string()), "")
     if pa.types.is_timestamp(values.type):
-        return pc.binary_join_element_wise(pc.binary_replace_slice(cells, 10, 11, "T"), "Z", "")
-    if (
-        pa.types.is_string(values.type)
-        and pc.any(pc.match_substring_regex(cells, r'^[=+\-@\t]|[",\r\n]')).as_py()
-    ):
-        cells = pc.replace_substring_regex(cells, r"^([=+\-@\t\r])", r"'\1")
-        quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
-        cells = pc.if_else(pc.match_substring_regex(cells, '[",\r\n]'), quoted, cells)
-    return cells
+        text = pc.binary_replace_slice(values.cast(pa.string()), 10, 11, "T")
+        return pc.binary_join_element_wise(text, "Z", "")
+    if pa.types.is_string(values.type):
+        return pc.replace_substring_regex(values, r"^([=+\-@\t\r])", r"'\1")
+    return values
 
 
 def write_csv(header: Iterable[str], parts: Iterable[Columns], out: BinaryIO | None = None) -> None:
     """Write a table that comes in parts. A string stands for a whole column, and NaN for an empty cell."""
-    from concurrent.futures import ThreadPoolExecutor
-
     import pyarrow as pa
     import pyarrow.compute as pc
+    from pyarrow import csv
 
-    def text(columns: list[Any], total: int, first: int) -> "pa.Buffer":
-        rows = min(_ROWS_AT_ONCE, total - first)
-        cells = (_cells(c if isinstance(c, str) else c[first : first + rows], rows) for c in columns)
-        lines = pc.binary_join_element_wise(*cells, ",")
-        return pc.binary_join(pa.ListArray.from_arrays([0, rows], lines), "\n")[0].as_buffer()
-
-    names = list(header)
-    out = out or sys.stdout.buffer
+    names, out = list(header), out or sys.stdout.buffer
     out.write(",".join(names).encode() + b"\n")
-    with ThreadPoolExecutor(2) as pool:
-        for part in parts:
-            columns = [part[name] for name in names]
-            total = max(len(column) for column in columns if not isinstance(column, str))
-            for block in pool.map(partial(text, columns, total), range(0, total, _ROWS_AT_ONCE)):
-                out.write(block)
-                out.write(b"\n")
+    for part in parts:
+        rows = max(len(part[name]) for name in names if not isinstance(part[name], str))
+        table = pa.table({name: _cells(part[name], rows) for name in names})
+        texts = (column for column in table.columns if pa.types.is_string(column.type))
+        # Arrow quotes all text or none, so quotes appear only where some cell needs them.
+        quoted = any(pc.any(pc.match_substring_regex(text, '[",\r\n]')).as_py() for text in texts)
+        options = csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
+        csv.write_csv(table, out, options)
     out.flush()
 
 
-@contextmanager
-def progress(label: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes the share done. The bar shows on a terminal only."""
-    if not sys.stderr.isatty():
-        yield lambda share: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
+def write_frame(frame: "pd.DataFrame", out: BinaryIO | None = None) -> None:
+    """Write one of the library's tables as CSV."""
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=1.0)
-        yield lambda share: bar.update(task, completed=share)
+    def values(column: "pd.Series") -> "Array":
+        if column.dtype.kind == "M":
+            return iso_times(column.to_numpy("datetime64[us]").astype("int64"))
+        return column.to_numpy()
+
+    write_csv(frame.columns, [{name: values(frame[name]) for name in frame.columns}], out)

@@ -11,13 +11,23 @@ from matplotlib.figure import Figure
 from telluria.models.arrays import Array
 from telluria.models.geography import Box, Grid
 from telluria.monitor.reports.coastline import land
+from telluria.monitor.reports.plots import require_drawable
+
+
+class _Figure(Figure):
+    """A figure that a notebook shows by itself, without pyplot and its global state."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
 
 
 def panels(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (5, 4), **shared: Any
 ) -> tuple[Figure, Any]:
     """A figure and its flat array of axes, each `size` inches."""
-    figure = Figure(figsize=(size[0] * columns, size[1] * rows), dpi=110, layout="constrained")
+    figure = _Figure(figsize=(size[0] * columns, size[1] * rows), dpi=110, layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **shared).ravel()
 
 
@@ -43,6 +53,8 @@ def draw_cells(axes: Axes, grid: Grid, values: Array, label: str, **style: Any) 
 
 
 def save(figure: Figure, path: Path) -> None:
+    """Write a figure, in the format that the path's suffix names."""
+    require_drawable(path)
     if path.suffix.lower() == ".html":
         picture = io.StringIO()
         figure.savefig(picture, format="svg")

@@ -1,0 +1,116 @@
+"""What the library's functions return: tables and reports that can draw themselves."""
+
+import html
+import json
+from collections.abc import Callable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from pandas.plotting import PlotAccessor
+
+from telluria.models.arrays import Ints
+from telluria.models.plain import plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Draw = Callable[[], "Figure"]
+
+
+def utc_times(time_us: Ints) -> pd.DatetimeIndex:
+    """A column of times for a table."""
+    return pd.DatetimeIndex(time_us.astype("datetime64[us]"), tz="UTC")
+
+
+class Result:
+    """A result that prints as text, shows in a notebook and draws itself.
+
+    A subclass gives `__str__` and `_draw`. `notes` holds the remarks on the input.
+    """
+
+    notes: tuple[str, ...] = ()
+
+    def _draw(self) -> "Figure":
+        raise NotImplementedError
+
+    def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
+        """The result as a matplotlib figure, which is also saved if a path is given."""
+        return saved(self._draw(), path)
+
+    def __repr__(self) -> str:
+        return "\n".join([str(self), *(f"Note: {text}" for text in self.notes)])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+def saved(figure: "Figure", path: str | PathLike[str] | None) -> "Figure":
+    """`figure`, written to `path` if there is one."""
+    from telluria.monitor.reports.plots.canvas import save
+
+    if path is not None:
+        save(figure, Path(path))
+    return figure
+
+
+class Report(Result, Mapping[str, Any]):
+    """A command's report. It prints as the command does, and is a mapping of what `--json` gives."""
+
+    def __init__(self, document: Mapping[str, Any], text: str, draw: Draw) -> None:
+        self._document, self._text, self._figure = plain(document), text, draw
+
+    def __getitem__(self, key: str) -> Any:
+        return self._document[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._document)
+
+    def __len__(self) -> int:
+        return len(self._document)
+
+    def __str__(self) -> str:
+        return self._text
+
+    def _draw(self) -> "Figure":
+        return self._figure()
+
+    def to_json(self) -> str:
+        """The document that the command's `--json` prints."""
+        return json.dumps(self._document, indent=2, ensure_ascii=False)
+
+
+class _TablePlot(PlotAccessor):
+    """`plot()` and `plot(path=...)` give Telluria's figure. Any other call is pandas' own."""
+
+    def __call__(self, *arguments: Any, path: str | PathLike[str] | None = None, **options: Any) -> Any:
+        if len(arguments) == 1 and not options and Path(arguments[0]).suffix:
+            arguments, path = (), arguments[0]
+        if arguments or options:
+            return super().__call__(*arguments, **options)
+        return saved(self._parent.draw(), path)
+
+
+class Table(pd.DataFrame):
+    """A DataFrame with a command's columns, its `notes`, and its figure under `plot()`.
+
+    Whatever is derived or unpickled from it is a plain DataFrame.
+    """
+
+    _metadata = ["draw", "notes"]  # noqa: RUF012
+
+    @classmethod
+    def of(cls, columns: Any, draw: Draw) -> "Table":
+        """A table from a DataFrame or a mapping of columns."""
+        table = cls(columns)
+        table.draw, table.notes = draw, ()
+        return table
+
+    @property
+    def plot(self) -> _TablePlot:
+        """Called with no argument or with a file's path, this draws the command's figure."""
+        return _TablePlot(self)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return pd.DataFrame, (pd.DataFrame(self),)
