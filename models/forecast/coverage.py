@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from telluria.models.arrays import Ints
+from telluria.models.forecast.file_periods import RECENT_EVENTS, plausible_silence_us
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, describe_duration, format_time
 
 LEAST_SPAN_US = 30 * DAY_US
-RECENT_EVENTS = 1000
 STALE_US = DAY_US // 4
-_PLAUSIBLE_SILENCE = 30  # mean intervals between events
 
 Gaps = Sequence[tuple[int, float]]
 """(time, magnitude), earliest first: from that time on, smaller events are missing. Infinity means all."""
@@ -34,15 +33,10 @@ class Span:
     presumed_us: int
 
 
-def plausible_silence_us(time_us: Ints) -> int:
-    pace_us = int(time_us[-1] - time_us[0]) // max(len(time_us) - 1, 1)
-    return max(_PLAUSIBLE_SILENCE * pace_us, 2 * DAY_US)
-
-
 def span_of_file(source: str, mc: float, first_us: int, recent_us: Ints, at_us: int) -> Span:
     """A file does not say where it ends. A silence too long for the pace of its recent events is its end."""
     last_us = int(recent_us[-1])
-    plausible = at_us - last_us <= plausible_silence_us(recent_us)
+    plausible = at_us - last_us <= plausible_silence_us(recent_us[-RECENT_EVENTS:])
     return Span(source, mc, first_us, last_us + 1, at_us if plausible else last_us + 1)
 
 

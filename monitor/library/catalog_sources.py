@@ -12,12 +12,11 @@ from telluria.ingest.files.options import ReadOptions
 from telluria.models.errors import InputError
 from telluria.models.forecast.coverage import (
     LEAST_SPAN_US,
-    RECENT_EVENTS,
     Coverage,
     Span,
-    plausible_silence_us,
     span_of_file,
 )
+from telluria.models.forecast.file_periods import RECENT_EVENTS, file_period, plausible_silence_us
 from telluria.models.forecast.training import TRAINING_US
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import thin_mc, working_mc
@@ -130,13 +129,10 @@ def known_from_files(
 
 def covered(catalog: Catalog, period: tuple[int, int], name: str) -> tuple[int, int]:
     """The part of `period` that the files reach. Time beyond them is unknown, not quiet."""
-    if not len(catalog):
-        raise InputError("the catalogue holds no earthquakes")
-    first_us, last_us = catalog.time_us[[0, -1]].tolist()
-    margin_us = plausible_silence_us(catalog.time_us)
-    start_us = period[0] if period[0] >= first_us - margin_us else first_us
-    end_us = period[1] if period[1] <= last_us + margin_us else last_us + 1
-    reach = f"the catalogue runs from {format_time(first_us)[:10]} to {format_time(last_us)[:10]}"
+    start_us, end_us = file_period(catalog.time_us, period)
+    reach = "the catalogue runs from " + " to ".join(
+        format_time(t)[:10] for t in file_period(catalog.time_us)
+    )
     if start_us >= end_us:
         raise InputError(f"{reach}, and so misses the {name}")
     if (start_us, end_us) != period:
