@@ -17,6 +17,9 @@ from telluria.models.times import format_time
 from telluria.monitor.config.section import LocalPath, Section, Time
 
 ALWAYS = -(2**32)  # the block at which a station's first epoch starts
+MAX_COVARIATES = 8
+
+Name = Annotated[str, Field(min_length=1)]
 
 
 class Setup(Section):
@@ -47,7 +50,13 @@ class Epoch:
 
 
 class StationSettings(Setup):
-    channels: tuple[str, str] | None = None
+    """One station's section."""
+
+    kind: Annotated[Name, Field(max_length=40)] = "electric"  # of signal, in the words that messages will use
+    channels: Annotated[tuple[Name, ...], Field(min_length=1, max_length=2)] | None = None
+    covariates: Annotated[tuple[Name, ...], Field(max_length=MAX_COVARIATES)] = ()
+    states: LocalPath | None = None  # an outside method's table of probabilities, in place of samples
+    retired: Time | None = None
     full_scale: Annotated[float, Field(gt=0)] | None = None
     stationxml: LocalPath | None = None
     epochs: tuple[Change, ...] = ()
@@ -57,8 +66,9 @@ class StationSettings(Setup):
     def _ordered(self) -> Self:
         if any(start >= end for start, end in self.maintenance):
             raise InputError("a maintenance period must end after it starts")
-        if self.channels and self.channels[0] == self.channels[1]:
-            raise InputError("name two different channels")
+        names = [*(self.channels or ()), *self.covariates]
+        if len(set(names)) < len(names):
+            raise InputError("the channels and covariates must all have different names")
         return self
 
     def calibrated(self, code: str) -> "StationSettings":

@@ -51,6 +51,8 @@ def follow_config(hub: "Hub") -> None:
 
 def apply_setup(hub: "Hub", station: Station) -> None:
     store, code, settings = hub.store, station.code, hub.config.station(station.code)
+    station.kind = "outside" if settings.states and "kind" not in settings.model_fields_set else settings.kind
+    station.covariates_json, station.retired_us = json.dumps(settings.covariates), settings.retired
     epochs = settings.history()
     begun = [epoch for epoch in epochs if epoch.first_block <= (station.screened_block or ALWAYS)]
     history_block = _take_corrections(hub, station, epochs, begun[-1])

@@ -1,18 +1,28 @@
 """Each station's present state."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
+from typing import Literal
 
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY, FAST, Sampling
+from telluria.models.times import DAY_US
 from telluria.monitor.config.stations import ALWAYS
 from telluria.monitor.store.database import LATEST_US, Store
+
+Condition = Literal["ok", "no data", "silent", "unusable", "warming up", "in maintenance", "retired"]
+WARMING_UP, IN_MAINTENANCE = "the filter is warming up", "it is in maintenance"  # faults that need no repair
+_UNUSABLE_BLOCKS = 4  # in a row; that is 58 minutes at a fast station
+_SILENT_INTERVALS = 3
 
 
 @dataclass
 class Station:
+    """A row of the table `stations`. Block numbers count 864 s, even where a station's blocks are longer."""
+
     code: str
     latitude: float | None = None
     longitude: float | None = None
@@ -32,6 +42,13 @@ class Station:
     flag: int = NO_FLAG
     flag_since_us: int | None = None
     assessed: bool = False
+    kind: str = "electric"  # of signal, as the config names it
+    bin_us: int = FAST.bin_us  # the interval of its means
+    channels: int = 2
+    covariates_json: str = "[]"
+    retired_us: int | None = None
+    unusable_since_us: int | None = None  # the start of the unusable blocks that reach up to the newest
+    fault: str = ""  # why the newest block is unusable, such as "LQE is flat"
 
     @property
     def history_us(self) -> tuple[int, int]:
@@ -41,12 +58,41 @@ class Station:
         first = max(self.first_block, self.epoch_block)
         return first * BLOCK_US, max(first, self.screened_block) * BLOCK_US
 
+    @property
+    def sampling(self) -> Sampling:
+        """The station's block, default window and band."""
+        return Sampling(self.bin_us)
+
+    @property
+    def covariates(self) -> list[str]:
+        """The names of the covariates that the config gives it."""
+        return json.loads(self.covariates_json)
+
     def silent(self, now_us: int, silent_after_us: int) -> bool:
-        return self.newest_us is None or now_us - self.newest_us > silent_after_us
+        """Whether the newest sample is too old. A slow station is allowed a block and three intervals."""
+        allowed_us = max(silent_after_us, _SILENT_INTERVALS * self.bin_us + self.sampling.slow * DAY_US)
+        return self.newest_us is None or now_us - self.newest_us > allowed_us
+
+    def condition(self, now_us: int, silent_after_us: int) -> Condition:
+        """Whether the station gives usable data now. Unless it is "ok", nothing may rest on its state."""
+        if self.retired_us is not None and self.retired_us <= now_us:
+            return "retired"
+        if self.newest_us is None:
+            return "no data"
+        if self.silent(now_us, silent_after_us):
+            return "silent"
+        if self.unusable_since_us is None:
+            return "ok"
+        if (
+            self.next_block or 0
+        ) * BLOCK_US - self.unusable_since_us < _UNUSABLE_BLOCKS * self.sampling.block_us:
+            return "ok"
+        expected: dict[str, Condition] = {WARMING_UP: "warming up", IN_MAINTENANCE: "in maintenance"}
+        return expected.get(self.fault, "unusable")
 
     def persistent_state(self, now_us: int, silent_after_us: int) -> int | None:
         """The flagged state, NO_FLAG, or None if that cannot be assessed: missing is not quiet."""
-        return self.flag if self.assessed and not self.silent(now_us, silent_after_us) else None
+        return self.flag if self.assessed and self.condition(now_us, silent_after_us) == "ok" else None
 
 
 _NAMES = [field.name for field in fields(Station)]

@@ -4,7 +4,10 @@ CREATE TABLE stations (
     first_block INTEGER, next_block INTEGER, screened_block INTEGER, archived_block INTEGER NOT NULL,
     newest_us INTEGER, heard_us INTEGER, set_aside INTEGER NOT NULL, set_aside_why TEXT NOT NULL,
     model INTEGER, next_window_us INTEGER, probability REAL,
-    flags_from_us INTEGER, flag INTEGER NOT NULL, flag_since_us INTEGER, assessed INTEGER NOT NULL
+    flags_from_us INTEGER, flag INTEGER NOT NULL, flag_since_us INTEGER, assessed INTEGER NOT NULL,
+    kind TEXT NOT NULL DEFAULT 'electric', bin_us INTEGER NOT NULL DEFAULT 2000000,
+    channels INTEGER NOT NULL DEFAULT 2, covariates_json TEXT NOT NULL DEFAULT '[]',
+    retired_us INTEGER, unusable_since_us INTEGER, fault TEXT NOT NULL DEFAULT ''
 );
 
 -- The set-up with which the stored blocks were computed.
@@ -30,6 +33,10 @@ CREATE TABLE days (
 CREATE TABLE means (
     station TEXT NOT NULL, block INTEGER NOT NULL, bin_us INTEGER NOT NULL, counts BLOB NOT NULL,
     means BLOB NOT NULL, UNIQUE (station, block)
+);
+-- A covariate's first sample in each minute of a day, as deflated float64 (1440,). NaN where there is none.
+CREATE TABLE covariates (
+    station TEXT, name TEXT, day INTEGER, minutes BLOB NOT NULL, PRIMARY KEY (station, name, day)
 );
 -- Blocks that must be computed again, since late data changed the archive.
 CREATE TABLE stale_spans (id INTEGER PRIMARY KEY AUTOINCREMENT, station TEXT NOT NULL, first INTEGER NOT NULL, end INTEGER NOT NULL);
