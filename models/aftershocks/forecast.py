@@ -86,15 +86,16 @@ class TownRisk:
 
 @dataclass(frozen=True)
 class Calm:
-    """When the chance of a `magnitude` or more within a week should fall under `weekly_chance` for good.
+    """When the rate of `magnitude` or more should fall under one in `every_days`, if no larger shock comes.
 
     `after_days` counts from the time of issue. It is 0 if that is so already, and None if it takes more
-    than a year.
+    than a year. `twice_usual` marks the level that is twice the zone's usual rate.
     """
 
     magnitude: float
-    weekly_chance: float
+    every_days: float
     after_days: float | None
+    twice_usual: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,14 @@ Every such shock keeps its sequence open for a time that grows with its magnitud
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 
-from telluria.models.aftershocks.zones import (
-    DEEP_KM,
-    LONG_RUPTURE_KM,
-    Zone,
-    enclosing,
-    rupture_length_km,
-    shock_zone,
-)
-from telluria.models.geography import distance_km
+from telluria.models.aftershocks.zones import DEEP_KM, LONG_RUPTURE_MAGNITUDE, Zone, enclosing, shock_zone
+from telluria.models.forecast.zones import rupture_length_km
+from telluria.models.geography import KM_PER_DEGREE, Box, distance_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, SECOND_US, to_datetime
 
@@ -27,9 +22,11 @@ LOOK_BACK_US = 730 * DAY_US
 """How much of the catalogue the search reads, unless a known sequence began earlier."""
 MAJOR_WITHIN = 1.5
 """A shock within this many magnitude units of the main shock is major, and widens the zone."""
-_SHAPING_US = 7 * DAY_US  # the aftershocks of this first period show where the rupture lies
+SHAPING_US = 7 * DAY_US
+"""The aftershocks of this first period show where a long rupture lies."""
+REVISION_ALLOWANCE = 0.3
+"""A known shock may be revised this far under the opening magnitude, and still count."""
 _SAME_SHOCK_US, _SAME_SHOCK_KM = 20 * SECOND_US, 150.0
-_REVISION_ALLOWANCE = 0.3  # a known shock may fall this far under the opening magnitude and still count
 
 Status = Literal["open", "over", "merged", "withdrawn"]
 
@@ -147,6 +144,8 @@ class _Group:
         """A shallow shock never joins a deep sequence, and a deep one never leads a shallow sequence."""
         if shock.deep != self.main.deep and (self.main.deep or shock.magnitude > self.main.magnitude):
             return False
+        if abs(shock.latitude - self.zone.latitude) * KM_PER_DEGREE > self.zone.reach_km:
+            return False
         depth_km = math.nan if shock.depth_km is None else shock.depth_km
         return bool(self.zone.contains(shock.latitude, shock.longitude, depth_km))
 
@@ -165,19 +164,25 @@ class _Group:
 
 
 def find_sequences(
-    catalog: Catalog, at_us: int, least_magnitude: float, previous: Iterable[Sequence] = ()
+    catalog: Catalog,
+    at_us: int,
+    least_magnitude: float,
+    previous: Iterable[Sequence] = (),
+    box: Box | None = None,
 ) -> list[Sequence]:
     """The sequences that are open at `at_us`, largest first, and then those of `previous` that have ended.
 
     `catalog` is as known at `at_us`; later events are not looked at. `least_magnitude` opens a sequence.
     `previous` holds the sequences found earlier, ended ones too, so that each keeps its id through a larger
-    shock, a revision or a change of an event's id.
+    shock, a revision or a change of an event's id. With a `box`, a shock outside it counts only if its
+    rupture could reach the box.
     """
     previous = sorted(previous, key=lambda sequence: sequence.id)
     was_open = [sequence for sequence in previous if sequence.status == "open"]
     start_us = min([at_us - LOOK_BACK_US, *(sequence.first.time_us - DAY_US for sequence in was_open)])
     catalog = catalog.between(start_us, at_us + 1)
     shocks = _opening_shocks(catalog, least_magnitude, [s for known in was_open for s in known.shocks])
+    shocks = _reaching(shocks, box) if box else shocks
     groups = [group for group in _grouped(shocks, catalog) if group.ends_us > at_us]
     groups.sort(key=lambda group: -group.main.magnitude)
     found = _identified([group.sequence() for group in groups], previous)
@@ -193,12 +198,21 @@ def _opening_shocks(catalog: Catalog, least_magnitude: float, known: list[Shock]
     )
     large = catalog.magnitude >= least_magnitude - 1e-6
     shocks = [Shock.at(catalog, index) for index in np.flatnonzero(large).tolist()]
-    nearly = near_known & ~large & (catalog.magnitude >= least_magnitude - _REVISION_ALLOWANCE - 1e-6)
+    nearly = near_known & ~large & (catalog.magnitude >= least_magnitude - REVISION_ALLOWANCE - 1e-6)
     for index in np.flatnonzero(nearly).tolist():
         shock = Shock.at(catalog, index)
         if any(shock.same_as(old) and not _among(old, shocks) for old in known):
             shocks.append(shock)
     return sorted(shocks, key=lambda shock: shock.time_us)
+
+
+def _reaching(shocks: list[Shock], box: Box) -> list[Shock]:
+    latitude, longitude, magnitude = (
+        np.array([(s.latitude, s.longitude, s.magnitude) for s in shocks]).reshape(-1, 3).T
+    )
+    nearest = np.clip(latitude, box.south, box.north), np.clip(box.unwrap(longitude), box.west, box.east)
+    reaches = distance_km(latitude, longitude, *nearest) <= 1.5 * rupture_length_km(magnitude)
+    return list(compress(shocks, reaches))
 
 
 def _among(shock: Shock, others: Iterable[Shock]) -> bool:
@@ -210,8 +224,8 @@ def _grouped(shocks: list[Shock], catalog: Catalog) -> list[_Group]:
     groups: list[_Group] = []
     for shock in shocks:
         after = None
-        if rupture_length_km(shock.magnitude) >= LONG_RUPTURE_KM:
-            after = catalog.between(shock.time_us + 1, shock.time_us + _SHAPING_US)
+        if shock.magnitude >= LONG_RUPTURE_MAGNITUDE:
+            after = catalog.between(shock.time_us + 1, shock.time_us + SHAPING_US)
         own = _Group(
             shock, shock_zone(shock.latitude, shock.longitude, shock.depth_km, shock.magnitude, after)
         )

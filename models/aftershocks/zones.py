@@ -8,24 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from telluria.models.arrays import Bools, Floats
-from telluria.models.geography import EARTH_RADIUS_KM, distance_km
+from telluria.models.forecast import zones as on_map
+from telluria.models.forecast.zones import moved, offsets_km, rupture_length_km
 from telluria.models.seismicity.catalog import Catalog
 
 DEEP_KM = 70.0
 """Shocks below this depth are deep: they have few aftershocks, and their sequences are kept apart."""
-LONG_RUPTURE_KM = 25.0
-"""A shorter rupture is lost in the errors of location, and its zone is a circle."""
+LONG_RUPTURE_MAGNITUDE = 6.5
+"""A smaller shock's rupture, under 25 km, is lost in the errors of location, and its zone is a circle."""
 _DEPTH_REACH_KM = 40.0
 _LEAST_SHAPING_EVENTS = 8
-
-
-def rupture_length_km(magnitude: float) -> float:
-    """The subsurface length by Wells and Coppersmith (1994): log10 L = 0.59 M - 2.44.
-
-    >>> round(rupture_length_km(7.2))
-    64
-    """
-    return 10 ** (0.59 * magnitude - 2.44)
 
 
 def margin_km(magnitude: float) -> float:
@@ -33,46 +25,12 @@ def margin_km(magnitude: float) -> float:
     return min(20.0, max(3.0, 20 * 10 ** (0.25 * (magnitude - 5.5))))
 
 
-def offsets_km(centre: tuple[float, float], latitude: ArrayLike, longitude: ArrayLike) -> Floats:
-    """East and north of `centre`, as two rows, on a map that keeps distances and bearings from it."""
-    own, other = math.radians(centre[0]), np.radians(latitude)
-    across = np.radians(np.subtract(longitude, centre[1]))
-    bearing = np.arctan2(
-        np.sin(across) * np.cos(other),
-        math.cos(own) * np.sin(other) - math.sin(own) * np.cos(other) * np.cos(across),
-    )
-    return distance_km(*centre, latitude, longitude) * np.array([np.sin(bearing), np.cos(bearing)])
-
-
-def position(centre: tuple[float, float], east_km: ArrayLike, north_km: ArrayLike) -> tuple[Floats, Floats]:
-    """The latitude and longitude at an offset from `centre`: the inverse of `offsets_km`."""
-    own, arc = math.radians(centre[0]), np.hypot(east_km, north_km) / EARTH_RADIUS_KM
-    bearing = np.arctan2(east_km, north_km)
-    sine = math.sin(own) * np.cos(arc) + math.cos(own) * np.sin(arc) * np.cos(bearing)
-    across = np.arctan2(np.sin(bearing) * np.sin(arc) * math.cos(own), np.cos(arc) - math.sin(own) * sine)
-    return np.degrees(np.arcsin(np.clip(sine, -1, 1))), centre[1] + np.degrees(across)
-
-
 @dataclass(frozen=True)
-class Zone:
-    """Everything within `radius_km` of a line, between two depths. A line of no length makes a circle.
+class Zone(on_map.Zone):
+    """Everything within `radius_km` of a line on the map, from the depth `top_km` down to `bottom_km`."""
 
-    The line is `length_km` long, has its middle at `latitude` and `longitude`, and runs `strike_deg`
-    clockwise from north.
-    """
-
-    latitude: float
-    longitude: float
-    radius_km: float
-    length_km: float = 0.0
-    strike_deg: float = 0.0
     top_km: float = 0.0
     bottom_km: float = DEEP_KM
-
-    @property
-    def centre(self) -> tuple[float, float]:
-        """Latitude and longitude."""
-        return self.latitude, self.longitude
 
     @property
     def reach_km(self) -> float:
@@ -84,25 +42,14 @@ class Zone:
         """The area on the map."""
         return self.radius_km * (math.pi * self.radius_km + 2 * self.length_km)
 
-    def ends(self) -> tuple[Floats, Floats]:
-        """The latitudes and the longitudes of the line's two ends."""
-        east, north = np.outer(_direction(self.strike_deg), [-self.length_km / 2, self.length_km / 2])
-        return position(self.centre, east, north)
-
-    def distance_km(self, latitude: ArrayLike, longitude: ArrayLike) -> Floats:
-        """How far each point lies outside the zone on the map; zero inside."""
-        if not self.length_km:
-            return np.maximum(distance_km(*self.centre, latitude, longitude) - self.radius_km, 0)
-        along, across = _turned(offsets_km(self.centre, latitude, longitude), self.strike_deg)
-        beyond = np.maximum(np.abs(along) - self.length_km / 2, 0)
-        return np.maximum(np.hypot(beyond, across) - self.radius_km, 0)
+    def spans(self, depth_km: ArrayLike) -> Bools:
+        """Which depths are the zone's. An unknown depth (NaN) counts as one."""
+        depth = np.maximum(depth_km, 0)
+        return ~((depth < self.top_km) | (depth > self.bottom_km))
 
     def contains(self, latitude: ArrayLike, longitude: ArrayLike, depth_km: ArrayLike = math.nan) -> Bools:
-        """Whether each point lies inside. An unknown depth (NaN) counts as the right one."""
-        depth = np.maximum(depth_km, 0)
-        return (
-            (self.distance_km(latitude, longitude) == 0) & ~(depth < self.top_km) & ~(depth > self.bottom_km)
-        )
+        """Which points lie in the zone."""
+        return super().contains(latitude, longitude) & self.spans(depth_km)
 
     def events(self, catalog: Catalog) -> Catalog:
         """The catalogue's earthquakes in the zone."""
@@ -112,33 +59,32 @@ class Zone:
         """The latitudes and longitudes of a closed ring around the zone. Longitudes may pass 180."""
         turn = (np.arange(points + 1) % points + 0.5) * 2 * np.pi / points
         along = self.radius_km * np.sin(turn) + np.sign(np.sin(turn)) * self.length_km / 2
-        east, north = _turned(np.array([along, self.radius_km * np.cos(turn)]), self.strike_deg)
-        return position(self.centre, east, north)
+        return moved(
+            self.latitude, self.longitude, *_turned(along, self.radius_km * np.cos(turn), self.strike)
+        )
 
 
-def _direction(strike_deg: float) -> Floats:
-    return np.array([math.sin(math.radians(strike_deg)), math.cos(math.radians(strike_deg))])
+def _turned(north_km: ArrayLike, east_km: ArrayLike, strike: ArrayLike) -> tuple[Floats, Floats]:
+    """From north and east to along and across a strike. It is its own inverse."""
+    cos, sin = np.cos(np.radians(strike)), np.sin(np.radians(strike))
+    return cos * north_km + sin * east_km, sin * north_km - cos * east_km
 
 
-def _turned(offsets: Floats, strike_deg: float) -> Floats:
-    """From east and north to along and across the strike. It is its own inverse."""
-    east, north = _direction(strike_deg)
-    return np.array([east * offsets[0] + north * offsets[1], north * offsets[0] - east * offsets[1]])
+def _strike(north: ArrayLike, east: ArrayLike) -> float:
+    return float(np.degrees(np.arctan2(east, north)) % 180)
 
 
-def _strike_deg(direction: Floats) -> float:
-    return math.degrees(math.atan2(direction[0], direction[1])) % 180
-
-
-def _zone_along(
-    origin: tuple[float, float], ends: Floats, radius_km: float, depths_km: tuple[float, float]
+def _along_line(
+    origin: Zone, strike: float, along_km: tuple[float, float], across_km: float, radius_km: float
 ) -> Zone:
-    """The zone around a line whose `ends` are the columns of offsets from `origin`."""
-    latitude, longitude = (round(float(degrees), 4) for degrees in position(origin, *ends.mean(axis=1)))
-    half = offsets_km((latitude, longitude), *position(origin, *ends[:, 1]))
-    length_km = round(float(np.hypot(*(ends[:, 1] - ends[:, 0]))), 1)
-    strike_deg = round(_strike_deg(half), 1) if length_km else 0.0
-    return Zone(latitude, longitude, round(radius_km, 1), length_km, strike_deg, *depths_km)
+    """The zone around a line that is placed from the middle of `origin`, whose depths it keeps."""
+    points = _turned(np.array([sum(along_km) / 2, along_km[1]]), across_km, strike)
+    latitudes, longitudes = moved(origin.latitude, origin.longitude, *points)
+    latitude, longitude = round(float(latitudes[0]), 4), round(float(longitudes[0]), 4)
+    length_km = round(float(along_km[1] - along_km[0]), 1)
+    bearing = _strike(*offsets_km(latitude, longitude, latitudes[1], longitudes[1])) if length_km else 0.0
+    sizes = round(float(radius_km), 1), length_km, round(bearing, 1)
+    return Zone(latitude, longitude, *sizes, origin.top_km, origin.bottom_km)
 
 
 def shock_zone(
@@ -149,52 +95,52 @@ def shock_zone(
     A rupture may run its whole length in any direction from the epicentre, so the zone begins as a circle.
     Once a long rupture has a few aftershocks, the zone follows the line along which they lie.
     """
-    length_km, depth = rupture_length_km(magnitude), depth_km or 0.0
-    top_km = round(depth - _DEPTH_REACH_KM, 1) if depth > DEEP_KM else 0.0
-    depths_km = top_km, max(DEEP_KM, round(depth + _DEPTH_REACH_KM, 1))
-    circle = Zone(latitude, longitude, round(length_km + margin_km(magnitude), 1), 0.0, 0.0, *depths_km)
-    if after is None or length_km < LONG_RUPTURE_KM:
+    length_km, depth = float(rupture_length_km(magnitude)), depth_km or 0.0
+    circle = Zone(
+        latitude,
+        longitude,
+        round(length_km + margin_km(magnitude), 1),
+        top_km=round(depth - _DEPTH_REACH_KM, 1) if depth > DEEP_KM else 0.0,
+        bottom_km=max(DEEP_KM, round(depth + _DEPTH_REACH_KM, 1)),
+    )
+    if after is None or magnitude < LONG_RUPTURE_MAGNITUDE:
         return circle
-    near = Zone(latitude, longitude, circle.radius_km + 0.6 * length_km, 0.0, 0.0, *depths_km).events(after)
-    if len(near) < _LEAST_SHAPING_EVENTS:
-        return circle
-    offsets = _linked(offsets_km(circle.centre, near.latitude, near.longitude), circle.radius_km)
+    offsets = _aftershock_offsets(circle, circle.radius_km + 0.6 * length_km, after)
     if offsets.shape[1] < _LEAST_SHAPING_EVENTS:
         return circle
-    strike_deg = _strike_deg(np.linalg.eigh(np.cov(offsets))[1][:, -1])
-    along, across = _turned(offsets, strike_deg)
+    strike = _strike(*np.linalg.eigh(np.cov(offsets))[1][:, -1])
+    along, across = _turned(offsets[0], offsets[1], strike)
     middle = float(np.median(across))
     width_km = max(length_km / 4, abs(middle), float(np.quantile(np.abs(across - middle), 0.9)))
     first, last = np.quantile(along, [0.03, 0.97], method="nearest")
-    line = np.array([[min(first, 0), max(last, 0)], [middle, middle]])
-    return _zone_along(circle.centre, _turned(line, strike_deg), width_km + margin_km(magnitude), depths_km)
+    return _along_line(circle, strike, (min(first, 0), max(last, 0)), middle, width_km + margin_km(magnitude))
 
 
-def _linked(offsets: Floats, circle_km: float) -> Floats:
-    """Leave out other sources' events: those beyond the first wide gap, counting out from the epicentre."""
-    distances = np.sort(np.hypot(*offsets))
-    gaps = np.flatnonzero((np.diff(distances, prepend=0) > 0.4 * circle_km) & (distances > circle_km))
-    return offsets[:, np.hypot(*offsets) < distances[gaps[0]]] if len(gaps) else offsets
+def _aftershock_offsets(circle: Zone, farthest_km: float, after: Catalog) -> Floats:
+    """North and east of the epicentre, as two rows, without events past a wide gap beyond the circle."""
+    after = after[circle.spans(after.depth_km)]
+    offsets = np.array(offsets_km(circle.latitude, circle.longitude, after.latitude, after.longitude))
+    away_km = np.sort(np.hypot(*offsets))
+    apart = (np.diff(away_km, prepend=0) > 0.4 * circle.radius_km) & (away_km > circle.radius_km)
+    return offsets[:, np.hypot(*offsets) < away_km[apart].min(initial=farthest_km)]
 
 
 def enclosing(zones: Sequence[Zone]) -> Zone:
-    """A tight zone around all of `zones`. It is the first of them if that holds the others."""
+    """A tight zone around all of `zones`: the smallest in area, of those along every fifth degree."""
     first = zones[0]
     if len(zones) == 1:
         return first
-    points = np.hstack([offsets_km(first.centre, *zone.ends()) for zone in zones])
+    ends = np.hstack([zone.ends() for zone in zones])
     radii = np.repeat([zone.radius_km for zone in zones], 2)
-    depths_km = min(zone.top_km for zone in zones), max(zone.bottom_km for zone in zones)
-    best = math.inf, points, 0.0
-    for strike_deg in (first.strike_deg + np.arange(0, 180, 5)).tolist():
-        along, across = _turned(points, strike_deg)
-        left, right = (across - radii).min(), (across + radii).max()
-        middle, radius_km = (left + right) / 2, float(right - left) / 2
-        slack = np.sqrt(np.maximum((radius_km - radii) ** 2 - (across - middle) ** 2, 0))
-        start, end = (along + slack).min(), (along - slack).max()
-        if start > end:
-            start = end = (start + end) / 2
-        area_km2 = radius_km * (math.pi * radius_km + 2 * (end - start))
-        if area_km2 < best[0] - 1e-6:
-            best = area_km2, _turned(np.array([[start, end], [middle, middle]]), strike_deg), radius_km
-    return _zone_along(first.centre, best[1], best[2], depths_km)
+    strikes = first.strike + np.arange(0, 180, 5)[:, None]
+    along, across = _turned(*offsets_km(first.latitude, first.longitude, *ends), strikes)
+    left, right = (across - radii).min(axis=1, keepdims=True), (across + radii).max(axis=1, keepdims=True)
+    middle, radius = (left + right) / 2, (right - left) / 2
+    slack = np.sqrt(np.maximum((radius - radii) ** 2 - (across - middle) ** 2, 0))
+    start, end = (along + slack).min(axis=1), (along - slack).max(axis=1)
+    start = np.minimum(start, (start + end) / 2)
+    end = np.maximum(start, end)
+    best = np.round(radius[:, 0] * (np.pi * radius[:, 0] + 2 * (end - start)), 3).argmin()
+    depths = min(zone.top_km for zone in zones), max(zone.bottom_km for zone in zones)
+    origin = Zone(first.latitude, first.longitude, 0.0, 0.0, 0.0, *depths)
+    return _along_line(origin, strikes[best, 0], (start[best], end[best]), middle[best, 0], radius[best, 0])

@@ -41,8 +41,8 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 
 @lru_cache(maxsize=4096)
-def _sequence(body: str) -> Sequence:
-    return _adapter(Sequence).validate_json(body)
+def _sequence(body: bytes) -> Sequence:
+    return _adapter(Sequence).validate_json(zlib.decompress(body))
 
 
 @lru_cache(maxsize=256)
@@ -55,7 +55,7 @@ def save_sequence(store: Store, sequence: Sequence, now_us: int) -> None:
     store.run(
         "UPDATE sequences SET replaced_us = ? WHERE id = ? AND replaced_us IS NULL", now_us, sequence.id
     )
-    body = _adapter(Sequence).dump_json(sequence).decode()
+    body = zlib.compress(_adapter(Sequence).dump_json(sequence))
     store.run("INSERT INTO sequences VALUES (?, ?, NULL, ?, ?)", sequence.id, now_us, sequence.status, body)
     store.changed("sequences", "", now_us, now_us + 1)
 

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from telluria.models.aftershocks.sequences import find_sequences
-from telluria.models.aftershocks.zones import Zone, enclosing, offsets_km, position
+from telluria.models.aftershocks.zones import Zone, enclosing
+from telluria.models.forecast.zones import moved
+from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, parse_time
 
@@ -99,7 +101,7 @@ def test_a_small_sequence_is_over_in_ten_days_and_later_events_are_not_seen():
 
 def test_a_long_rupture_has_a_long_zone_across_the_date_line():
     rng = np.random.default_rng(0)
-    latitude, longitude = position((-20.0, 179.0), np.linspace(0, 900, 40), rng.normal(0, 40, 40))
+    latitude, longitude = moved(-20.0, 179.0, rng.normal(0, 40, 40), np.linspace(0, 900, 40))
     after = [(f"{i}", 0.01, latitude[i], (longitude[i] + 180) % 360 - 180, 20, 5.5) for i in range(40)]
     (found,) = find(0.1, ("main", 0, -20.0, 179.0, 20, 9.0), *after)
     assert found.zone.length_km > 800 and found.zone.radius_km < 250
@@ -110,8 +112,11 @@ def test_a_long_rupture_has_a_long_zone_across_the_date_line():
 def test_an_enclosing_zone_holds_every_part(numbers):
     zones = [Zone(60 + a, 179.5 + b, 5 + 50 * c, 100 * d, 180 * e) for a, b, c, d, e in numbers]
     whole = enclosing(zones)
-    assert max(whole.distance_km(*zone.outline()).max() for zone in zones) < 0.3
+    assert max(whole.distance_km(*zone.outline()).max() for zone in zones) < whole.radius_km + 0.3
 
 
-def test_offsets_and_positions_are_inverses():
-    assert offsets_km((70.0, 10.0), *position((70.0, 10.0), 800, -300)) == pytest.approx([800, -300])
+def test_a_shock_outside_the_box_counts_if_its_rupture_could_reach_it():
+    events = catalog(("small", 0, 24.0, 120.8, 10, 5.5), ("great", 0.1, 24.0, 123.0, 10, 8.0))
+    assert [s.main.id for s in find_sequences(events, START + DAY_US, 5.0, box=Box(23, 25, 121, 122))] == [
+        "great"
+    ]

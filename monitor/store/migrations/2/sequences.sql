@@ -1,7 +1,7 @@
 -- Each version of an earthquake sequence, which held from `known_us` until `replaced_us` (null while it still does).
--- `body` is the sequence as JSON.
+-- `body` is the sequence as JSON, compressed with zlib.
 CREATE TABLE sequences (
-    id TEXT NOT NULL, known_us INTEGER NOT NULL, replaced_us INTEGER, status TEXT NOT NULL, body TEXT NOT NULL
+    id TEXT NOT NULL, known_us INTEGER NOT NULL, replaced_us INTEGER, status TEXT NOT NULL, body BLOB NOT NULL
 );
 CREATE INDEX sequences_id ON sequences (id, known_us);
 CREATE INDEX sequences_held ON sequences (replaced_us, status);
