@@ -9,9 +9,9 @@ from numba.extending import intrinsic
 
 from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.blocks import WARMING
+from telluria.models.geoelectric.sampling import Sampling
 from telluria.models.times import HOUR_US, MINUTE_US, SECOND_US
 
-LOW_HZ, HIGH_HZ = 1e-4, 10**-1.75
 LONGEST_GAP_US = 30 * MINUTE_US
 WARM_UP_US = 4 * HOUR_US  # the slowest pole decays in 53 minutes, so a start's transient is down to 1%
 
@@ -25,17 +25,10 @@ def fresh_filter() -> Floats:
 
 @cache
 def sections(bin_us: int) -> Floats:
-    """Three rows of (g, a1, a2), each the section g (1 - z^-2) / (1 + a1 z^-1 + a2 z^-2).
+    """The filter in SciPy's form of second-order sections, in the order that its saved states have."""
+    from scipy.signal import butter
 
-    This is SciPy's `butter` design, which takes a second to import. For a slow station the upper corner is
-    held at 0.8 of the Nyquist frequency.
-    """
-    period_s = bin_us / SECOND_US
-    low, high = np.tan(np.pi * period_s * np.array([LOW_HZ, min(HIGH_HZ, 0.4 / period_s)]))
-    width, centre_squared = high - low, low * high
-    poles = np.roots([1, -np.exp(2j * np.pi / 3) * width, centre_squared])
-    analogue = [(width, centre_squared), *((-2 * p.real, abs(p) ** 2) for p in poles)]  # s² + b s + c
-    return np.array([np.array([width, 2 * (c - 1), 1 - b + c]) / (1 + b + c) for b, c in analogue])
+    return butter(3, Sampling(bin_us).band_hz, "bandpass", fs=SECOND_US / bin_us, output="sos")[[1, 0, 2]]
 
 
 @njit(cache=True)
@@ -116,11 +109,12 @@ _fused: Any = intrinsic(_fused_multiply_add)
 
 @njit(cache=True)
 def _run(x: Floats, design: Floats, state: Floats, y: Floats) -> None:
-    """The three sections, u to v to w to z, in direct form I: it has the shortest chain between samples."""
-    g1, a1, b1 = design[0]
-    g2, a2, b2 = design[1]
-    g3, a3, b3 = design[2]
-    gain = g1 * g2 * g3
+    """The three sections, u to v to w to z, in direct form I: it has the shortest chain between samples.
+
+    A band-pass has three zeros at 1 and three at -1, so each section is given the numerator 1 - z^-2.
+    """
+    (a1, b1), (a2, b2), (a3, b3) = design[0, 4:], design[1, 4:], design[2, 4:]
+    gain = design[:, 0].prod()
     u1, u2, v1, v2, w1, w2, z1, z2, offset = state[: _OFFSET + 1]
     for i in range(len(x)):
         u = x[i] - offset

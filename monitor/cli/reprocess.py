@@ -25,6 +25,7 @@ def reprocess(
     from telluria.monitor.hub import reprocessing
     from telluria.monitor.hub.hub import Hub
     from telluria.monitor.notes import note
+    from telluria.monitor.store.archive import mark_span
     from telluria.monitor.store.stations import chosen_stations
 
     since = parse_time(start) // BLOCK_US if start else 0
@@ -33,6 +34,6 @@ def reprocess(
             first = max(found.first_block or 0, since, reprocessing.earliest_block(found))
             if count := max((found.next_block or 0) - first, 0):
                 with hub.store.transaction():
-                    reprocessing.mark_span(hub.store, found.code, first, first + count)
+                    mark_span(hub.store, found.code, first, first + count)
                 reprocessing.catch_up(hub)
             note(f"{found.code}: {count:,} blocks computed from the archive")

@@ -16,7 +16,9 @@ from telluria.monitor.store.archive import merge_means
 from telluria.monitor.store.blocks import save_blocks
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.lock import claim
-from telluria.monitor.store.stations import Station, find_station, save_station
+from telluria.monitor.store.notices import add_notice, record_link
+from telluria.monitor.store.setups import load_epochs
+from telluria.monitor.store.stations import Station, find_station, save_station, station_count
 from telluria.monitor.version import VERSION
 from telluria.monitor.worker.output import Output
 
@@ -108,32 +110,20 @@ class Hub:
         self._tracker.retire(station)
 
     def notice(self, subject: str, text: str) -> None:
-        self.store.run("INSERT INTO notices VALUES (?, ?, ?)", self.now_us, subject, text.strip())
+        """Tell the operator something."""
+        add_notice(self.store, self.now_us, subject, text)
 
     def link(self, name: str, error: str | None) -> None:
         """Record that a source or sink works, or why it does not. `error` must hold no secret."""
         with self.store.transaction():
-            self.store.run("INSERT OR IGNORE INTO links (name) VALUES (?)", name)
-            if error is None:
-                self.store.run(
-                    "UPDATE links SET ok_us = ?, failing_us = NULL, error = NULL WHERE name = ?",
-                    self.now_us,
-                    name,
-                )
-            else:
-                self.store.run(
-                    "UPDATE links SET failing_us = coalesce(failing_us, ?), error = ? WHERE name = ?",
-                    self.now_us,
-                    error,
-                    name,
-                )
+            record_link(self.store, self.now_us, name, error)
 
     def station(self, code: str) -> Station:
         """A station's stored state. One that is new is admitted."""
         if (station := find_station(self.store, code)) is None:
             if not 0 < len(code) <= MAX_CODE_LENGTH:
                 raise InputError(f"a station's code has 1 to {MAX_CODE_LENGTH} characters, not {len(code)}")
-            if self.store.value("SELECT count(*) FROM stations") >= MAX_STATIONS:
+            if station_count(self.store) >= MAX_STATIONS:
                 raise InputError(f"a monitor holds at most {MAX_STATIONS:,} stations")
             station = Station(code)
             setups.apply_setup(self, station)
@@ -170,7 +160,7 @@ class Hub:
 
     def _advance(self, station: Station) -> None:
         ready = storm_watch.screened_block(self.store, station)
-        for epoch in setups.epochs_starting(self.store, station, ready):
+        for epoch in load_epochs(self.store, station.code, station.epoch_block, ready):
             self._tracker.issue(station, epoch.first_block)
             self.retire(station, "A new epoch has begun")
             setups.enter(self.config, station, epoch)

@@ -1,7 +1,6 @@
 """Computing blocks again from the archive, after late data or a corrected set-up. What was issued stays."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +10,7 @@ from telluria.models.geoelectric.pipeline import Pipeline
 from telluria.models.geoelectric.resampling import first_bin
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.stations import Epoch
-from telluria.monitor.store.archive import load_means
+from telluria.monitor.store.archive import StaleSpan, clear_span, load_means, mark_span, stale_spans
 from telluria.monitor.store.blocks import save_blocks
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.stations import Station, find_station, save_station
@@ -21,25 +20,11 @@ if TYPE_CHECKING:
 
 MEMORY_BLOCKS = BLOCKS_A_DAY  # in a day, what the filter remembers falls by e^-27
 _BRIDGE_BLOCKS = 3  # a change can move a bridge that starts this much earlier
-_MOST_BLOCKS = 100 * BLOCKS_A_DAY  # in one task
 
 
 def mark_stale(store: Store, code: str, changed: list[int]) -> None:
     if changed:
         mark_span(store, code, min(changed) - _BRIDGE_BLOCKS, max(changed) + 1 + MEMORY_BLOCKS)
-
-
-def mark_span(store: Store, code: str, first: int, end: int) -> None:
-    """Spans that touch become one, under a new id, so a run that began before does not clear it."""
-    touching = "FROM stale_spans WHERE station = ? AND first <= ? AND end >= ?"
-    earliest, latest = store.rows(f"SELECT min(first), max(end) {touching}", code, end, first)[0]
-    store.run(f"DELETE {touching}", code, end, first)
-    store.run(
-        "INSERT INTO stale_spans VALUES (NULL, ?, ?, ?)",
-        code,
-        min(first, earliest or first),
-        max(end, latest or end),
-    )
 
 
 def earliest_block(station: Station) -> int:
@@ -78,25 +63,6 @@ def _run(store: Store, code: str, epoch: Epoch, first: int, end: int) -> Iterato
         yield pipeline.push(*nothing, mixing, last=True)[0]
 
 
-@dataclass(frozen=True)
-class StaleSpan:
-    """Blocks `first` up to `end` of one station, which must be computed again."""
-
-    station: str
-    id: int
-    first: int
-    end: int
-
-
-def stale_spans(store: Store) -> list[StaleSpan]:
-    """A span that reaches past the newest block is worked off as the blocks come."""
-    spans = store.rows(
-        "SELECT station, id, min(first), min(end, next_block) FROM stale_spans"
-        " JOIN stations ON code = station WHERE first < next_block GROUP BY station"
-    )
-    return [StaleSpan(code, id, first, min(end, first + _MOST_BLOCKS)) for code, id, first, end in spans]
-
-
 def recomputed(store: Store, config: Config, span: StaleSpan) -> list[Blocks]:
     station = find_station(store, span.station) or Station(span.station)
     first, end = max(span.first, earliest_block(station)), span.end
@@ -111,8 +77,7 @@ def replace_blocks(hub: "Hub", span: StaleSpan, results: list[Blocks]) -> None:
         if blocks.usable.any():  # a stray packet dated long ago is not where the history starts
             station.first_block = min(blocks.first, station.first_block or blocks.first)
     save_station(hub.store, station)
-    hub.store.run("UPDATE stale_spans SET first = ? WHERE id = ?", span.end, span.id)
-    hub.store.run("DELETE FROM stale_spans WHERE first >= end")
+    clear_span(hub.store, span)
 
 
 def catch_up(hub: "Hub") -> None:

@@ -4,52 +4,35 @@ import json
 from typing import TYPE_CHECKING
 
 from telluria.models.geoelectric.blocks import BLOCK_US
-from telluria.models.geoelectric.dipoles import Dipoles
 from telluria.models.times import format_time
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.regions import LATER_STATIONS
 from telluria.monitor.config.stations import ALWAYS, Epoch
 from telluria.monitor.hub import reprocessing
-from telluria.monitor.store.database import Store
+from telluria.monitor.store.archive import mark_span
+from telluria.monitor.store.setups import load_epochs, save_setup
 from telluria.monitor.store.stations import Station, all_stations, save_station
 
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
 
 
-def _stored_epochs(store: Store, code: str) -> list[Epoch]:
-    epochs = []
-    for block, setup in store.rows(
-        "SELECT first_block, setup FROM epochs WHERE station = ? ORDER BY first_block", code
-    ):
-        gains, azimuths, position = (pair and tuple(pair) for pair in json.loads(setup))
-        epochs.append(Epoch(block, Dipoles(gains, azimuths), position))
-    return epochs
-
-
-def epochs_starting(store: Store, station: Station, until_block: int) -> list[Epoch]:
-    """The epochs after the station's present one that start by `until_block`."""
-    query = "SELECT 1 FROM epochs WHERE station = ? AND first_block > ? AND first_block <= ?"
-    if not store.value(query, station.code, station.epoch_block, until_block):
-        return []
-    return [
-        e for e in _stored_epochs(store, station.code) if station.epoch_block < e.first_block <= until_block
-    ]
-
-
 def enter(config: Config, station: Station, epoch: Epoch) -> None:
+    """Make an epoch the station's present one."""
     station.epoch_block = epoch.first_block
     position = epoch.position or config.region.stations.get(station.code) or LATER_STATIONS.get(station.code)
     station.latitude, station.longitude = position or (None, None)
 
 
 def follow_config(hub: "Hub") -> None:
+    """Apply the config to every station that it names or the store holds."""
     stations = {station.code: station for station in all_stations(hub.store)}
     for code in sorted({*stations, *hub.config.stations}):
         apply_setup(hub, stations.get(code) or Station(code))
 
 
 def apply_setup(hub: "Hub", station: Station) -> None:
+    """Store a station with what the config says of it."""
     store, code, settings = hub.store, station.code, hub.config.station(station.code)
     station.kind = "outside" if settings.states and "kind" not in settings.model_fields_set else settings.kind
     station.covariates_json, station.retired_us = json.dumps(settings.covariates), settings.retired
@@ -59,16 +42,7 @@ def apply_setup(hub: "Hub", station: Station) -> None:
     enter(hub.config, station, begun[-1])
     station.epoch_block = max(history_block, station.epoch_block)
     save_station(store, station)
-
-    setups = [(e.first_block, json.dumps([e.dipoles.gains, e.dipoles.azimuths, e.position])) for e in epochs]
-    store.run("DELETE FROM epochs WHERE station = ?", code)
-    store.run_many("INSERT INTO epochs VALUES (?, ?, ?)", [(code, *setup) for setup in setups])
-
-    before = store.rows("DELETE FROM maintenance WHERE station = ? RETURNING start_us, end_us", code)
-    for span in settings.maintenance:
-        store.run("INSERT INTO maintenance VALUES (?, ?, ?)", code, *span)
-    for start_us, end_us in sorted({tuple(row) for row in before} ^ set(settings.maintenance)):
-        store.changed("indexes", code, start_us, end_us)
+    save_setup(store, code, epochs, settings.maintenance)
 
 
 def _take_corrections(hub: "Hub", station: Station, epochs: list[Epoch], present: Epoch) -> int:
@@ -78,7 +52,7 @@ def _take_corrections(hub: "Hub", station: Station, epochs: list[Epoch], present
     """
     old, new = (
         {(e.first_block, e.dipoles) for e in group}
-        for group in (_stored_epochs(hub.store, station.code), epochs)
+        for group in (load_epochs(hub.store, station.code), epochs)
     )
     if station.first_block is None or station.next_block is None:
         return station.epoch_block
@@ -86,7 +60,7 @@ def _take_corrections(hub: "Hub", station: Station, epochs: list[Epoch], present
     if not corrected:
         return station.epoch_block
     since = max(min(corrected), station.first_block)
-    reprocessing.mark_span(hub.store, station.code, since, station.next_block)
+    mark_span(hub.store, station.code, since, station.next_block)
     if max(corrected) < present.first_block:
         return station.epoch_block
     hub.retire(station, "Its gains, azimuths or epochs were corrected")

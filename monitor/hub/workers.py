@@ -7,6 +7,7 @@ from typing import Any
 from telluria.ingest.packets import Packet
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.store.events import CatalogUpdate, apply_update
+from telluria.monitor.store.stations import load_checkpoint, save_checkpoint
 from telluria.monitor.worker.output import Output
 from telluria.monitor.worker.worker import StationWorker
 
@@ -20,7 +21,7 @@ class Workers:
         if code not in self._workers:
             hub = self._hub
             with hub.store.snapshot():
-                checkpoint = hub.store.value("SELECT state FROM checkpoints WHERE station = ?", code)
+                checkpoint = load_checkpoint(hub.store, code)
             self._workers[code] = StationWorker(
                 code, hub.config.station(code), hub.config.monitor.grace, checkpoint
             )
@@ -33,8 +34,7 @@ class Workers:
     def store(self, outputs: Iterable[Output]) -> None:
         def checkpointed() -> Iterable[Output]:
             for output in outputs:
-                state = self.get(output.station).checkpoint()
-                self._hub.store.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", output.station, state)
+                save_checkpoint(self._hub.store, output.station, self.get(output.station).checkpoint())
                 yield output
 
         self._hub.accept(checkpointed())

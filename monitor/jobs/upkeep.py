@@ -1,17 +1,13 @@
 """The jobs that keep the archive in order: computing stale blocks again, and pruning old means."""
 
-from typing import TYPE_CHECKING
-
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.hub import reprocessing
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.jobs.runner import is_due
+from telluria.monitor.store.archive import prune_means, stale_spans
 from telluria.monitor.store.database import Store
-
-if TYPE_CHECKING:
-    from telluria.monitor.hub.hub import Hub
 
 
 def _pruning_due(store: Store, config: Config, now_us: int) -> list[Task]:
@@ -23,18 +19,8 @@ def _pruning_due(store: Store, config: Config, now_us: int) -> list[Task]:
     )
 
 
-def _prune(hub: "Hub", task: Task, _: None) -> None:
-    for (code,) in hub.store.rows("SELECT code FROM stations"):
-        if hub.store.run("DELETE FROM means WHERE station = ? AND block < ?", code, task.detail):
-            hub.store.run(
-                "UPDATE stations SET archived_block = max(archived_block, ?) WHERE code = ?",
-                task.detail,
-                code,
-            )
-
-
 def _stale(store: Store, config: Config, now_us: int) -> list[Task]:
-    return [Task(span.station, now_us, span) for span in reprocessing.stale_spans(store)]
+    return [Task(span.station, now_us, span) for span in stale_spans(store)]
 
 
 REPROCESS = Job(
@@ -44,5 +30,12 @@ REPROCESS = Job(
     lambda hub, task, blocks: reprocessing.replace_blocks(hub, task.detail, blocks),
     heavy=False,
 )
-PRUNE = Job("prune", _pruning_due, lambda *_: None, _prune, heavy=False, poll_s=600)
+PRUNE = Job(
+    "prune",
+    _pruning_due,
+    lambda *_: None,
+    lambda hub, task, _: prune_means(hub.store, task.detail),
+    heavy=False,
+    poll_s=600,
+)
 JOBS = (REPROCESS, PRUNE)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from telluria.models.arrays import Floats
 from telluria.models.geoelectric.blocks import (
     BLOCK_US,
     BLOCKS_A_DAY,
@@ -63,6 +64,13 @@ def _summary(page: Blocks) -> tuple[object, ...]:
     peaks = daily_peaks(page.variance, page.start_us).tobytes()
     power = page.values[:, :, M2].sum()
     return len(usable), measured.sum(), clipped.sum(), flat.sum(), int(gaps), *latest, peaks, power
+
+
+def load_days(store: Store, code: str, first_day: int, last_day: int) -> Floats:
+    """A row for each stored day: its number, the 864 s blocks measured, clipped and flat, and its gaps."""
+    query = "SELECT day, measured, clipped, flat, gaps FROM days WHERE station = ? AND day BETWEEN ? AND ?"
+    days = store.rows(f"{query} ORDER BY day", code, first_day, last_day)
+    return np.array([tuple(row) for row in days]).reshape(-1, 5)
 
 
 def load_windows(store: Store, code: str, length_us: int, start_us: int, end_us: int) -> Windows:

@@ -121,6 +121,21 @@ def save_station(store: Store, station: Station) -> None:
     store.run(_SAVE, *_columns(station))
 
 
+def station_count(store: Store) -> int:
+    """How many stations the store holds."""
+    return store.value("SELECT count(*) FROM stations")
+
+
+def load_checkpoint(store: Store, code: str) -> bytes | None:
+    """The saved state of a station's worker, in an embedded monitor."""
+    return store.value("SELECT state FROM checkpoints WHERE station = ?", code)
+
+
+def save_checkpoint(store: Store, code: str, state: bytes) -> None:
+    """Save the state of a station's worker."""
+    store.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", code, state)
+
+
 def history_needed_us(store: Store, station: Station, minimum_us: int) -> int:
     """How much more data a first model needs: the minimum's span of time, at least half of it usable."""
     start_us, end_us = station.history_us

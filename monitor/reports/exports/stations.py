@@ -11,7 +11,7 @@ from telluria.monitor.config.file import Config
 from telluria.monitor.reports.exports.options import ExportOptions
 from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
 from telluria.monitor.reports.output import Columns, iso_times, write_csv
-from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.blocks import load_days, load_windows
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.posteriors import load_posteriors
 from telluria.monitor.store.stations import chosen_stations
@@ -54,12 +54,8 @@ def export_health(store: Store, config: Config, options: ExportOptions) -> None:
     """Each station's days, in seconds measured, lost to bursts and flat."""
 
     def part(code: str) -> Columns:
-        days = store.rows(
-            "SELECT day, measured, clipped, flat, gaps FROM days"
-            " WHERE station = ? AND day BETWEEN ? AND ? ORDER BY day",
-            code, options.start_us // DAY_US, (options.end_us - 1) // DAY_US,
-        )  # fmt: skip
-        day, *shares, gaps = np.array([tuple(row) for row in days]).reshape(-1, 5).T
+        days = load_days(store, code, options.start_us // DAY_US, (options.end_us - 1) // DAY_US)
+        day, *shares, gaps = days.T
         seconds = (np.rint(share * BLOCK_US / 1e6) for share in shares)
         return dict(
             zip(header, (code, iso_times(day.astype(np.int64) * DAY_US), *seconds, gaps), strict=True)

@@ -1,0 +1,60 @@
+"""The stations' votes on storms, and the verdict on each disturbed block."""
+
+import numpy as np
+
+from telluria.models.arrays import Array, Bools, Floats
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
+from telluria.models.geoelectric.storms import PEAKS_SHAPE, REFERENCE_DAYS
+from telluria.monitor.store.database import Store
+
+_UNDECIDED = "disturbances INDEXED BY undecided"
+
+
+def earlier_peaks(store: Store, code: str, day: int) -> Floats:
+    """A station's daily peaks of variance over the two weeks before `day`."""
+    query = "SELECT peaks FROM days WHERE station = ? AND day BETWEEN ? AND ?"
+    peaks = b"".join(row[0] for row in store.rows(query, code, day - REFERENCE_DAYS, day - 1))
+    return np.frombuffer(peaks).reshape(-1, *PEAKS_SHAPE)
+
+
+def votes(store: Store, day: int) -> Array:
+    """For each block of a day, how many stations reported and how many were disturbed: shape (2, 100)."""
+    stored = store.value("SELECT counts FROM votes WHERE day = ?", day)
+    return np.frombuffer(bytearray(stored or 8 * BLOCKS_A_DAY), "<i4").reshape(2, -1)
+
+
+def add_votes(store: Store, code: str, first: int, usable: Bools, disturbed: Bools, now_us: int) -> None:
+    """Count a station's blocks from number `first` on. They must lie within one day."""
+    day, at = divmod(first, BLOCKS_A_DAY)
+    counts = votes(store, day)
+    counts[:, at : at + len(usable)] += np.array([usable, disturbed])
+    store.run("INSERT OR REPLACE INTO votes VALUES (?, ?)", day, counts.tobytes())
+    rows = [(code, first + i, now_us) for i in np.flatnonzero(disturbed).tolist()]
+    store.run_many("INSERT OR IGNORE INTO disturbances VALUES (?, ?, ?, NULL)", rows)
+
+
+def undecided_blocks(store: Store) -> dict[int, int]:
+    """The disturbed blocks that have no verdict yet, each with the time at which it was first noted."""
+    query = f"SELECT block, min(noted_us) FROM {_UNDECIDED} WHERE storm IS NULL GROUP BY block"
+    return dict(map(tuple, store.rows(query)))
+
+
+def awaited_stations(store: Store, block: int, heard_after_us: int) -> int:
+    """How many stations have yet to report on a block, of those that were heard from lately."""
+    query = "SELECT count(*) FROM stations WHERE next_block <= ? AND heard_us > ?"
+    return store.value(query, block, heard_after_us)
+
+
+def give_verdict(store: Store, block: int, storm: bool) -> list[str]:
+    """Settle a disturbed block. Returns the stations that were waiting for that."""
+    query = f"UPDATE {_UNDECIDED} SET storm = ? WHERE storm IS NULL AND block = ? RETURNING station"
+    codes = [code for (code,) in store.rows(query, storm, block)]
+    for code in codes if storm else ():
+        store.changed("indexes", code, block * BLOCK_US, (block + 1) * BLOCK_US)
+    return codes
+
+
+def first_undecided(store: Store, code: str, first: int) -> int | None:
+    """A station's earliest block, from `first` on, that waits for its verdict."""
+    query = "SELECT min(block) FROM disturbances WHERE station = ? AND block >= ? AND storm IS NULL"
+    return store.value(query, code, first)
