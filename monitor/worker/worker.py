@@ -151,7 +151,8 @@ class StationWorker:
         if in_order or sum(witnesses.values()) >= LONGEST_GAP_US or len(witnesses) >= _MOST_DOUBTED // 4:
             if bin_us != self._bin_us:
                 self._close_all()
-                self._pass_late()
+                if self._late:
+                    self._pass_late()
                 self._bin_us, self._late_tail = bin_us, []
                 if self._pipeline:
                     self._pipeline = Pipeline(bin_us, self._pipeline.next_block)
@@ -214,10 +215,17 @@ class StationWorker:
         return not due and len(blocks) == BLOCKS_A_DAY and not pipeline.values.size
 
     def _pass_late(self) -> None:
-        packets = self._late_tail + self._late
-        spans = [
-            (self._block_at(p.start_us), self._block_at(p.time_us(len(p.samples) - 1))) for p in self._late
-        ]
+        """Hand on the late samples of blocks that have been handed on.
+
+        Those of a block that a gap still holds open must wait. The hub could not tell a mere repeat of them
+        from new data, and would compute a day of blocks again, which changes their last digits.
+        """
+        assert self._pipeline
+        open_us = first_bin(self._pipeline.next_block, self._bin_us) * self._bin_us
+        parts = [packet.split(open_us) for packet in self._late]
+        due, self._late = ([part[side] for part in parts if len(part[side].samples)] for side in (0, 1))
+        packets = self._late_tail + due
+        spans = [(self._block_at(p.start_us), self._block_at(p.time_us(len(p.samples) - 1))) for p in due]
         runs: list[list[int]] = []
         for block in sorted({block for first, last in spans for block in range(first, last + 1)}):
             if runs and runs[-1][1] == block and block % BLOCKS_A_DAY:
@@ -232,11 +240,10 @@ class StationWorker:
         cuts = {channel: (end_us + 1) // self._bin_us * self._bin_us for channel, end_us in latest.items()}
         tails = (p.split(cuts[p.channel])[1].split(latest[p.channel])[0] for p in packets)
         self._late_tail = list({(p.channel, p.start_us): p for p in tails if len(p.samples)}.values())
-        self._late = []
 
     def checkpoint(self) -> bytes:
         """All that the worker knows. Take it after a drain; keep it no sooner than that drain's output."""
-        groups = (self._waiting, self._doubted, self._late_tail, self._strangers)
+        groups = (self._waiting, self._doubted, self._late_tail, self._strangers, self._late)
         packets = [[(p.channel, p.start_us, p.rate_hz, p.full_scale) for p in group] for group in groups]
         arrays = [packet.samples for group in groups for packet in group]
         if p := self._pipeline:
@@ -248,12 +255,12 @@ class StationWorker:
         (facts, packets, next_block), arrays = unpack(checkpoint)
         self._pair, self._newest_us, self._leading_us, self._bin_us, self._set_aside, self._why = facts
         samples = iter(arrays)
-        self._waiting, self._doubted, self._late_tail, self._strangers = (
+        self._waiting, self._doubted, self._late_tail, self._strangers, self._late = (
             [
                 Packet(self.code, name, start_us, rate, next(samples), scale)
                 for name, start_us, rate, scale in group
             ]
-            for group in packets
+            for group in [*packets, []][:5]
         )
         if next_block is not None:
             self._pipeline = Pipeline(self._bin_us, next_block, *samples)

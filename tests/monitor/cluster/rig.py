@@ -23,7 +23,7 @@ from telluria.monitor.store.database import LATEST_US, STORE_FILE, Store
 from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.stations import all_stations
 from tests.monitor.worker.streams import blocks_of
-from tests.servers import Role, points, wait_for
+from tests.servers import Role, influx_section, kafka_section, points, wait_for
 
 START_US = parse_time("2020-08-01")
 TRAINED_US = START_US + HOUR_US  # the stores start with the blocks before this, and with a model
@@ -192,3 +192,24 @@ class Monitor(ExitStack):
             return self.look(stored) | {
                 f"InfluxDB's {name}": found for name, found in points(bucket, *COMPARED).items()
             }
+
+
+class Pool(ExitStack):
+    """Monitors by name, each started when it is first asked for. After `close`, new ones are started."""
+
+    def __init__(self, network, folders, influxdb, kafka):
+        super().__init__()
+        self._network, self._folders, self._influxdb, self._kafka = network, folders, influxdb, kafka
+        self._store, self._monitors = first_store(network, folders.mktemp("first") / "monitor"), {}
+
+    def get(self, name, roles):
+        if name not in self._monitors:
+            logs = self._folders.mktemp(name)  # its name is new, and also names the bucket and the topics
+            sections = influx_section(self._influxdb, logs.name)
+            sections += kafka_section(self._kafka, logs.name) if "hub" in roles else ""
+            monitor = self.enter_context(Monitor(self._network, self._store, logs / name, logs, sections))
+            self._monitors[name] = monitor
+            self.callback(self._monitors.pop, name)
+            for role in roles:
+                monitor.start(role)
+        return self._monitors[name]

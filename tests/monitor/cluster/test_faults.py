@@ -1,7 +1,8 @@
 """One stream, read by a cluster and by an embedded monitor that both suffer faults, and by a clean monitor.
 
 Each test lets a few hours of the stream pass, strikes in the middle of them, and then requires the same
-store and the same InfluxDB as the clean run's. The tests share the three monitors, and any may run alone.
+store and the same InfluxDB as the clean run's. The tests share the three monitors while they pass, and
+any may run alone. After a failure the next test gets new monitors, which catch up with the stream.
 """
 
 import contextlib
@@ -25,11 +26,12 @@ from telluria.monitor.cluster.intake import load_cursors
 from telluria.monitor.cluster.worker import load_shards
 from telluria.monitor.config.file import load_config
 from telluria.monitor.jobs.health.report import problems
+from telluria.monitor.store.archive import stale_stations
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.posteriors import load_posteriors
 from telluria.monitor.store.stations import find_station
-from tests.monitor.cluster.rig import CODES, Monitor, Network, first_store
-from tests.servers import PATIENCE_S, Role, influx_section, influxdb, kafka, kafka_section, wait_for  # noqa: F401
+from tests.monitor.cluster.rig import CODES, Network, Pool
+from tests.servers import PATIENCE_S, Role, influxdb, kafka, wait_for  # noqa: F401
 
 
 @pytest.fixture(scope="module")
@@ -40,32 +42,32 @@ def network(shared):
 
 
 @pytest.fixture(scope="module")
-def make(network, tmp_path_factory, influxdb):  # noqa: F811
-    store = first_store(network, tmp_path_factory.mktemp("first") / "monitor")
-
-    def monitor(name, roles, sections=""):
-        logs = tmp_path_factory.mktemp(name)
-        with Monitor(network, store, logs / name, logs, influx_section(influxdb, name) + sections) as made:
-            for role in roles:
-                made.start(role)
-            yield made
-
-    return monitor
+def pool(network, tmp_path_factory, influxdb, kafka):  # noqa: F811
+    with Pool(network, tmp_path_factory, influxdb, kafka) as pool:
+        yield pool
 
 
-@pytest.fixture(scope="module")
-def clean(make):
-    yield from make("clean", ["all"])
+@pytest.fixture
+def monitors(pool, request):
+    failures = request.session.testsfailed
+    yield pool
+    if request.session.testsfailed > failures:
+        pool.close()
 
 
-@pytest.fixture(scope="module")
-def embedded(make):
-    yield from make("embedded", ["all"])
+@pytest.fixture
+def clean(monitors):
+    return monitors.get("clean", ["all"])
 
 
-@pytest.fixture(scope="module")
-def cluster(make, kafka):  # noqa: F811
-    yield from make("cluster", ["ingest", "worker", "worker", "hub"], kafka_section(kafka, "faults"))
+@pytest.fixture
+def embedded(monitors):
+    return monitors.get("embedded", ["all"])
+
+
+@pytest.fixture
+def cluster(monitors):
+    return monitors.get("cluster", ["ingest", "worker", "worker", "hub"])
 
 
 @pytest.fixture
@@ -74,6 +76,7 @@ def same_as_clean(clean):
         clean.settle()
         monitor.settle()
         expected, found = clean.contents(), monitor.contents()
+        assert not monitor.look(stale_stations), "no data was late, so nothing may be computed again"
         assert [name for name in expected if found[name] != expected[name]] == []
 
     return check
@@ -323,9 +326,11 @@ def test_an_embedded_monitor_carries_on_from_a_backup(embedded, telluria, tmp_pa
     same_as_clean(embedded)
 
 
-@pytest.mark.parametrize("prefix", ["faults", "anew"], ids=["Kafka survives", "Kafka is lost too"])
+@pytest.mark.parametrize("prefix", ["cluster", "anew"], ids=["Kafka survives", "Kafka is lost too"])
 def test_a_cluster_carries_on_from_a_backup(cluster, telluria, tmp_path, same_as_clean, prefix):
-    move_by_backup(cluster, telluria, tmp_path, lambda text: text.replace('"faults"', f'"{prefix}"'))
+    move_by_backup(
+        cluster, telluria, tmp_path, lambda text: text.replace('prefix = "cluster', f'prefix = "{prefix}')
+    )
     same_as_clean(cluster)
 
 

@@ -1,13 +1,15 @@
 import numpy as np
+import pytest
 
 from telluria.models.times import DAY_US
 from telluria.monitor.hub import reprocessing
 from telluria.monitor.hub.workers import EmbeddedIntake
 from telluria.monitor.jobs import upkeep
 from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
+from telluria.monitor.store.archive import stale_stations
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.posteriors import load_posteriors
-from tests.monitor.hub.monitors import adopt_first_model, hub_in
+from tests.monitor.hub.monitors import FIRST, adopt_first_model, hub_in
 from tests.monitor.worker.streams import START_US, WINDOW_US, noise, packets_of
 
 PACKETS = packets_of(noise(5 * 86_400), size=1000)
@@ -54,6 +56,20 @@ def test_repeats_of_old_packets_make_nothing_stale(tmp_path):
     with hub_in(tmp_path) as hub:
         send(hub, PACKETS[:100] + packets_of(noise(5 * 86_400)[:, :20_000], size=333))
         assert not hub.store.rows("SELECT * FROM stale_spans")
+
+
+@pytest.mark.parametrize("truly_late", [False, True])
+def test_a_restart_while_a_gap_holds_a_block_open_reprocesses_only_for_new_samples(tmp_path, truly_late):
+    samples = noise(9000)
+    whole = packets_of(samples.copy(), size=100)
+    samples[:, 4200:4600] = np.nan  # across the end of the fifth block
+    packets = packets_of(samples, size=100)
+    with hub_in(tmp_path) as hub:
+        send(hub, packets[:90])
+        assert hub.station("A").next_block == FIRST + 4
+        send(hub, (whole if truly_late else packets)[:90])
+        send(hub, packets[90:])
+        assert stale_stations(hub.store) == ({"A"} if truly_late else set())
 
 
 def test_a_corrected_azimuth_is_reprocessed_and_voids_the_model(tmp_path):
