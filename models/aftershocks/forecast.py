@@ -8,6 +8,7 @@ from telluria.models.towns import Town
 
 OUR_MODEL = "etas"
 """The model whose forecasts are shown. The others are issued and scored beside it."""
+REFERENCE_MODEL = "reasenberg-jones"
 WINDOWS = {"day": 1.0, "week": 7.0, "month": 30.0, "year": 365.0}
 """Each window's length in days. All begin when the forecast is issued."""
 MAGNITUDES = (3.0, 4.0, 5.0, 6.0, 7.0)
@@ -103,7 +104,7 @@ class SequenceForecast:
     """What one model expects of a sequence from `time_us` on."""
 
     sequence: Sequence
-    model: str  # "etas", which is the one to show, or "reasenberg-jones"
+    model: str  # OUR_MODEL or another of `issuing.MODELS`
     time_us: int
     next_us: int | None  # when the next forecast is due, unless a shock brings it on; None after the last
     seed: int

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from telluria.models.arrays import Bools, Floats
 from telluria.models.forecast import zones as on_map
 from telluria.models.forecast.zones import moved, offsets_km, rupture_length_km
+from telluria.models.geography import KM_PER_DEGREE
 from telluria.models.seismicity.catalog import Catalog
 
 DEEP_KM = 70.0
@@ -53,7 +54,8 @@ class Zone(on_map.Zone):
 
     def events(self, catalog: Catalog) -> Catalog:
         """The catalogue's earthquakes in the zone."""
-        return catalog[self.contains(catalog.latitude, catalog.longitude, catalog.depth_km)]
+        near = catalog[np.abs(catalog.latitude - self.latitude) * KM_PER_DEGREE <= self.reach_km + 1]
+        return near[self.contains(near.latitude, near.longitude, near.depth_km)]
 
     def outline(self, points: int = 48) -> tuple[Floats, Floats]:
         """The latitudes and longitudes of a closed ring around the zone. Longitudes may pass 180."""
