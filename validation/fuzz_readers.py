@@ -159,7 +159,7 @@ def fuzz(kind: str, trials: int, folder: Path) -> Counter[str]:
     """How many damaged copies of a sample were read and refused. Any other outcome raises."""
     from telluria.ingest.catalogs.files import read_catalogs
     from telluria.ingest.files.options import ReadOptions
-    from telluria.ingest.files.waveforms import read_waveforms
+    from telluria.ingest.recordings.waveforms import read_waveforms
     from telluria.models.errors import InputError
 
     catalogs = catalog_samples()

@@ -35,8 +35,6 @@ def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
 def _depths_km(table: Table) -> Floats:
     found = known.columns_for(table, "depth")
     if not found:
-        if "\ufffd" in "".join(table.header):
-            raise table.lacks("column of depths")
         table.notes.append(f"{table.name}: no column of depths was found")
         return np.full(len(table), np.nan)
     column = found[0]

@@ -12,7 +12,7 @@ from telluria.ingest.catalogs.merging import merge
 from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.files.delimited import read_delimited
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.ingest.files.sources import Recognised, Source, UnrecognisedError, open_sources
+from telluria.ingest.files.sources import FilesOfKind, InputFile, UnrecognisedError, open_sources
 from telluria.ingest.files.tables import Table
 from telluria.models.seismicity.catalog import Catalog
 
@@ -31,7 +31,7 @@ def _as_zmap(table: Table) -> Table:
     return table
 
 
-def _table(source: Source, options: ReadOptions) -> Table:
+def _table(source: InputFile, options: ReadOptions) -> Table:
     start = source.head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:40].replace(b"\0", b"")
     if start.startswith(b"<") and b"<pre>" not in source.head.lower():  # some services wrap their text so
         from telluria.ingest.catalogs.xml_events import xml_table
@@ -49,12 +49,12 @@ def parse_catalog(data: bytes, name: str = "the reply", options: ReadOptions = D
     """A service's reply. No bytes are no events, and an event that cannot be used is left out with a note."""
     if not data.strip():
         return Reading(Catalog.joined([]), np.empty(0, np.int64))
-    return merge([events_of(_table(Source.of(data, name), replace(options, skip_damaged=True)))])
+    return merge([events_of(_table(InputFile.of(data, name), replace(options, skip_damaged=True)))])
 
 
 def read_catalogs(paths: Iterable[Path], options: ReadOptions = DEFAULT) -> Reading:
     """The earthquakes of files, folders and archives, each once."""
-    paths, files = list(paths), Recognised("catalogues")
+    paths, files = list(paths), FilesOfKind("catalogues")
     readings = list(files.read(open_sources(paths), lambda source: events_of(_table(source, options))))
     if not readings:
         raise files.found_none(paths)

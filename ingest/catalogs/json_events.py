@@ -7,7 +7,7 @@ from typing import Any
 
 from telluria.ingest.catalogs.columns import is_catalog_header
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import MAX_WHOLE_BYTES, Source, UnrecognisedError, too_large
+from telluria.ingest.files.sources import MAX_WHOLE_BYTES, InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import is_time_header
 from telluria.models.errors import InputError
@@ -46,7 +46,7 @@ def _leaves(record: dict[str, Any], cells: dict[str, str], wanted: Any, depth: i
             if depth < _DEEPEST and key not in ("products", "Intensity"):
                 _leaves(value, cells, wanted, depth + 1)
         elif value is not None and wanted(key) and key not in cells:
-            cells[key] = str(value).encode(errors="replace").decode()
+            cells[key] = str(value)
     return cells
 
 
@@ -65,19 +65,16 @@ def _cells(record: dict[str, Any], wanted: Any) -> dict[str, str]:
     return cells
 
 
-def json_table(source: Source, options: ReadOptions) -> Table:
-    source.refuse_if_large()
-    data = source.stream.read(MAX_WHOLE_BYTES + 1)
-    if len(data) > MAX_WHOLE_BYTES:
-        raise too_large(source.name)
+def json_table(source: InputFile, options: ReadOptions) -> Table:
+    text = "".join(source.text(options.encoding, MAX_WHOLE_BYTES))
     try:
-        document = json.loads(data)
+        document = json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{source.name}, line {error.lineno}: the JSON is damaged or cut short ({error.msg})"
         ) from None
     except (ValueError, RecursionError):
-        raise InputError(f"{source.name} is not JSON in UTF-8, or is nested too deeply") from None
+        raise InputError(f"{source.name} has a huge number, or is nested too deeply") from None
     records = _records(document)
     if records is None:
         raise UnrecognisedError(f"{source.name} is JSON, but holds no list of events")

@@ -6,7 +6,7 @@ from lxml import etree
 
 from telluria.ingest.catalogs.events import short_id
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import Source, UnrecognisedError
+from telluria.ingest.files.sources import InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.models.errors import InputError
 
@@ -91,7 +91,7 @@ def _cwa_row(event: Any) -> list[str]:
     return [leaves.get("origintime", ""), latitude, longitude, depth, size]
 
 
-def xml_table(source: Source, options: ReadOptions) -> Table:
+def xml_table(source: InputFile, options: ReadOptions) -> Table:
     if b"<!doctype html" in source.head[:500].lower() or b"<html" in source.head[:500].lower():
         raise UnrecognisedError(f"{source.name} is a web page, not a catalogue")
     if b"<!DOCTYPE" in source.head:

@@ -75,7 +75,7 @@ class AmbiguousDateError(Exception):
 
 
 @dataclass(frozen=True)
-class Clock:
+class WrittenTimes:
     """Times as written, with NO_TIME for a cell that is none."""
 
     time_us: Ints
@@ -119,7 +119,9 @@ def to_utc(local_us: Ints, zone: int | str) -> Ints:
     return np.where(stepped_back & (local_us[0] <= local_us[-1]), late, early)
 
 
-def compose(year: Array, month: Array, day: Array, hour: Array, minute: Array, second_us: Array) -> Clock:
+def compose(
+    year: Array, month: Array, day: Array, hour: Array, minute: Array, second_us: Array
+) -> WrittenTimes:
     """Times from whole numbers. Hour 24, and minutes and seconds in the sixties, roll over."""
     valid = (year >= 1) & (year <= 9998) & (month >= 1) & (month <= 12)
     months = np.where(valid, year * 12 + month - 13, 0)
@@ -131,7 +133,7 @@ def compose(year: Array, month: Array, day: Array, hour: Array, minute: Array, s
     valid &= (minute >= 0) & (minute < 70) & (second_us >= 0) & (second_us < 70 * SECOND_US)
     time_us = days * DAY_US + hour * np.int64(HOUR_US) + minute * np.int64(MINUTE_US) + second_us
     rolled = valid & ((hour == 24) | (minute >= 60) | (second_us >= MINUTE_US))
-    return Clock(np.where(valid, time_us, NO_TIME), np.zeros(len(valid), bool), rolled)
+    return WrittenTimes(np.where(valid, time_us, NO_TIME), np.zeros(len(valid), bool), rolled)
 
 
 def _match(shape: bytes) -> re.Match[bytes] | None:
@@ -167,7 +169,7 @@ def _order_dates(fields: dict[str, Array], day_order: str | None) -> None:
     fields["year"][rows] = np.select([year < 50, year < 100], [year + 2000, year + 1900], year)
 
 
-def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> Clock:
+def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> WrittenTimes:
     """Read trimmed cells, none of them null."""
     count = len(cells)
     offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset : cells.offset + count + 1]
@@ -216,12 +218,12 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> Clock:
     zone_minutes = fields["zone_sign"] * (fields["zone_hour"] * 60 + fields["zone_minute"])
     shift_minutes = np.where(by_ordinal, fields["ordinal"] - 1, 0) * 1440 - zone_minutes
     valid = (clock.time_us != NO_TIME) & (np.abs(zone_minutes) <= 14 * 60)
-    return Clock(
+    return WrittenTimes(
         np.where(valid, clock.time_us + shift_minutes * np.int64(MINUTE_US), NO_TIME), zoned, clock.rolled
     )
 
 
-def from_numbers(values: Floats, spreadsheet_days: bool) -> Clock:
+def from_numbers(values: Floats, spreadsheet_days: bool) -> WrittenTimes:
     """Times that are plain numbers, told by their size: Unix time, decimal years or a spreadsheet's days."""
     known = values[np.isfinite(values)]
     size = float(np.median(np.abs(known))) if len(known) else 0.0
@@ -238,6 +240,6 @@ def from_numbers(values: Floats, spreadsheet_days: bool) -> Clock:
         time_us = np.rint((start + (values - 1970 - year) * (end - start)) / 1000) * 1000
     valid = (time_us > -6e16) & (time_us < 1e16)
     whole = np.rint(np.where(valid, time_us, 0)).astype(np.int64)
-    return Clock(
+    return WrittenTimes(
         np.where(valid, whole, NO_TIME), np.full(len(values), size >= 1e8), np.zeros(len(values), bool)
     )

@@ -1,7 +1,6 @@
 """Text with delimited columns, as it is saved: with titles, units, comments, blank rows and totals."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -25,12 +24,10 @@ from telluria.ingest.files.layout import (
     without_footer,
 )
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import MAX_WHOLE_BYTES, Source, UnrecognisedError, too_large
+from telluria.ingest.files.sources import MAX_WHOLE_BYTES, InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.models.errors import InputError
 
-_TOP_CHARACTERS = 1 << 18
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _SPREADSHEET_ERROR = re.compile(r"#+|#[A-Z/0]+[!?]?|#\d+")
 _DATE_THEN_CLOCK = re.compile(r"(\d[-/.]\d{1,2}[-/.]\d{1,4})\t(?=\d\d?:)")
 _COMMENTED = re.compile(r"^#[^\d\n]*\d\d[-/:.]\d.*", re.MULTILINE)
@@ -54,7 +51,7 @@ def _even_columns(text: str, delimiter: str, width: int, heading: list[str]) -> 
     names = [str(number) for number in range(width)]
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(text.encode(errors="replace")),
+            pa.BufferReader(text.encode()),
             arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 19),
             arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in text),
             arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
@@ -157,51 +154,41 @@ def _table(name: str, text: str, layout: Layout, lines_above: int, options: Read
     return table
 
 
+def _refuse_long_line(name: str, line: str) -> None:
+    if len(line) > MAX_LINE:
+        raise UnrecognisedError(f"{name} is no table: a line has over {MAX_LINE:,} characters")
+
+
 def read_delimited(
-    source: Source, options: ReadOptions, is_header: Callable[[str], bool], part_size: int | None = None
+    source: InputFile, options: ReadOptions, is_header: Callable[[str], bool], part_size: int | None = None
 ) -> Iterator[Table]:
     """A file's table. `is_header` knows the names of its columns.
 
     With `part_size`, the file is a logger's: it comes in parts of about that many characters, and a last row
     that is unfinished is left out.
     """
-    try:
-        stream = io.TextIOWrapper(source.stream, options.encoding, "replace")
-    except LookupError:
-        raise InputError(f"{options.encoding!r} is not a text encoding; try big5, cp1252 or utf-16") from None
-    if not part_size:
-        source.refuse_if_large()
-
-    def part(size: int) -> str:
-        try:
-            text = stream.read(size) + (rest := stream.readline(MAX_LINE))
-        except UnicodeError:
-            raise InputError(f"{source.name} is not in the encoding {options.encoding}") from None
-        if len(rest) == MAX_LINE:
-            raise UnrecognisedError(f"{source.name} is no table: a line has over {MAX_LINE:,} characters")
-        return text
-
-    text = part(_TOP_CHARACTERS).lstrip("\ufeff")
-    if len(_CONTROL.findall(text, 0, 1000)) > len(text[:1000]) / 20:
-        raise UnrecognisedError(
-            f"{source.name} is not text, and in no known format for this use. "
-            "If it is UTF-16, give --encoding utf-16"
-        )
+    parts = source.text(options.encoding, None if part_size else MAX_WHOLE_BYTES)
+    text = next(parts, "")
     if not text.strip():
         raise UnrecognisedError(f"{source.name} is empty")
     top = text.split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
+    _refuse_long_line(source.name, max(top, key=len))
     named = {key_of(name) for name in options.columns.values() if not name.isdecimal()}
     layout = find_layout(top, lambda cell: is_header(cell) or key_of(cell) in named)
     if len(layout.header) > MAX_COLUMNS:
         raise UnrecognisedError(f"{source.name} has over {MAX_COLUMNS:,} columns")
 
     lines_above = layout.lines_above
-    text = text[sum(len(line) + 1 for line in top[:lines_above]) :] + part(part_size or MAX_WHOLE_BYTES)
-    while following := part(part_size or 1):
-        if not part_size:
-            raise too_large(source.name)
-        yield _table(source.name, text, layout, lines_above, options)
-        lines_above, text = lines_above + text.count("\n"), following
+    held = [text[sum(len(line) + 1 for line in top[:lines_above]) :]]
+    for part in parts:
+        _refuse_long_line(source.name, part.partition("\n")[0])
+        if part_size and sum(map(len, held)) >= part_size:
+            text, _, unfinished = "".join(held).rpartition("\n")
+            yield _table(source.name, text + "\n", layout, lines_above, options)
+            lines_above, held = lines_above + text.count("\n") + 1, [unfinished]
+        held.append(part)
+    text = "".join(held)
+    held.clear()
 
     cut = bool(part_size) and is_cut(text, layout)
     text, remarks = without_footer(text.rpartition("\n")[0] if cut or options.arriving else text, layout)

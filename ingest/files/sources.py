@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import tarfile
 import zipfile
 import zlib
@@ -14,13 +15,15 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar
 
+from telluria.ingest.files.text import EncodingError, decode_parts
 from telluria.models.errors import InputError
 
 HEAD_BYTES = 1 << 16
 MAX_WHOLE_BYTES = 1 << 28  # of a table or JSON file that is read whole; waveforms and XML stream
 MAX_NESTING = 4
+_PART_BYTES = 1 << 18
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 MAX_EXPANSION = 500  # times a file's size on disk
-_REUSED_BYTES = 31 << 20
 _ALWAYS_ALLOWED_BYTES = 1 << 27
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
     (b"\x1f\x8b\x08",): gzip.open,
@@ -44,7 +47,7 @@ class UnrecognisedError(InputError):
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """One file's content, to be read before the next source is asked for."""
 
     name: str  # its path, which goes on into an archive
@@ -54,20 +57,39 @@ class Source:
     named: bool = True  # by the user, rather than found in a folder or an archive
 
     @classmethod
-    def of(cls, data: bytes, name: str) -> "Source":
+    def of(cls, data: bytes, name: str) -> "InputFile":
+        """A file that is held in memory."""
         return cls(name, data[:HEAD_BYTES], io.BytesIO(data))
 
-    def refuse_if_large(self) -> None:
-        if self.path and self.path.stat().st_size > MAX_WHOLE_BYTES:
-            raise too_large(self.name)
+    def parts(self, limit: int | None = None) -> Iterator[bytes]:
+        """The content in parts. A file of more than `limit` bytes is refused."""
+        size = self.path.stat().st_size if self.path else 0
+        while not (limit and size > limit):
+            if not (part := self.stream.read(_PART_BYTES)):
+                return
+            size += 0 if self.path else len(part)
+            yield part
+        raise InputError(f"{self.name} is over the limit of {limit >> 20} MB; split it into several files")
 
-
-def too_large(name: str) -> InputError:
-    return InputError(f"{name} is over the limit of {MAX_WHOLE_BYTES >> 20} MB; split it into several files")
+    def text(self, encoding: str, limit: int | None = None) -> Iterator[str]:
+        """The content as parts of text. A binary file is of another kind."""
+        binary = UnrecognisedError(
+            f"{self.name} is not text, and in no known format for this use. "
+            "If it is UTF-16, give --encoding utf-16"
+        )
+        try:
+            for number, part in enumerate(decode_parts(self.parts(limit), self.name, encoding)):
+                if number == 0 and len(_CONTROL.findall(part, 0, 1000)) > len(part[:1000]) / 20:
+                    raise binary
+                yield part
+        except EncodingError as error:
+            if b"\0" in self.head:
+                raise binary from None
+            raise InputError(f"{error}; give its --encoding, such as cp1252 or big5") from None
 
 
 @dataclass
-class _Allowance:
+class _UnpackLimit:
     """How much more one file may unpack to."""
 
     bytes_left: int
@@ -83,18 +105,18 @@ def _unpacking(name: str) -> Iterator[None]:
         raise InputError(f"{name} is damaged or cut short, and cannot be unpacked ({error})") from None
 
 
-class _Peeked(io.RawIOBase):
-    """A stream whose head has been looked at, and which stops when its allowance is spent."""
+class _LimitedStream(io.RawIOBase):
+    """A stream whose head has been looked at, and which stops when its limit is spent."""
 
-    def __init__(self, name: str, stream: IO[bytes], allowance: _Allowance) -> None:
-        self._name, self._stream, self._allowance = name, stream, allowance
+    def __init__(self, name: str, stream: IO[bytes], limit: _UnpackLimit) -> None:
+        self._name, self._stream, self._limit = name, stream, limit
         self.head = self._unread = self._take(HEAD_BYTES)
 
     def _take(self, size: int) -> bytes:
         with _unpacking(self._name):
             data = self._stream.read(size)
-        self._allowance.bytes_left -= len(data)
-        if self._allowance.bytes_left < 0:
+        self._limit.bytes_left -= len(data)
+        if self._limit.bytes_left < 0:
             raise InputError(f"{self._name} unpacks to over {MAX_EXPANSION} times its size; unpack it first")
         return data
 
@@ -112,7 +134,7 @@ def _hidden(name: str) -> bool:
     return any(part.startswith((".", "__MACOSX")) and part != ".." for part in PurePosixPath(name).parts)
 
 
-def _members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
+def _members(source: InputFile) -> Iterator[tuple[str, IO[bytes]]]:
     """What a zip or tar archive holds."""
     if source.head.startswith(b"PK"):
         whole = source.path or io.BytesIO(source.stream.read(_ALWAYS_ALLOWED_BYTES))
@@ -134,14 +156,12 @@ def _members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
                     yield member.name, content
 
 
-def _opened(source: Source, allowance: _Allowance, depth: int = 0) -> Iterator[Source]:
-    def inner(name: str, stream: IO[bytes], named: bool) -> Iterator[Source]:
+def _opened(source: InputFile, limit: _UnpackLimit, depth: int = 0) -> Iterator[InputFile]:
+    def inner(name: str, stream: IO[bytes], named: bool) -> Iterator[InputFile]:
         if depth == MAX_NESTING:
             raise InputError(f"{name} is packed more than {MAX_NESTING} times over")
-        peeked = _Peeked(name, stream, allowance)
-        return _opened(
-            Source(name, peeked.head, io.BufferedReader(peeked), None, named), allowance, depth + 1
-        )
+        peeked = _LimitedStream(name, stream, limit)
+        return _opened(InputFile(name, peeked.head, io.BufferedReader(peeked), None, named), limit, depth + 1)
 
     for magic, decompress in _DECOMPRESSORS.items():
         if source.head.startswith(magic):
@@ -173,10 +193,10 @@ def _files_under(folder: Path) -> Iterator[Path]:
         seen.add(real)
 
 
-def open_sources(paths: Iterable[Path], progress: Callable[[float], None] | None = None) -> Iterator[Source]:
+def open_sources(
+    paths: Iterable[Path], progress: Callable[[float], None] | None = None
+) -> Iterator[InputFile]:
     """Every file at or under `paths`. `progress` gets the share of them that is done."""
-    # Freeing one large block makes glibc keep freed memory for reuse, which saves a third of reading's time.
-    bytes(_REUSED_BYTES)
     files: list[tuple[Path, bool]] = []
     for path in map(Path, paths):
         if not path.exists():
@@ -185,26 +205,26 @@ def open_sources(paths: Iterable[Path], progress: Callable[[float], None] | None
     for done, (path, named) in enumerate(files, 1):
         with path.open("rb") as stream:
             if stream.seekable():
-                source = Source(str(path), stream.read(HEAD_BYTES), stream, path, named)
+                source = InputFile(str(path), stream.read(HEAD_BYTES), stream, path, named)
                 size = stream.seek(0, os.SEEK_END)
                 stream.seek(0)
             else:
                 size = _ALWAYS_ALLOWED_BYTES  # a pipe
-                peeked = _Peeked(str(path), stream, _Allowance(1 << 62))
-                source = Source(str(path), peeked.head, io.BufferedReader(peeked))
-            yield from _opened(source, _Allowance(max(size * MAX_EXPANSION, _ALWAYS_ALLOWED_BYTES)))
+                peeked = _LimitedStream(str(path), stream, _UnpackLimit(1 << 62))
+                source = InputFile(str(path), peeked.head, io.BufferedReader(peeked))
+            yield from _opened(source, _UnpackLimit(max(size * MAX_EXPANSION, _ALWAYS_ALLOWED_BYTES)))
         if progress:
             progress(done / len(files))
 
 
 @dataclass
-class Recognised:
+class FilesOfKind:
     """Reads the sources of one kind. Others are passed over, unless the user named them."""
 
     kind: str
     others: dict[str, str] = field(default_factory=dict)  # each with the cause
 
-    def read(self, sources: Iterable[Source], read: Callable[[Source], Content]) -> Iterator[Content]:
+    def read(self, sources: Iterable[InputFile], read: Callable[[InputFile], Content]) -> Iterator[Content]:
         for source in sources:
             try:
                 yield read(source)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from telluria.ingest.files.dates import (
     NO_TIME,
     AmbiguousDateError,
-    Clock,
+    WrittenTimes,
     from_numbers,
     parse_clock,
     parse_zone,
@@ -66,7 +66,10 @@ class Table:
         options: ReadOptions,
     ) -> "Table":
         names = list(header)
-        columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
+        try:
+            columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
+        except UnicodeError:  # JSON can escape half of a character
+            raise InputError(f"{name} has text that is not valid Unicode") from None
         return cls(name, names, columns or [pa.array([], pa.string())] * len(names), place_of, options)
 
     def __len__(self) -> int:
@@ -132,8 +135,7 @@ class Table:
 
     def lacks(self, what: str, kind: type[InputError] = InputError) -> InputError:
         shown = ", ".join(repr(name[:30])[1:-1] for name in self.header[:30] if name)
-        remedy = "Give its --encoding" if "\ufffd" in shown else "--columns can name them"
-        return kind(f"{self.name} has no {what}; its columns are {shown}. {remedy}")
+        return kind(f"{self.name} has no {what}; its columns are {shown}. --columns can name them")
 
     def position(self, column: Column) -> int:
         found = column if isinstance(column, int) else self.find(column)
@@ -225,7 +227,7 @@ class Table:
         values[np.isinf(values)] = np.nan
         return values
 
-    def clock(self, cells: pa.Array, header: str) -> Clock:
+    def clock(self, cells: pa.Array, header: str) -> WrittenTimes:
         """Cells of times, as they are written."""
         try:
             clock = parse_clock(cells, self.options.day_order)
@@ -244,7 +246,7 @@ class Table:
                     return counted
         return clock
 
-    def in_utc(self, clock: Clock, header: str, zone: int | None = None) -> Ints:
+    def in_utc(self, clock: WrittenTimes, header: str, zone: int | None = None) -> Ints:
         """A cell's own zone counts first, then its header's, the option, the format's `zone`, and UTC."""
         self.remark(clock.rolled, "with hour 24, or a minute or second past 59, rolled over")
         chosen: int | str | None = zone_of(header)

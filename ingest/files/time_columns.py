@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from telluria.ingest.files.dates import NO_TIME, ZONE_HOURS, Clock, compose
+from telluria.ingest.files.dates import NO_TIME, ZONE_HOURS, WrittenTimes, compose
 from telluria.ingest.files.headers import key_of, zone_of
 from telluria.ingest.files.sources import UnrecognisedError
 from telluria.ingest.files.tables import Table
@@ -128,7 +128,7 @@ def _date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(dates, clocks), dates, joined)  # both may hold the whole time
 
 
-def _with_time_of_day(table: Table, columns: dict[str, int], dates: Clock) -> Clock:
+def _with_time_of_day(table: Table, columns: dict[str, int], dates: WrittenTimes) -> WrittenTimes:
     hour, minute, second, millisecond = (
         np.clip(np.nan_to_num(table.numbers(columns[role])), -1, 1000)
         if role in columns
@@ -143,7 +143,7 @@ def _with_time_of_day(table: Table, columns: dict[str, int], dates: Clock) -> Cl
     one = np.ones(len(table), np.int64)
     of_day = compose(1970 * one, one, one, hours, minutes, second_us)
     unread = (dates.time_us == NO_TIME) | (of_day.time_us == NO_TIME)
-    return Clock(np.where(unread, NO_TIME, dates.time_us + of_day.time_us), dates.zoned, of_day.rolled)
+    return WrittenTimes(np.where(unread, NO_TIME, dates.time_us + of_day.time_us), dates.zoned, of_day.rolled)
 
 
 def row_times(table: Table, columns: dict[str, int], zone: int | None = None) -> Ints:

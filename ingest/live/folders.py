@@ -12,12 +12,12 @@ from typing import Protocol
 from telluria.ingest.catalogs.files import read_catalogs
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import UnrecognisedError
-from telluria.ingest.files.waveforms import read_waveforms
 from telluria.ingest.live.feed import SourceError, Watch, log, summary
 from telluria.ingest.live.listings import Interest, counted
-from telluria.ingest.live.scanning import Found, Scanner
+from telluria.ingest.live.scanning import ChangedFile, Scanner
 from telluria.ingest.live.updates import CatalogUpdate, period_of
 from telluria.ingest.packets import Packet
+from telluria.ingest.recordings.waveforms import read_waveforms
 from telluria.models.errors import InputError
 from telluria.models.times import MINUTE_US
 
@@ -32,7 +32,7 @@ _EVENTS_AT_ONCE = 20_000
 class Reader(Protocol):
     growing: bool  # whether a file may be read while it is being written
 
-    def order(self, file: Found) -> int: ...
+    def order(self, file: ChangedFile) -> int: ...
 
     def read(self, path: Path, watch: Watch) -> Iterator[list[Packet] | CatalogUpdate]: ...
 
@@ -44,7 +44,7 @@ class FolderFeed:
         self._key, self._root, self._reader, self._every_s = key, root, reader, every_s
         self._scanner: Scanner | None = None
         self._since_ns = 0
-        self._waiting: dict[Path, Found] = {}  # until they have stayed the same for one poll
+        self._waiting: dict[Path, ChangedFile] = {}  # until they have stayed the same for one poll
         self._unread: dict[Path, str] = {}  # and why
         self._passed: deque[Path] = deque(maxlen=_MOST_UNREAD)  # the latest files of another kind
         self._read_ns = 0
@@ -53,7 +53,9 @@ class FolderFeed:
         saved = watch.intake.cursor(self._key)
         if saved and saved["root"] == str(self._root):
             self._since_ns = saved["since_ns"]
-            self._waiting = {Path(name): Found(Path(name), self._since_ns, 0) for name in saved["unread"]}
+            self._waiting = {
+                Path(name): ChangedFile(Path(name), self._since_ns, 0) for name in saved["unread"]
+            }
         return Scanner(self._root, self._since_ns - _OVERLAP_NS)
 
     def step(self, watch: Watch) -> float:
@@ -73,7 +75,7 @@ class FolderFeed:
                     self._read_ns = max(self._read_ns, file.changed_ns)
                 else:
                     self._waiting[file.path] = file
-            except _Unread as unread:
+            except _FileFault as unread:
                 self._set_aside(file, unread.args[0], settled)
             if watch.stop.is_set():
                 return 0
@@ -95,7 +97,7 @@ class FolderFeed:
             else:
                 watch.intake.packets(part)
 
-    def _set_aside(self, file: Found, error: Exception, settled: bool) -> None:
+    def _set_aside(self, file: ChangedFile, error: Exception, settled: bool) -> None:
         if not settled:
             self._waiting[file.path] = file
         elif isinstance(error, UnrecognisedError):
@@ -106,7 +108,7 @@ class FolderFeed:
             self._unread[file.path] = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
 
 
-class _Unread(Exception):
+class _FileFault(Exception):
     """Wraps a file's fault, to tell it from one of the monitor's."""
 
 
@@ -114,7 +116,7 @@ def _guarded(parts: Iterator[list[Packet] | CatalogUpdate]) -> Iterator[list[Pac
     try:
         yield from parts
     except Exception as error:  # whatever one file does to a reader, the others must still be read
-        raise _Unread(error) from None
+        raise _FileFault(error) from None
 
 
 _said: deque[str] = deque(maxlen=200)
@@ -138,7 +140,7 @@ class WaveformReader:
         self._options = replace(options, arriving=True)
         self._sent: dict[Path, dict[tuple[str, str, int], int]] = {}  # of recent files, each packet's length
 
-    def order(self, file: Found) -> int:
+    def order(self, file: ChangedFile) -> int:
         """The time of its first sample."""
         try:
             return next((packet.start_us for packet in read_waveforms([file.path], self._options)), 0)
@@ -178,7 +180,7 @@ class ExportReader:
     def __init__(self, options: ReadOptions, interest: Interest) -> None:
         self._options, self._interest = options, interest
 
-    def order(self, file: Found) -> int:
+    def order(self, file: ChangedFile) -> int:
         return file.modified_ns
 
     def describe(self, path: Path) -> str:

@@ -13,7 +13,7 @@ _FULL_SCAN_S = 3600
 _UNFINISHED = (".part", ".partial", ".tmp", ".crdownload", ".filepart", "~")
 
 
-class Found(NamedTuple):
+class ChangedFile(NamedTuple):
     path: Path
     changed_ns: int  # its ctime, which a copy or a move cannot set back
     modified_ns: int
@@ -38,11 +38,11 @@ class Scanner:
         self._listings: dict[str, _Listing] = {}
         self._full_scan = -float("inf")
 
-    def scan(self) -> tuple[list[Found], list[str]]:
+    def scan(self) -> tuple[list[ChangedFile], list[str]]:
         """Also says which folders could not be read. OSError if that is the root."""
         full = time.monotonic() - self._full_scan >= _FULL_SCAN_S
         listings: dict[str, _Listing] = {}
-        found: list[Found] = []
+        found: list[ChangedFile] = []
         faults, visited = [], set()
         waiting = [(str(self.root), self._since_ns)]
         while waiting:
@@ -67,7 +67,9 @@ class Scanner:
             self._full_scan = time.monotonic()
         return found, faults
 
-    def _list(self, folder: str, changed_ns: int, since_ns: int, full: bool, found: list[Found]) -> _Listing:
+    def _list(
+        self, folder: str, changed_ns: int, since_ns: int, full: bool, found: list[ChangedFile]
+    ) -> _Listing:
         before = self._listings.get(folder)
         cold = before and max(before.newest_ns, changed_ns) < time.time_ns() - _COLD_NS
         if before and cold and before.changed_ns == changed_ns and not full:
@@ -80,7 +82,7 @@ class Scanner:
                 files.append(hash((entry.name, status.st_size, status.st_ctime_ns)))
                 newest_ns = max(newest_ns, status.st_ctime_ns)
                 if files[-1] not in known and status.st_ctime_ns >= since_ns:
-                    found.append(Found(Path(entry.path), status.st_ctime_ns, status.st_mtime_ns))
+                    found.append(ChangedFile(Path(entry.path), status.st_ctime_ns, status.st_mtime_ns))
         return _Listing(changed_ns, newest_ns, folders, files)
 
 

@@ -8,7 +8,14 @@ from functools import partial
 import numpy as np
 
 from telluria.ingest.packets import Packet
-from telluria.ingest.recordings.pieces import PIECE_BYTES, Piece, Request, Stored, report_damage, timed_rows
+from telluria.ingest.recordings.pieces import (
+    PIECE_BYTES,
+    LoadRequest,
+    Piece,
+    StoredBytes,
+    report_damage,
+    timed_rows,
+)
 from telluria.models.arrays import Array
 from telluria.models.times import SECOND_US, from_datetime
 
@@ -31,7 +38,7 @@ def read_header(head: bytes) -> tuple[int, float, int] | None:
     return from_datetime(start), float(rate_hz), _CHANNELS_OF_OPTION[option]
 
 
-def _rows(stored: Stored, offset: int, size: int, channels: int) -> Array:
+def _rows(stored: StoredBytes, offset: int, size: int, channels: int) -> Array:
     """Rows by rising time. The zeros that fill an unfinished file repeat time 0, and so drop out."""
     rows = stored.read(offset, size).view([("ms", "<i4"), ("volts", "<f4", channels)])
     if not (np.diff(rows["ms"].astype(np.int64)) > 0).all():
@@ -41,7 +48,7 @@ def _rows(stored: Stored, offset: int, size: int, channels: int) -> Array:
 
 
 def _load(
-    stored: Stored, offset: int, size: int, header: tuple[int, float, int], request: Request
+    stored: StoredBytes, offset: int, size: int, header: tuple[int, float, int], request: LoadRequest
 ) -> list[Packet]:
     start_us, rate_hz, channels = header
     rows = _rows(stored, offset, size, channels)
@@ -51,7 +58,7 @@ def _load(
     return timed_rows(request, start_us + rows["ms"] * np.int64(1000), rate_hz, columns)
 
 
-def survey(stored: Stored, header: tuple[int, float, int], station: str) -> Iterator[Piece]:
+def survey(stored: StoredBytes, header: tuple[int, float, int], station: str) -> Iterator[Piece]:
     start_us, rate_hz, channels = header
     names = tuple(f"CH{i + 1}" for i in range(channels))
     row_bytes = 4 + 4 * channels

@@ -16,9 +16,9 @@ from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.binary import real, signed, unsigned
 from telluria.ingest.recordings.pieces import (
     PIECE_BYTES,
+    LoadRequest,
     Piece,
-    Request,
-    Stored,
+    StoredBytes,
     joined_records,
     report_damage,
     span_us,
@@ -145,7 +145,7 @@ def _checksums_hold(data: Array, records: Array) -> Bools:
     )
 
 
-def _load(stored: Stored, start: int, size: int, unit: int, request: Request) -> list[Packet]:
+def _load(stored: StoredBytes, start: int, size: int, unit: int, request: LoadRequest) -> list[Packet]:
     data = stored.read(start, size)
     records = _records(data, True)[0]
     records = records[records["unit"] == unit]
@@ -165,7 +165,7 @@ def _load(stored: Stored, start: int, size: int, unit: int, request: Request) ->
     return packets
 
 
-def survey(stored: Stored, station: str) -> Iterator[Piece]:
+def survey(stored: StoredBytes, station: str) -> Iterator[Piece]:
     position, strays = 0, 0
     while position < stored.size:
         data = stored.read(position, PIECE_BYTES)

@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 from numba import njit
 
-from telluria.ingest.files.sources import Source
+from telluria.ingest.files.sources import InputFile
 from telluria.ingest.packets import Packet
 from telluria.models.arrays import Array, Ints
 from telluria.models.errors import InputError
@@ -24,7 +24,7 @@ log = logging.getLogger("telluria")
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class LoadRequest:
     """What to load from a piece."""
 
     station: str
@@ -41,11 +41,11 @@ class Piece:
     channels: tuple[str, ...]
     start_us: int
     end_us: int
-    load: Callable[[Request], list[Packet]]
+    load: Callable[[LoadRequest], list[Packet]]
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredBytes:
     """Bytes that can be read again: a file as it lies on disk, or a stretch of the spool."""
 
     name: str
@@ -73,7 +73,7 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
 
-    def add(self, name: str, data: bytes) -> Stored:
+    def add(self, name: str, data: bytes) -> StoredBytes:
         offset = self._file.tell()
         try:
             self._file.write(data)
@@ -82,15 +82,15 @@ class Spool:
             raise InputError(
                 f"{name} cannot be unpacked: {error.strerror}; set TMPDIR to a larger disk"
             ) from None
-        return Stored(name, self._file, offset, len(data))
+        return StoredBytes(name, self._file, offset, len(data))
 
-    def keep(self, source: Source) -> Stored:
+    def keep(self, source: InputFile) -> StoredBytes:
         if source.path:
-            return Stored(source.name, source.name, 0, source.path.stat().st_size)
+            return StoredBytes(source.name, source.name, 0, source.path.stat().st_size)
         offset = self._file.tell()
         while data := source.stream.read(PIECE_BYTES):
             self.add(source.name, data)
-        return Stored(source.name, self._file, offset, self._file.tell() - offset)
+        return StoredBytes(source.name, self._file, offset, self._file.tell() - offset)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -129,7 +129,7 @@ def _runs(records: Array, exact: bool) -> Ints:
 
 
 def joined_records(
-    request: Request, channel: str, records: Array, samples: Array, full_scale: float = math.inf
+    request: LoadRequest, channel: str, records: Array, samples: Array, full_scale: float = math.inf
 ) -> list[Packet]:
     """Packets from a channel's records, which have `start_us`, `rate_hz` and `count`, and their samples.
 
@@ -180,7 +180,9 @@ def _row_run_starts(time_us: Ints, rate_hz: float) -> Array:
     return starts
 
 
-def timed_rows(request: Request, time_us: Ints, rate_hz: float, columns: dict[str, Array]) -> list[Packet]:
+def timed_rows(
+    request: LoadRequest, time_us: Ints, rate_hz: float, columns: dict[str, Array]
+) -> list[Packet]:
     """Packets from samples that each have their own, rising time, which is often rounded.
 
     A packet ends where even spacing would move a sample by a quarter of a period, or out of its second.

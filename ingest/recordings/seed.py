@@ -10,9 +10,9 @@ from crc32c import crc32c
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.pieces import (
     PIECE_BYTES,
+    LoadRequest,
     Piece,
-    Request,
-    Stored,
+    StoredBytes,
     joined_records,
     report_damage,
     span_us,
@@ -74,7 +74,9 @@ def _samples(data: Array, records: Array) -> tuple[Array, Bools]:
     return samples.astype("i4" if encoding == 1 else PLAIN[encoding], copy=False), whole
 
 
-def _load(stored: Stored, start: int, size: int, source: int, channel: str, request: Request) -> list[Packet]:
+def _load(
+    stored: StoredBytes, start: int, size: int, source: int, channel: str, request: LoadRequest
+) -> list[Packet]:
     data = stored.read(start, size)
     records = _records(data, True)[0]
     if (others := records["source"] != source).any():
@@ -95,7 +97,7 @@ def _load(stored: Stored, start: int, size: int, source: int, channel: str, requ
     return packets
 
 
-def survey(stored: Stored) -> Iterator[Piece]:
+def survey(stored: StoredBytes) -> Iterator[Piece]:
     """A piece for each channel in each stretch of the file."""
     position, strays = 0, 0
     while position < stored.size:

@@ -9,21 +9,21 @@ from functools import partial
 import numpy as np
 
 from telluria.ingest.catalogs.columns import ROLES, columns_like
-from telluria.ingest.files.channels import electric_pair, looks_electric
 from telluria.ingest.files.delimited import read_delimited
 from telluria.ingest.files.headers import key_of
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import Source, UnrecognisedError
+from telluria.ingest.files.sources import InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import dated_columns, is_time_header, row_times, time_columns
 from telluria.ingest.packets import Packet
+from telluria.ingest.recordings.channels import electric_pair, looks_electric
 from telluria.ingest.recordings.paths import channel_in, known_station, table_station
 from telluria.ingest.recordings.pieces import (
     MAX_CHANNELS,
+    LoadRequest,
     Piece,
-    Request,
     Spool,
-    Stored,
+    StoredBytes,
     log,
     sampling_rate,
     timed_rows,
@@ -127,7 +127,7 @@ def _in_order(table: Table, rows: Ints, time_us: Ints, values: list[Floats]) -> 
     return rows[~repeat]
 
 
-def _load(stored: Stored, names: list[str], rate_hz: float, request: Request) -> list[Packet]:
+def _load(stored: StoredBytes, names: list[str], rate_hz: float, request: LoadRequest) -> list[Packet]:
     rows = stored.read(0, stored.size).view(np.float64).reshape(len(names) + 1, -1)
     columns = {name: rows[i + 1].copy() for i, name in enumerate(names) if name in request.channels}
     return timed_rows(request, rows[0].view(np.int64), rate_hz, columns)
@@ -158,10 +158,10 @@ def _kept_columns(table: Table, columns: dict[str, int], station: str, named: bo
 
 
 @dataclass
-class _File:
+class _TextFile:
     """What holds from one part of a file to the next."""
 
-    source: Source
+    source: InputFile
     spool: Spool
     station: str
     recorder: str
@@ -216,10 +216,10 @@ def _is_catalog(table: Table) -> bool:
     return bool(placed) and not any(map(looks_electric, table.header))
 
 
-def survey(source: Source, options: ReadOptions, spool: Spool) -> Iterator[Piece]:
+def survey(source: InputFile, options: ReadOptions, spool: Spool) -> Iterator[Piece]:
     """Text is slow to parse, so its numbers wait in the spool."""
     station = table_station(source.name, options.known_stations)
-    file = _File(source, spool, station, station)
+    file = _TextFile(source, spool, station, station)
     if lemi := _LEMI.match(source.head):
         file.station, file.recorder = (
             known_station(source.name, options.known_stations),

@@ -162,6 +162,12 @@ def test_the_scale_is_kept(read, kind, scale):
         (("time,lat,lon,Profondità,mag\n" + ROW).encode("cp1252"), {"encoding": "cp1252"}, "--encoding"),
         ((PLAIN + ROW).encode("utf-16"), {"encoding": "utf-16"}, "--encoding utf-16"),
         (
+            ("place," + PLAIN + "Forlì," + ROW).encode("cp1252"),
+            {"encoding": "cp1252"},
+            "line 2: .*--encoding",
+        ),
+        (KINDS["gdms json"].replace("depth", "深度").encode("big5"), {"encoding": "big5"}, "--encoding"),
+        (
             "time,y,x,size\n2021-03-14,1,2,3\n",
             {"columns": {"latitude": "y", "longitude": "x", "magnitude": "size"}},
             "--columns",

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.waveforms import read_waveforms
 from telluria.ingest.live import folders, scanning
 from telluria.ingest.live.feed import SourceError, Watch
 from telluria.ingest.miniseed import encode
+from telluria.ingest.recordings.waveforms import read_waveforms
 from telluria.models.times import parse_time
 from telluria.monitor.feeds.running import catalog_feed, waveform_feeds
 from telluria.monitor.store.events import complete_spans, complete_until

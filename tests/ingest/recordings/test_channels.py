@@ -1,7 +1,7 @@
 import pytest
 
-from telluria.ingest.files.channels import electric_pair
 from telluria.ingest.files.options import DEFAULT, EVERY_STATION, ReadOptions
+from telluria.ingest.recordings.channels import electric_pair
 from telluria.ingest.recordings.paths import table_station
 from telluria.models.errors import InputError
 
