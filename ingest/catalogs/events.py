@@ -127,7 +127,7 @@ def short_id(public_id: str) -> str:
     """
     if match := re.search(r"(?i)\bev(?:ent)?_?id=([^&;]+)", public_id):
         return match[1]
-    return public_id.removesuffix(".quakeml").rstrip("/").rpartition("/")[2]
+    return public_id.removesuffix(".quakeml").removesuffix("/event").rstrip("/").rpartition("/")[2]
 
 
 def content_ids(time_us: Ints, *columns: Floats) -> Array:

@@ -1,8 +1,9 @@
 """Reading a catalogue, whose format is told from its content."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,13 @@ from telluria.ingest.catalogs.columns import is_catalog_header
 from telluria.ingest.catalogs.events import events_of
 from telluria.ingest.catalogs.merging import merge
 from telluria.ingest.catalogs.reading import Reading
+from telluria.ingest.files.dates import NO_TIME
 from telluria.ingest.files.delimited import read_delimited
+from telluria.ingest.files.frames import frame_table
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.ingest.files.sources import FilesOfKind, InputFile, UnrecognisedError, open_sources
+from telluria.ingest.files.sources import FilesOfKind, InputFile, UnrecognisedError, library_of, open_sources
 from telluria.ingest.files.tables import Table
+from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 
 _ZMAP = ["longitude", "latitude", "year", "month", "day", "magnitude", "depth", "hour", "minute", "second"]
@@ -52,10 +56,27 @@ def parse_catalog(data: bytes, name: str = "the reply", options: ReadOptions = D
     return merge([events_of(_table(InputFile.of(data, name), replace(options, skip_damaged=True)))])
 
 
-def read_catalogs(paths: Iterable[Path], options: ReadOptions = DEFAULT) -> Reading:
-    """The earthquakes of files, folders and archives, each once."""
-    paths, files = list(paths), FilesOfKind("catalogues")
-    readings = list(files.read(open_sources(paths), lambda source: events_of(_table(source, options))))
+def _in_memory(item: Any, options: ReadOptions) -> Reading:
+    if isinstance(item, Catalog):
+        return Reading(item, np.full(len(item), NO_TIME))
+    if library_of(item) == "pandas":
+        return events_of(frame_table(item, options))
+    if library_of(item) == "obspy" and hasattr(item, "events"):
+        from telluria.ingest.catalogs.obspy_events import obspy_table
+
+        return events_of(obspy_table(item, "the ObsPy Catalog", options))
+    raise InputError(f"a catalogue is a path, a DataFrame or an ObsPy Catalog, not {type(item).__name__}")
+
+
+def read_catalogs(items: Iterable[Any], options: ReadOptions = DEFAULT) -> Reading:
+    """The earthquakes of files, folders, archives, DataFrames and ObsPy Catalogs, each once."""
+    readings, paths, files = [], [], FilesOfKind("catalogues")
+    for item in items:
+        if isinstance(item, str | os.PathLike):
+            paths.append(item)
+            readings += files.read(open_sources([item]), lambda source: events_of(_table(source, options)))
+        else:
+            readings.append(_in_memory(item, options))
     if not readings:
         raise files.found_none(paths)
     merged = merge(readings)

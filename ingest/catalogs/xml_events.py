@@ -10,7 +10,7 @@ from telluria.ingest.files.sources import InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.models.errors import InputError
 
-_QUAKEML = [
+QUAKEML_HEADER = [
     "id",
     "time (UTC)",
     "latitude",
@@ -66,13 +66,17 @@ def _preferred(event: Any, tag: str, wanted: Any) -> Any:
     return found[0] if found else None
 
 
+def quakeml_id(public_id: str, network: str | None, code: str | None) -> str:
+    """An event's id as its agency's other formats give it. USGS's is its network and code."""
+    return network.lower() + code if network and code else short_id(public_id)
+
+
 def _quakeml_row(event: Any, tags: _Tags) -> list[str]:
     parts = _children(event)
     origin = _children(_preferred(event, tags.origin, parts.get(tags.preferred_origin)))
     magnitude = _children(_preferred(event, tags.magnitude, parts.get(tags.preferred_magnitude)))
-    source, code = event.get(_ANSS + "eventsource"), event.get(_ANSS + "eventid")
     return [
-        source.lower() + code if source and code else short_id(event.get("publicID", "")),
+        quakeml_id(event.get("publicID", ""), event.get(_ANSS + "eventsource"), event.get(_ANSS + "eventid")),
         *[_inner_text(origin.get(tag), tags.value) for tag in tags.position],
         _inner_text(magnitude.get(tags.mag), tags.value),
         _text(magnitude.get(tags.type)),
@@ -104,7 +108,7 @@ def xml_table(source: InputFile, options: ReadOptions) -> Table:
         remove_comments=True,
         collect_ids=False,
     )
-    header, rows, lines, tags = _QUAKEML, [], [], _Tags("event")
+    header, rows, lines, tags = QUAKEML_HEADER, [], [], _Tags("event")
     try:
         for _, event in elements:
             if event.tag.endswith("event"):
@@ -122,7 +126,9 @@ def xml_table(source: InputFile, options: ReadOptions) -> Table:
     if elements.root.getroottree().docinfo.doctype:
         raise InputError(f"{source.name} has a DOCTYPE; XML that may declare entities is refused")
     root = elements.root.tag.rpartition("}")[2]
-    if (root.lower() not in _ROOTS and (header is _QUAKEML or not rows)) or len(set(map(len, rows))) > 1:
+    if (root.lower() not in _ROOTS and (header is QUAKEML_HEADER or not rows)) or len(
+        set(map(len, rows))
+    ) > 1:
         raise UnrecognisedError(
             f"{source.name} is XML of the kind <{root[:40]}>, not QuakeML or CWA's catalogue"
         )

@@ -1,5 +1,5 @@
 """Moved to `recordings.channels`."""
 
-from telluria.ingest.recordings.channels import electric_pair
+from telluria.ingest.recordings.channels import choose_channels as electric_pair
 
 __all__ = ["electric_pair"]

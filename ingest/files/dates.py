@@ -42,6 +42,7 @@ _CLOCKS = [
     rf"(?:: ?(?P<sec>00?){_FRACTION})? ?(?P<after>[ap]m)?",
     rf"[t _-](?P<hour>00)[-._](?P<minute>00)[-._](?P<sec>00){_FRACTION}",
     rf"[t _-]?(?P<hour>00)(?P<minute>00)(?:(?P<sec>00){_FRACTION})?",
+    r"[t _]?(?P<hour>00)",
     "",
 ]
 _ZONE = rf" ?\(?(?P<zone>{'|'.join(ZONE_HOURS)})? ?(?:{OFFSET})?\)?"
@@ -198,6 +199,8 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> WrittenT
                 value *= 10
                 value += text[:, position] & 15
             fields[name][where] = value * 10 ** (6 - len(found[name])) if name == "fraction" else value
+        if shape == b"0" * 10:  # a date and an hour, but Unix time until that reaches 1,900,000,000 in 2030
+            fields["month"][where] *= (fields["year"][where] >= 1900) & (fields["year"][where] < 2100)
         if "name" in found:
             fields["month"][where] = _MONTHS.index(found["name"].decode()) + 1
         if half := found.get("before") or found.get("after"):
@@ -223,6 +226,17 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> WrittenT
     )
 
 
+def _roundest(time_us: Floats, years: Floats) -> Floats:
+    """Decimal years as whole half-days, hours, minutes or seconds, if all are such within their rounding."""
+    digits = next((n for n in range(3, 10) if np.allclose(years, years.round(n), rtol=0, atol=1e-11)), 12)
+    error_us = 0.51 * 10.0**-digits * 366 * DAY_US
+    for unit_us in (DAY_US // 2, HOUR_US, MINUTE_US, SECOND_US):
+        rounded = np.rint(time_us / unit_us) * unit_us
+        if not (np.abs(rounded - time_us) > error_us).any():
+            return rounded
+    return np.rint(time_us / 1000) * 1000
+
+
 def from_numbers(values: Floats, spreadsheet_days: bool) -> WrittenTimes:
     """Times that are plain numbers, told by their size: Unix time, decimal years or a spreadsheet's days."""
     known = values[np.isfinite(values)]
@@ -237,7 +251,7 @@ def from_numbers(values: Floats, spreadsheet_days: bool) -> WrittenTimes:
         start, end = (
             y.astype("datetime64[Y]").astype("datetime64[us]").astype(np.int64) for y in (year, year + 1)
         )
-        time_us = np.rint((start + (values - 1970 - year) * (end - start)) / 1000) * 1000
+        time_us = _roundest(start + (values - 1970 - year) * (end - start), known)
     valid = (time_us > -6e16) & (time_us < 1e16)
     whole = np.rint(np.where(valid, time_us, 0)).astype(np.int64)
     return WrittenTimes(

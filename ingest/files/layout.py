@@ -19,10 +19,13 @@ _DELIMITERS = ";\t|," + BLANKS
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,:/TZEe ]*|(?i:nan)")
 _TOTAL = re.compile(r"[\W_]*((grand )?totals?|sum|average|mean|count|合計|總計)\b", re.IGNORECASE)
 _DIGITS_IN_UNITS = re.compile(r"(?i)(utc|gmt) ?[+-][\d:]+|iso ?8601|wgs ?84")
+_BLANK_IN_HEADER = r"(?i)(?<=\w) (?=[(\[])|(?<=\bevent) (?=id\b)|(?<=\bdec) (?=y)|(?<=\b[neu]) (?=sig)"
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where a text's table begins, and how it is delimited."""
+
     delimiter: str
     header: list[str]  # "1", "2" and so on where the file has none
     header_line: str  # as written; empty where the file has none
@@ -30,10 +33,12 @@ class Layout:
 
 
 def tabbed(text: str) -> str:
+    """The text with one tab for each run of blanks."""
     return "\n".join(["\t".join(line.split()) for line in text.split("\n")])
 
 
 def row_reader(text: str, delimiter: str) -> Any:
+    """A CSV reader over the text."""
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
 
 
@@ -41,7 +46,7 @@ def split(line: str, delimiter: str) -> list[str]:
     """One line's cells. Between blanks, `Depth (km)` and `Event ID` are each one."""
     line = line[:MAX_LINE]
     if delimiter == BLANKS:
-        line = re.sub(r"(?<=\w) (?=[(\[])|(?<=\b[Ee]vent) (?=I[Dd]\b)", "", line.lstrip("#% ").rstrip("| "))
+        line = re.sub(_BLANK_IN_HEADER, "", line.lstrip("#% ").rstrip("| "))
         line, delimiter = tabbed(line), "\t"
     return [cell.strip() for cell in next(row_reader(line, delimiter), [])]
 

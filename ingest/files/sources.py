@@ -22,7 +22,7 @@ HEAD_BYTES = 1 << 16
 MAX_WHOLE_BYTES = 1 << 28  # of a table or JSON file that is read whole; waveforms and XML stream
 MAX_NESTING = 4
 _PART_BYTES = 1 << 18
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 MAX_EXPANSION = 500  # times a file's size on disk
 _ALWAYS_ALLOWED_BYTES = 1 << 27
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
@@ -63,29 +63,47 @@ class InputFile:
 
     def parts(self, limit: int | None = None) -> Iterator[bytes]:
         """The content in parts. A file of more than `limit` bytes is refused."""
-        size = self.path.stat().st_size if self.path else 0
-        while not (limit and size > limit):
-            if not (part := self.stream.read(_PART_BYTES)):
-                return
-            size += 0 if self.path else len(part)
+        size = 0
+        while part := self.stream.read(_PART_BYTES):
+            size += len(part)
+            if limit and size > limit:
+                raise too_large(self.name, limit)
             yield part
-        raise InputError(f"{self.name} is over the limit of {limit >> 20} MB; split it into several files")
+
+    def is_text(self, encoding: str) -> bool:
+        """Text has next to no control characters, unless its encoding has two bytes or four for each."""
+        wide = re.search("16|32", encoding) and encoding.lower().startswith("u")
+        return bool(wide) or len(_CONTROL.findall(self.head, 0, 1000)) <= len(self.head[:1000]) / 20
+
+    def not_text(self) -> UnrecognisedError:
+        """The error for a binary file that no reader knows."""
+        if self.head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            return UnrecognisedError(f"{self.name} is not in UTF-8; give --encoding utf-16")
+        return UnrecognisedError(f"{self.name} is not text, and is in no known format for this use")
 
     def text(self, encoding: str, limit: int | None = None) -> Iterator[str]:
         """The content as parts of text. A binary file is of another kind."""
-        binary = UnrecognisedError(
-            f"{self.name} is not text, and in no known format for this use. "
-            "If it is UTF-16, give --encoding utf-16"
-        )
+        if self.path and limit and self.path.stat().st_size > limit:
+            raise too_large(self.name, limit)
+        if not self.is_text(encoding):
+            raise self.not_text()
         try:
-            for number, part in enumerate(decode_parts(self.parts(limit), self.name, encoding)):
-                if number == 0 and len(_CONTROL.findall(part, 0, 1000)) > len(part[:1000]) / 20:
-                    raise binary
-                yield part
+            yield from decode_parts(self.parts(limit), self.name, encoding)
         except EncodingError as error:
-            if b"\0" in self.head:
-                raise binary from None
+            if len(_CONTROL.findall(self.head)) > len(self.head) / 100 and encoding == "utf-8":
+                raise self.not_text() from None
             raise InputError(f"{error}; give its --encoding, such as cp1252 or big5") from None
+
+
+def too_large(name: str, limit: int) -> InputError:
+    """The error for a file of more than `limit` bytes."""
+    return InputError(f"{name} is over the limit of {limit >> 20} MB; split it into several files")
+
+
+def library_of(item: object) -> str:
+    """`pandas` or `obspy` if the item is one of that library's objects. This imports neither."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(item).__mro__)
+    return next((package for package in packages if package in ("pandas", "obspy")), "")
 
 
 @dataclass
@@ -194,7 +212,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
 
 
 def open_sources(
-    paths: Iterable[Path], progress: Callable[[float], None] | None = None
+    paths: Iterable[Any], progress: Callable[[float], None] | None = None
 ) -> Iterator[InputFile]:
     """Every file at or under `paths`. `progress` gets the share of them that is done."""
     files: list[tuple[Path, bool]] = []
@@ -225,6 +243,7 @@ class FilesOfKind:
     others: dict[str, str] = field(default_factory=dict)  # each with the cause
 
     def read(self, sources: Iterable[InputFile], read: Callable[[InputFile], Content]) -> Iterator[Content]:
+        """What `read` makes of each file of this kind."""
         for source in sources:
             try:
                 yield read(source)
@@ -233,11 +252,15 @@ class FilesOfKind:
                     raise
                 self.others[source.name] = str(error)
 
-    def found_none(self, paths: list[Path]) -> InputError:
+    def found_none(self, paths: list[Any]) -> InputError:
+        """The error for a reading that gave nothing."""
         cause = "".join(f": {text}" for text in list(self.others.values())[:1])
-        return InputError(f"there are no {self.kind} in {', '.join(map(str, paths[:3]))}{cause}")
+        return InputError(
+            f"there are no {self.kind} in {', '.join(map(str, paths[:3])) or 'the input'}{cause}"
+        )
 
     def notes(self) -> list[str]:
+        """What was passed over."""
         names = list(self.others)
         more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
         return [f"passed over, as not {self.kind}: {', '.join(names[:3])}{more}"] if names else []

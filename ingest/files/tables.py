@@ -1,5 +1,6 @@
-"""A table of text cells, whose columns are read as numbers, times or text on request."""
+"""A table of cells, whose columns are read as numbers, times or text on request."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -31,12 +32,32 @@ _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _SURELY_DECIMAL_COMMA = r"^[-+]?([\d.]*,(\d\d?|\d{4,})|(0|\d{4,}),\d+|\d,\d+[eE][-+]?\d+)$"
 _SURELY_DECIMAL_POINT = r"^[-+]?[\d,]*\.\d+$"
 _IN_THOUSANDS = re.compile(r"([-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)([.,]\d+)?")
+MAX_ROWS, MAX_CELLS = 5_000_000, 100_000_000
+_BATCH_CELLS = 200_000
 
 Column = int | str  # a position, or a header
 
 
 def _matches(cells: pa.Array, pattern: str) -> Bools:
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+
+
+def _as_text(column: pa.Array) -> pa.Array:
+    """Trimmed cells. A DataFrame's columns of numbers or times come with their own types."""
+    if pa.types.is_timestamp(column.type) and column.type.tz:
+        column = column.cast(pa.timestamp(column.type.unit, "UTC"))
+    if not pa.types.is_string(column.type):
+        column = column.cast(pa.string()).fill_null("")
+    return pc.ascii_trim_whitespace(column)
+
+
+def refuse_if_huge(name: str, rows: int, width: int) -> None:
+    """Keep a table within what memory can hold."""
+    if rows > MAX_ROWS or rows * width > MAX_CELLS:
+        raise InputError(
+            f"{name} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; "
+            "split it into several files"
+        )
 
 
 def _tidy(cell: str) -> str:
@@ -61,22 +82,28 @@ class Table:
         cls,
         name: str,
         header: Iterable[str],
-        rows: Sequence[Sequence[str]],
+        rows: Iterable[Sequence[str]],
         place_of: Callable[[int], str],
         options: ReadOptions,
     ) -> "Table":
-        names = list(header)
-        try:
-            columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
-        except UnicodeError:  # JSON can escape half of a character
-            raise InputError(f"{name} has text that is not valid Unicode") from None
-        return cls(name, names, columns or [pa.array([], pa.string())] * len(names), place_of, options)
+        """A table from rows of text, each as wide as the header. Only a few are held as Python objects."""
+        names, rest, count = list(header), iter(rows), 0
+        chunks = [[pa.array([], pa.string())] for _ in names]
+        while batch := list(itertools.islice(rest, _BATCH_CELLS // max(len(names), 1))):
+            refuse_if_huge(name, count := count + len(batch), len(names))
+            try:
+                for chunk, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+                    chunk.append(pa.array(cells, pa.string()))
+            except UnicodeError:  # JSON can escape half of a character
+                raise InputError(f"{name} has text that is not valid Unicode") from None
+        return cls(name, names, [pa.concat_arrays(chunk) for chunk in chunks], place_of, options)
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
     @cached_property
     def damaged(self) -> Bools:
+        """The rows that have been left out, for whatever cause."""
         return np.zeros(len(self), bool)
 
     def check_rows(self) -> None:
@@ -85,6 +112,7 @@ class Table:
             self.row_checks.pop(0)()
 
     def error(self, row: int, text: str) -> InputError:
+        """An error that names the file and the place of `row`."""
         return InputError(f"{self.name}, {self.place_of(int(row))}: {text}")
 
     def remark(self, rows: Bools, text: str) -> None:
@@ -116,6 +144,7 @@ class Table:
         return rows
 
     def reject_cells(self, column: Column, rows: Bools, what_is_wrong: str) -> None:
+        """Report damaged rows, quoting the first one's cell."""
         self.reject(rows, lambda row: f"{self.quote(column, row)} {what_is_wrong}")
 
     def find(self, name: str) -> int | None:
@@ -134,23 +163,26 @@ class Table:
         return None
 
     def lacks(self, what: str, kind: type[InputError] = InputError) -> InputError:
+        """The error for a missing column, which lists those that exist."""
         shown = ", ".join(repr(name[:30])[1:-1] for name in self.header[:30] if name)
         return kind(f"{self.name} has no {what}; its columns are {shown}. --columns can name them")
 
     def position(self, column: Column) -> int:
+        """Where a column is, from 0. One that is missing is an error."""
         found = column if isinstance(column, int) else self.find(column)
         if found is None:
             raise self.lacks(f"column {column!r}")
         return found
 
     def cells(self, column: Column) -> pa.Array:
+        """A column as trimmed text."""
         self.check_rows()
-        return pc.ascii_trim_whitespace(self.columns[self.position(column)])
+        return _as_text(self.columns[self.position(column)])
 
     def quote(self, column: Column, row: int) -> str:
         """A cell, for a message."""
         position = self.position(column)
-        return f"{self.header[position][:30]} {self.columns[position][row].as_py().strip()[:60]!r}"
+        return f"{self.header[position][:30]} {_as_text(self.columns[position][row : row + 1])[0].as_py()[:60]!r}"
 
     def labels(self, column: Column) -> tuple[list[str], Array]:
         """A column's distinct texts, and which of them each row has."""
@@ -164,13 +196,14 @@ class Table:
         return names, encoded.indices.to_numpy()
 
     def text(self, column: Column) -> Array:
+        """A column as Python strings."""
         names, which = self.labels(column)
         return np.array(names, dtype=object)[which]
 
     def share_like(self, column: int, pattern: str) -> float:
         """The share of a column's filled cells that match, in a sample of them."""
         step = len(self) // 500 + 1
-        cells = pc.ascii_trim_whitespace(self.columns[column][::step])
+        cells = _as_text(self.columns[column][::step])
         return _matches(cells, pattern).sum() / max(_matches(cells, ".").sum(), 1)
 
     def empty(self, column: Column) -> Bools:
@@ -203,7 +236,8 @@ class Table:
 
     def numbers(self, column: Column, spelled: Callable[[str], float | None] | None = None) -> Floats:
         """NaN is no value. `spelled` reads what else the column may hold, such as `23.5N`."""
-        cells = self.cells(column)
+        cells = self.columns[self.position(column)]
+        cells = cells if cells.type in (pa.float64(), pa.int32()) else self.cells(column)
         try:
             values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
         except pa.ArrowInvalid:
@@ -219,7 +253,7 @@ class Table:
             values[~plain] = np.array([np.inf if x is None else x for x in read])[others.indices.to_numpy()]
 
         def cause(row: int) -> str:
-            if re.fullmatch(r"[-+]?\d{1,3},\d{3}", cells[row].as_py()):
+            if re.fullmatch(r"[-+]?\d{1,3},\d{3}", str(cells[row].as_py())):
                 return f"the comma in {self.quote(column, row)} may mark decimals or thousands; use a point"
             return f"{self.quote(column, row)} is not a number"
 
@@ -229,6 +263,10 @@ class Table:
 
     def clock(self, cells: pa.Array, header: str) -> WrittenTimes:
         """Cells of times, as they are written."""
+        if pa.types.is_timestamp(cells.type):
+            stamps = cells.cast(pa.timestamp("us", cells.type.tz), safe=False).cast(pa.int64())
+            time_us = stamps.fill_null(NO_TIME).to_numpy(zero_copy_only=False, writable=True)
+            return WrittenTimes(time_us, np.full(len(cells), bool(cells.type.tz)), np.zeros(len(cells), bool))
         try:
             clock = parse_clock(cells, self.options.day_order)
         except AmbiguousDateError as error:

@@ -23,13 +23,16 @@ TIME_FIELDS = {
     "millisecond": "msec|millisec(ond)?s?",
 }
 _OF_DAY = ("hour", "minute", "second", "millisecond")
-_DATE_LIKE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})($|[T ])"
+_DATE_LIKE = (
+    r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
+    r"|(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d([0-5]\d){0,2})?)($|[T ])"
+)
 _CLOCK_LIKE = r"^(\D{0,3}\d\d?:|\d\d\.\d\d\.\d\d(\.\d+)?$|\d{1,6}(\.\d*)?$)"
 _TIME = (
     "(origin|event|o|orig|source|utc|gmt|local|iso|unix|epoch)?(date(and)?)?(time|timestamp)"
     "(string|str|date|logger|iso|ms|s|local|utc|gmt|ut)*|t|ts|ot|utc|gmt|origin|epoch|isot?"
     "|(fecha|data)?y?(hora|ora)(utc|local|origine)*|tempo(origine)?(utc)?|heure|zeit(punkt|stempel)?|uhrzeit"
-    "|waktu|saat|oluszamani|hhmm(ss)*|decimalyear|decyear|(地震|發震|发震|地震の発生|発生|發生)?(時間|时间|時刻|时刻|日時)|발생시각"
+    "|waktu|saat|oluszamani|hhmm(ss)*|dec(imal)?y(ea)?r|(地震|發震|发震|地震の発生|発生|發生)?(時間|时间|時刻|时刻|日時)|발생시각"
 )
 _DATE = (
     "(origin|event|utc|gmt|local)?(date|fecha|datum|data)(utc|gmt|local)?|tgl|tanggal|(olus)?tarihi?|y{3,4}mmdd"
@@ -45,6 +48,7 @@ def _is(pattern: str, header: str) -> bool:
 
 
 def is_time_header(header: str) -> bool:
+    """Whether a header names a time, a date or one of their fields."""
     return any(_is(pattern, header) for pattern in (_TIME, _DATE, *TIME_FIELDS.values()))
 
 
@@ -152,7 +156,9 @@ def row_times(table: Table, columns: dict[str, int], zone: int | None = None) ->
     if "year" in columns:
         cells = _dates_from_fields(table, columns)
     else:
-        cells = table.cells(columns.get("date", columns.get("time", 0)))
+        first = columns.get("date", columns.get("time", 0))
+        typed = len(columns) == 1 and pa.types.is_timestamp(table.columns[first].type)
+        cells = table.columns[first] if typed else table.cells(first)
     if "time" in columns and len(columns) > 1:
         cells = _date_and_clock(cells, table.cells(columns["time"]))
     clock = table.clock(cells, headers)
@@ -165,11 +171,11 @@ def row_times(table: Table, columns: dict[str, int], zone: int | None = None) ->
 
     def cause(row: int) -> str:
         written = ", ".join(table.quote(i, row) for i in columns.values())
-        if re.search(r"(^| )\d\d?:\d\d\.\d+$", cells[row].as_py()):
+        if re.search(r"(^| )\d\d?:\d\d\.\d+$", str(cells[row].as_py())):
             return (
                 f"{written} has no hour, as when a spreadsheet saves times as mm:ss.0; export the file again"
             )
-        if re.match(r"\d{1,7}(\.\d+)?($| \d\d?:)", cells[row].as_py()):
+        if re.match(r"\d{1,7}(\.\d+)?($| \d\d?:)", str(cells[row].as_py())):
             return f"{written} is a count of days or seconds, not a date; save it like 2024-04-03 23:58:09"
         return f"{written} is not a date and time"
 

@@ -1,9 +1,10 @@
-"""Choosing a station's two electric channels from those that it has."""
+"""Choosing a station's signal, one channel or two, from the channels that it has."""
 
 import re
 from collections.abc import Collection
 
-from telluria.ingest.files.options import EVERY_STATION, ReadOptions
+from telluria.ingest.channel_order import north_first
+from telluria.ingest.files.options import ReadOptions
 from telluria.models.errors import InputError
 
 _BANDS = "LMBSHEDCVU"  # nearest above 0.5 Hz first, which is all that the indexes need
@@ -24,7 +25,18 @@ def _stem(name: str) -> str:
     return next((stem for stem in stems if any(stem in pair for pair in _PAIRS)), "")
 
 
+def is_seed_code(name: str) -> bool:
+    """Whether a name has the form of a SEED channel, such as `LFZ` or `00.LQN`."""
+    return bool(re.fullmatch(r"(\w*\.)?[A-Z]{2}[A-Z\d]", name))
+
+
+def is_seismic(name: str) -> bool:
+    """Whether a name is the SEED code of a seismometer or an accelerometer."""
+    return bool(re.fullmatch(r"(\w*\.)?[A-Z][HLNP][ZNE123]", name))
+
+
 def looks_electric(name: str) -> bool:
+    """Whether a name is one that dipoles have, such as `LQN`, `Ex` or `CH1`."""
     return bool(_SEED_ELECTRIC.fullmatch(name) or _stem(name))
 
 
@@ -49,39 +61,62 @@ def _evident(names: list[str]) -> list[str]:
     for pair in _PAIRS:
         if set(pair) <= set(stems.values()):
             return [name for name in names if stems[name] in pair]
-    if len(signals := [name for name in names if not _HOUSEKEEPING.fullmatch(name)]) == 2:
-        lone = sum(bool(_SEED_ELECTRIC.fullmatch(name)) for name in signals) == 1
-        return [] if lone else signals
-    is_iaga = all(re.fullmatch(r"[A-Z\d]{3} ?[A-Z]", name) for name in names)
+    if {"N", "E"} <= set(names):
+        return ["N", "E"]
+    if 1 <= len(signals := [name for name in names if not _HOUSEKEEPING.fullmatch(name)] or names) <= 2:
+        mixed = len(signals) == 2 and sum(bool(_SEED_ELECTRIC.fullmatch(name)) for name in signals) == 1
+        return [] if mixed else signals
+    is_iaga = all(re.fullmatch(r"([A-Z\d]{3} ?)?[A-Z]", name) for name in names)
     return _oriented(names) if is_iaga else []
 
 
 def called(wanted: str, names: Collection[str]) -> list[str]:
-    """By its whole name; or whatever its case, its location code, its unit or its IAGA prefix."""
+    """The names that `wanted` may mean: itself, or else with another case, a prefix or a unit.
+
+    >>> called("lqn", ["00.LQN", "00.LQE"]), called("P24", ["Depth_P24 (m)", "Depth_P25 (m)"])
+    (['00.LQN'], ['Depth_P24 (m)'])
+    """
     short = re.escape(wanted)
-    for pattern in (short, f"(?i){short}", rf"(?i)(\w*\.)?{short}([ _(\[].*)?", rf"(?i)[A-Z\d]{{3}}{short}"):
+    loose = short, rf"(\w*\.)?{short}([ _(\[].*)?", rf"[A-Z\d]{{3}}{short}", rf".*[ _]{short}([ _(\[].*)?"
+    for pattern in (short, *(f"(?i){pattern}" for pattern in loose)):
         if found := [name for name in names if re.fullmatch(pattern, name)]:
             return found
     return []
 
 
-def named_for(station: str, options: ReadOptions) -> tuple[str, ...]:
-    return options.channels.get(station) or options.channels.get(EVERY_STATION) or ()
+def station_label(station: str) -> str:
+    """How a message names a station, which may have no code."""
+    return f"station {station}" if station else "the record"
 
 
-def electric_pair(station: str, names: Collection[str], options: ReadOptions) -> tuple[str, str]:
-    """The two channels that the options name, or else the evident ones, in order of name."""
-    present = sorted(names)
-    who = f"station {station}" if station else "the record"
-    listed = ", ".join(name[:30] for name in present[:20])
-    if wanted := named_for(station, options):
-        pair = sorted({name for one in wanted for name in called(one, present)})
-        if len(pair) != 2 or not all(called(one, present) for one in wanted):
-            raise InputError(f"{wanted[0]} and {wanted[1]} are not two of the channels of {who}: {listed}")
-    elif len(present) == 1:
-        raise InputError(f"{who} has only the channel {listed}; two are needed, so give the other's file too")
-    elif len(pair := sorted(_evident(present))) != 2:
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(name[:60] for name in sorted(names)[:20])
+
+
+def one_called(wanted: str, station: str, names: Collection[str]) -> str:
+    """The one name that `wanted` means."""
+    found = called(wanted, names)
+    if not found:
         raise InputError(
-            f"cannot tell the two electric channels of {who} among {listed}; give --channels A,B"
+            f"{station_label(station)} has no channel {wanted}, only {_listed(names) or 'covariates'}"
         )
-    return pair[0], pair[1]
+    if len(found) > 1:
+        raise InputError(f"{wanted} may be any of {_listed(found)} at {station_label(station)}; name one")
+    return found[0]
+
+
+def choose_channels(station: str, names: Collection[str], options: ReadOptions) -> tuple[str, ...]:
+    """The channels that the options name, in that order; or else the evident one or two, north first."""
+    if wanted := options.channels_of(station):
+        chosen = tuple(one_called(name, station, names) for name in wanted)
+        if len(set(chosen)) < len(chosen):
+            raise InputError(f"{' and '.join(wanted)} name the same channel of {station_label(station)}")
+        return chosen
+    if not names:
+        raise InputError(f"{station_label(station)} has only covariates; give the file of its signal too")
+    if not 1 <= len(evident := _evident(sorted(names))) <= 2:
+        raise InputError(
+            f"cannot tell the signal of {station_label(station)} among {_listed(names)}; "
+            "give --channels A or --channels A,B"
+        )
+    return north_first(evident)

@@ -70,5 +70,5 @@ def survey(stored: StoredBytes, header: tuple[int, float, int], station: str) ->
                 start_us + int(ms[0]) * 1000,
                 start_us + int(ms[-1]) * 1000 + round(2 * SECOND_US / rate_hz),
             )
-            yield Piece(station, station, names, *span, partial(_load, stored, offset, size, header))
+            yield Piece(station, station, names, *span, rate_hz, partial(_load, stored, offset, size, header))
     report_damage(stored.name, cut, "bytes that are cut short")

@@ -178,6 +178,7 @@ def survey(stored: StoredBytes, station: str) -> Iterator[Piece]:
                 f"GRF unit {unit}",
                 channels,
                 *span_us(own),
+                float(own["rate_hz"][0]),
                 partial(_load, stored, position, done, unit),
             )
         position, strays = position + done, strays + stray

@@ -20,6 +20,7 @@ from telluria.models.times import SECOND_US
 PIECE_BYTES = 1 << 20
 MAX_CHANNELS = 20_000
 LARGEST_SHIFT = 0.1  # of a sample's period, when times need not be exact
+_STEADY_STEPS = 20  # fewer equal steps than this are gaps, not a new rate
 log = logging.getLogger("telluria")
 
 
@@ -41,6 +42,7 @@ class Piece:
     channels: tuple[str, ...]
     start_us: int
     end_us: int
+    rate_hz: float
     load: Callable[[LoadRequest], list[Packet]]
 
 
@@ -163,8 +165,19 @@ def sampling_rate(time_us: Ints) -> float | None:
         return None
     usual = np.quantile(steps, 0.5, method="lower")
     period_s = float(steps[np.abs(steps - usual) < usual / 2].mean()) / SECOND_US
-    nearest = round(1 / period_s) if period_s < 1 else 1 / round(period_s)
-    return float(nearest if abs(nearest * period_s - 1) < 0.005 else f"{1 / period_s:.6g}")
+    wholes = [1 / (round(period_s / unit_s) * unit_s) for unit_s in (3600, 60, 1) if period_s > unit_s / 2]
+    near = (rate for rate in (*wholes, round(1 / period_s)) if abs(rate * period_s - 1) < 0.005)
+    return float(next(near, f"{1 / period_s:.6g}"))
+
+
+def rate_changes(time_us: Ints) -> list[int]:
+    """The rows of rising times from which on the samples keep to another interval than before."""
+    steps = np.diff(time_us)
+    starts = np.flatnonzero(np.r_[True, np.abs(np.diff(steps)) > steps[1:] / 4])
+    lengths = np.diff(starts, append=len(steps))
+    starts, lengths = starts[lengths >= _STEADY_STEPS], lengths[lengths >= _STEADY_STEPS]
+    periods = (time_us[starts + lengths] - time_us[starts]) / lengths
+    return starts[1:][np.abs(np.diff(periods)) > periods[1:] / 10].tolist()
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

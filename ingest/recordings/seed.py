@@ -115,6 +115,8 @@ def survey(stored: StoredBytes) -> Iterator[Piece]:
             first, end = int(own["offset"][0]), int(own["offset"][-1] + own["length"][-1])
             load = partial(_load, stored, position + first, end - first, int(source), channel)
             network = source_id.removeprefix("FDSN:").partition("_")[0]
-            yield Piece(station, f"{network}.{station}", (channel,), *span_us(own), load)
+            yield Piece(
+                station, f"{network}.{station}", (channel,), *span_us(own), float(own["rate_hz"][0]), load
+            )
         position, strays = position + done, strays + stray
     report_damage(stored.name, strays, "bytes that are damaged or cut short")

@@ -1,23 +1,25 @@
-"""Waveforms as text: any table with times, IAGA-2002, LEMI-424, and bare values."""
+"""Waveforms as tables: any text with times, IAGA-2002, LEMI-424, bare values, and DataFrames."""
 
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from telluria.ingest.catalogs.columns import ROLES, columns_like
 from telluria.ingest.files.delimited import read_delimited
+from telluria.ingest.files.frames import frame_table
 from telluria.ingest.files.headers import key_of
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import dated_columns, is_time_header, row_times, time_columns
 from telluria.ingest.packets import Packet
-from telluria.ingest.recordings.channels import electric_pair, looks_electric
-from telluria.ingest.recordings.paths import channel_in, known_station, table_station
+from telluria.ingest.recordings.channels import called, choose_channels, looks_electric
+from telluria.ingest.recordings.paths import channel_in, known_station, name_words, table_station
 from telluria.ingest.recordings.pieces import (
     MAX_CHANNELS,
     LoadRequest,
@@ -25,6 +27,7 @@ from telluria.ingest.recordings.pieces import (
     Spool,
     StoredBytes,
     log,
+    rate_changes,
     sampling_rate,
     timed_rows,
 )
@@ -54,7 +57,9 @@ _LEMI_HEADER = [
 _IAGA = re.compile(rb"(?i)\W*format\s+IAGA-2002")
 _IAGA_FILL = 88888
 _LABELS = {"station": "station|sta|site|station(id|code|name)", "channel": "channel|cha|chan|component"}
-_NOT_A_CHANNEL = re.compile(r"|index|idx|n|no|row|id|sample|record|doy|unnamed\d*|network|location|elapsed.*")
+_NOT_A_CHANNEL = re.compile(
+    r"|index|idx|no|row|id|sample|record|doy|dayofy(ea)?r|unnamed\d*|network|location|elapsed.*"
+)
 _FILLS = [
     32768,
     88888,
@@ -86,16 +91,33 @@ def _label_column(table: Table, role: str) -> int | None:
 
 
 def _value_columns(table: Table, taken: set[int | None]) -> dict[str, int]:
-    """The columns that may be channels, by name. A lone one may have its name in the file's."""
-    named = {name for pair in table.options.channels.values() for name in pair}
-    found = {}
+    """The columns that may be channels, by name."""
+    named, found = table.options.named_channels(), {}
     for i, name in enumerate(table.header):
-        other = i in taken or is_time_header(name) or _NOT_A_CHANNEL.fullmatch(key_of(name))
-        if name in named or (not other and (looks_electric(name) or table.share_like(i, _NUMBER_LIKE))):
+        counter = _NOT_A_CHANNEL.fullmatch(key_of(name)) or (key_of(name) == "n" and table.find("e") is None)
+        other = i in taken or is_time_header(name) or counter
+        wanted = name in named or (not other and any(called(one, [name]) for one in named))
+        if wanted or (not other and (looks_electric(name) or table.share_like(i, _NUMBER_LIKE))):
             found[name] = i
-    if len(found) == 1 and not looks_electric(next(iter(found))) and (channel := channel_in(table.name)):
-        return {channel: next(iter(found.values()))}
     return found
+
+
+def _lone_names(table: Table, header: str, station: str) -> tuple[str, str]:
+    """The station and the channel of a table's only column of values, which the file's name may tell."""
+    options, words = table.options, name_words(table.name)
+    stem = "_".join(words)
+    if looks_electric(header) or any(called(name, [header]) for name in options.named_channels()):
+        return station, header
+    if channel := channel_in(table.name):
+        return station, channel
+    if any(called(name, [stem]) for name in options.named_channels()):
+        return station if station != stem else "_".join(words[:-1]), stem
+    if not (header.isdecimal() or key_of(header) == "value"):
+        return station, header
+    if stem and stem.lower() != (options.station or station).lower() and table.delimiter:
+        return station, stem
+    wanted = options.channels_of(options.station or station)
+    return station, wanted[0] if len(wanted) == 1 else "value"
 
 
 def _time_columns(table: Table) -> dict[str, int]:
@@ -148,11 +170,14 @@ def _series(table: Table, station: str, labels: dict[str, int | None]) -> Iterat
 
 
 def _kept_columns(table: Table, columns: dict[str, int], station: str, named: bool) -> list[str]:
-    """Only the two channels where they are evident, so that damage in another column stops nothing."""
+    """Only the wanted columns where they are evident, so that damage in another stops nothing."""
+    station = table.options.station or station
+    covariates = [name for one in table.options.covariates_of(station) for name in called(one, columns)]
     try:
-        return list(electric_pair(table.options.station or station, columns, table.options))
+        return [*choose_channels(station, columns.keys() - covariates, table.options), *covariates]
     except InputError as error:
-        if not named and len(columns) > 2 and not any(map(looks_electric, columns)):
+        wanted = any(called(name, columns) for name in table.options.named_channels())
+        if not (named or wanted) and len(columns) > 2 and not any(map(looks_electric, columns)):
             raise UnrecognisedError(str(error)) from None
         return list(columns)
 
@@ -161,7 +186,7 @@ def _kept_columns(table: Table, columns: dict[str, int], station: str, named: bo
 class _TextFile:
     """What holds from one part of a file to the next."""
 
-    source: InputFile
+    named: bool  # by the user, rather than found in a folder
     spool: Spool
     station: str
     recorder: str
@@ -170,13 +195,18 @@ class _TextFile:
     rate_hz: float | None = None
 
     def pieces(self, table: Table, times: dict[str, int]) -> Iterator[Piece]:
+        """The pieces of one part of the file, whose `times` are in those columns."""
         labels = {role: _label_column(table, role) for role in _LABELS}
         columns = _value_columns(table, {*times.values(), *labels.values()})
         if not columns:
             raise table.lacks("column of samples", UnrecognisedError)
+        if len(columns) == 1 and labels["channel"] is None:
+            [(header, position)] = columns.items()
+            self.station, name = _lone_names(table, header, self.station)
+            columns = {name: position}
         kept = list(columns)
         if labels["station"] is None:
-            kept = _kept_columns(table, columns, self.station, self.source.named)
+            kept = _kept_columns(table, columns, self.station, self.named)
         if times:
             time_us = row_times(table, times)
         else:
@@ -185,10 +215,15 @@ class _TextFile:
         values = [table.numbers(columns[name]) for name in kept]
         self.rows += len(table)
 
-        for station, channel, rows in _series(table, self.station, labels):
-            rows = _in_order(table, rows, time_us, values)
-            if len(rows) > 100 or not self.rate_hz:
-                self.rate_hz = sampling_rate(time_us[rows])
+        runs = (
+            (station, channel, run)
+            for station, channel, rows in _series(table, self.station, labels)
+            for ordered in [_in_order(table, rows, time_us, values)]
+            for run in np.split(ordered, rate_changes(time_us[ordered]))
+        )
+        for station, channel, rows in runs:
+            if len(rows) > 20 or not self.rate_hz or channel:
+                self.rate_hz = sampling_rate(time_us[rows]) or self.rate_hz
             if not self.rate_hz:
                 log.warning("%s", table.error(rows[0], "left out, as one row does not tell a sampling rate"))
                 continue
@@ -201,6 +236,7 @@ class _TextFile:
                 (channel,) if channel else tuple(columns),
                 int(arrays[0][0]),
                 int(arrays[0][-1]) + round(2 * SECOND_US / self.rate_hz),
+                self.rate_hz,
                 partial(_load, stored, names, self.rate_hz),
             )
 
@@ -219,7 +255,7 @@ def _is_catalog(table: Table) -> bool:
 def survey(source: InputFile, options: ReadOptions, spool: Spool) -> Iterator[Piece]:
     """Text is slow to parse, so its numbers wait in the spool."""
     station = table_station(source.name, options.known_stations)
-    file = _TextFile(source, spool, station, station)
+    file = _TextFile(source.named, spool, station, station)
     if lemi := _LEMI.match(source.head):
         file.station, file.recorder = (
             known_station(source.name, options.known_stations),
@@ -233,10 +269,19 @@ def survey(source: InputFile, options: ReadOptions, spool: Spool) -> Iterator[Pi
     for table in read_delimited(source, options, _is_header, _PART_CHARACTERS):
         if lemi:  # the columns after E4 are housekeeping
             table.header = (_LEMI_HEADER + [""] * len(table.header))[: len(table.header)]
-        elif _is_catalog(table):
-            raise UnrecognisedError(f"{source.name} is an earthquake catalogue, not a waveform")
-        times = _time_columns(table)
-        if len(table):
-            yield from file.pieces(table, times)
-        for text in table.notes:
-            log.warning("%s", text)
+        yield from _table_pieces(table, file)
+
+
+def survey_frame(frame: Any, options: ReadOptions, spool: Spool) -> Iterator[Piece]:
+    """The pieces of a pandas DataFrame or Series, whose times are in its index or in a column."""
+    return _table_pieces(frame_table(frame, options), _TextFile(True, spool, "", ""))
+
+
+def _table_pieces(table: Table, file: _TextFile) -> Iterator[Piece]:
+    if _is_catalog(table):
+        raise UnrecognisedError(f"{table.name} is an earthquake catalogue, not a waveform")
+    times = _time_columns(table)
+    if len(table):
+        yield from file.pieces(table, times)
+    for text in table.notes:
+        log.warning("%s", text)

@@ -70,7 +70,7 @@ def text(tmp_path):
         ("adelaide", None),
         ("miniseed3/testdata-3channel-signal.mseed2", ("00.LH1", "00.LH2")),
         ("miniseed3/testdata-3channel-signal.mseed3", ("00.LH1", "00.LH2")),
-        ("miniseed3/testdata-oneseries-mixedlengths-mixedorder.mseed3", ("00.LHZ", "")),
+        ("miniseed3/testdata-oneseries-mixedlengths-mixedorder.mseed3", ("00.LHZ",)),
     ],
 )
 def test_real_miniseed_agrees_with_libmseed_record_by_record(shared, name, channels):
@@ -256,10 +256,9 @@ def test_two_recorders_at_once_are_not_one_station(tmp_path):
         list(read_waveforms([tmp_path]))
 
 
-def test_one_channel_is_refused_unless_files_are_arriving(tmp_path):
+def test_a_lone_channel_is_read_unless_it_is_seismic(tmp_path, caplog):
     path = write(tmp_path / "a", pair()[0])
-    with pytest.raises(InputError, match="only the channel LQ1"):
-        list(read_waveforms([path]))
+    assert list(series(read_waveforms([path]))) == [("AAA", "LQ1")] and "only the channel LQ1" in caplog.text
     assert list(series(read_waveforms([path], ReadOptions(arriving=True)))) == [("AAA", "LQ1")]
     with pytest.raises(UnrecognisedError):
         list(read_waveforms([write(path, Packet("AAA", "HHZ", T0, 1.0, COUNTS))], ReadOptions(arriving=True)))
