@@ -42,7 +42,7 @@ _CLOCKS = [
     rf"(?:: ?(?P<sec>00?){_FRACTION})? ?(?P<after>[ap]m)?",
     rf"[t _-](?P<hour>00)[-._](?P<minute>00)[-._](?P<sec>00){_FRACTION}",
     rf"[t _-]?(?P<hour>00)(?P<minute>00)(?:(?P<sec>00){_FRACTION})?",
-    r"[t _]?(?P<hour>00)",
+    r"(?:[t _]|(?<=^00000000))(?P<hour>00)",
     "",
 ]
 _ZONE = rf" ?\(?(?P<zone>{'|'.join(ZONE_HOURS)})? ?(?:{OFFSET})?\)?"

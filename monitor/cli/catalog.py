@@ -7,8 +7,7 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.monitor.cli.inputs import reads_tables
-from telluria.monitor.cli.options import BoxText, RegionName, chosen_region, new_app
-from telluria.monitor.library.catalogs import load_catalog
+from telluria.monitor.cli.options import BoxText, RegionName, new_app
 from telluria.monitor.notes import note
 
 app = new_app()
@@ -28,14 +27,10 @@ def catalog(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Read earthquake catalogues into one clean table: earthquakes only, each once, in UTC and by time."""
+    from telluria.monitor.library.catalogs import read_catalog
     from telluria.monitor.reports.catalog_table import write_catalog
 
-    inside = chosen_region(region, box).box if region or box else None
-    events = load_catalog(files, reading)
-    if inside:
-        events = events.within(inside)
-    if min_magnitude is not None:
-        events = events.at_least(min_magnitude)
+    events = read_catalog(files, region=region, box=box, min_magnitude=min_magnitude, reading=reading).events
     if not len(events):
         note("No earthquake is left in the table.")
     write_catalog(events)

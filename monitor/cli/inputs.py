@@ -3,12 +3,9 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-
-if TYPE_CHECKING:
-    pass
 
 Command = Callable[..., None]
 
@@ -30,7 +27,16 @@ _TABLE_OPTIONS = [
 _WAVEFORM_OPTIONS = [
     _parameter("station", "CODE", "The station that the waveforms belong to."),
     _parameter(
-        "channels", "[STATION=]A,B", "The two electric channels. Repeat for each station.", list[str] | None
+        "channels",
+        "[STATION=]A,B",
+        "The signal: one channel, or two in order. Repeat for each station.",
+        list[str] | None,
+    ),
+    _parameter(
+        "covariates",
+        "[STATION=]A,...",
+        "Channels whose effect is to be taken out: rain,pressure.",
+        list[str] | None,
     ),
     _parameter("first_sample", "TIME", "When a file of bare values begins."),
     _parameter("sample_interval", "DURATION", "The time between bare values: 1min."),
@@ -43,7 +49,7 @@ def _adding(added: list[inspect.Parameter]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            from telluria.monitor.library.arguments import as_reading
+            from telluria.monitor.library.reading import as_reading
 
             given = {parameter.name: arguments.pop(parameter.name) for parameter in added}
             command(**arguments, reading=as_reading(**given))

@@ -10,7 +10,8 @@ import pandas as pd
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import format_time
-from telluria.monitor.library.arguments import BoxLike, as_reading, as_region, public
+from telluria.monitor.library.arguments import BoxLike, as_region, public
+from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Result, utc_times
 from telluria.monitor.notes import note
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from telluria.ingest.files.dates import parse_clock
 from telluria.ingest.files.tables import read_table
 from telluria.models.errors import InputError
-from telluria.models.times import from_datetime
+from telluria.models.times import from_datetime, parse_time
 from telluria.monitor.reports.output import iso_times, write_csv
 
 FORMS = [
@@ -25,6 +25,22 @@ FORMS += ["%A, %B %d, %Y %H:%M:%S.%f", "%Y%m%d%H%M%S.%f", "%Y-%jT%H:%M:%S.%f", "
 def test_times_in_mixed_forms_agree_with_datetime(cells):
     written = pa.array([moment.strftime(form) for moment, form in cells], pa.string())
     assert parse_clock(written, "dmy").time_us.tolist() == [from_datetime(moment) for moment, _ in cells]
+
+
+@pytest.mark.parametrize(
+    ("cell", "time"),
+    [
+        ("2024040307", "2024-04-03T07:00"),
+        ("2024040324", "2024-04-04"),
+        ("2024-04-03 07", "2024-04-03T07:00"),
+        ("13/04/2007", "2007-04-13"),
+        ("1583020800", "2020-03-01"),
+        ("2006.7411", "2006-09-28T12:00"),
+    ],
+)
+def test_times_that_are_digits_alone_or_stop_at_the_hour(tmp_path, cell, time):
+    (tmp_path / "a.csv").write_text(f"time,value\n{cell},1\n")
+    assert read_table(tmp_path / "a.csv", expected=["time"]).times("time").tolist() == [parse_time(time)]
 
 
 def test_our_own_tables_read_back_the_same(tmp_path):
