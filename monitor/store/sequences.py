@@ -51,10 +51,11 @@ def _forecast(body: bytes) -> SequenceForecast:
 
 
 def save_sequence(store: Store, sequence: Sequence, now_us: int) -> None:
-    """Add a sequence, or a new version of one."""
+    """Add a sequence, or a new version of one. It also replaces those dated later by a wrong clock."""
     store.run(
-        "UPDATE sequences SET replaced_us = ? WHERE id = ? AND replaced_us IS NULL", now_us, sequence.id
-    )
+        "UPDATE sequences SET replaced_us = ?1 WHERE id = ?2 AND coalesce(replaced_us > ?1, 1)",
+        now_us, sequence.id,
+    )  # fmt: skip
     body = zlib.compress(_adapter(Sequence).dump_json(sequence))
     store.run("INSERT INTO sequences VALUES (?, ?, NULL, ?, ?)", sequence.id, now_us, sequence.status, body)
     store.changed("sequences", "", now_us, now_us + 1)
@@ -71,6 +72,16 @@ def sequence_at(store: Store, id: str, at_us: int = LATEST_US) -> Sequence | Non
     """One sequence, open or ended, or None if it was not known."""
     body = store.value(f"SELECT body FROM sequences WHERE id = ?2 AND {_HELD}", at_us, id)
     return None if body is None else _sequence(body)
+
+
+def changed_us(store: Store, id: str, at_us: int) -> int:
+    """When the version of a sequence that held at `at_us` became known."""
+    return store.value(f"SELECT known_us FROM sequences WHERE id = ?2 AND {_HELD}", at_us, id)
+
+
+def fit_number_at(store: Store, at_us: int) -> int | None:
+    """The number of the newest regional fit that had been made by then."""
+    return store.value("SELECT max(number) FROM forecast_models WHERE trained_us <= ?", at_us)
 
 
 def sequence_versions(store: Store, start_us: int, end_us: int) -> list[tuple[int, Sequence]]:

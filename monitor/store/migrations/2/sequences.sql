@@ -20,8 +20,9 @@ CREATE TRIGGER sequence_forecasts_not_removed BEFORE DELETE ON sequence_forecast
 
 -- The windows of sequence forecasts that are not yet scored.
 CREATE TABLE sequence_windows_due (
-    end_us INTEGER, forecast INTEGER REFERENCES sequence_forecasts, window_name TEXT, PRIMARY KEY (end_us, forecast, window_name)
+    end_us INTEGER NOT NULL, forecast INTEGER REFERENCES sequence_forecasts, window_name TEXT, PRIMARY KEY (forecast, window_name)
 ) WITHOUT ROWID;
+CREATE INDEX sequence_windows_end ON sequence_windows_due (end_us);
 
 -- What came in a forecast's window, beside what was forecast. `log_score` is the log of the probability given to its class of counts.
 CREATE TABLE sequence_scores (

@@ -1,0 +1,1 @@
+"""Earthquake sequences in the monitor: finding, forecasting and scoring them."""

@@ -1,0 +1,74 @@
+"""The scores of sequence forecasts, by model."""
+
+from dataclasses import dataclass
+
+from telluria.models.aftershocks.scoring import Outcome
+from telluria.monitor.store.database import LATEST_US, Store
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One model's record for one window and magnitude.
+
+    A sequence's forecasts overlap, so `sequences` says more than `forecasts` about the weight of evidence.
+    """
+
+    model: str
+    window: str
+    magnitude: float
+    sequences: int
+    forecasts: int
+    came: int  # earthquakes, summed over the forecasts
+    expected: float
+    covered: float  # the share of counts inside the 95% range
+    log_score: float  # the mean log of the probability given to the class of the count; higher is better
+
+
+def ended_windows(store: Store, until_us: int) -> list[tuple[int, str, int, int]]:
+    """The unscored windows that had ended by `until_us`: the forecast's number, the name, start and end."""
+    rows = store.rows(
+        "SELECT forecast, window_name, time_us, end_us FROM sequence_windows_due"
+        " JOIN sequence_forecasts ON number = forecast WHERE end_us <= ? ORDER BY forecast, end_us",
+        until_us,
+    )
+    return [tuple(row) for row in rows]
+
+
+def save_scores(store: Store, number: int, window: str, outcomes: list[Outcome], now_us: int) -> None:
+    """Record a window's outcomes, if it has any. It no longer waits."""
+    store.run_many(
+        "INSERT INTO sequence_scores VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            (
+                number,
+                window,
+                one.count.magnitude,
+                now_us,
+                one.came,
+                one.count.mean,
+                one.covered,
+                one.log_score,
+            )
+            for one in outcomes
+        ],
+    )
+    store.run("DELETE FROM sequence_windows_due WHERE forecast = ? AND window_name = ?", number, window)
+
+
+def scores_of(store: Store, number: int) -> dict[tuple[str, float], tuple[int, float]]:
+    """What came, and the log score, by the window and magnitude of one forecast."""
+    rows = store.rows(
+        "SELECT window_name, magnitude, came, log_score FROM sequence_scores WHERE forecast = ?", number
+    )
+    return {(window, magnitude): (came, log_score) for window, magnitude, came, log_score in rows}
+
+
+def scoreboard(store: Store, at_us: int = LATEST_US) -> list[Standing]:
+    """Every model's record as it stood at `at_us`. All models are scored on the same cases."""
+    rows = store.rows(
+        "SELECT model, window_name, magnitude, count(DISTINCT sequence), count(*), sum(came), sum(mean),"
+        " avg(covered), avg(log_score) FROM sequence_scores JOIN sequence_forecasts ON number = forecast"
+        " WHERE scored_us <= ? GROUP BY window_name, magnitude, model",
+        at_us,
+    )
+    return [Standing(*row) for row in rows]
