@@ -107,7 +107,7 @@ def coupled_network(taiwan, station, rng, years=5, factor=3.0):
         if len(influence.rings):
             board.add(influence.applied_to(issue(model, catalog, time_us, (1.0,))), catalog)
     wait_years = (trial.first_trusted_us - START_US) / YEAR_US
-    gain = board.summary()["gain_over_etas"]["per_earthquake"] if len(board.periods) else np.nan
+    gain = board.summary()["gain_over_etas"]["per_earthquake"] if len(board.windows) else np.nan
     return wait_years[which], np.isfinite(np.delete(wait_years, which)).sum(), gain
 
 

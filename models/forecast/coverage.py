@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from telluria.models.arrays import Ints
 from telluria.models.forecast.file_periods import RECENT_EVENTS, plausible_silence_us
 from telluria.models.forecast.model import ForecastModel
+from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, describe_duration, format_time
+from telluria.models.times import DAY_US, HOUR_US, format_time
 
 LEAST_SPAN_US = 30 * DAY_US
 STALE_US = DAY_US // 4
@@ -86,28 +88,38 @@ class Coverage:
     def holds(self, start_us: int, end_us: int) -> bool:
         return any(first_us <= start_us and end_us <= last_us for first_us, last_us in self.complete)
 
-    def basis(self, model: ForecastModel, scale: str, trusted: Sequence[str] = ()) -> str:
+    def basis(self, model: ForecastModel, scale: str, trusted: Sequence[str] = ()) -> Phrase:
         """One sentence on what a forecast rests on."""
-        mc = model.magnitudes.mc
-        text = "ETAS" if model.parameters else "The smoothed map (too few events for ETAS)"
-        text += f" with the gain of {', '.join(trusted)}" if trusted else ""
-        text += f", on a catalogue complete from {scale} {mc:g}"
-        ends = [time_us for time_us, _, _ in self.steps[1:]] + [self.at_us]
-        short = [
-            (step, end_us - step[0])
-            for step, end_us in zip(self.steps, ends, strict=False)
+        mc, name = model.magnitudes.mc, model.name
+        if trusted:
+            name = Phrase("{model} with the gain of {stations}", model=name, stations=", ".join(trusted))
+        text = Phrase("{model}, on a catalogue complete from {scale} {mc:g}", model=name, scale=scale, mc=mc)
+        ends_us = [time_us for time_us, _, _ in self.steps[1:]] + [self.at_us]
+        shortfalls = [
+            _shortfall(*step, end_us, scale)
+            for step, end_us in zip(self.steps, ends_us, strict=False)
             if step[1] > mc and end_us - step[0] > STALE_US
-        ][-3:]
-        if not short:
-            return text + "."
-        parts = [
-            f"for {describe_duration(length_us)} from {format_time(time_us)[:10]} "
-            + ("no catalogue" if math.isinf(level) else f"only {source}, from {scale} {level:g}")
-            for (time_us, level, source), length_us in short
         ]
-        return (
-            f"{text}, but {' and '.join(parts)}; what is missing counts at its expected rate, not as quiet."
+        if not shortfalls:
+            return Phrase("{text}.", text=text)
+        listed = reduce(lambda one, more: Phrase("{one} and {more}", one=one, more=more), shortfalls[-3:])
+        return Phrase(
+            "{text}, but {shortfalls}; what is missing counts at its expected rate, not as quiet.",
+            text=text,
+            shortfalls=listed,
         )
+
+
+def _shortfall(start_us: int, level: float, source: str, end_us: int, scale: str) -> Phrase:
+    day, hours = format_time(start_us)[:10], round((end_us - start_us) / HOUR_US)
+    when = Phrase("for {hours} hours from {day}", hours=hours, day=day)
+    if hours > 48:
+        when = Phrase("for {days} days from {day}", days=round(hours / 24), day=day)
+    if math.isinf(level):
+        return Phrase("{when} no catalogue", when=when)
+    return Phrase(
+        "{when} only {source}, from {scale} {mc:g}", when=when, source=source, scale=scale, mc=level
+    )
 
 
 def above_completeness(catalog: Catalog, gaps: Gaps) -> Catalog:

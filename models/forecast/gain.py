@@ -9,13 +9,12 @@ A station's gain is the mean over the hypotheses, weighted by their evidence so 
 weight is on "no effect", the ratio one, which shrinks the gain towards one. Arrays lead with the stations.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from telluria.models.arrays import Array, Floats
-from telluria.models.forecast.cascade import cascade
 from telluria.models.forecast.maps import Forecast
 from telluria.models.geography import Grid, distance_km
 
@@ -86,10 +85,4 @@ class Influence:
     gains: Floats  # horizon, station, ring
 
     def applied_to(self, forecast: Forecast) -> Forecast:
-        model, rates = forecast.model, forecast.catalog_rates.copy()
-        if model.parameters is None or not len(self.rings):
-            return forecast
-        for row, horizon_days in enumerate(forecast.horizons_days):
-            fresh_days = cascade(model.parameters, model.magnitudes, horizon_days, ()).fresh_days
-            rates[row] += (combined(self.rings, self.gains[row]) - 1) * model.background * fresh_days
-        return replace(forecast, rates=rates)
+        return forecast.with_gains(np.array([combined(self.rings, gains) for gains in self.gains]))

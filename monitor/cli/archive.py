@@ -37,7 +37,7 @@ def archive(
 
     from telluria.monitor.jobs.forecasts.issuing import recompute
     from telluria.monitor.store.database import open_store
-    from telluria.monitor.store.forecast_readers import latest
+    from telluria.monitor.store.forecast_readers import latest, listing
     from telluria.monitor.store.forecasts import load_issue, verify
 
     with open_store(directory) as store, store.snapshot():
@@ -45,7 +45,7 @@ def archive(
             note("SIMULATED data.")
         if action == "list":
             names = ["number", "time", "reason", "model", "hash"]
-            rows = store.rows("SELECT number, time_us, reason, model, hash FROM forecasts ORDER BY number")
+            rows = listing(store)
             table = {name: np.array([row[k] for row in rows]) for k, name in enumerate(names)}
             return write_csv(names, [table | {"time": iso_times(table["time"])}] if rows else [])
         if action == "verify":

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.waveforms import read_waveforms
 from telluria.ingest.packets import Packet
+from telluria.ingest.recordings.waveforms import read_waveforms
 from telluria.models.errors import InputError
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.replay import replay_packets

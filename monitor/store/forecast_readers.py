@@ -1,7 +1,5 @@
-"""What pages, alerts and publishing read. Importing this loads no compiled code."""
+"""Finding archived forecasts by their time."""
 
-import json
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,63 +8,66 @@ import numpy as np
 from telluria.models.arrays import Floats, Ints
 from telluria.models.errors import InputError
 from telluria.models.forecast.maps import chance_of_any
+from telluria.models.forecast.packing import decode
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
-from telluria.monitor.store.forecasts import Issue, decode, load_issue, load_model
+from telluria.monitor.store.forecasts import IssuedForecast, load_issue, load_model
+from telluria.monitor.store.trust import Trust, trust, trust_history  # noqa: F401
+
+_ENTRIES = "SELECT number, time_us, reason, model FROM forecasts"
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArchiveEntry:
+    """An archived forecast without its maps. `model` is the number of its fit."""
+
     number: int
     time_us: int
     reason: str
     model: int
 
 
-@dataclass(frozen=True)
-class Trust:
-    """A station's record. It is trusted while `log_ratio` exceeds `log_threshold`."""
-
-    time_us: int
-    log_ratio: float
-    log_threshold: float
-    events: float  # background events within its reach that have been scored
-    days: float  # for which it made shadow forecasts
-
-    @property
-    def trusted(self) -> bool:
-        return self.log_ratio > self.log_threshold
-
-    @property
-    def ratio(self) -> float:
-        return math.exp(min(self.log_ratio, 700))
-
-    @property
-    def threshold(self) -> int:
-        return round(math.exp(self.log_threshold))
-
-
-def latest_entry(store: Store, at_us: int | None = None) -> Entry | None:
+def latest_entry(store: Store, at_us: int | None = None) -> ArchiveEntry | None:
+    """The entry of the forecast in force at a time; by default, of the newest."""
     found = store.rows(
-        "SELECT number, time_us, reason, model FROM forecasts WHERE time_us <= ?"
-        " ORDER BY time_us DESC, number DESC LIMIT 1",
+        f"{_ENTRIES} WHERE time_us <= ? ORDER BY time_us DESC, number DESC LIMIT 1",
         LATEST_US if at_us is None else at_us,
     )
-    return Entry(*found[0]) if found else None
+    return ArchiveEntry(*found[0]) if found else None
 
 
-def latest(store: Store, at_us: int | None = None) -> Issue | None:
+def latest(store: Store, at_us: int | None = None) -> IssuedForecast | None:
+    """The forecast in force at a time; by default, the newest."""
     entry = latest_entry(store, at_us)
     return load_issue(store, entry.number) if entry else None
 
 
-def archive(store: Store, start_us: int = EARLIEST_US, end_us: int = LATEST_US) -> list[Entry]:
+def archive(store: Store, start_us: int = EARLIEST_US, end_us: int = LATEST_US) -> list[ArchiveEntry]:
     """The forecasts issued from `start_us` up to, but not at, `end_us`."""
-    found = store.rows(
-        "SELECT number, time_us, reason, model FROM forecasts WHERE time_us >= ? AND time_us < ?"
-        " ORDER BY time_us, number",
-        start_us, end_us,
-    )  # fmt: skip
-    return [Entry(*row) for row in found]
+    query = f"{_ENTRIES} WHERE time_us >= ? AND time_us < ? ORDER BY time_us, number"
+    return [ArchiveEntry(*row) for row in store.rows(query, start_us, end_us)]
+
+
+def entries_after(store: Store, number: int) -> list[ArchiveEntry]:
+    """The forecasts that follow the one with this number."""
+    return [ArchiveEntry(*row) for row in store.rows(f"{_ENTRIES} WHERE number > ? ORDER BY number", number)]
+
+
+def listing(store: Store) -> list[tuple[int, int, str, int, str]]:
+    """The number, time, reason, fit and hash of everything in the archive."""
+    return list(
+        map(tuple, store.rows("SELECT number, time_us, reason, model, hash FROM forecasts ORDER BY 1"))
+    )
+
+
+def neighbours(store: Store, at_us: int) -> tuple[int | None, int | None, int | None]:
+    """The times of the first forecast, and of those before and after the one in force at `at_us`."""
+    entry = latest_entry(store, at_us)
+    before = entry and latest_entry(store, entry.time_us - 1)
+    first_us, next_us = (
+        store.value(f"SELECT time_us FROM ({_ENTRIES}) WHERE time_us > ? ORDER BY time_us LIMIT 1", after_us)
+        for after_us in (EARLIEST_US, at_us)
+    )
+    return first_us, before.time_us if before else None, next_us
 
 
 def cell_history(
@@ -95,32 +96,8 @@ def cell_history(
     return np.array(times), chance_of_any(rates * share), chance_of_any(usual * share)
 
 
-def trust(store: Store, at_us: int = LATEST_US) -> dict[str, Trust]:
-    """The records as they stood at `at_us`. A station with no scored shadow forecast is absent.
-
-    One whose states have since changed their meaning has lost what it had earned.
-    """
-    found = store.rows(
-        "SELECT station, time_us, iif(flags_from_us > meaning_us AND flags_from_us <= ?1, min(log_ratio, 0),"
-        " log_ratio), log_threshold, events, days FROM station_records LEFT JOIN stations ON code = station"
-        " WHERE time_us = (SELECT max(time_us) FROM station_records WHERE time_us <= ?1) ORDER BY station",
-        at_us,
-    )
-    return {row[0]: Trust(*row[1:]) for row in found}
-
-
-def trust_history(
-    store: Store, start_us: int = EARLIEST_US, end_us: int = LATEST_US
-) -> list[tuple[str, Trust]]:
-    found = store.rows(
-        "SELECT station, time_us, log_ratio, log_threshold, events, days FROM station_records"
-        " WHERE time_us >= ? AND time_us < ? ORDER BY time_us",
-        start_us, end_us,
-    )  # fmt: skip
-    return [(row[0], Trust(*row[1:])) for row in found]
-
-
 def skill(store: Store) -> dict[str, Any] | None:
-    """The latest scores, with the `sentence` that says whether the stations help. None before any."""
-    text = store.value("SELECT summary FROM scoreboard")
-    return text and json.loads(text)
+    """Moved to `store.scores`."""
+    from telluria.monitor.store.scores import skill
+
+    return skill(store)

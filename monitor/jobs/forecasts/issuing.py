@@ -1,6 +1,5 @@
 """The job that issues forecasts, and the same computation again for an archived one."""
 
-import json
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -9,16 +8,19 @@ import numpy as np
 
 from telluria.models.errors import InputError
 from telluria.models.forecast.maps import Forecast
-from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.model import REVISION, ForecastModel
+from telluria.models.forecast.packing import LOG_STEP, decode, encode
+from telluria.models.phrase import stored
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import MINUTE_US
 from telluria.monitor.config.file import Config
-from telluria.monitor.jobs.forecasts.refitting import fit, latest_model
+from telluria.monitor.jobs.forecasts.refitting import fit_model
 from telluria.monitor.jobs.job import Task
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.forecast_readers import latest, latest_entry
-from telluria.monitor.store.forecasts import LOG_STEP, SCHEDULED, Issue, append, decode, encode, load_model
+from telluria.monitor.store.forecast_readers import latest
+from telluria.monitor.store.forecasts import SCHEDULED, IssuedForecast, append, fit_at, load_fit
 from telluria.monitor.store.known_events import coverage_at, events_before, fingerprint, significant_times
+from telluria.monitor.version import VERSION
 
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
@@ -34,83 +36,83 @@ def wakes(store: Store, config: Config, after_us: int, until_us: int) -> list[in
 
 
 def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
-    model, last, every_us = latest_model(store), latest_entry(store), config.forecast.issue_every
-    if model is None or (last and last.time_us >= now_us):
+    """On schedule, and as soon as the last forecast no longer holds. The task's detail is the reason."""
+    fit, last, every_us = fit_at(store), latest(store), config.forecast.issue_every
+    if fit is None or fit.model.revision < REVISION or (last and last.time_us >= now_us):
         return
     if last is None or now_us // every_us > last.time_us // every_us:
         yield Task("", now_us, SCHEDULED)
     elif significant_times(store, config, last.time_us, now_us):
         yield Task("", now_us, "earthquake")
-    elif last.model != model[0]:
+    elif last.model_number != fit.number:
         yield Task("", now_us, "new model")
-    else:
-        stale = store.value(
-            "SELECT json_extract(header, '$.stale') FROM forecasts WHERE number = ?", last.number
-        )
-        if stale != coverage_at(store, config, now_us).stale:
-            yield Task("", now_us, "catalogue")
+    elif last.stale != coverage_at(store, config, now_us).stale:
+        yield Task("", now_us, "catalogue")
 
 
-def forecast_from(model: ForecastModel, catalog: Catalog, at_us: int, header: dict[str, Any]) -> Forecast:
+def _forecast_from(model: ForecastModel, catalog: Catalog, at_us: int, header: dict[str, Any]) -> Forecast:
     from telluria.models.forecast.issuing import issue
-    from telluria.monitor.jobs.forecasts.shadows import influence
+    from telluria.monitor.jobs.forecasts.shadows import with_stations
 
     gaps = [(time_us, math.inf if level is None else level) for time_us, level in header["gaps"]]
-    return influence(model.grid, header["trusted"]).applied_to(issue(model, catalog, at_us, gaps=gaps))
+    return with_stations(
+        issue(model, catalog, at_us, tuple(header["horizons_days"]), gaps), header["trusted"]
+    )
 
 
 def compute(store: Store, config: Config, task: Task) -> tuple[Forecast, int, dict[str, Any]]:
+    """The forecast, the number of its fit, and the header from which it can be made again."""
     from telluria.monitor.jobs.forecasts.shadows import shadow_forecasts
-    from telluria.monitor.version import VERSION
 
-    number = store.value("SELECT max(number) FROM forecast_models")
-    model, catalog = load_model(store, number), events_before(store, task.at_us)
-    coverage = coverage_at(store, config, task.at_us)
-    shadows, trusted = (
-        shadow_forecasts(store, config, task.at_us, latest(store)) if model.parameters else ({}, {})
-    )
+    fit, catalog = fit_at(store), events_before(store, task.at_us)
+    assert fit
+    model, coverage = fit.model, coverage_at(store, config, task.at_us)
+    shadows, trusted = shadow_forecasts(store, config, task.at_us, latest(store))
+    basis = coverage.basis(model, config.region.scale, list(trusted))
     header = {
         "version": VERSION,
         "simulated": store.simulated,
         "scale": config.region.scale,
-        "basis": coverage.basis(model, config.region.scale, list(trusted)),
+        "basis": basis,
+        "basis_phrase": stored(basis),
         "stale": coverage.stale,
         "events": len(catalog),
         "fingerprint": fingerprint(catalog),
         "gaps": [(time_us, level if math.isfinite(level) else None) for time_us, level in coverage.gaps],
+        "horizons_days": config.forecast.horizons_days,
         "shadows_until_us": task.at_us + config.forecast.issue_every,
         "shadows": shadows,
         "trusted": trusted,
     }
-    return forecast_from(model, catalog, task.at_us, header), number, header
+    return _forecast_from(model, catalog, task.at_us, header), fit.number, header
 
 
 def commit(hub: "Hub", task: Task, result: tuple[Forecast, int, dict[str, Any]]) -> None:
+    """Archive the forecast, unless events that count for it were stored meanwhile; it is then still due."""
     forecast, number, header = result
-    # Events stamped as known by then may have been stored meanwhile. The forecast is then made again.
     if hub.replaying or fingerprint(events_before(hub.store, task.at_us)) == header["fingerprint"]:
         append(hub.store, forecast, task.detail, number, header)
-        hub.store.changed("forecast", "", task.at_us, task.at_us + 1)
 
 
-def recompute(store: Store, issue: Issue, refit: bool) -> float:
+def recompute(store: Store, issued: IssuedForecast, refit: bool) -> float:
     """The largest relative difference of a rate from the archived one. More than rounding is an error."""
-    model, catalog = issue.forecast.model, events_before(store, issue.time_us)
-    if refit:
-        trained_us, header = store.rows(
-            "SELECT trained_us, header FROM forecast_models WHERE number = ?", issue.model_number
-        )[0]
-        model = fit(store, trained_us, json.loads(header)["about"])
-    again = forecast_from(model, catalog, issue.time_us, issue.header)
-    difference = float(np.abs(decode(encode(again.rates)) / issue.forecast.rates - 1).max())
+    fit, version = load_fit(store, issued.model_number), issued.header["version"]
+    if fit.model.revision != REVISION:
+        raise InputError(
+            f"forecast {issued.number} comes from an earlier forecast model, which this version does not "
+            f"hold. Telluria {version} issued it, and can recompute it from a backup made before the upgrade"
+        )
+    model = fit_model(store, fit.trained_us, fit.about) if refit else fit.model
+    catalog = events_before(store, issued.time_us)
+    again = _forecast_from(model, catalog, issued.time_us, issued.header)
+    difference = float(np.abs(decode(encode(again.rates)) / issued.forecast.rates - 1).max())
     if difference > (_REFIT_TOLERANCE if refit else 1.5 * LOG_STEP):
-        same_events = fingerprint(catalog) == issue.header["fingerprint"]
         cause = (
-            f"the events are the same, and it was issued by version {issue.header['version']}"
-            if same_events
+            f"the events are the same, and it was issued by version {version}"
+            if fingerprint(catalog) == issued.header["fingerprint"]
             else "the stored events, or a source's offset or completeness, are not what it was made from"
         )
         raise InputError(
-            f"forecast {issue.number} differs from its recomputation by up to {difference:.1%}: {cause}"
+            f"forecast {issued.number} differs from its recomputation by up to {difference:.1%}: {cause}"
         )
     return difference

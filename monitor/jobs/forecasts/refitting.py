@@ -1,19 +1,18 @@
 """The job that fits the forecast model."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from telluria.models.errors import InputError
-from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.model import REVISION, ForecastModel
 from telluria.models.geography import Grid
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.forecast import mw_offset
 from telluria.monitor.jobs.job import Task
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.forecasts import load_model, save_model
+from telluria.monitor.store.forecasts import fit_at, load_model, save_model
 from telluria.monitor.store.known_events import coverage_at, events_before
 
 if TYPE_CHECKING:
@@ -21,15 +20,6 @@ if TYPE_CHECKING:
 
 TOO_THIN = "forecast_too_thin"
 _GROWTH = 1.25  # a catalogue that has grown by this factor, as a new monitor's does, is fitted again at once
-
-
-def latest_model(store: Store) -> tuple[int, int, dict[str, Any]] | None:
-    """Its number, when it was fitted, and to what."""
-    found = store.rows(
-        "SELECT number, trained_us, json_extract(header, '$.about') FROM forecast_models"
-        " ORDER BY number DESC LIMIT 1"
-    )
-    return (found[0][0], found[0][1], json.loads(found[0][2])) if found else None
 
 
 def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
@@ -49,17 +39,18 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
         )
         return before["setup"] != setup or new > _GROWTH * old
 
-    number, trained_us, before = latest_model(store) or (None, 0, {})
-    if before and not outgrown(before):
-        moved = period[1] != before["period"][1]
-        if not moved or now_us - trained_us < settings.refit_every:
+    fit = fit_at(store)
+    current = fit if fit and fit.model.revision == REVISION else None
+    if current and not outgrown(current.about):
+        moved = period[1] != current.about["period"][1]
+        if not moved or now_us - current.trained_us < settings.refit_every:
             return
     failed = store.get(TOO_THIN)
     if not failed or outgrown(failed) or now_us - failed["at_us"] >= DAY_US:
-        yield Task("", now_us, {"period": period, "setup": setup, "warm_from": number})
+        yield Task("", now_us, {"period": period, "setup": setup, "warm_from": current and current.number})
 
 
-def fit(store: Store, at_us: int, about: dict[str, Any]) -> ForecastModel:
+def fit_model(store: Store, at_us: int, about: dict[str, Any]) -> ForecastModel:
     from telluria.models.forecast.training import train
 
     (start_us, end_us), setup = about["period"], about["setup"]
@@ -78,7 +69,7 @@ def fit(store: Store, at_us: int, about: dict[str, Any]) -> ForecastModel:
 
 def compute(store: Store, config: Config, task: Task) -> ForecastModel | str:
     try:
-        return fit(store, task.at_us, task.detail)
+        return fit_model(store, task.at_us, task.detail)
     except InputError as error:
         return str(error)
 

@@ -8,6 +8,7 @@ from telluria.monitor.jobs.forecasts import issuing, refitting, scoring
 from telluria.monitor.jobs.health.problem import Problem
 from telluria.monitor.jobs.job import Job
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.events import sources
 from telluria.monitor.store.forecast_readers import latest_entry
 
 
@@ -19,7 +20,7 @@ def why_none(store: Store) -> str:
 def problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]:
     last = latest_entry(store)
     if last is None:
-        if store.value("SELECT count(*) FROM catalog_sources"):
+        if sources(store):
             yield Problem("forecast", "warning", f"There is no forecast yet: {why_none(store)}.")
     elif (age_us := now_us - last.time_us) > config.forecast.issue_every + HOUR_US:
         yield Problem("forecast", "error", f"The latest forecast is {describe_duration(age_us)} old.")

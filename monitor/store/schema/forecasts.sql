@@ -1,4 +1,4 @@
--- `maps` holds the smoothed map and the background, as float64.
+-- Each fit of the forecast model. models/forecast/packing.py gives the layout of `header` and `maps`, here and below.
 CREATE TABLE forecast_models (
     number INTEGER PRIMARY KEY, trained_us INTEGER NOT NULL, digest TEXT NOT NULL, header TEXT NOT NULL, maps BLOB NOT NULL
 );
@@ -21,8 +21,8 @@ CREATE TABLE station_records (
     events REAL NOT NULL, days REAL NOT NULL, meaning_us INTEGER NOT NULL, evidence BLOB NOT NULL, PRIMARY KEY (time_us, station)
 ) WITHOUT ROWID;
 
--- The running scores, and the last forecast that they and the stations' records have taken in.
-CREATE TABLE scoreboard (only INTEGER PRIMARY KEY CHECK (only = 1), progress TEXT NOT NULL, summary TEXT, arrays BLOB NOT NULL);
+-- The running scores of each model, and the last forecast that they and the stations' records have taken in.
+CREATE TABLE scoreboard (only INTEGER PRIMARY KEY CHECK (only = 1), progress TEXT NOT NULL, arrays BLOB NOT NULL);
 
 -- To find what changed in the catalogue since the last forecast.
 CREATE INDEX events_known ON events (known_us);

@@ -26,8 +26,7 @@ def test_the_true_model_passes_every_test_and_wrong_ones_fail():
     assert right["gain_over_smoothed"]["interval"][0] > 0 and right["brier"]["skill"] > 0
     assert right["gain_over_etas"]["per_earthquake"] == 0
     assert right["molchan"]["published"]["area_skill"] > right["molchan"]["smoothed"]["area_skill"] > 0.5
-    points = right["reliability"]
-    assert 0.7 < np.dot(points["observed"], points["cells"]) / np.dot(points["forecast"], points["cells"]) < 1
+    assert right["reliability"]["worst_factor"] < 1.5 and min(right["reliability"]["hits"]) >= 10
     assert right["expected"]["published"] == pytest.approx(right["earthquakes"], rel=0.1)
     halved = replace(MODEL, parameters=replace(MODEL.parameters, mu=1.0), background=MODEL.background / 2)
     assert scored(halved, catalog, 60)["number_test"]["p_value"] < 1e-4

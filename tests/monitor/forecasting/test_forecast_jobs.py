@@ -89,10 +89,13 @@ def test_a_forecast_comes_each_day_and_a_minute_after_a_large_shock(history):
         )
         assert [e.time_us for e in entries if e.reason != "scheduled"] == [SHOCK_US + MINUTE_US]
         cell = int(worlds.GRID.cell_of(23.0, 121.0))
-        times, chance, usual = readers.cell_history(store, cell, 7.0, 5.0)
         after = readers.latest(store, SHOCK_US + HOUR_US)
-        assert times[chance.argmax()] == after.time_us and chance.max() > 100 * usual.max()
-        assert chance.max() == pytest.approx(after.forecast.probability(7.0, 5.0)[cell])
+        assert after.forecast.gain(7.0)[cell] > 100
+        assert readers.neighbours(store, after.time_us + 1) == (
+            START_US + DAY_US,
+            START_US + 5 * DAY_US,
+            START_US + 6 * DAY_US,
+        )
         assert after.basis == "ETAS, on a catalogue complete from ML 3." and not after.stale
 
 
