@@ -16,6 +16,7 @@ _UNITS_US = {"s": SECOND_US, "min": MINUTE_US, "h": HOUR_US, "d": DAY_US, "w": 7
 
 
 def to_datetime(time_us: int) -> datetime:
+    """The time as a datetime in UTC."""
     return _EPOCH + timedelta(microseconds=int(time_us))
 
 
@@ -40,19 +41,27 @@ def parse_time(text: str) -> int:
 
 
 def format_time(time_us: int) -> str:
-    """
+    """ISO 8601 in UTC.
+
     >>> format_time(DAY_US)
     '1970-01-02T00:00:00Z'
     """
     return to_datetime(time_us).isoformat().replace("+00:00", "Z")
 
 
+def format_second(time_us: int | None) -> str | None:
+    """ISO 8601 to the second, or None for no time."""
+    return None if time_us is None else format_time(time_us // SECOND_US * SECOND_US)
+
+
 def format_minute(time_us: int) -> str:
+    """ISO 8601 to the minute."""
     return format_time(time_us // MINUTE_US * MINUTE_US)
 
 
 def parse_duration(text: str) -> int:
-    """
+    """Read a number and a unit: s, min, h, d, w or y.
+
     >>> parse_duration("0.02d") / SECOND_US
     1728.0
     """

@@ -5,17 +5,16 @@ Neither direction leaves a partial result: work is done in a temporary folder, a
 
 import os
 import shutil
-import sqlite3
 import tempfile
 import zipfile
 import zlib
-from contextlib import closing
 from pathlib import Path
 
 from telluria.models.errors import InputError
 from telluria.monitor.config.file import Config, load_config
 from telluria.monitor.config.folder import CONFIG_FILE
-from telluria.monitor.store.database import STORE_FILE, Store
+from telluria.monitor.jobs.health.soundness import store_damage
+from telluria.monitor.store.database import STORE_FILE, STORE_ID, Store
 from telluria.monitor.store.lock import claim
 
 _MARK = b"Telluria backup"
@@ -29,6 +28,11 @@ def _is_backup(file: Path) -> bool:
         return False
 
 
+def _identity_in(file: Path) -> bytes:
+    with zipfile.ZipFile(file) as archive:
+        return archive.getinfo(STORE_FILE).comment
+
+
 def _move(source: Path, target: Path) -> None:
     """Rename so that a power cut leaves either the whole file or none."""
     with source.open("rb") as file:
@@ -38,7 +42,7 @@ def _move(source: Path, target: Path) -> None:
 
 
 def back_up(config: Config, file: Path) -> None:
-    """The monitor may be running. An earlier backup at `file` is replaced, and nothing else is."""
+    """The monitor may be running. A sound copy replaces an earlier backup of this store, and nothing else."""
     directory = config.directory
     if file.exists() and not _is_backup(file):
         raise InputError(f"{file} exists and is not a backup; name another file")
@@ -48,8 +52,14 @@ def back_up(config: Config, file: Path) -> None:
     inside = {path for path in inventories if path.resolve().is_relative_to(directory)}
     with tempfile.TemporaryDirectory(prefix=".backup-", dir=file.parent) as name:
         work = Path(name)
-        with Store(directory) as store, closing(sqlite3.connect(work / STORE_FILE)) as copy:
-            store.db.backup(copy)
+        with Store(directory) as store:
+            identity = store.get(STORE_ID, "").encode()
+            if file.exists() and _identity_in(file) != identity:
+                raise InputError(f"{file} is the backup of another store, and is kept; name another file")
+            store.copy_to(work / STORE_FILE)
+        with Store(work) as copy:
+            if damage := store_damage(copy):
+                raise InputError(f"the store is damaged ({damage}), so no backup is written or replaced")
         if config.kafka is not None:
             from telluria.monitor.cluster.transfer import gather
 
@@ -61,6 +71,7 @@ def back_up(config: Config, file: Path) -> None:
         ) as archive:
             archive.comment = _MARK
             archive.write(work / STORE_FILE, STORE_FILE)
+            archive.getinfo(STORE_FILE).comment = identity
             archive.write(directory / CONFIG_FILE, CONFIG_FILE)
             for path in sorted(inside):
                 archive.write(path, path.resolve().relative_to(directory))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 
 _PATIENCE_S = 20  # for services to end, once told to
+SIGNALLED = threading.Event()  # SIGINT or SIGTERM has come, so nothing is to be started again
 
 
 def start_log() -> None:
@@ -30,9 +31,16 @@ class Supervisor:
         self._threads: list[threading.Thread] = []
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, lambda *_: threading.Thread(target=self.stop.set).start())
+                signal.signal(number, lambda *_: threading.Thread(target=self._end).start())
+        if SIGNALLED.is_set():
+            self.stop.set()
+
+    def _end(self) -> None:
+        SIGNALLED.set()
+        self.stop.set()
 
     def guarded(self, work: Callable[[], None]) -> None:
+        """Do `work` in this thread. If it raises, everything stops."""
         try:
             work()
         except BaseException as error:
@@ -41,10 +49,12 @@ class Supervisor:
                 self.stop.set()
 
     def start(self, work: Callable[[], None]) -> None:
+        """Do `work` in a thread of its own."""
         self._threads.append(threading.Thread(target=self.guarded, args=(work,), daemon=True))
         self._threads[-1].start()
 
     def wait(self) -> None:
+        """Wait until everything has been told to stop, and has done so."""
         self.stop.wait()
         deadline = time.monotonic() + _PATIENCE_S
         for thread in self._threads:

@@ -103,5 +103,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, sqlite3.OperationalError) as error:
         sys.exit(f"telluria: {error}")
+    except sqlite3.DatabaseError as error:
+        sys.exit(f"telluria: the store is damaged ({error}); restore a backup")
     except OSError as error:
         sys.exit(f"telluria: {error.filename}: {error.strerror}" if error.filename else f"telluria: {error}")

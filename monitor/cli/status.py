@@ -3,22 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+from telluria.models.errors import InputError
 from telluria.models.times import describe_duration
 from telluria.monitor.cli.options import Directory, Json, new_app
 from telluria.monitor.reports.output import print_json
 from telluria.monitor.store.database import open_store
-from telluria.monitor.store.lock import hub_is_running
+from telluria.monitor.store.health import current_report
+from telluria.monitor.store.integrity import find_damage
 
 app = new_app()
-_NOTHING: dict[str, Any] = {
-    "time": None,
-    "simulated": False,
-    "problems": [],
-    "stations": [],
-    "catalogs": [],
-    "links": [],
-    "notices": [],
-}
 
 
 def _duration(seconds: float | None) -> str:
@@ -54,7 +47,9 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"{mark}The monitor of {report['region']} is {running}. As of {when}:"
     yield ""
     yield from (f"{problem['severity'].upper()}: {problem['text']}" for problem in report["problems"])
-    yield from ["No problems."] * (not report["problems"])
+    yield from ["The replay found no problem." if report["replayed"] else "No problems."] * (
+        not report["problems"]
+    )
     if report["stations"]:
         rows = [["Station", "Data", "Age", "Available", "Model", "P(state 1)", "Flag", "Faults in 7 days"]]
         rows += map(_station_row, report["stations"])
@@ -75,7 +70,9 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
 def status(directory: Directory, as_json: Json = False) -> None:
     """Show what works and what is broken."""
     with open_store(directory) as store:
-        report = {"running": hub_is_running(directory), **store.get("health", _NOTHING)}
+        report = current_report(store)
+        if damage := find_damage(store, within_s=0.3):
+            raise InputError(f"the store is damaged ({damage}); restore a backup")
     if as_json:
         print_json(report)
     else:

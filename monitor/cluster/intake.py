@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from telluria.ingest.kafka.broker import CURSORS, PACKETS, RESULTS, Broker, Sender, Topic, latest_values
@@ -35,13 +35,19 @@ def load_cursors(broker: Broker, topics: Mapping[str, Topic]) -> dict[str, Any]:
 class KafkaIntake:
     """See `Intake` for the methods. While Kafka is away they block, once 16 MB is waiting."""
 
-    def __init__(self, sender: Sender, topics: Mapping[str, Topic], cursors: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        sender: Sender,
+        topics: Mapping[str, Topic],
+        cursors: dict[str, Any],
+        clock: Callable[[], int] = wall_clock_us,
+    ) -> None:
         self._sender, self._topics, self._cursors = sender, topics, cursors
-        self._lock = threading.Lock()
+        self._clock, self._lock = clock, threading.Lock()
         self._unsaved: dict[str, bytes] = {}
 
     def now_us(self) -> int:
-        return wall_clock_us()
+        return self._clock()
 
     def packets(self, packets: Sequence[Packet]) -> None:
         stations = defaultdict(list)

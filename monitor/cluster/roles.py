@@ -6,7 +6,6 @@ from threading import Event
 
 from telluria.ingest.live.intake import Intake
 from telluria.models.times import SECOND_US
-from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
 from telluria.monitor.cluster.intake import KafkaIntake, load_cursors
 from telluria.monitor.cluster.lag import watch_lag
@@ -23,7 +22,7 @@ _CURSORS_EVERY_S = 30
 SourceTasks = Callable[[Config, Intake, Event], list[Callable[[], None]]]
 
 
-def run_ingest(source_tasks: SourceTasks, config: Config, stop: Event) -> None:
+def run_ingest(source_tasks: SourceTasks, clock: Callable[[], int], config: Config, stop: Event) -> None:
     """If Kafka refuses a message, every source is stopped, and starts again from its saved cursor."""
     broker = broker_of(config)
     every_s = min(_CURSORS_EVERY_S, kafka_settings(config).checkpoint / SECOND_US)
@@ -31,7 +30,7 @@ def run_ingest(source_tasks: SourceTasks, config: Config, stop: Event) -> None:
     def work() -> None:
         topics, sources = broker.topics(), Supervisor()
         with broker.sender(stop) as sender:
-            intake = KafkaIntake(sender, topics, load_cursors(broker, topics))
+            intake = KafkaIntake(sender, topics, load_cursors(broker, topics), clock)
 
             def keep_saving() -> None:
                 while not sources.stop.wait(every_s):
@@ -51,18 +50,25 @@ def run_ingest(source_tasks: SourceTasks, config: Config, stop: Event) -> None:
     persist(work, stop)
 
 
-def run_role(config: Config, role: str, services: Sequence[Service], source_tasks: SourceTasks) -> None:
-    """Run `ingest`, `worker`, `hub` or `all` until a signal comes."""
+def run_role(
+    config: Config,
+    role: str,
+    services: Sequence[Service],
+    source_tasks: SourceTasks,
+    clock: Callable[[], int],
+    stop: Event,
+) -> None:
+    """Run `ingest`, `worker`, `hub` or `all` until a signal comes or `stop` is set."""
     parts: dict[str, Callable[[Config, Event], None]] = {
-        "ingest": partial(run_ingest, source_tasks),
+        "ingest": partial(run_ingest, source_tasks, clock),
         "worker": run_worker,
     }
     others = [run for name, run in parts.items() if role in (name, "all")]
     if role in ("hub", "all"):
         roles = [lambda live, run=run: run(config, live.stop) for run in others]
-        with Hub(config, wall_clock_us) as hub:
-            run_hub(hub, [*services, consume_results, watch_lag, *roles], embedded=False)
+        with Hub(config, clock) as hub:
+            run_hub(hub, [*services, consume_results, watch_lag, *roles], embedded=False, stop=stop)
     else:
-        supervisor = Supervisor()
+        supervisor = Supervisor(stop)
         supervisor.start(partial(others[0], config, supervisor.stop))
         supervisor.wait()

@@ -104,6 +104,21 @@ def require_distinct_names(config: Config) -> None:
                 raise InputError(f"{count} [[{table}]] are called {name!r}; give each a name of its own")
 
 
+def require_usable_sources(config: Config) -> None:
+    """Raise InputError for whatever would keep a source from starting."""
+    require_distinct_names(config)
+    for source in config.sources:
+        if source.kind == "folder":
+            waveform_reader(config, source)
+        else:
+            stations_of(config, source)
+            fetch_of(config, source)
+            if source.kind == "seedlink":
+                server_of(config, source)
+    for catalog in config.catalogs:
+        catalog_feed(config, catalog)
+
+
 def waveform_feeds(config: Config, intake: Intake) -> Iterator[tuple[str, Feed]]:
     for source in config.sources:
         link = source_link(source.name)

@@ -4,6 +4,7 @@ import threading
 
 from telluria.monitor.config.source_names import LINK_PREFIXES, catalog_link, refill_link, source_link
 from telluria.monitor.jobs.service import Live
+from telluria.monitor.store.links import all_links, forget_link
 
 
 def run_sources(live: Live) -> None:
@@ -30,6 +31,6 @@ def _forget_removed(live: Live) -> None:
     present = {catalog_link(catalog.name) for catalog in config.catalogs}
     present |= {link(source.name) for source in config.sources for link in (source_link, refill_link)}
     with store.transaction():
-        for (name,) in store.rows("SELECT name FROM links"):
+        for name, *_ in all_links(store):
             if name.startswith(LINK_PREFIXES) and name not in present:
-                store.run("DELETE FROM links WHERE name = ?", name)
+                forget_link(store, name)

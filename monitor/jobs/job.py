@@ -34,3 +34,8 @@ class Job:
     only_at_end: bool = False  # a replay runs it once, after its last step
     poll_s: float = 10.0  # how often a live monitor asks what is due
     wakes: Callable[["Store", "Config", int, int], Iterable[int]] | None = None  # more stops for a replay
+
+    @property
+    def urgent(self) -> bool:
+        """Whether the job stands between an earthquake and its message, as its short interval shows."""
+        return self.poll_s <= 2

@@ -9,31 +9,20 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from telluria.models.errors import InputError
 from telluria.models.times import HOUR_US, MINUTE_US
 from telluria.monitor.config.file import Config
+from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store.database import Store
-
-if TYPE_CHECKING:
-    from telluria.monitor.hub.hub import Hub
+from telluria.monitor.store.job_runs import failures, save_failure, save_success
+from telluria.monitor.store.job_runs import is_due as is_due
 
 LONGEST_TASK_S = 6 * 3600
 _FINDING = "(finding what is due)"
 log = logging.getLogger("telluria")
-
-
-def last_done_us(store: Store, job: str, key: str = "") -> int | None:
-    """The `at_us` of the last task of this job and key that succeeded."""
-    return store.value("SELECT done_us FROM job_runs WHERE job = ? AND key = ?", job, key)
-
-
-def is_due(store: Store, job: str, key: str, every_us: int, now_us: int) -> bool:
-    """Once in each period of `every_us`, counted from 1970."""
-    done_us = last_done_us(store, job, key)
-    return done_us is None or now_us // every_us > done_us // every_us
 
 
 class ProcessPool:
@@ -62,6 +51,7 @@ class ProcessPool:
             yield result
 
     def stop(self) -> None:
+        """End the processes, whatever they are doing."""
         pool, self._pool = self._pool, None
         if pool:
             processes = list(pool._processes.values())  # Python 3.11 has no public way to end a hung task
@@ -104,10 +94,13 @@ def _attempt(work: Callable[[], Any]) -> Any:
 def outcomes(
     job: Job, store: Store, config: Config, now_us: int, pool: ProcessPool, alone_inline: bool
 ) -> Iterator[tuple[Task, Any]]:
-    """Compute what is due. A task that failed waits a minute, then twice as long each time, up to 6 hours."""
-    failed = store.rows("SELECT key, failed_us, failures FROM job_runs WHERE job = ? AND failures", job.name)
+    """Compute what is due. A failed task waits a minute; unless it is urgent, twice as long each time."""
+    failed = failures(store, job.name)
+    longest_us = MINUTE_US if job.urgent else 6 * HOUR_US
     resting = {
-        key for key, at_us, n in failed if now_us < at_us + min(MINUTE_US << min(n - 1, 9), 6 * HOUR_US)
+        one.key
+        for one in failed
+        if 0 <= now_us - one.failed_us < min(MINUTE_US << min(one.times - 1, 9), longest_us)
     }
     if _FINDING in resting:
         return
@@ -117,7 +110,7 @@ def outcomes(
         yield Task(_FINDING, now_us), found
         return
     wanted = resting | {task.key for task in found}
-    yield from ((Task(key, now_us), _NoLongerDue) for key, _, _ in failed if key not in wanted)
+    yield from ((Task(one.key, now_us), _NoLongerDue) for one in failed if one.key not in wanted)
     if job.heavy and len(found) > alone_inline:
         yield from zip(found, pool.results(job, config, found), strict=True)
     else:
@@ -128,27 +121,27 @@ class _NoLongerDue:
     """The result of a task that failed before, and is no longer due."""
 
 
-def record(hub: "Hub", job: Job, results: Iterable[tuple[Task, Any]]) -> None:
+def _commit(hub: Hub, job: Job, task: Task, result: Any) -> None:
+    with hub.store.savepoint():
+        job.commit(hub, task, result)
+
+
+def record(hub: Hub, job: Job, results: Iterable[tuple[Task, Any]]) -> None:
     """Commit each result together with the record of its run."""
-    store = hub.store
     for task, result in results:
-        with store.transaction():
-            store.run("INSERT OR IGNORE INTO job_runs (job, key) VALUES (?, ?)", job.name, task.key)
-            error = result if isinstance(result, Exception) else None
-            if error is None and result is not _NoLongerDue:
-                store.run("SAVEPOINT task")
-                error = _attempt(partial(job.commit, hub, task, result))
-                if isinstance(error, Exception):
-                    store.run("ROLLBACK TO task")
-                store.run("RELEASE task")
-            if isinstance(error, Exception):
-                expected = isinstance(error, InputError)
-                text = str(error) if expected else f"{type(error).__name__}: {error}"
-                log.error(
-                    "job %s %s failed: %s", job.name, task.key, text, exc_info=None if expected else error
-                )
-                change, values = "failed_us = ?, failures = failures + 1, error = ?", (hub.now_us, text)
-            else:
-                change = "done_us = coalesce(?, done_us), failures = 0, error = ?"
-                values = (None if result is _NoLongerDue else int(task.at_us), None)  # type: ignore[assignment]
-            store.run(f"UPDATE job_runs SET {change} WHERE job = ? AND key = ?", *values, job.name, task.key)
+        with hub.store.transaction():
+            if result is _NoLongerDue:
+                save_success(hub.store, job.name, task.key, None)
+                continue
+            error = (
+                result
+                if isinstance(result, Exception)
+                else _attempt(partial(_commit, hub, job, task, result))
+            )
+            if error is None:
+                save_success(hub.store, job.name, task.key, int(task.at_us))
+                continue
+            expected = isinstance(error, InputError)
+            text = str(error) if expected else f"{type(error).__name__}: {error}"
+            log.error("job %s %s failed: %s", job.name, task.key, text, exc_info=None if expected else error)
+            save_failure(hub.store, job.name, task.key, hub.now_us, text)

@@ -9,4 +9,16 @@ from telluria.monitor.jobs.studies import schedule as studies
 # A replay runs them in this order.
 JOBS = (*upkeep.JOBS, *stations.JOBS, *forecasts.JOBS, studies.JOB, *alerts.JOBS)
 
+# A live monitor runs these one after another whenever the catalogue changes, from the forecast to its alert.
+URGENT_JOBS = tuple(job for job in JOBS if job.urgent)
+
 PROBLEMS = (stations.problems, forecasts.problems, alerts.problems)
+
+
+def prepare() -> None:
+    """Load and compile what the urgent jobs need, so that none of it happens after a large earthquake."""
+    from telluria.ingest.towns import world_towns
+    from telluria.models.forecast.warming import warm_up
+
+    world_towns()
+    warm_up()

@@ -10,6 +10,7 @@ from telluria.monitor.jobs.replay import replay_blocks
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
+from telluria.monitor.store.job_runs import failures
 
 
 def add_events(hub: Hub, catalog: Catalog, complete_until_us: int) -> None:
@@ -31,5 +32,5 @@ def replay_history(
 
 def require_no_failed_job(directory: Path) -> None:
     with Store(directory) as store:
-        if failed := store.rows("SELECT job, error FROM job_runs WHERE failures"):
-            raise InputError("the job {} failed: {}".format(*failed[0]))
+        if failed := failures(store):
+            raise InputError(f"the job {failed[0].job} failed: {failed[0].error}")

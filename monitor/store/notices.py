@@ -1,18 +1,32 @@
-"""Notices for the operator, and whether each source and sink works."""
+"""Things that happened, and that the operator should know of."""
 
+import json
+from typing import Any, NamedTuple
+
+from telluria.models.phrase import stored
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.links import record_link as record_link
 
 
-def add_notice(store: Store, time_us: int, subject: str, text: str) -> None:
-    """Keep something that the operator should know of."""
-    store.run("INSERT INTO notices VALUES (?, ?, ?)", time_us, subject, text.strip())
+class Notice(NamedTuple):
+    """`text` is in English, and `phrase` is the form of it that can be translated."""
+
+    time_us: int
+    subject: str
+    text: str
+    phrase: Any
 
 
-def record_link(store: Store, time_us: int, name: str, error: str | None) -> None:
-    """Record that a source or sink works, or why it does not."""
+def add_notice(store: Store, now_us: int, subject: str, text: str) -> None:
+    """Keep a notice about a station, a source or a sink."""
     store.run(
-        "INSERT INTO links VALUES (?1, iif(?3 IS NULL, ?2, NULL), iif(?3 IS NULL, NULL, ?2), ?3)"
-        " ON CONFLICT DO UPDATE SET ok_us = coalesce(excluded.ok_us, ok_us), error = ?3,"
-        " failing_us = iif(?3 IS NULL, NULL, coalesce(failing_us, ?2))",
-        name, time_us, error,
-    )  # fmt: skip
+        "INSERT INTO notices VALUES (?, ?, ?, ?)", now_us, subject, text.strip(), json.dumps(stored(text))
+    )
+
+
+def notices_after(store: Store, after_us: int, limit: int = -1) -> list[Notice]:
+    """The notices since a time, the newest first."""
+    rows = store.rows(
+        "SELECT * FROM notices WHERE time_us > ? ORDER BY time_us DESC LIMIT ?", after_us, limit
+    )
+    return [Notice(*row[:3], json.loads(row["phrase"]) if row["phrase"] else row["text"]) for row in rows]

@@ -1,23 +1,8 @@
-"""Whether a hub is at work on the store, seen from the movement of the store's clock."""
+"""Whether a hub is at work on the store."""
 
-import time
-from typing import Literal
-
-from telluria.monitor.store.database import Store
-from telluria.monitor.store.lock import hub_is_running
-
-STALLED_AFTER_S = 120.0
-
-Condition = Literal["running", "stalled", "stopped"]
+from telluria.monitor.store.health import Condition as Condition
+from telluria.monitor.store.health import hub_condition
 
 
 class Pulse:
-    def __init__(self) -> None:
-        self._clock_us, self._moved_s = 0, time.monotonic()
-
-    def feel(self, store: Store) -> Condition:
-        if (clock_us := store.clock_us) != self._clock_us:
-            self._clock_us, self._moved_s = clock_us, time.monotonic()
-        if not hub_is_running(store.directory):
-            return "stopped"
-        return "stalled" if time.monotonic() - self._moved_s > STALLED_AFTER_S else "running"
+    feel = staticmethod(hub_condition)

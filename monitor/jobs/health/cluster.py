@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
+from telluria.models.phrase import Phrase
 from telluria.models.times import HOUR_US, describe_duration
 from telluria.monitor.config.file import Config
-from telluria.monitor.jobs.health.problem import Problem
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.health import Problem
 
 LAG = "kafka:lag"  # the fact that the hub keeps: each partition's lag, and the count of dead letters
 
 
 def cluster_problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]:
+    """Partitions that nobody reads, and recent dead letters."""
     if config.kafka is None or (lag := store.get(LAG)) is None:
         return
     stuck = [
@@ -20,12 +22,23 @@ def cluster_problems(store: Store, config: Config, now_us: int) -> Iterator[Prob
         names, waiting = ", ".join(p["name"] for p in stuck), sum(p["lag"] for p in stuck)
         since = describe_duration(now_us - min(p["stuck_us"] for p in stuck))
         yield Problem(
-            "kafka:stuck", "error", f"Nothing has read {names} for {since}; {waiting:,} messages wait."
+            "kafka:stuck",
+            "error",
+            Phrase(
+                "Nothing has read {names} for {span}; {count:,} messages wait. Start or restart the workers.",
+                names=names,
+                span=since,
+                count=waiting,
+            ),
         )
     if lag["dead_letter_us"] and now_us - lag["dead_letter_us"] < HOUR_US:
         topic = f"{config.kafka.prefix}.dead-letters"
         yield Problem(
             "kafka:dead-letters",
             "warning",
-            f"Messages were set aside in {topic}: {lag['dead_letters']:,} so far.",
+            Phrase(
+                "Messages were set aside in {topic}: {count:,} so far. Their headers give the cause.",
+                topic=topic,
+                count=lag["dead_letters"],
+            ),
         )

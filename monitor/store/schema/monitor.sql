@@ -12,8 +12,8 @@ CREATE TABLE job_runs (
 -- Whether each source and sink works.
 CREATE TABLE links (name TEXT PRIMARY KEY, ok_us INTEGER, failing_us INTEGER, error TEXT);
 
--- Things that the operator should know of.
-CREATE TABLE notices (time_us INTEGER NOT NULL, subject TEXT NOT NULL, text TEXT NOT NULL);
+-- Things that the operator should know of. `phrase` is the form of the text that can be translated, as JSON.
+CREATE TABLE notices (time_us INTEGER NOT NULL, subject TEXT NOT NULL, text TEXT NOT NULL, phrase TEXT);
 CREATE INDEX notices_time ON notices (time_us);
 
 -- Spans of series that changed and are not yet published.

@@ -2,9 +2,10 @@ import os
 
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, MINUTE_US
-from telluria.monitor.jobs.health.report import hub_problems
+from telluria.monitor.jobs.health.machinery import job_problems
 from telluria.monitor.jobs.job import Job, Task
-from telluria.monitor.jobs.runner import ProcessPool, is_due, outcomes, record
+from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
+from telluria.monitor.store.job_runs import is_due
 from tests.monitor.hub.monitors import hub_in
 
 
@@ -26,7 +27,7 @@ def run(hub, job, now_us):
     hub.move_clock(now_us)
     with ProcessPool() as pool:
         record(hub, job, outcomes(job, hub.store, hub.config, now_us, pool, alone_inline=False))
-    return [problem.text for problem in hub_problems(hub.store, hub.config, now_us)]
+    return [problem.text.partition(".")[0] for problem in job_problems(hub.store, hub.config, now_us)]
 
 
 def test_missed_runs_are_caught_up_once(tmp_path):

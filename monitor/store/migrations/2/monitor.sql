@@ -1,0 +1,1 @@
+ALTER TABLE notices ADD phrase TEXT;
