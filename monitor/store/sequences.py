@@ -79,11 +79,6 @@ def changed_us(store: Store, id: str, at_us: int) -> int:
     return store.value(f"SELECT known_us FROM sequences WHERE id = ?2 AND {_HELD}", at_us, id)
 
 
-def fit_number_at(store: Store, at_us: int) -> int | None:
-    """The number of the newest regional fit that had been made by then."""
-    return store.value("SELECT max(number) FROM forecast_models WHERE trained_us <= ?", at_us)
-
-
 def sequence_versions(store: Store, start_us: int, end_us: int) -> list[tuple[int, Sequence]]:
     """Each version that became known from `start_us` up to `end_us`, with that time."""
     rows = store.rows(

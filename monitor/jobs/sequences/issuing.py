@@ -16,12 +16,11 @@ from telluria.monitor.config.file import Config
 from telluria.monitor.config.forecast import mw_offset
 from telluria.monitor.jobs.job import Task
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.forecasts import load_model
+from telluria.monitor.store.forecasts import fit_number_at, load_model
 from telluria.monitor.store.known_events import coverage_at, events_before, fingerprint
 from telluria.monitor.store.sequences import (
     ArchivedForecast,
     append_forecast,
-    fit_number_at,
     latest_archived,
     sequences_at,
 )
