@@ -11,6 +11,7 @@ LINK = "InfluxDB"
 
 
 def check_influxdb(config: Config) -> Iterator[Check]:
+    """Whether the bucket can be written and read, and is this monitor's own."""
     if config.influxdb is None:
         return
     from telluria.monitor.publishing.publisher import last_build, open_bucket

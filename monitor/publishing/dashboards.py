@@ -15,16 +15,16 @@ from telluria.monitor.publishing.panels import (
     Steps,
     annotation,
     chart,
-    choice,
-    coloured,
+    choice_variable,
     dashboard,
-    found,
     geomap,
     markers,
-    named,
+    query_variable,
     stat,
     table,
+    thresholds,
     timeline,
+    value_names,
 )
 
 _BY_TIME = "GROUP BY time($__interval)"
@@ -35,17 +35,17 @@ _TESTS = f"SELECT p_value, validated, gcl, r_eqs, model FROM reliability WHERE {
 _NO_REPORT = "No recent report"
 _RAMP = ("#2c3e6b", "#3b6fb0", "#41b6c4", "#ffffb2", "#fd8d3c", "#e31a1c")
 
-_REPORT = found(
+_REPORT = query_variable(
     "report", "SELECT report FROM monitor_health WHERE time > now() - 5m ORDER BY time DESC LIMIT 1"
 )
-_STATIONS = found("station", 'SHOW TAG VALUES FROM "indexes" WITH KEY = "station"', "Station")
-_MARKING = stat(
+_STATIONS = query_variable("station", 'SHOW TAG VALUES FROM "indexes" WITH KEY = "station"', "Station")
+_REAL_OR_SIMULATED = stat(
     "Data",
     'SELECT "data" FROM "owner"',
     "data",
-    **named({"simulated": ("SIMULATED", "orange"), "real": ("Real", "text")}),
+    **value_names({"simulated": ("SIMULATED", "orange"), "real": ("Real", "text")}),
 )
-_FLAGS = named(
+_FLAGS = value_names(
     {
         "-2": ("Not assessed", "#6e6e6e"),
         "-1": ("No flag", "#d8dee9"),
@@ -79,7 +79,7 @@ def _ramp(*limits: float) -> Steps:
 def _reported(title: str, column: str, bad_from: int | None = None) -> Json:
     steps: Steps = [(None, "text")] if bad_from is None else [(None, "text"), (bad_from, "red")]
     query = f'SELECT "{column}" FROM monitor_health WHERE {_REPORTED}'
-    return stat(title, query, column, noValue=_NO_REPORT, **coloured(steps))
+    return stat(title, query, column, noValue=_NO_REPORT, **thresholds(steps))
 
 
 def _series(function: str, measurement: str, *columns: str, where: str = "$timeFilter", by: str = "") -> str:
@@ -108,7 +108,7 @@ def _network() -> Json:
     )
     flags = _series("last", "posteriors", "flag", by="station")
     panels = [
-        _MARKING,
+        _REAL_OR_SIMULATED,
         *(_reported(*column) for column in (("Stations", "stations"), ("Delivering", "stations_ok"))),
         _reported("Errors", "errors", 1),
         _reported("Warnings", "warnings"),
@@ -117,7 +117,7 @@ def _network() -> Json:
             layers,
             12,
             "A red station delivers nothing usable.",
-            **coloured([(None, "red"), (1, "green")]),
+            **thresholds([(None, "red"), (1, "green")]),
         ),
         table("Stations", condition, (12, 16), _NO_REPORT),
         timeline("Flags", flags, 12, _FLAGS_ABOUT, **_FLAGS),
@@ -137,7 +137,7 @@ def _station() -> Json:
     flags = _series("last", "posteriors", "flag", where=chosen, by="station")
     tests = f"{_TESTS} ORDER BY time DESC LIMIT 24"
     panels = [
-        _MARKING,
+        _REAL_OR_SIMULATED,
         *(now(*column) for column in (("Records", "data"), ("Model", "state"), ("Flag", "flag"))),
         now("Age of the data", "age_s", unit="s"),
         now("Availability, 7 days", "availability", unit="percentunit"),
@@ -173,7 +173,7 @@ def _maps() -> Json:
     ) -> Json:
         query = f'SELECT "{column}" AS "value", latitude, longitude FROM {source}'
         layer = markers(title, query, "square", {"field": "value"}, {"fixed": size})
-        return geomap(title, [layer], 8, about, unit=unit, **coloured(steps))
+        return geomap(title, [layer], 8, about, unit=unit, **thresholds(steps))
 
     issued, tested = (
         "forecast_maps WHERE time = 0${issue}",
@@ -187,7 +187,7 @@ def _maps() -> Json:
     test = f"{_TESTS} AND time = 0${{test}}"
     r_d = _ramp(0.5, 0.7, 0.8, 0.9, 0.95)
     panels = [
-        _MARKING,
+        _REAL_OR_SIMULATED,
         stat("Issued", f'SELECT "number" {issue}', "Time", unit="dateTimeFromNow", noValue="No forecast yet"),
         stat("Magnitude scale", f'SELECT "scale" {issue}', "scale", 3),
         stat(
@@ -195,7 +195,7 @@ def _maps() -> Json:
             f"SELECT stale {issue}",
             "stale",
             3,
-            **named({"true": ("STALE", "red"), "false": ("Current", "text")}),
+            **value_names({"true": ("STALE", "red"), "false": ("Current", "text")}),
         ),
         table("It rests on", f"SELECT basis {issue}", (10, 3), "No forecast yet"),
         cells(
@@ -243,11 +243,11 @@ def _maps() -> Json:
         chart("Highest probability in any cell", highest, width=24, log=True, unit="percentunit"),
     ]
     variables = [
-        choice("horizon", "Horizon", [f"{days:g}d" for days in HORIZONS_DAYS], "7d"),
-        choice("magnitude", "Magnitude", [f"{magnitude:g}" for magnitude in MAGNITUDES], "5"),
+        choice_variable("horizon", "Horizon", [f"{days:g}d" for days in HORIZONS_DAYS], "7d"),
+        choice_variable("magnitude", "Magnitude", [f"{magnitude:g}" for magnitude in MAGNITUDES], "5"),
         _STATIONS,
-        found("issue", f"SELECT issue FROM forecasts WHERE {_NEWEST}"),
-        found("test", f"SELECT issue FROM reliability WHERE {_STATION} AND {_NEWEST}"),
+        query_variable("issue", f"SELECT issue FROM forecasts WHERE {_NEWEST}"),
+        query_variable("test", f"SELECT issue FROM reliability WHERE {_STATION} AND {_NEWEST}"),
     ]
     return dashboard("maps", "Probability and R_D maps", "30d", variables, _ANNOTATIONS, panels)
 
@@ -257,7 +257,7 @@ def _skill() -> Json:
     records = "SELECT trusted, log_ratio, log_threshold, events FROM trust"
     records += " GROUP BY station ORDER BY time DESC LIMIT 1"
     panels = [
-        _MARKING,
+        _REAL_OR_SIMULATED,
         stat(
             "Are the geoelectric stations helping?",
             "SELECT sentence FROM verdict",
@@ -289,7 +289,7 @@ def _health() -> Json:
     record = "SELECT station, age_s, latency_s, availability, gaps, set_aside FROM station_health"
     record += f" WHERE {_REPORTED}"
     panels = [
-        _MARKING,
+        _REAL_OR_SIMULATED,
         stat(
             "Last report",
             "SELECT last(errors) AS errors FROM monitor_health",
@@ -320,6 +320,7 @@ def _health() -> Json:
 
 
 def dashboards() -> list[Json]:
+    """Every dashboard, as Grafana's JSON."""
     return [_network(), _station(), _maps(), _skill(), _health()]
 
 

@@ -32,6 +32,7 @@ HEALTH = (MONITOR, STATION, PROBLEM, LINK, PARTITION)
 
 
 def health_lines(store: Store, now_ns: int, outbox: int) -> Iterator[str]:
+    """The latest health report as points at `now_ns`. `outbox` is how many changes wait."""
     if (report := store.get("health")) is None:
         return
     simulated, stations, problems = store.simulated, report["stations"], report["problems"]

@@ -25,6 +25,8 @@ class Unavailable(InputError):
 
 
 class Bucket:
+    """Writes points and runs queries. Any failure of the server or the network raises `Unavailable`."""
+
     def __init__(self, url: str, org: str, name: str, token: str) -> None:
         if not (token.isascii() and token.isprintable()):
             raise InputError("influxdb.token holds a line break or another character that no token has")
@@ -38,11 +40,12 @@ class Bucket:
         )
 
     def close(self) -> None:
+        """Close the connections."""
         self._client.close()
         self._http.close()
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
+    def _as_unavailable(self) -> Iterator[None]:
         try:
             yield
         except ApiException as error:
@@ -56,14 +59,15 @@ class Bucket:
     def ensure(self) -> None:
         """Make the bucket if there is none, to keep its points for ever."""
         self.query("SHOW DATABASES")  # the library fails obscurely on another kind of server
-        with self._asking():
+        with self._as_unavailable():
             buckets = self._client.buckets_api()
             if buckets.find_bucket_by_name(self.name) is None:
                 rule = BucketRetentionRules("expire", every_seconds=0, shard_group_duration_seconds=_SHARD_S)
                 buckets.create_bucket(bucket_name=self.name, retention_rules=rule, org=self._org)
 
     def write(self, lines: Sequence[str]) -> None:
-        with self._asking():
+        """Write points. One that the server refuses for good is left out, and `refused` says why."""
+        with self._as_unavailable():
             for first in range(0, len(lines), BATCH_LINES):
                 self._write(lines[first : first + BATCH_LINES])
 
@@ -87,7 +91,7 @@ class Bucket:
 
     def query(self, statement: str) -> list[dict[str, Any]]:
         """An InfluxQL statement's series: `columns`, `values` and perhaps `tags`. Times are in ns."""
-        with self._asking():
+        with self._as_unavailable():
             reply = self._http.post("/query", params={"db": self.name, "epoch": "ns"}, data={"q": statement})
             reply.raise_for_status()
         try:

@@ -28,6 +28,8 @@ def tag_text(value: object) -> str:
 
 @dataclass(frozen=True)
 class Measurement:
+    """A measurement's name, its tags, and the type of each field."""
+
     name: str
     tags: tuple[str, ...]
     fields: Mapping[str, type]  # the first is in every point

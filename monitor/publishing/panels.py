@@ -39,18 +39,20 @@ def _panel(
     }
 
 
-def coloured(steps: Steps) -> Json:
-    thresholds = {"mode": "absolute", "steps": [{"value": value, "color": colour} for value, colour in steps]}
-    return {"color": {"mode": "thresholds"}, "thresholds": thresholds}
+def thresholds(steps: Steps) -> Json:
+    """Colour a field by its value."""
+    listed = [{"value": value, "color": colour} for value, colour in steps]
+    return {"color": {"mode": "thresholds"}, "thresholds": {"mode": "absolute", "steps": listed}}
 
 
-def named(values: Mapping[str, tuple[str, str]]) -> Json:
+def value_names(values: Mapping[str, tuple[str, str]]) -> Json:
     """Show each value as a text, in a colour."""
     options = {value: {"text": text, "color": colour} for value, (text, colour) in values.items()}
     return {"mappings": [{"type": "value", "options": options}]}
 
 
 def stat(title: str, query: str, column: str, width: int = 4, about: str = "", **field: Any) -> Json:
+    """One large value. Sizes are in Grafana's grid of 24 columns, and `field` styles the value."""
     options = {
         "reduceOptions": {"calcs": ["lastNotNull"], "fields": f"/^{column}$/"},
         **{"graphMode": "none", "colorMode": "value", "justifyMode": "auto", "textMode": "value"},
@@ -58,11 +60,12 @@ def stat(title: str, query: str, column: str, width: int = 4, about: str = "", *
         **{"showPercentChange": False, "percentChangeColorMode": "standard"},
     }
     return _panel(
-        "stat", title, (width, 3), [_target(query, "A")], options, coloured([(None, "text")]) | field, about
+        "stat", title, (width, 3), [_target(query, "A")], options, thresholds([(None, "text")]) | field, about
     )
 
 
 def table(title: str, query: str, size: tuple[int, int], empty: str, about: str = "") -> Json:
+    """A table of a width and a height. `empty` is shown when there is no row."""
     custom = {"align": "auto", "cellOptions": {"type": "auto"}, "inspect": True}
     options = {"frameIndex": 0, "showHeader": True}
     return _panel(
@@ -79,6 +82,7 @@ def chart(
     about: str = "",
     **field: Any,
 ) -> Json:
+    """Lines over time. `alias` names each series."""
     scale = {"type": "log", "log": 10} if log else {"type": "linear"}
     custom = {"spanNulls": _LONGEST_WINDOW_MS, "scaleDistribution": scale}
     targets = [_target(query, "A", resultFormat="time_series", alias=alias)]
@@ -87,6 +91,7 @@ def chart(
 
 
 def timeline(title: str, query: str, height: int, about: str, **field: Any) -> Json:
+    """Each station's state over time."""
     options = {
         "showValue": "never",
         "rowHeight": 0.9,
@@ -118,6 +123,7 @@ def markers(name: str, query: str, symbol: str, colour: Json, size: Json) -> tup
 
 
 def geomap(title: str, layers: Sequence[tuple[str, Json]], width: int, about: str, **field: Any) -> Json:
+    """A map of layers from `markers`."""
     references = "ABCDEF"[: len(layers)]
     options = {
         "view": {"id": "fit", "allLayers": True, "padding": 5},
@@ -133,13 +139,14 @@ def geomap(title: str, layers: Sequence[tuple[str, Json]], width: int, about: st
     return _panel("geomap", title, (width, 16), targets, options, field, about)
 
 
-def found(name: str, query: str, label: str = "") -> Json:
+def query_variable(name: str, query: str, label: str = "") -> Json:
     """A variable from a query, asked again at each refresh. One with no label is hidden."""
     shown = {"label": label} if label else {"hide": 2, "skipUrlSync": True}
     return {"type": "query", "name": name, "datasource": SOURCE, "query": query, "refresh": 2, **shown}
 
 
-def choice(name: str, label: str, values: Sequence[str], chosen: str) -> Json:
+def choice_variable(name: str, label: str, values: Sequence[str], chosen: str) -> Json:
+    """A variable with fixed values."""
     options = [{"text": value, "value": value, "selected": value == chosen} for value in values]
     return {
         **{"type": "custom", "name": name, "label": label, "query": ",".join(values), "options": options},
@@ -181,21 +188,11 @@ def dashboard(
     annotations: Sequence[Json],
     panels: Sequence[Json],
 ) -> Json:
+    """A dashboard that opens on the last `span`, and links to the others."""
     siblings = {
-        **{
-            "type": "dashboards",
-            "title": "Telluria",
-            "tags": ["telluria"],
-            "icon": "external link",
-            "tooltip": "",
-        },
-        **{
-            "asDropdown": False,
-            "targetBlank": False,
-            "includeVars": False,
-            "keepTime": False,
-            "placement": "inControlsMenu",
-        },
+        **{"type": "dashboards", "title": "Telluria", "tags": ["telluria"], "placement": "inControlsMenu"},
+        **{"icon": "external link", "tooltip": ""},
+        **dict.fromkeys(("asDropdown", "targetBlank", "includeVars", "keepTime"), False),
     }
     return {
         "uid": f"telluria-{name}",

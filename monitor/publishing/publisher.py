@@ -1,4 +1,4 @@
-"""Working off the outbox. A row goes only once InfluxDB has acknowledged all that it stands for.
+"""Publishes the outbox. A row is removed only when InfluxDB has acknowledged all of its points.
 
 A row names a span of a series, and the span is replaced by what the store holds now. So a repeat is harmless,
 and what was revised or deleted leaves no stale point.
@@ -18,7 +18,10 @@ from telluria.monitor.config.section import reveal
 from telluria.monitor.publishing.influx import BATCH_LINES, Bucket, Unavailable
 from telluria.monitor.publishing.lines import Measurement, tag_text
 from telluria.monitor.publishing.views import VIEWS, View
-from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
+from telluria.monitor.store import outbox
+from telluria.monitor.store.database import EARLIEST_US, Store
+from telluria.monitor.store.outbox import backlog
+from telluria.monitor.store.stations import all_stations
 
 EVERYTHING = "everything"  # the kind of an outbox row that asks for a rebuild
 OWNER = Measurement("owner", (), {"monitor": str, "build": str, "data": str})
@@ -32,6 +35,7 @@ Span = tuple[int, int]
 
 @contextmanager
 def open_bucket(config: Config) -> Iterator[Bucket]:
+    """The bucket that the config names."""
     if (settings := config.influxdb) is None:
         raise InputError("the config has no [influxdb] section")
     bucket = Bucket(settings.url, settings.org, settings.bucket, reveal(settings.token).strip())
@@ -44,22 +48,18 @@ def open_bucket(config: Config) -> Iterator[Bucket]:
 def last_build(bucket: Bucket, store: Store) -> list[str] | None:
     """Which store last rebuilt the bucket, and in which build. It must be this store, or none."""
     found = bucket.query(f'SELECT monitor, build FROM "{OWNER.name}"')
-    theirs = found[0]["values"][0][1:] if found else None
-    if theirs and theirs[0] != store.get("published", [None])[0]:
+    in_bucket = found[0]["values"][0][1:] if found else None
+    if in_bucket and in_bucket[0] != store.get("published", [None])[0]:
         raise Unavailable(
             f"the bucket {bucket.name} belongs to another monitor; "
             "name a bucket of its own, or let `telluria republish` take this one over"
         )
-    return theirs
+    return in_bucket
 
 
-def backlog(store: Store) -> int:
-    return store.value("SELECT coalesce((SELECT max(id) FROM outbox) - (SELECT min(id) FROM outbox) + 1, 0)")
-
-
-def _joined(spans: Iterable[Span]) -> list[Span]:
+def _merged_spans(spans: Iterable[Span]) -> list[Span]:
     """
-    >>> _joined([(5, 6), (0, 2), (2, 3)])
+    >>> _merged_spans([(5, 6), (0, 2), (2, 3)])
     [(0, 3), (5, 6)]
     """
     joined: list[Span] = []
@@ -88,36 +88,32 @@ class Publisher:
         self._bucket, self._reader, self._writer, self._stop = bucket, reader, writer, stop
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """The hub and `republish` take turns, or the slower could put older points over newer."""
+    def _exclusive(self) -> Iterator[None]:
+        """Keeps the hub and `republish` apart, since the slower could write older points over newer ones."""
         with (self._reader.directory / _LOCK_FILE).open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
     def connect(self, take_over: bool = False) -> None:
-        """Make the bucket if need be. Rebuild it unless it is the very one that this store has kept up."""
-        with self._turn():
+        """Make the bucket if there is none. Rebuild it unless it holds what this store last published."""
+        with self._exclusive():
             self._bucket.ensure()
-            theirs = None if take_over else last_build(self._bucket, self._reader)
-            ours = self._reader.get("published")
-            if theirs is None or theirs != ours or not ours[1].endswith(self._marking):
-                owner = ours[0] if ours else secrets.token_hex(8)
-                build = f"{secrets.token_hex(8)} {self._marking}"
+            in_bucket = None if take_over else last_build(self._bucket, self._reader)
+            in_store = self._reader.get("published")
+            if in_bucket is None or in_bucket != in_store or not in_store[1].endswith(self._data_kind):
+                owner = in_store[0] if in_store else secrets.token_hex(8)
+                build = f"{secrets.token_hex(8)} {self._data_kind}"
                 with self._writer.transaction():
                     self._writer.put("published", [owner, build])
-                    self._enqueue([(EVERYTHING, "")])
+                    outbox.add_whole_series(self._writer, [(EVERYTHING, "")])
                 self._bucket.query(f'DELETE FROM "{OWNER.name}"')
                 self._bucket.write(
-                    [OWNER.line(0, self._reader.simulated, monitor=owner, build=build, data=self._marking)]
+                    [OWNER.line(0, self._reader.simulated, monitor=owner, build=build, data=self._data_kind)]
                 )
 
     @property
-    def _marking(self) -> str:
+    def _data_kind(self) -> str:
         return "simulated" if self._reader.simulated else "real"
-
-    def _enqueue(self, series: Iterable[tuple[str, str]]) -> None:
-        rows = [(kind, key, EARLIEST_US, LATEST_US) for kind, key in series]
-        self._writer.run_many("INSERT INTO outbox (kind, key, start_us, end_us) VALUES (?, ?, ?, ?)", rows)
 
     def rebuild(self, progress: Callable[[float], None]) -> None:
         """Take the bucket over, and return once it holds all that the store held."""
@@ -129,10 +125,10 @@ class Publisher:
 
     def step(self) -> bool:
         """Publish the oldest rows. Returns whether others had to wait for the next step."""
-        with self._turn():
-            if rebuild := self._reader.value("SELECT max(id) FROM outbox WHERE kind = ?", EVERYTHING):
+        with self._exclusive():
+            if rebuild := outbox.newest_of_kind(self._reader, EVERYTHING):
                 self._clear(rebuild)
-            found = self._reader.rows("SELECT * FROM outbox ORDER BY id LIMIT ?", _ROWS_AT_ONCE + 1)
+            found = outbox.oldest(self._reader, _ROWS_AT_ONCE + 1)
             if not found or any(row["kind"] == EVERYTHING for row in found):
                 return bool(found)
             whole = [n for n, row in enumerate(found) if row["start_us"] == EARLIEST_US]
@@ -143,9 +139,11 @@ class Publisher:
                     spans[row["key"] if view.by_station else ""].append(
                         view.widen(row["start_us"], row["end_us"])
                     )
-                self._replace(view, [(key, span) for key, found in spans.items() for span in _joined(found)])
+                self._replace(
+                    view, [(key, span) for key, found in spans.items() for span in _merged_spans(found)]
+                )
             with self._writer.transaction():
-                self._writer.run("DELETE FROM outbox WHERE id <= ?", rows[-1]["id"])
+                outbox.remove_through(self._writer, rows[-1]["id"])
         return len(rows) < len(found)
 
     def _clear(self, row: int) -> None:
@@ -153,11 +151,10 @@ class Publisher:
         for view in VIEWS:
             self._bucket.query(f'DELETE FROM "{view.measurement.name}"')
         with self._writer.transaction():
-            self._writer.run("DELETE FROM outbox WHERE id <= ?", row)
-            codes = [code for (code,) in self._writer.rows("SELECT code FROM stations")]
-            self._enqueue(
-                {(view.kind, key): None for view in VIEWS for key in (codes if view.by_station else [""])}
-            )
+            outbox.remove_through(self._writer, row)
+            codes = [station.code for station in all_stations(self._writer)]
+            series = ((view.kind, key) for view in VIEWS for key in (codes if view.by_station else [""]))
+            outbox.add_whole_series(self._writer, dict.fromkeys(series))
 
     def _replace(self, view: View, changes: list[tuple[str, Span]]) -> None:
         if view.revised:

@@ -8,8 +8,9 @@ from telluria.monitor.jobs.service import Live
 from telluria.monitor.publishing.checks import LINK
 from telluria.monitor.publishing.health import HEALTH, health_lines
 from telluria.monitor.publishing.influx import Bucket, Unavailable
-from telluria.monitor.publishing.publisher import Publisher, backlog, open_bucket
+from telluria.monitor.publishing.publisher import Publisher, open_bucket
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.outbox import backlog
 
 log = logging.getLogger("telluria")
 
@@ -19,6 +20,7 @@ _LONGEST_PAUSE_S = 10
 
 
 def publish(live: Live) -> None:
+    """Publish changes and the health report until the monitor stops."""
     with open_bucket(live.config) as bucket, Store(live.config.directory) as reader:
         publisher = Publisher(live.config, bucket, reader, live.hub.store, live.stop)
         started, next_round, next_pruning, failures = time.monotonic(), 0.0, 0.0, 0

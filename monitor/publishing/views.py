@@ -18,6 +18,7 @@ from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.publishing.lines import Measurement
 from telluria.monitor.store import forecast_readers as readers
+from telluria.monitor.store import scores
 from telluria.monitor.store.alerts import annotations
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
@@ -26,6 +27,7 @@ from telluria.monitor.store.forecasts import load_issue
 from telluria.monitor.store.posteriors import load_posteriors
 from telluria.monitor.store.reliability import Reliability, reliabilities
 from telluria.monitor.store.stations import find_station
+from telluria.monitor.store.trust import trust_history
 
 WINDOW_US = 2 * BLOCK_US  # of the published indexes, whatever the stations' models use
 NOT_ASSESSED = -2  # beside the flags: -1 for none, and the states 0 and 1
@@ -37,6 +39,8 @@ Points = Iterator[tuple[int, Mapping[str, Any]]]  # the time in nanoseconds, and
 
 @dataclass(frozen=True)
 class View:
+    """How one measurement is read from the store. `widen` turns a changed span into that of its points."""
+
     kind: str  # of the outbox rows that bear on it
     measurement: Measurement
     points: Callable[[Store, Config, str, int, int], Points]  # of a key, from a time up to another
@@ -50,7 +54,7 @@ def _rows(columns: Mapping[str, Any], **shared: Any) -> Iterator[dict[str, Any]]
         yield dict(zip(columns, row, strict=True), **shared)
 
 
-class _Ties(Counter[int]):
+class _DistinctTimes(Counter[int]):
     """Points of one series at one time would merge, so each further one comes a nanosecond later."""
 
     def stamp(self, time_us: int) -> int:
@@ -86,9 +90,12 @@ def _posteriors(store: Store, config: Config, code: str, start_us: int, end_us: 
 
 
 def _events(store: Store, config: Config, _: str, start_us: int, end_us: int) -> Points:
-    events, ties = earthquakes(store, LATEST_US, start_us, end_us).between(start_us, end_us), _Ties()
+    events, times = (
+        earthquakes(store, LATEST_US, start_us, end_us).between(start_us, end_us),
+        _DistinctTimes(),
+    )
     rows = sorted(_rows(vars(events), scale=config.region.scale), key=lambda row: (row["time_us"], row["id"]))
-    return ((ties.stamp(row["time_us"]), row) for row in rows)
+    return ((times.stamp(row["time_us"]), row) for row in rows)
 
 
 def _tests(store: Store, config: Config, code: str, start_us: int, end_us: int) -> Iterator[Reliability]:
@@ -115,6 +122,7 @@ def _reliability_maps(store: Store, config: Config, code: str, start_us: int, en
 
 
 def probability_field(horizon_days: float, magnitude: float) -> str:
+    """The field that holds a cell's chance of at least one such earthquake, such as `p_7d_m5`."""
     return f"p_{horizon_days:g}d_m{magnitude:g}"
 
 
@@ -142,17 +150,17 @@ def _forecast_maps(store: Store, config: Config, _: str, start_us: int, end_us: 
 
 
 def _trust(store: Store, config: Config, _: str, start_us: int, end_us: int) -> Points:
-    for code, record in readers.trust_history(store, start_us, end_us):
+    for code, record in trust_history(store, start_us, end_us):
         yield record.time_us * 1000, {**asdict(record), "station": code, "trusted": record.trusted}
 
 
 def _verdict(store: Store, config: Config, _: str, start_us: int, end_us: int) -> Points:
-    if skill := readers.skill(store):
+    if skill := scores.skill(store):
         yield 0, skill
 
 
 def _skill(store: Store, config: Config, _: str, start_us: int, end_us: int) -> Points:
-    if skill := readers.skill(store):
+    if skill := scores.skill(store):
         for key, comparison in _COMPARISONS.items():
             low, high = skill[key]["interval"] or (None, None)
             gain = {"gain": skill[key]["per_earthquake"], "low": low, "high": high}
@@ -160,10 +168,10 @@ def _skill(store: Store, config: Config, _: str, start_us: int, end_us: int) -> 
 
 
 def _alerts(store: Store, config: Config, _: str, start_us: int, end_us: int) -> Points:
-    ties = _Ties()
+    times = _DistinctTimes()
     for message in annotations(store, start_us, end_us):
         text = html.escape(f"{message.type}: {message.title}")  # Grafana shows an annotation as HTML
-        yield ties.stamp(message.time_us), {**asdict(message), "text": text}
+        yield times.stamp(message.time_us), {**asdict(message), "text": text}
 
 
 def _always(start_us: int, end_us: int) -> tuple[int, int]:

@@ -10,10 +10,11 @@ from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, format_time
 from telluria.monitor.publishing.influx import Unavailable
 from telluria.monitor.publishing.lines import Measurement
-from telluria.monitor.publishing.publisher import Publisher, backlog, open_bucket
+from telluria.monitor.publishing.publisher import Publisher, open_bucket
 from telluria.monitor.publishing.views import VIEWS, WINDOW_US
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
+from telluria.monitor.store.outbox import backlog
 from telluria.monitor.store.posteriors import load_posteriors
 from tests.monitor.hub.monitors import FIRST, adopt_first_model, configure, feed, hub_in, regimes
 from tests.servers import TOKEN, influx_section, influxdb, points  # noqa: F401
