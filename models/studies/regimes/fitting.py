@@ -1,26 +1,24 @@
-"""One distribution, mixtures and hidden Markov models for a short yearly series, in which NaN is missing.
-
-A mixture is a chain whose rows are all its starting distribution, so one EM loop fits all three.
-"""
+"""One distribution, mixtures and hidden Markov models for a short yearly series. NaN is a missing year."""
 
 import math
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
 from telluria.models.arrays import Floats, Ints
+from telluria.models.studies.regimes.chain import YearlyChain, log_densities
 
 Kind = Literal["gaussian", "poisson", "mixture", "hmm"]
 STARTS = 40
 MAX_STATES = 4
 _ITERATIONS = 500
-_TOLERANCE = 1e-5
+_FIRST_ITERATIONS = 30  # of every start; the best quarter of them then run to convergence
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class RegimeFit:
     """States are numbered by rising mean. `sigmas` is None for counts, which are Poisson."""
 
     model: Kind
@@ -33,10 +31,12 @@ class Fit:
 
     @property
     def states(self) -> int:
+        """How many there are."""
         return len(self.means)
 
     @property
     def parameters(self) -> int:
+        """The number of free parameters."""
         chain = self.states * (self.states - 1) if self.model == "hmm" else 0
         return self.states * (1 if self.sigmas is None else 2) + self.states - 1 + chain
 
@@ -52,27 +52,19 @@ class Fit:
 
     def log_densities(self, values: Floats) -> Floats:
         """For each value and state; zero for a missing value."""
-        return _log_densities(values, self.means, np.empty(0) if self.sigmas is None else self.sigmas)
+        return log_densities(values, self.means, self.sigmas)
 
     def following(self, values: Floats) -> Floats:
         """The probability of each state in the year after `values`."""
-        filtered, _ = _forward(np.exp(_from_peak(self.log_densities(values))), self.start, self.transitions)
-        return filtered[-1] @ self.transitions
+        return self.decode(values)[1][-1] @ self.transitions
 
     def decode(self, values: Floats) -> tuple[Ints, Floats]:
         """The most likely path, and each year's state probabilities given the whole series."""
-        from hmmlearn.base import BaseHMM
-
-        class Chain(BaseHMM):
-            def _compute_log_likelihood(self, log_densities: Floats) -> Floats:
-                return log_densities
-
-        chain = Chain(self.states)
-        chain.startprob_, chain.transmat_ = self.start, self.transitions
-        log_densities = self.log_densities(values)
-        return chain.predict(log_densities), chain.predict_proba(log_densities)
+        chain = YearlyChain(values, self.start, self.transitions, self.means, self.sigmas)
+        return chain.predict(chain.years), chain.predict_proba(chain.years)
 
     def sample(self, years: int, rng: np.random.Generator) -> Floats:
+        """A series drawn from the model."""
         path, row = np.empty(years, dtype=np.int64), self.start
         for year, draw in enumerate(rng.random(years)):
             path[year] = np.searchsorted(row.cumsum()[:-1], draw)
@@ -82,109 +74,22 @@ class Fit:
         return rng.normal(self.means[path], self.sigmas[path])
 
 
-@njit(cache=True)
-def _log_densities(values: Floats, means: Floats, sigmas: Floats) -> Floats:
-    """Normal, or Poisson if `sigmas` is empty."""
-    out = np.zeros((len(values), len(means)))
-    for state, mean in enumerate(means):
-        log_scale = math.log(sigmas[state] * math.sqrt(2 * math.pi) if len(sigmas) else mean)
-        for year, value in enumerate(values):
-            if math.isnan(value):
-                continue
-            if len(sigmas):
-                out[year, state] = -0.5 * ((value - mean) / sigmas[state]) ** 2 - log_scale
-            else:
-                out[year, state] = value * log_scale - mean - math.lgamma(value + 1)
-    return out
-
-
-@njit(cache=True)
-def _from_peak(log_densities: Floats) -> Floats:
-    """Each row less its largest value, and floored, so that its exponential cannot underflow."""
-    out = np.empty_like(log_densities)
-    for year in range(len(out)):
-        peak = log_densities[year].max()
-        for state in range(out.shape[1]):
-            out[year, state] = max(log_densities[year, state] - peak, -300.0)
-    return out
-
-
-@njit(cache=True)
-def _forward(densities: Floats, start: Floats, transitions: Floats) -> tuple[Floats, Floats]:
-    """The filtered probabilities, and the scale of each step."""
-    years, states = densities.shape
-    filtered, scales = np.zeros((years, states)), np.zeros(years)
-    for year in range(years):
-        for to in range(states):
-            prior = start[to] if year == 0 else 0.0
-            for origin in range(states if year else 0):
-                prior += filtered[year - 1, origin] * transitions[origin, to]
-            filtered[year, to] = prior * densities[year, to]
-            scales[year] += filtered[year, to]
-        for to in range(states):
-            filtered[year, to] /= scales[year]
-    return filtered, scales
-
-
-@njit(cache=True)
-def _climb(
-    values: Floats, start: Floats, moves: Floats, means: Floats, sigmas: Floats, floor: float, markov: bool
-) -> float:
-    """Baum-Welch in place. Returns the log-likelihood of the parameters that it leaves."""
-    years, states = len(values), len(means)
-    likelihood = -np.inf
-    for iteration in range(_ITERATIONS + 1):
-        logs = _log_densities(values, means, sigmas)
-        relative = _from_peak(logs)
-        densities = np.exp(relative)
-        filtered, scales = _forward(densities, start, moves)
-        before, likelihood = likelihood, 0.0
-        for year in range(years):
-            likelihood += math.log(scales[year]) + logs[year].max()
-        if likelihood - before < _TOLERANCE or iteration == _ITERATIONS:
-            break
-        backward, flows = np.zeros((years, states)), np.full((states, states), 1e-12)
-        backward[-1] = 1.0
-        for year in range(years - 1, 0, -1):
-            for origin in range(states):
-                for to in range(states):
-                    onward = moves[origin, to] * densities[year, to] * backward[year, to] / scales[year]
-                    backward[year - 1, origin] += onward
-                    flows[origin, to] += filtered[year - 1, origin] * onward
-        for state in range(states):
-            weight, first, second = 1e-12, 0.0, 0.0
-            for year in range(years):
-                if not math.isnan(values[year]):
-                    share, offset = filtered[year, state] * backward[year, state], values[year] - means[state]
-                    weight, first, second = weight + share, first + share * offset, second + share * offset**2
-            means[state] += first / weight
-            if len(sigmas):
-                sigmas[state] = math.sqrt(max(second / weight - (first / weight) ** 2, floor**2))
-            else:
-                means[state] = max(means[state], 1e-6)
-            start[state] = filtered[0, state] * backward[0, state] + 1e-12 if markov else weight
-        start /= start.sum()
-        for state in range(states):
-            moves[state] = flows[state] / flows[state].sum() if markov else start
-    return likelihood
-
-
-def climb(values: Floats, guess: Fit, least_sigma: float) -> Fit:
+def climb(values: Floats, guess: RegimeFit, least_sigma: float, iterations: int = _ITERATIONS) -> RegimeFit:
     """The maximum of the likelihood that EM reaches from `guess`."""
-    start = (guess.start + 1e-3) / (guess.start + 1e-3).sum()
-    markov = guess.model == "hmm"
-    moves = guess.transitions.copy() if markov else np.tile(start, (guess.states, 1))
-    means, sigmas = guess.means.copy(), np.empty(0) if guess.sigmas is None else guess.sigmas.copy()
-    likelihood = _climb(values, start, moves, means, sigmas, least_sigma, markov)
-    order = np.argsort(means)
-    return Fit(
+    start, markov = (guess.start + 1e-3) / (guess.start + 1e-3).sum(), guess.model == "hmm"
+    moves = guess.transitions if markov else np.tile(start, (guess.states, 1))
+    chain = YearlyChain(values, start, moves, guess.means, guess.sigmas, least_sigma, markov)
+    chain.n_iter = chain.monitor_.n_iter = iterations
+    chain.fit(chain.years)
+    order = np.argsort(chain.means)
+    return RegimeFit(
         guess.model,
-        start[order],
-        moves[np.ix_(order, order)],
-        means[order],
-        sigmas[order] if len(sigmas) else None,
-        likelihood,
-        int(np.isfinite(values).sum()),
+        chain.startprob_[order],
+        chain.transmat_[np.ix_(order, order)],
+        chain.means[order],
+        None if chain.sigmas is None else chain.sigmas[order],
+        chain.monitor_.history[-1],
+        int(chain.known.sum()),
     )
 
 
@@ -195,7 +100,7 @@ def fit(
     least_sigma: float | None,
     rng: np.random.Generator,
     starts: int = STARTS,
-) -> Fit:
+) -> RegimeFit:
     """The best of several starts. Sigmas stay at or above `least_sigma`; with None, the values are counts."""
     known = values[np.isfinite(values)]
     even = np.full(states, 1 / states)
@@ -206,14 +111,16 @@ def fit(
         sigmas = None
         if least_sigma is not None:
             sigmas = np.maximum(known.std() * rng.uniform(0.3, 1.2, states), least_sigma)
-        guess = Fit(model, even, stay * np.eye(states) + (1 - stay) * even, means, sigmas, math.nan, 0)
-        fits.append(climb(values, guess, least_sigma or 0.0))
-    return max(fits, key=lambda one: one.log_likelihood)
+        guess = RegimeFit(model, even, stay * np.eye(states) + (1 - stay) * even, means, sigmas, math.nan, 0)
+        fits.append(climb(values, guess, least_sigma or 0.0, _FIRST_ITERATIONS))
+    by_likelihood = attrgetter("log_likelihood")
+    promising = sorted(fits, key=by_likelihood)[-math.ceil(len(fits) / 4) :]
+    return max((climb(values, one, least_sigma or 0.0) for one in promising), key=by_likelihood)
 
 
 def candidates(
     values: Floats, least_sigma: float | None, rng: np.random.Generator, starts: int = STARTS
-) -> list[Fit]:
+) -> list[RegimeFit]:
     """One distribution, then mixtures and chains of 2 to 4 states that have fewer parameters than data."""
     kinds: tuple[Kind, ...] = ("mixture", "hmm")
     several = [
@@ -225,5 +132,6 @@ def candidates(
     return [single, *(one for one in several if one.parameters < one.observations)]
 
 
-def select(fits: list[Fit]) -> Fit:
+def select(fits: list[RegimeFit]) -> RegimeFit:
+    """The fit with the smallest BIC."""
     return min(fits, key=lambda one: one.bic)

@@ -5,7 +5,7 @@ from scipy.special import logsumexp, ndtr
 
 from telluria.models.arrays import Floats
 from telluria.models.studies import Report
-from telluria.models.studies.regimes.fitting import Fit, candidates, climb, select
+from telluria.models.studies.regimes.fitting import RegimeFit, candidates, climb, select
 
 LEAST_YEARS = 20
 CLASSES = ("minor", "light", "moderate", "strong", "major", "great")  # of Duda and Nuttli
@@ -22,11 +22,11 @@ def magnitude_class(magnitude: float) -> str:
     return CLASSES[int(np.searchsorted(_CLASS_EDGES, magnitude, side="right"))]
 
 
-def _share_below(model: Fit, weights: Floats, magnitudes: Floats) -> Floats:
+def _share_below(model: RegimeFit, weights: Floats, magnitudes: Floats) -> Floats:
     return ndtr((magnitudes[:, None] - model.means) / np.asarray(model.sigmas)) @ weights
 
 
-def next_year(model: Fit, maxima: Floats) -> Report:
+def next_year(model: RegimeFit, maxima: Floats) -> Report:
     weights = model.following(maxima)
     scale = np.arange(-2, 12, 0.01)
     low, median, high = np.interp([0.025, 0.5, 0.975], _share_below(model, weights, scale), scale)
@@ -40,7 +40,9 @@ def next_year(model: Fit, maxima: Floats) -> Report:
     }
 
 
-def bootstrap_intervals(model: Fit, maxima: Floats, least_sigma: float, rng: np.random.Generator) -> Report:
+def bootstrap_intervals(
+    model: RegimeFit, maxima: Floats, least_sigma: float, rng: np.random.Generator
+) -> Report:
     """95% ranges of the parameters, refitted to series that the model draws with the same years missing."""
     refits = [
         climb(np.where(np.isnan(maxima), np.nan, model.sample(len(maxima), rng)), model, least_sigma)

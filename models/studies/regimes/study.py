@@ -16,7 +16,7 @@ from telluria.models.seismicity.gutenberg_richter import bin_width, fit_gutenber
 from telluria.models.seismicity.window_declustering import mainshocks
 from telluria.models.studies import Report
 from telluria.models.studies.regimes import outlook
-from telluria.models.studies.regimes.fitting import Fit, candidates, select
+from telluria.models.studies.regimes.fitting import RegimeFit, candidates, select
 from telluria.models.times import DAY_US
 
 MOST_YEARS = 2000
@@ -50,7 +50,7 @@ def annual_maxima(catalog: Catalog, years: range) -> Floats:
     return maxima
 
 
-def _described(model: Fit) -> Report:
+def _described(model: RegimeFit) -> Report:
     names = (
         "model",
         "states",
@@ -95,19 +95,19 @@ def _frequencies(events: Catalog, main: Bools, years: range, rng: np.random.Gene
 
 
 def _tests(maxima: Floats) -> Report:
-    from statsmodels.tsa.stattools import acf, q_stat
-
+    """Shapiro-Wilk, and Ljung-Box with each lag's products taken over the pairs of known years."""
     known = maxima[np.isfinite(maxima)]
     normality = stats.shapiro(known)
-    correlations = acf(maxima, nlags=_LJUNG_BOX_LAGS, missing="conservative")[1:]
-    statistics, p_values = q_stat(correlations, len(known))
+    centred, lags = np.nan_to_num(maxima - known.mean()), np.arange(1, _LJUNG_BOX_LAGS + 1)
+    correlations = np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / (centred @ centred)
+    q = len(known) * (len(known) + 2) * (correlations**2 / (len(known) - lags)).sum()
     return {
         "shapiro_wilk": {"w": normality.statistic, "p_value": normality.pvalue},
         "ljung_box": {
             "lags": _LJUNG_BOX_LAGS,
             "rho_1": correlations[0],
-            "q": statistics[-1],
-            "p_value": p_values[-1],
+            "q": q,
+            "p_value": stats.chi2.sf(q, _LJUNG_BOX_LAGS),
         },
     }
 
@@ -196,11 +196,13 @@ def regimes(
         raise InputError(f"{len(years):,} years are more than the limit of {MOST_YEARS:,}")
     zone = catalog.within(box)
     year = _years_of(zone.time_us)
+    so_far = to_mw(zone[year == years.stop]).magnitude
     zone = zone[(year >= years.start) & (year < years.stop)]
     least_sigma = max(bin_width(zone.magnitude), 0.1)
     zone = to_mw(zone)
     main = mainshocks(zone)
     report = _area(zone, main, years, decluster, least_sigma, rng)
+    report["next_year"]["largest_so_far"] = so_far.max() if len(so_far) else None
     parts = {}
     for name, part in segments.items():
         inside = part.contains(zone.latitude, zone.longitude)

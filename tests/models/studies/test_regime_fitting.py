@@ -4,10 +4,10 @@ from hmmlearn.hmm import GaussianHMM, PoissonHMM
 from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
-from telluria.models.studies.regimes.fitting import Fit, candidates, fit, select
+from telluria.models.studies.regimes.fitting import RegimeFit, candidates, fit, select
 
 STICKY = np.array([[0.93, 0.07], [0.12, 0.88]])
-TRUTH = Fit("hmm", np.array([0.6, 0.4]), STICKY, np.array([6.0, 7.4]), np.array([0.3, 0.5]), 0.0, 0)
+TRUTH = RegimeFit("hmm", np.array([0.6, 0.4]), STICKY, np.array([6.0, 7.4]), np.array([0.3, 0.5]), 0.0, 0)
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_mixture_agrees_with_scikit_learn(rng):
 
 
 def test_counts_agree_with_hmmlearn(rng):
-    counts = Fit("hmm", TRUTH.start, STICKY, np.array([4.0, 300.0]), None, 0.0, 0).sample(200, rng)
+    counts = RegimeFit("hmm", TRUTH.start, STICKY, np.array([4.0, 300.0]), None, 0.0, 0).sample(200, rng)
     ours = fit(counts, "hmm", 2, None, rng, starts=5)
     theirs = PoissonHMM(2)
     theirs.startprob_, theirs.transmat_, theirs.lambdas_ = ours.start, ours.transitions, ours.means[:, None]
