@@ -1,7 +1,7 @@
 """`telluria init`."""
 
 from telluria.models.errors import InputError
-from telluria.monitor.cli.options import BoxText, Directory, RegionName, chosen_region, new_app
+from telluria.monitor.cli.options import BoxText, Directory, RegionName, new_app
 
 app = new_app()
 
@@ -12,9 +12,10 @@ def init(directory: Directory, region: RegionName = None, box: BoxText = None) -
     from telluria.monitor.config.file import parse_config
     from telluria.monitor.config.folder import CONFIG_FILE
     from telluria.monitor.config.template import config_template
+    from telluria.monitor.library.arguments import as_region
     from telluria.monitor.notes import note
 
-    text = config_template(chosen_region(region, box), with_box=box is not None)
+    text = config_template(as_region(region, box), with_box=box is not None)
     parse_config(text, directory)
     path = directory / CONFIG_FILE
     if path.exists():

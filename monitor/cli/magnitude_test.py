@@ -1,41 +1,29 @@
-import math
-from pathlib import Path
+"""`telluria magnitude-test`."""
+
 from typing import Annotated
 
 import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.models.errors import InputError
 from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import (
     BoxText,
+    Catalogs,
     Json,
     Plot,
     RegionName,
     Seed,
-    chosen_region,
     new_app,
-    parse_period,
+    show,
 )
-from telluria.monitor.library.catalogs import load_catalog
 
 app = new_app()
-
-
-def _thresholds(text: str) -> list[float]:
-    try:
-        values = [float(part) for part in text.split(",")]
-    except ValueError:
-        values = [math.nan]
-    if not all(-5 <= value <= 10 for value in values):
-        raise InputError(f"{text!r} is not a list of magnitudes; write it like 1.5,2,2.5,3")
-    return values
 
 
 @app.command()
 @reads_tables
 def magnitude_test(
-    catalog: Annotated[list[Path], typer.Argument(metavar="CATALOG...", help="Earthquake catalogues.")],
+    catalog: Catalogs,
     region: RegionName = None,
     box: BoxText = None,
     period: Annotated[str | None, typer.Option(metavar="A/B", help="Use events from A up to B.")] = None,
@@ -48,17 +36,15 @@ def magnitude_test(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Test whether magnitudes depend on their triggers', with pairs weighted by stochastic declustering."""
-    import numpy as np
+    from telluria.monitor.library import studies
 
-    from telluria.models.studies.magnitudes import study
-    from telluria.monitor.cli.showing import show
-
-    area, levels = chosen_region(region, box), _thresholds(thresholds) if thresholds else []
-    start_us, end_us = parse_period(period) if period else (None, None)
-    events = load_catalog(catalog, reading).between(start_us, end_us)
-    show(
-        "magnitude_test",
-        study.magnitude_test(events, area.box, levels, np.random.default_rng(seed)),
-        json,
-        plot,
+    report = studies.magnitude_test(
+        catalog,
+        region=region,
+        box=box,
+        period=period,
+        thresholds=thresholds or (),
+        seed=seed,
+        reading=reading,
     )
+    show(report, json, plot)

@@ -1,14 +1,21 @@
-from pathlib import Path
+"""`telluria next-event`."""
+
 from typing import Annotated
 
 import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.models.errors import InputError
-from telluria.models.times import format_time, parse_time
 from telluria.monitor.cli.inputs import reads_tables
-from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
-from telluria.monitor.library.catalogs import load_catalog
+from telluria.monitor.cli.options import (
+    BoxText,
+    Catalogs,
+    Json,
+    Plot,
+    RegionName,
+    Seed,
+    new_app,
+    show,
+)
 
 app = new_app()
 
@@ -16,7 +23,7 @@ app = new_app()
 @app.command()
 @reads_tables
 def next_event(
-    catalog: Annotated[list[Path], typer.Argument(metavar="CATALOG...", help="Earthquake catalogues.")],
+    catalog: Catalogs,
     region: RegionName = None,
     box: BoxText = None,
     magnitude: Annotated[float, typer.Option(help="Use and forecast events from this magnitude.")] = 5.0,
@@ -36,24 +43,17 @@ def next_event(
 
     The maps of intensity VI come with --json and --plot.
     """
-    import numpy as np
+    from telluria.monitor.library import studies
 
-    from telluria.models.forecast.coverage import plausible_silence_us
-    from telluria.models.studies.next_event import study
-    from telluria.monitor.cli.showing import show
-
-    area = chosen_region(region, box)
-    events = load_catalog(catalog, reading).between(parse_time(since) if since else None, None)
-    if not len(events):
-        raise InputError("the catalogue has no events" + (f" since {since}" if since else ""))
-    last_us = int(events.time_us[-1])
-    at_us = parse_time(at) if at else last_us + 1
-    if at_us > last_us + plausible_silence_us(events.time_us):
-        raise InputError(f"the catalogue ends on {format_time(last_us)[:10]}, too long before {at}")
-    rng = np.random.default_rng(seed)
-    show(
-        "next_event",
-        study.next_event(events.within(area.box), area.forecast_grid, magnitude, at_us, rng, hidden),
-        json,
-        plot,
+    report = studies.next_event(
+        catalog,
+        region=region,
+        box=box,
+        magnitude=magnitude,
+        since=since,
+        at=at,
+        hidden=hidden,
+        seed=seed,
+        reading=reading,
     )
+    show(report, json, plot)

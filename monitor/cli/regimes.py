@@ -1,23 +1,15 @@
-import re
+"""`telluria regimes`."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.models.errors import InputError
 from telluria.monitor.cli.inputs import reads_tables
-from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
-from telluria.monitor.library.catalogs import load_catalog
+from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, new_app, show
 
 app = new_app()
-
-
-def _years(text: str) -> range:
-    match = re.fullmatch(r"(\d{1,4}) *[/-] *(\d{1,4})", text.strip())
-    if not match or int(match[1]) > int(match[2]):
-        raise InputError(f"{text!r} is not a span of years; write the first and the last, like 1970/2022")
-    return range(int(match[1]), int(match[2]) + 1)
 
 
 @app.command()
@@ -47,19 +39,18 @@ def regimes(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Fit Gaussians, mixtures and hidden Markov models to annual maximum magnitudes, and choose by BIC."""
-    import numpy as np
+    from telluria.monitor.library import studies
 
-    from telluria.monitor.config.regions import parse_box
-
-    area, span = chosen_region(region, box), _years(years) if years else None
     named = (text.rpartition("=") for text in segment or ())
-    segments = {name.strip() or edges: parse_box(edges) for name, _, edges in named} or area.segments
-    events = load_catalog(catalog, reading)
-
-    from telluria.models.studies.regimes import study
-    from telluria.monitor.cli.showing import show
-
-    report = study.regimes(
-        events, area.box, span or study.whole_years(events), segments, np.random.default_rng(seed), decluster
+    segments = {name.strip() or edges: edges for name, _, edges in named}
+    report = studies.regimes(
+        catalog,
+        region=region,
+        box=box,
+        years=years,
+        segments=segments,
+        decluster=decluster,
+        seed=seed,
+        reading=reading,
     )
-    show("regimes", report, json, plot)
+    show(report, json, plot)

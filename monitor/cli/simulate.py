@@ -10,8 +10,7 @@ from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, MINUTE_US, YEAR_US, parse_duration, parse_time
 from telluria.monitor.cli.inputs import reads_tables
-from telluria.monitor.cli.options import BoxText, ListCommand, RegionName, Seed, chosen_region, new_app
-from telluria.monitor.library.catalogs import load_catalog
+from telluria.monitor.cli.options import BoxText, ListCommand, RegionName, Seed, new_app
 
 if TYPE_CHECKING:
     from telluria.models.seismicity.catalog import Catalog
@@ -139,8 +138,11 @@ def simulate(
 
     DIR gets a ready config, and the true states in truth.csv.
     """
+    from telluria.ingest.files.text import read_text
     from telluria.models.simulation.scenario import CLEAN, Faults
     from telluria.monitor.config.file import parse_config
+    from telluria.monitor.library.arguments import as_region
+    from telluria.monitor.library.catalogs import load_catalog
     from telluria.monitor.simulation import folder, simulation
     from telluria.monitor.simulation.networks import scenario_of
     from telluria.monitor.simulation.records import require_rate
@@ -150,7 +152,7 @@ def simulate(
             "--couple, --catalog and --seismicity blocks each decide the earthquakes; give only one"
         )
     require_rate(rate)
-    place = chosen_region(region or (None if box else "taiwan"), box)
+    place = as_region(region or (None if box else "taiwan"), box)
     start_us, end_us = _period(form, start, duration, (folder.recorded(directory) or {}).get("start_us"))
     scenario = scenario_of(
         place,
@@ -170,7 +172,7 @@ def simulate(
             raise InputError("the catalogue holds no earthquake")
     elif seismicity is Seismicity.blocks:
         events = _block_model(scenario, start_us + _LEAD_IN_US if form is Form.servers else end_us, lattice)
-    settings = config.read_text(encoding="utf-8-sig", errors="replace") if config else ""
+    settings = read_text(config) if config else ""
     run = simulation.Simulation(directory, place, scenario, start_us, end_us, rate, events, settings)
     parse_config(run.config_text(), directory)
     if form is Form.servers:

@@ -1,25 +1,16 @@
+"""`telluria tips`."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.models.errors import InputError
-from telluria.models.times import DAY_US, parse_duration
 from telluria.monitor.cli.inputs import reads_waveforms
-from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, chosen_region, new_app
+from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, new_app, show
 from telluria.monitor.cli.station_options import Positions
-from telluria.monitor.config.folder import CONFIG_FILE
-from telluria.monitor.library.catalogs import load_catalog
 
 app = new_app()
-
-
-def _days(text: str, option: str, least: int, most: int) -> int:
-    days = round(parse_duration(text) / DAY_US)
-    if not least <= days <= most:
-        raise InputError(f"{option} is {least} to {most} days, not {text}")
-    return days
 
 
 @app.command()
@@ -48,40 +39,18 @@ def tips(
 
     The joint map comes with --json and --plot.
     """
-    import numpy as np
+    from telluria.monitor.library import studies
 
-    from telluria.models.studies.tips import study
-    from telluria.monitor.cli.showing import show
-    from telluria.monitor.library.station_inputs import common_period, positions_of, without_storms
-
-    alarm_days, step_days = _days(alarm, "--alarm", 1, 365), _days(step, "--step", 30, 3650)
-    if (source[0] / CONFIG_FILE).is_file():
-        from telluria.monitor.config.file import load_config
-        from telluria.monitor.jobs.studies.stored import complete_catalog, stored_stations
-        from telluria.monitor.store.database import Store
-
-        if len(source) > 1 or position:
-            raise InputError("a monitor's folder stands alone, and its config gives the positions")
-        config = load_config(source[0])
-        area = chosen_region(region, box) if region or box else config.region
-        with Store(source[0]) as store, store.snapshot():
-            stations, simulated = stored_stations(store, store.clock_us), store.simulated or config.simulated
-            if not catalog:
-                events, known_us = complete_catalog(store, store.clock_us, magnitude)
-    else:
-        from telluria.monitor.library.daily_files import read_days
-
-        if not catalog:
-            raise InputError(f"give --catalog PATH, since {source[0]} is not a monitor's folder")
-        area, days, simulated = chosen_region(region, box), read_days(source, reading), False
-        places, calm = (
-            positions_of(days, area, position or ()),
-            without_storms(list(days.values()), "default"),
-        )
-        stations = [study.Station(code, *places[code], own) for code, own in zip(days, calm, strict=True)]
-    if catalog:
-        events = load_catalog(catalog, reading)
-        known_us = common_period(events, study.span_us(stations))
-    rng = np.random.default_rng(seed)
-    report = study.tips(stations, events, known_us, area.forecast_grid, rng, magnitude, alarm_days, step_days)
-    show("tips", report | {"simulated": simulated}, json, plot)
+    report = studies.tips(
+        source,
+        catalog or None,
+        region=region,
+        box=box,
+        positions=position or (),
+        magnitude=magnitude,
+        alarm=alarm,
+        step=step,
+        seed=seed,
+        reading=reading,
+    )
+    show(report, json, plot)

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, ValidationError, model_validator
 
+from telluria.ingest.files.text import read_text
 from telluria.models.errors import InputError
 from telluria.models.geography import Box
 from telluria.monitor.config.alerts import AlertSettings
@@ -17,7 +18,7 @@ from telluria.monitor.config.influxdb import InfluxSettings
 from telluria.monitor.config.kafka import KafkaSettings
 from telluria.monitor.config.regions import Region, preset, region_of
 from telluria.monitor.config.section import Duration, Interval, Section, default
-from telluria.monitor.config.sources import CatalogSource, WaveformSource
+from telluria.monitor.config.sources import CatalogSettings, WaveformSource
 from telluria.monitor.config.stations import StationSettings
 from telluria.monitor.config.studies import StudySettings
 from telluria.monitor.config.training import TrainingSettings
@@ -69,7 +70,7 @@ class Config(Section):
     monitor: MonitorSettings = MonitorSettings()
     stations: dict[StationCode, StationSettings] = Field(default={}, max_length=MAX_STATIONS)
     sources: tuple[WaveformSource, ...] = ()
-    catalogs: tuple[CatalogSource, ...] = ()
+    catalogs: tuple[CatalogSettings, ...] = ()
     training: TrainingSettings = TrainingSettings()
     forecast: ForecastSettings = ForecastSettings()
     alerts: AlertSettings = AlertSettings()
@@ -105,11 +106,9 @@ def parse_config(text: str, directory: Path) -> Config:
 
 
 def load_config(directory: Path) -> Config:
+    """The config of a monitor's folder."""
     require_monitor(directory)
     path = directory / CONFIG_FILE
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_CONFIG_BYTES // 10**6} MB")
-    try:
-        return parse_config(path.read_text(encoding="utf-8-sig"), directory.resolve())
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
+    return parse_config(read_text(path), directory.resolve())

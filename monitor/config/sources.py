@@ -149,6 +149,6 @@ WaveformSource = Annotated[
     SeedLinkSettings | DataselectSettings | GeomagnetismSettings | WaveformFolderSettings,
     Field(discriminator="kind"),
 ]
-CatalogSource = Annotated[
+CatalogSettings = Annotated[
     FdsnEventSettings | GeoJsonSettings | CwaSettings | CatalogFolderSettings, Field(discriminator="kind")
 ]

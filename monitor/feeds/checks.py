@@ -87,7 +87,7 @@ def _found(update: CatalogUpdate, period: str, notes: Sequence[str]) -> str:
     return "; ".join([f"{counted(events)}{period}{newest}", *notes])
 
 
-def _catalog(config: Config, catalog: kinds.CatalogSource) -> str:
+def _catalog(config: Config, catalog: kinds.CatalogSettings) -> str:
     now_us = _now_us()
     if catalog.kind == "folder":
         return _folder(catalog.path, running.export_reader(config, catalog))

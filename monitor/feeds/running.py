@@ -144,7 +144,7 @@ def waveform_feeds(config: Config, intake: Intake) -> Iterator[tuple[str, Feed]]
         yield refill_link(source.name), Refill(subscription, fetch, source.refill_after)
 
 
-def catalog_feed(config: Config, catalog: kinds.CatalogSource) -> Feed:
+def catalog_feed(config: Config, catalog: kinds.CatalogSettings) -> Feed:
     if catalog.kind == "fdsn":
         return EventServiceFeed(query_of(config, catalog), catalog.start, catalog.poll)
     if catalog.kind == "folder":

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import open_sources
@@ -12,30 +15,31 @@ from telluria.models.times import DAY_US, describe_duration, format_time
 from telluria.monitor.library.station_tables import read_indexes
 
 
-def _is_index_table(path: Path, reading: ReadOptions) -> bool:
-    if not path.is_file():
+def _is_index_table(path: Any, reading: ReadOptions) -> bool:
+    if isinstance(path, pd.DataFrame):
+        return "K1" in map(str.upper, map(str, path.columns))
+    if not (isinstance(path, Path) and path.is_file()):
         return False
-    head = next((source.head for source in open_sources([path])), b"").decode(
-        reading.encoding, errors="ignore"
-    )
-    return "k1" in reading.columns or re.search(r"\bs1\W+k1\b", head, re.IGNORECASE) is not None
+    head = next((source.head for source in open_sources([path])), b"").replace(b"\0", b"")  # as in UTF-16
+    return "k1" in reading.columns or re.search(rb"\bs1\W+k1\b", head, re.IGNORECASE) is not None
 
 
-def _from_tables(paths: Sequence[Path], reading: ReadOptions) -> Iterable[tuple[str, Windows]]:
+def _from_tables(paths: Sequence[Any], reading: ReadOptions) -> Iterable[tuple[str, Windows]]:
     for path in paths:
         for series in read_indexes(path, reading):
             if series.length_us != DAY_US or series.first_us % DAY_US:
                 raise InputError(
-                    f"{path}: the windows must be whole UTC days, as `telluria indexes --window 1d` writes; "
+                    f"{series.station}: the windows must be whole UTC days, as `indexes --window 1d` writes; "
                     f"these last {describe_duration(series.length_us)} from {format_time(series.first_us)}"
                 )
             yield series.station, series.windows()
 
 
-def read_days(paths: Sequence[Path], reading: ReadOptions) -> dict[str, Windows]:
+def read_days(paths: Sequence[Any], reading: ReadOptions) -> dict[str, Windows]:
+    """Each station's daily windows, from waveforms or tables of indexes, as files or as objects."""
     tables = [path for path in paths if _is_index_table(path, reading)]
     found = list(_from_tables(tables, reading))
-    if waveforms := [path for path in paths if path not in tables]:
+    if waveforms := [path for path in paths if not any(path is table for table in tables)]:
         from telluria.monitor.library.waveforms import blocks_from_files
 
         found += [

@@ -13,7 +13,7 @@ from telluria.monitor.config.regions import preset
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.live import run_hub
 from telluria.monitor.jobs.service import Live, Service
-from telluria.monitor.reports.output import progress
+from telluria.monitor.notes import progress
 from telluria.monitor.simulation import folder
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.history import add_events, replay_history

@@ -10,8 +10,7 @@ from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.simulation.scenario import Scenario
 from telluria.models.times import YEAR_US, format_time
 from telluria.monitor.config.regions import Region
-from telluria.monitor.notes import note
-from telluria.monitor.reports.output import progress
+from telluria.monitor.notes import note, progress
 from telluria.monitor.simulation import folder
 from telluria.monitor.store.database import EARLIEST_US
 

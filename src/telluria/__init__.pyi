@@ -3,3 +3,7 @@ from .monitor.library.catalogs import Earthquakes as Earthquakes
 from .monitor.library.catalogs import read_catalog as read_catalog
 from .monitor.library.results import Report as Report
 from .monitor.library.results import Table as Table
+from .monitor.library.studies import magnitude_test as magnitude_test
+from .monitor.library.studies import next_event as next_event
+from .monitor.library.studies import regimes as regimes
+from .monitor.library.studies import tips as tips

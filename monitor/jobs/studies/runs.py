@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from telluria.models.errors import InputError
+from telluria.models.phrase import Phrase
 from telluria.models.plain import plain
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.studies import Report
@@ -16,13 +17,13 @@ from telluria.models.studies.regimes.study import regimes, whole_years
 from telluria.models.studies.tips.study import tips
 from telluria.models.times import DAY_US, format_time
 from telluria.monitor.config.file import Config
-from telluria.monitor.jobs.studies import summaries
 from telluria.monitor.jobs.studies.stored import (
     LONGEST_HISTORY_US,
     complete_catalog,
     least_magnitude,
     stored_stations,
 )
+from telluria.monitor.jobs.studies.summaries import summarize
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import earthquakes, sources
 
@@ -64,5 +65,5 @@ def run_study(name: str, store: Store, config: Config, at_us: int) -> tuple[str,
     try:
         report = plain(_report(name, store, config, at_us))
     except InputError as error:
-        return f"Not available: {error}.", None
-    return getattr(summaries, name)(report).finding, json.dumps(report)
+        return Phrase("Not available: {cause}.", cause=str(error)), None
+    return summarize(name, report).finding, json.dumps(report)

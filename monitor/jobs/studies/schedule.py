@@ -10,6 +10,8 @@ from telluria.monitor.config.studies import LEAST_EVENTS
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import earthquakes
+from telluria.monitor.store.events_version import events_version
+from telluria.monitor.store.studies import add_run, runs
 
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 
 def _due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
     """Each day, when the settings change or the catalogue doubles, and for NCEL after each new event."""
-    day, reports = now_us // DAY_US, store.value("SELECT coalesce(max(rowid), 0) FROM events")
+    day, reports = now_us // DAY_US, events_version(store)[0] or 0
     for name in dict.fromkeys(config.studies.run if reports >= LEAST_EVENTS else ()):
         inputs = [day, reports.bit_length(), config.studies.magnitude]
         if name == "next_event":
@@ -28,7 +30,7 @@ def _due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
             )
             inputs += [len(recent), recent.time_us[-1:].tolist(), round(recent.magnitude.sum(), 2)]
         basis = json.dumps(inputs)
-        if basis != store.value("SELECT basis FROM studies WHERE name = ? ORDER BY id DESC LIMIT 1", name):
+        if [basis] != [run.basis for run in runs(store, name, 1)]:
             yield Task(name, now_us, basis)
 
 
@@ -39,19 +41,7 @@ def _compute(store: Store, config: Config, task: Task) -> tuple[str, str | None]
 
 
 def _commit(hub: "Hub", task: Task, result: tuple[str, str | None]) -> None:
-    from telluria.monitor.version import VERSION
-
-    hub.store.run(
-        "UPDATE studies SET report = NULL WHERE id = (SELECT max(id) FROM studies WHERE name = ?)", task.key
-    )
-    hub.store.run(
-        "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        task.key,
-        task.at_us,
-        VERSION,
-        task.detail,
-        *result,
-    )
+    add_run(hub.store, task.key, task.at_us, task.detail, *result)
 
 
 JOB = Job("studies", _due, _compute, _commit, only_at_end=True, poll_s=60)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from telluria.models.geography import KM_PER_DEGREE, Grid
 from telluria.models.studies import Report
-from telluria.monitor.jobs.studies.summaries import model_name
+from telluria.monitor.jobs.studies.summaries.regimes import model_name
 from telluria.monitor.reports.plots.canvas import draw_cells, literal, panels
 
 

@@ -1,1 +1,2 @@
 ALTER TABLE notices ADD phrase TEXT;
+ALTER TABLE studies ADD phrase TEXT;

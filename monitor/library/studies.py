@@ -1,0 +1,196 @@
+"""The three papers' studies of catalogues, and GEMSTIP-style alarms."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from telluria.models.errors import InputError
+from telluria.models.forecast.file_periods import file_period
+from telluria.models.plain import plain
+from telluria.models.times import DAY_US, format_time
+from telluria.monitor.config.folder import CONFIG_FILE
+from telluria.monitor.jobs.studies.summaries import summarize
+from telluria.monitor.library.arguments import BoxLike, DurationLike, PeriodLike, TimeLike, as_box, as_duration_us, as_period_us, as_region, as_time_us, public
+from telluria.monitor.library.catalogs import CatalogLike, load_catalog
+from telluria.monitor.library.reading import as_reading
+from telluria.monitor.library.results import Report
+
+
+def _report(study: str, found: Mapping[str, Any]) -> Report:
+    def draw() -> Any:
+        from telluria.monitor.reports.plots import studies
+
+        return studies.draw(study, document)
+
+    document = plain(found)
+    return Report(document, "Simulated data.\n" * document.get("simulated", False) + str(summarize(study, document)), draw)
+
+
+def _random(seed: int) -> np.random.Generator:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"a seed is a whole number from 0 up, not {seed!r}")
+    return np.random.default_rng(seed)
+
+
+def _years(years: str | tuple[int, int]) -> range:
+    text = years if isinstance(years, str) else "/".join(map(str, years))
+    match = re.fullmatch(r"(\d{1,4}) *[/-] *(\d{1,4})", text.strip())
+    if not match or int(match[1]) > int(match[2]):
+        raise InputError(f"{text!r} is not a span of years; write the first and the last, like 1970/2022")
+    return range(int(match[1]), int(match[2]) + 1)
+
+
+@public
+def regimes(
+    catalog: CatalogLike,
+    *,
+    region: str | None = None,
+    box: BoxLike | None = None,
+    years: str | tuple[int, int] | None = None,
+    segments: Mapping[str, BoxLike] | None = None,
+    decluster: bool = False,
+    seed: int = 0,
+    **reading: Any,
+) -> Report:
+    """Fit Gaussians, mixtures and hidden Markov models to annual maximum magnitudes, and choose by BIC.
+
+    `years` is the first and the last; by default, the catalogue's whole years. `segments` names parts of the
+    region that are fitted as well. With `decluster`, each year's largest main shock is taken.
+    """
+    from telluria.models.studies.regimes import study
+
+    area, span = as_region(region, box), _years(years) if years else None
+    parts = {name: as_box(edges) for name, edges in segments.items()} if segments else area.segments
+    events = load_catalog(catalog, as_reading(**reading))
+    return _report("regimes", study.regimes(events, area.box, span or study.whole_years(events), parts, _random(seed), decluster))
+
+
+@public
+def next_event(
+    catalog: CatalogLike,
+    *,
+    region: str | None = None,
+    box: BoxLike | None = None,
+    magnitude: float = 5.0,
+    since: TimeLike | None = None,
+    at: TimeLike | None = None,
+    hidden: int | None = None,
+    seed: int = 0,
+    **reading: Any,
+) -> Report:
+    """Forecast the next event's time, magnitude and epicentre with NCEL, scored beside naive baselines.
+
+    It uses the events of `magnitude` or more from `since` up to `at`, which is by default the catalogue's end.
+    `hidden` is the number of hidden neurons, from 1 to 200.
+    """
+    from telluria.models.studies.next_event import study
+
+    area = as_region(region, box)
+    if hidden is not None and not 1 <= hidden <= 200:
+        raise InputError(f"a network has 1 to 200 hidden neurons, not {hidden}")
+    events = load_catalog(catalog, as_reading(**reading)).between(as_time_us(since) if since else None, None)
+    if not len(events):
+        raise InputError("the catalogue has no events" + (f" since {since}" if since else ""))
+    first_us, end_us = file_period(events.time_us)
+    at_us = as_time_us(at) if at else end_us
+    if file_period(events.time_us, (first_us, at_us))[1] < at_us:
+        raise InputError(f"the catalogue ends on {format_time(end_us)[:10]}, too long before {at}")
+    inside = events.within(area.box)
+    return _report("next_event", study.next_event(inside, area.forecast_grid, magnitude, at_us, _random(seed), hidden))
+
+
+def _magnitudes(thresholds: str | Sequence[float]) -> list[float]:
+    try:
+        values = [float(part) for part in (thresholds.split(",") if isinstance(thresholds, str) else thresholds)]
+    except (TypeError, ValueError):
+        values = [math.nan]
+    if not all(-5 <= value <= 10 for value in values):
+        raise InputError(f"{thresholds!r} is not a list of magnitudes; write it like 1.5,2,2.5,3")
+    return values
+
+
+@public
+def magnitude_test(
+    catalog: CatalogLike,
+    *,
+    region: str | None = None,
+    box: BoxLike | None = None,
+    period: PeriodLike | None = None,
+    thresholds: str | Sequence[float] = (),
+    seed: int = 0,
+    **reading: Any,
+) -> Report:
+    """Test whether magnitudes depend on their triggers', with pairs weighted by stochastic declustering.
+
+    The test is made from each of `thresholds` up; by default, in steps of 0.5 around the completeness.
+    """
+    from telluria.models.studies.magnitudes import study
+
+    area, levels = as_region(region, box), _magnitudes(thresholds)
+    start_us, end_us = as_period_us(period) if period else (None, None)
+    events = load_catalog(catalog, as_reading(**reading)).between(start_us, end_us)
+    return _report("magnitude_test", study.magnitude_test(events, area.box, levels, _random(seed)))
+
+
+def _days(duration: DurationLike, name: str, least: int, most: int) -> int:
+    days = round(as_duration_us(duration) / DAY_US)
+    if not least <= days <= most:
+        raise InputError(f"--{name} is {least} to {most} days, not {duration}")
+    return days
+
+
+@public
+def tips(
+    source: Any,
+    catalog: CatalogLike = None,
+    *,
+    region: str | None = None,
+    box: BoxLike | None = None,
+    positions: Mapping[str, tuple[float, float]] | Sequence[str] = (),
+    magnitude: float = 5.0,
+    alarm: DurationLike = "1d",
+    step: DurationLike = "1y",
+    seed: int = 0,
+    **reading: Any,
+) -> Report:
+    """Search 756,000 alarm rules on each station's daily skewness and kurtosis, and score them out of sample.
+
+    `source` is a monitor's folder, waveforms, or daily indexes. An alarm lasts `alarm`, for events of
+    `magnitude` or more, and the search is repeated every `step`. A monitor has its own catalogue and positions.
+    """
+    from telluria.models.studies.tips import study
+    from telluria.monitor.config.file import load_config
+    from telluria.monitor.jobs.studies.stored import complete_catalog, stored_stations
+    from telluria.monitor.library.catalog_sources import covered
+    from telluria.monitor.library.daily_files import read_days
+    from telluria.monitor.library.station_inputs import positions_of, without_storms
+    from telluria.monitor.store.database import Store
+
+    options, days = as_reading(**reading), (_days(alarm, "alarm", 1, 365), _days(step, "step", 30, 3650))
+    items = source if isinstance(source, list | tuple) else [source]
+    first, *others = [Path(item) if isinstance(item, str | PathLike) else item for item in items]
+    if isinstance(first, Path) and (first / CONFIG_FILE).is_file():
+        if others or positions:
+            raise InputError("a monitor's folder stands alone, and its config gives the positions")
+        config = load_config(first)
+        area = as_region(region, box) if region or box else config.region
+        with Store(first) as store, store.snapshot():
+            stations, simulated = stored_stations(store, store.clock_us), store.simulated or config.simulated
+            if catalog is None:
+                events, known_us = complete_catalog(store, store.clock_us, magnitude)
+    elif catalog is None:
+        raise InputError("give --catalog PATH, since the source is not a monitor's folder")
+    else:
+        area, network, simulated = as_region(region, box), read_days([first, *others], options), False
+        places, calm = positions_of(network, area, positions), without_storms([*network.values()], "default")
+        stations = [study.Station(code, *places[code], own) for code, own in zip(network, calm, strict=True)]
+    if catalog is not None:
+        events = load_catalog(catalog, options)
+        known_us = covered(events, study.span_us(stations), "stations' time")
+    found = study.tips(stations, events, known_us, area.forecast_grid, _random(seed), magnitude, *days)
+    return _report("tips", found | {"simulated": simulated})
