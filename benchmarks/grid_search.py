@@ -57,13 +57,13 @@ def script_shifts(state, window, cell, near):
     return statistic, r_d
 
 
-def script_setting(features, clusters, length_us, trial, random):
+def script_setting(features, clusters, length_us, nearby, random):
     filtered, smoothed, leave = script_states(features, clusters, length_us, random)
-    events = trial.events
+    events = nearby.events
     window = (events.time_us - series.START_US) // length_us
     script_gcl(smoothed, leave, window, events.cell, random)
     scored = events.background & (window > 0)
-    statistic, _ = script_shifts(filtered, window[scored] - 1, events.cell[scored], trial.near)
+    statistic, _ = script_shifts(filtered, window[scored] - 1, events.cell[scored], nearby.near)
     return filtered, (statistic >= statistic[0]).mean()
 
 
@@ -78,13 +78,13 @@ if __name__ == "__main__":
     windows_of = series.indexes_of(level, random)
     windows = {length_us: windows_of(length_us) for length_us in LENGTHS_US}
     features = {length_us: daily_scaling(w).features(w).T.copy() for length_us, w in windows.items()}
-    trial = series.trial_at("YULI", series.coupled(series.real_catalog(), "YULI", level, random))
-    try_clusters(windows[LENGTHS_US[-1]], trial)
+    nearby = series.nearby_events("YULI", series.coupled(series.real_catalog(), "YULI", level, random))
+    try_clusters(windows[LENGTHS_US[-1]], nearby)
 
     began = time.process_time()
-    search = grid_search(windows.get, trial)
+    search = grid_search(windows.get, nearby)
     between = time.process_time()
-    script = [script_setting(features[w], q, w, trial, random) for w in LENGTHS_US for q in CLUSTERS]
+    script = [script_setting(features[w], q, w, nearby, random) for w in LENGTHS_US for q in CLUSTERS]
     ours_s, theirs_s = between - began, time.process_time() - between
 
     ours = [

@@ -27,7 +27,7 @@ def false_alarms(kind, catalog, trials, random):
     events, hits = Events.of(catalog, series.TAIWAN.grid), []
     for station in np.resize(STATIONS, trials):
         states = series.states_of(null_level(kind, catalog, station, random))
-        found = series.trial_at(station, events).assess(states)
+        found = series.nearby_events(station, events).assess(states)
         hits.append([found.shift.p_value < 0.05, found.paper.gcl > 0.95])
     return np.mean(hits, axis=0)
 
@@ -41,8 +41,8 @@ def trained_settings(level, random):
     ]
 
 
-def searched(trained, trial):
-    return Search.among([Setting(model, trial.assess(states, model.leave)) for model, states in trained])
+def searched(trained, nearby):
+    return Search.among([Setting(model, nearby.assess(states, model.leave)) for model, states in trained])
 
 
 def false_alarms_of_search(kind, catalog, searches, random, places=4):
@@ -56,10 +56,10 @@ def false_alarms_of_search(kind, catalog, searches, random, places=4):
         stations = random.choice(STATIONS, places, replace=False)
         trained = trained_settings(null_level(kind, catalog, stations[0], random), random)
         for station in stations:
-            trial = series.trial_at(station, events)
-            whole = searched(trained, trial)
-            early = searched(trained, replace(trial, end_us=series.START_US + 3 * YEAR_US))
-            later = replace(trial, end_us=series.START_US + 3 * YEAR_US + 335 * DAY_US)
+            nearby = series.nearby_events(station, events)
+            whole = searched(trained, nearby)
+            early = searched(trained, replace(nearby, end_us=series.START_US + 3 * YEAR_US))
+            later = replace(nearby, end_us=series.START_US + 3 * YEAR_US + 335 * DAY_US)
             monthly = early.correction(later.assess(dict(trained)[early.chosen.model]).shift.p_value)
             winner = whole.chosen.assessment.shift.p_value
             best_gcl = whole.paper_choice.assessment.paper.gcl
@@ -73,15 +73,17 @@ def power(station, catalog, trials, random, search=False):
     for _ in range(trials):
         level = series.markov(random)
         events = series.coupled(catalog, station, level, random)
-        trial = series.trial_at(station, events)
+        nearby = series.nearby_events(station, events)
         if search:
-            found = searched(trained_settings(level, random), trial)
+            found = searched(trained_settings(level, random), nearby)
             p_value, gcl = found.p_value, found.paper_choice.assessment.paper.gcl
         else:
-            one = trial.assess(series.states_of(level))
+            one = nearby.assess(series.states_of(level))
             p_value, gcl = one.shift.p_value, one.paper.gcl
         others = [
-            shift_test(series.states_of(series.markov(random)), events, series.trial_at(other, events).near)
+            shift_test(
+                series.states_of(series.markov(random)), events, series.nearby_events(other, events).near
+            )
             for other in STATIONS
             if other != station
         ]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import lfilter
 
-from telluria.models.geoelectric.assessment import Trial
+from telluria.models.geoelectric.assessment import NearbyEvents
 from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.geoelectric.reliability import Events
 from telluria.models.geoelectric.shift_test import cells_near
@@ -33,8 +33,8 @@ def real_catalog(shared=SHARED):
     return read_catalogs([path]).catalog.between(START_US, END_US)
 
 
-def trial_at(station, events, end_us=END_US):
-    return Trial(events, START_US, end_us, cells_near(TAIWAN.grid, *TAIWAN.stations[station]))
+def nearby_events(station, events, end_us=END_US):
+    return NearbyEvents(events, START_US, end_us, cells_near(TAIWAN.grid, *TAIWAN.stations[station]))
 
 
 def markov(random, dwell_days=61.0, blocks=BLOCKS):

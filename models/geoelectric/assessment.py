@@ -12,17 +12,18 @@ from telluria.models.geoelectric.states import States
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """What a station's states are tested against."""
+class NearbyEvents:
+    """The earthquakes that a station's states are tested against, and the time that they cover."""
 
     events: Events
     start_us: int  # the catalogue is complete from here
     end_us: int  # up to here
-    near: Bools
-    seed: int = 0
+    near: Bools  # the cells around the station
+    seed: int = 0  # of the paper's null
     holes: Sequence[tuple[int, int]] = ()  # but for these periods
 
     def assess(self, states: States, leave: Floats | None = None) -> "Assessment":
+        """Both tests. `leave` is the model's chance of leaving each state, if the states have a model."""
         covered, scored = self._covered(states, 0), self._covered(states, states.length_us)
         return Assessment(
             covered.first_us,
@@ -44,6 +45,8 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    """The results of both tests, and the period that they cover."""
+
     start_us: int
     end_us: int
     shift: ShiftTest

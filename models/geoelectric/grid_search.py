@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from telluria.models.arrays import Floats
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.alphabet import Method
-from telluria.models.geoelectric.assessment import Assessment, Trial
+from telluria.models.geoelectric.assessment import Assessment, NearbyEvents
 from telluria.models.geoelectric.shift_test import ShiftTest
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.station_model import StationModel
@@ -31,6 +32,7 @@ class Correction:
 
     @classmethod
     def of(cls, tests: Iterable[ShiftTest]) -> "Correction":
+        """From the tests of all the settings that could have won."""
         return cls(np.sort(np.min([test.p_values() for test in tests], axis=0)))
 
     def __call__(self, p_value: float) -> float:
@@ -40,12 +42,31 @@ class Correction:
 
 @dataclass(frozen=True, eq=False)
 class Setting:
+    """One window length and number of clusters, trained and tested."""
+
     model: StationModel
     assessment: Assessment
+
+    def summary(self) -> dict[str, Any]:
+        """As in the command's JSON."""
+        model, found = self.model, self.assessment
+        return {
+            "window_days": model.length_us / DAY_US,
+            "clusters": model.clusters,
+            "persistent": model.persistent,
+            "converged": model.converged,
+            "dwell_days": [dwell_us / DAY_US for dwell_us in model.dwell_us],
+            "statistic": found.shift.statistic,
+            "uncorrected_p_value": found.shift.p_value,
+            "gcl": found.paper.gcl,
+            "r_eqs": found.paper.r_eqs,
+        }
 
 
 @dataclass(frozen=True, eq=False)
 class Search:
+    """The settings that were tried, and the winner."""
+
     settings: Sequence[Setting]
     chosen: Setting
     correction: Correction
@@ -69,18 +90,30 @@ class Search:
         """The highest GCL, then the highest R_EQS."""
         return max(self.settings, key=lambda s: (s.assessment.paper.gcl, s.assessment.paper.r_eqs))
 
+    def summary(self) -> dict[str, Any]:
+        """As in the command's JSON."""
+        return {
+            "p_value": self.p_value,
+            "chosen": self.chosen.summary(),
+            "paper": {"chosen": self.paper_choice.summary()},
+            "settings": [setting.summary() for setting in self.settings],
+        }
 
-def try_clusters(windows: Windows, trial: Trial, method: Method = "default") -> list[Setting]:
+
+def try_clusters(windows: Windows, nearby: NearbyEvents, method: Method = "default") -> list[Setting]:
     """Train and test one window length with each number of clusters."""
     return [
-        Setting(model, trial.assess(States.of(model, symbols, windows.first_us), model.leave))
-        for model, symbols in train_each(windows, CLUSTERS, method, trial.seed)
+        Setting(model, nearby.assess(States.of(model, symbols, windows.first_us), model.leave))
+        for model, symbols in train_each(windows, CLUSTERS, method, nearby.seed)
     ]
 
 
 def grid_search(
-    windows_of: Callable[[int], Windows], trial: Trial, method: Method = "default", each: Callable = map
+    windows_of: Callable[[int], Windows],
+    nearby: NearbyEvents,
+    method: Method = "default",
+    each: Callable = map,
 ) -> Search:
     """Try all 28 settings. `each` may be the `map` of a thread pool: the kernels release the GIL."""
-    rows = each(lambda length_us: try_clusters(windows_of(length_us), trial, method), LENGTHS_US)
+    rows = each(lambda length_us: try_clusters(windows_of(length_us), nearby, method), LENGTHS_US)
     return Search.among([setting for row in rows for setting in row])

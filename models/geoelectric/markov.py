@@ -32,7 +32,9 @@ class Chains:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class ChainFit:
+    """The chains after Baum-Welch."""
+
     chains: Chains
     log_likelihood: Floats  # (models,), before the last update
     converged: Bools
@@ -73,7 +75,7 @@ def backward(filtered: Floats, leave: Floats) -> Floats:
 
 def baum_welch(
     symbols: Ints, chains: Chains, iterations: int, tolerance: float, floor: float = EMISSION_FLOOR
-) -> Fit:
+) -> ChainFit:
     """Improve every chain until none gains `tolerance` in log-likelihood, or `iterations` run out."""
     wanted, alphabet = len(chains.start), chains.emissions.shape[1]
     lanes = np.arange(wanted if wanted == 1 else -(-wanted // 8) * 8) % wanted  # whole vector registers
@@ -97,7 +99,9 @@ def baum_welch(
         converged = np.abs(score - before) < tolerance
         if converged.all():
             break
-    return Fit(chains[np.arange(wanted)], score[:wanted], converged[:wanted], counts.sum(axis=1)[:, :wanted])
+    return ChainFit(
+        chains[np.arange(wanted)], score[:wanted], converged[:wanted], counts.sum(axis=1)[:, :wanted]
+    )
 
 
 def _normalised(weights: Floats) -> Floats:

@@ -18,6 +18,7 @@ from telluria.models.seismicity.nearest_neighbour import is_background
 
 NULL_PATHS = 400
 MIN_R_D = 0.95
+MAP_COLUMNS = ("events", "events_in_1", "r_f", "d", "r_d", "active_state")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ class Timeline:
 
     @classmethod
     def of(cls, probability: Floats, first_us: int, length_us: int, events: Events) -> "Timeline":
+        """From P(state 1) in consecutive windows, which is NaN in an invalid one."""
         valid = np.flatnonzero(~np.isnan(probability))
         window = (events.time_us - first_us) // length_us
         position = np.searchsorted(valid, window)
@@ -79,8 +81,13 @@ class Maps:
     share: float  # of the time, in state 1
     r_d: Floats
 
+    def columns(self) -> dict[str, Array]:
+        """The maps by name, as MAP_COLUMNS."""
+        return {name: getattr(self, name) for name in MAP_COLUMNS}
+
     @property
     def r_f(self) -> Floats:
+        """Equation 7: the frequency ratio."""
         return frequency_ratio(self.events_in_1, self.events, self.share)
 
     @property
@@ -97,6 +104,8 @@ class Maps:
 
 @dataclass(frozen=True, eq=False)
 class PaperTest:
+    """The maps, with equations 10 and 11: the share of events in cells with R_D >= 0.95, and its rank."""
+
     maps: Maps
     r_eqs: float
     gcl: float

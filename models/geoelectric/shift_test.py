@@ -25,16 +25,20 @@ AFTERMATH_US = 2 * DAY_US
 
 @dataclass(frozen=True, eq=False)
 class ShiftTest:
+    """The maps of the background events, and the statistic under every shift."""
+
     maps: Maps
     near: Bools  # the cells that the statistic sums over
     statistics: Floats  # (SHIFTS,): the sum of (n1 - N f)² / N under each shift
 
     @property
     def statistic(self) -> float:
+        """That of the true alignment."""
         return float(self.statistics[0])
 
     @property
     def p_value(self) -> float:
+        """The share of shifts that do as well as the true alignment."""
         return float((self.statistics >= self.statistics[0]).mean())
 
     def p_values(self) -> Floats:

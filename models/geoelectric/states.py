@@ -19,6 +19,7 @@ class States:
 
     @classmethod
     def of(cls, model: StationModel, symbols: Ints, first_us: int) -> "States":
+        """Those that a model finds in consecutive windows' symbols."""
         filtered = model.filter_symbols(symbols)
         smoothed, missing = model.smooth(filtered), symbols < 0
         filtered[missing] = smoothed[missing] = np.nan
@@ -29,6 +30,7 @@ class States:
 
     @property
     def end_us(self) -> int:
+        """When the last window ends."""
         return self.first_us + len(self) * self.length_us
 
     def between(self, start_us: int, end_us: int) -> "States":

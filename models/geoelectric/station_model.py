@@ -10,13 +10,15 @@ from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.alphabet import Method, Scaling, nearest_centres
 from telluria.models.geoelectric.markov import backward, forward
 from telluria.models.geoelectric.windows import Windows
-from telluria.models.times import DAY_US
+from telluria.models.times import DAY_US, describe_duration
 
 MIN_DWELL_US = 3 * DAY_US
 
 
 @dataclass(frozen=True, eq=False)
 class StationModel:
+    """Indexes become features by `scaling`, symbols by `centres`, and states by the Markov chain."""
+
     length_us: int
     method: Method
     scaling: Scaling
@@ -28,6 +30,7 @@ class StationModel:
 
     @property
     def clusters(self) -> int:
+        """The number of symbols."""
         return len(self.centres)
 
     @property
@@ -51,7 +54,16 @@ class StationModel:
         """Whether regimes were found: two states that differ beyond chance, each lasting for days."""
         return self.evidence > 0 and min(self.dwell_us) >= MIN_DWELL_US
 
+    def describe(self) -> str:
+        """What was found, as part of a sentence."""
+        stays = "states last {} and {} on average".format(*map(describe_duration, self.dwell_us))
+        verdict = stays if self.persistent else f"no regimes found ({stays})"
+        if self.evidence <= 0:
+            verdict = "no regimes found (two states fit no better than one)"
+        return verdict if self.converged else f"{verdict}; the training did not converge"
+
     def symbols(self, windows: Windows) -> Ints:
+        """Each window's cluster, or MISSING."""
         if windows.length_us != self.length_us:
             raise ValueError("the model was trained on windows of another length")
         return nearest_centres(self.scaling.features(windows), self.centres)
@@ -61,6 +73,7 @@ class StationModel:
         return self.filter_symbols(self.symbols(windows), previous)
 
     def filter_symbols(self, symbols: Ints, previous: float | None = None) -> Floats:
+        """As `filter`, from symbols."""
         before = self.stationary if previous is None else float(previous)
         return forward(symbols, self.leave, self.emissions, before)
 
@@ -73,10 +86,13 @@ class StationModel:
         return replace(self, leave=self.leave[::-1].copy(), emissions=self.emissions[::-1].copy())
 
     def to_json(self) -> str:
+        """The model as it is stored. Every number comes back exactly."""
         return json.dumps(asdict(self), default=lambda array: array.tolist(), separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> "StationModel":
+        """The model that `to_json` wrote."""
+
         def with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
             return {k: np.array(v, np.float64) if isinstance(v, list) else v for k, v in fields.items()}
 

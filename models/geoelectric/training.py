@@ -17,7 +17,7 @@ from telluria.models.geoelectric.alphabet import (
     nearest_centres,
     paper_scaling,
 )
-from telluria.models.geoelectric.markov import Chains, Fit, baum_welch
+from telluria.models.geoelectric.markov import ChainFit, Chains, baum_welch
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
@@ -112,7 +112,7 @@ def _best_restart(build: partial[StationModel], symbols: Ints, random: np.random
     return build(**_parameters(fit, symbols)[0])
 
 
-def _parameters(fit: Fit, symbols: Ints) -> list[dict[str, Any]]:
+def _parameters(fit: ChainFit, symbols: Ints) -> list[dict[str, Any]]:
     """For each chain, the model's fields that come from the fit."""
     counts = np.bincount(symbols[symbols >= 0])
     counts, total = counts[counts > 0], int(counts.sum())

@@ -17,6 +17,7 @@ from telluria.monitor.store.blocks import save_blocks
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.lock import claim
 from telluria.monitor.store.notices import add_notice, record_link
+from telluria.monitor.store.posteriors import ModelRecord, add_model, latest_model
 from telluria.monitor.store.setups import load_epochs
 from telluria.monitor.store.stations import Station, find_station, save_station, station_count
 from telluria.monitor.version import VERSION
@@ -87,7 +88,7 @@ class Hub:
         station = self.station(code)
         if from_us < station.epoch_block * BLOCK_US:
             return None
-        number = 1 + (self.store.value("SELECT max(number) FROM models WHERE station = ?", code) or 0)
+        number = 1 + latest_model(self.store, code)[0]
         applies_us = None
         if outcome != "rejected":
             applies_us = self._tracker.take_over(station, number, model, keep_flags=outcome == "continues")
@@ -96,11 +97,11 @@ class Hub:
             self.notice(
                 code, f"Model {number} differs much from the one before, so the flags start again. {detail}"
             )
-        self.store.run(
-            "INSERT INTO models VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        record = ModelRecord(
             code, number, self.now_us, int(from_us), int(cutoff_us), applies_us, outcome, detail,
             bool(model.persistent), int(model.length_us), VERSION, model.to_json(),
         )  # fmt: skip
+        add_model(self.store, record)
         return number
 
     def retire(self, station: Station, why: str) -> None:

@@ -8,7 +8,13 @@ from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.times import DAY_US
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.posteriors import POSTERIOR, append_posteriors, load_model, load_posteriors
+from telluria.monitor.store.posteriors import (
+    POSTERIOR,
+    add_flag_change,
+    append_posteriors,
+    load_model,
+    load_posteriors,
+)
 from telluria.monitor.store.stations import Station
 
 _RUN_IN_US = 60 * DAY_US  # of history, from which a new model takes its first posterior
@@ -79,10 +85,11 @@ class Tracker:
         return applies_us
 
     def retire(self, station: Station) -> None:
+        """Take the model out of force, and lower the flag."""
         if station.flag != NO_FLAG and station.next_window_us is not None:
             self._set_flag(station, NO_FLAG, station.next_window_us)
         station.model, station.probability, station.assessed = None, None, False
 
     def _set_flag(self, station: Station, flag: int, time_us: int) -> None:
         station.flag, station.flag_since_us = flag, time_us
-        self._store.run("INSERT INTO flag_changes VALUES (?, ?, ?)", station.code, time_us, flag)
+        add_flag_change(self._store, station.code, time_us, flag)

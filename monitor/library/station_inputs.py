@@ -1,11 +1,15 @@
 """What the commands on users' files share: positions, the catalogue's reach, storms and threads."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from numbers import Integral
+from typing import TypeVar
 
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.assessment import Trial
+from telluria.models.forecast.file_periods import file_period, file_periods
+from telluria.models.geoelectric.assessment import NearbyEvents
 from telluria.models.geoelectric.reliability import Events
 from telluria.models.geoelectric.shift_test import RADIUS_KM, cells_near
 from telluria.models.geoelectric.storms import FEWEST_STATIONS, storm_windows
@@ -14,10 +18,11 @@ from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import working_mc
 from telluria.models.times import format_time
 from telluria.monitor.config.regions import LATER_STATIONS, PRESETS, Region
-from telluria.monitor.notes import note
+from telluria.monitor.notes import note, progress
 
+_Found = TypeVar("_Found")
 Position = tuple[float, float]
-_PLAUSIBLE_SILENCE = 20  # mean intervals between events
+PositionsLike = Mapping[str, Position] | Iterable[str] | None  # or texts such as "YULI=23.32,121.32"
 
 
 def every_core() -> ThreadPoolExecutor:
@@ -26,6 +31,7 @@ def every_core() -> ThreadPoolExecutor:
 
 
 def without_storms(network: Sequence[Windows], method: str) -> Sequence[Windows]:
+    """The stations' windows, less those in which most were disturbed at once. The paper keeps them."""
     if method == "paper" or len(network) < FEWEST_STATIONS:
         return network
     return [windows.without(mask) for windows, mask in zip(network, storm_windows(network), strict=True)]
@@ -42,10 +48,15 @@ def _position(text: str) -> tuple[str, Position]:
     return station.strip(), (latitude, longitude)
 
 
-def positions_of(stations: Iterable[str], region: Region, given: Iterable[str]) -> dict[str, Position]:
+def positions_of(stations: Iterable[str], region: Region, given: PositionsLike) -> dict[str, Position]:
     """From `--position`, or else the region's own stations."""
+    if isinstance(given, Mapping):
+        given = [f"{code}={','.join(map(str, place))}" for code, place in given.items()]
     known = {code.upper(): place for code, place in (LATER_STATIONS | dict(region.stations)).items()}
-    known |= {code.upper(): place for code, place in map(_position, given)}
+    known |= {
+        code.upper(): place
+        for code, place in map(_position, [given] if isinstance(given, str) else given or ())
+    }
     positions = {}
     for station in stations:
         if station.upper() not in known:
@@ -59,33 +70,32 @@ def positions_of(stations: Iterable[str], region: Region, given: Iterable[str]) 
 
 
 def common_period(catalog: Catalog, period: tuple[int, int]) -> tuple[int, int]:
-    """The part of the stations' `period` that a catalogue file covers.
-
-    A file does not say what it covers, so an implausible silence at either end is taken to lie outside it.
-    """
-    if not len(catalog):
-        raise InputError("the catalogue holds no earthquakes")
-    first_us, last_us = catalog.time_us[[0, -1]].tolist()
-    margin_us = _PLAUSIBLE_SILENCE * (last_us - first_us) // len(catalog) or period[1] - period[0]
-    start_us, end_us = max(period[0], first_us - margin_us), min(period[1], last_us + margin_us)
-    reach = f"the catalogue runs from {format_time(first_us)[:10]} to {format_time(last_us)[:10]}"
+    """The part of the stations' `period` that a catalogue file covers, with a note if it is not all."""
+    start_us, end_us = file_period(catalog.time_us, period)
+    reach, own = (
+        " to ".join(format_time(time_us)[:10] for time_us in ends)
+        for ends in (file_period(catalog.time_us), period)
+    )
     if start_us >= end_us:
-        own = " to ".join(format_time(time_us)[:10] for time_us in period)
-        raise InputError(f"{reach} and the stations from {own}: they have no time in common")
+        raise InputError(
+            f"the catalogue runs from {reach} and the stations from {own}: they have no time in common"
+        )
     if (start_us, end_us) != period:
-        note(f"{reach}; the stations' time beyond it is left out")
+        note(f"the catalogue runs from {reach}; the stations' time beyond it is left out")
     return start_us, end_us
 
 
-def trials_of(
+def nearby_events(
     catalog: Catalog,
     region: Region,
     mc: float | None,
     positions: dict[str, Position],
     period: tuple[int, int],
     seed: int,
-) -> dict[str, Trial]:
+) -> dict[str, NearbyEvents]:
+    """What each station is tested against, in the part of `period` that the catalogue covers."""
     covered = common_period(catalog, period)
+    holes = [(one[1], later[0]) for one, later in pairwise(file_periods(catalog.time_us))]
     if mc is None and region.name not in PRESETS:
         mc = working_mc(catalog.between(*covered).within(region.box).magnitude, region.mc)
         note(f"events from magnitude {mc:g} are used; --mc sets another")
@@ -94,14 +104,33 @@ def trials_of(
     if not len(events.cell):
         raise InputError(f"the catalogue has no event of magnitude {mc:g} or more in the region")
     return {
-        station: Trial(events, *covered, cells_near(region.grid, *place), seed)
+        station: NearbyEvents(events, *covered, cells_near(region.grid, *place), seed, holes)
         for station, place in positions.items()
     }
 
 
-def report_failures(failures: Sequence[str], stations: int) -> None:
-    """A station with too little data is left out with a note, unless all are."""
-    if len(failures) == stations:
+def check_settings(method: str, seed: int, clusters: int | None = None) -> None:
+    """Refuse what the commands' options would refuse."""
+    if method not in ("default", "paper"):
+        raise InputError(f"the method is default or paper, not {method!r}")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"the seed is a whole number from 0, not {seed!r}")
+    if clusters is not None and not (isinstance(clusters, Integral) and 2 <= clusters <= 500):
+        raise InputError(f"the number of clusters is from 2 to 500, not {clusters!r}")
+
+
+def each_station(label: str, codes: Collection[str], work: Callable[[str], _Found]) -> dict[str, _Found]:
+    """`work` for each station, on every core. One that fails is left out with a note, unless all do."""
+    found, failures = {}, []
+    with every_core() as pool, progress(label) as show:
+        for done, (code, future) in enumerate([(code, pool.submit(work, code)) for code in codes], 1):
+            try:
+                found[code] = future.result()
+            except InputError as error:
+                failures.append(f"{code}: {error}")
+            show(done / len(codes))
+    if not found:
         raise InputError(failures[0])
     for failure in failures:
         note(f"{failure}; it is left out")
+    return found

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from telluria.ingest.files.frames import frame_table
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.tables import Table, read_table
 from telluria.models.arrays import Bools, Floats, Ints
@@ -15,6 +18,7 @@ from telluria.models.geoelectric.windows import INDEX_NAMES, Windows
 from telluria.models.times import SECOND_US, format_time
 from telluria.monitor.notes import note
 
+TableLike = Any  # a path or a DataFrame
 # Absent rows take memory too. A table may span this many windows, and this many more for each row.
 SPARE_WINDOWS, WINDOWS_PER_ROW = 2_000_000, 10
 
@@ -30,26 +34,36 @@ class Series:
     listed: Bools  # which windows have a row
 
     def windows(self) -> Windows:
+        """As indexes. A window with an empty or flat index is invalid."""
         usable = np.isfinite(self.values).all(axis=1) & (self.values[:, 1] > 0) & (self.values[:, 5] > 0)
         return Windows(self.first_us, self.length_us, usable.astype(float), self.values).without(~usable)
 
 
-def read_indexes(path: Path, options: ReadOptions) -> list[Series]:
-    table = read_table(path, options, expected=("start", "end"))
+def _table(source: TableLike, options: ReadOptions) -> Table:
+    if isinstance(source, str | PathLike):
+        return read_table(Path(source), options, expected=("start", "end"))
+    if not hasattr(source, "columns"):
+        raise InputError(f"a table is a path or a DataFrame, not a {type(source).__name__}")
+    return frame_table(source, options)
+
+
+def read_indexes(source: TableLike, options: ReadOptions) -> list[Series]:
+    """Each station's rows of a table as `indexes` gives."""
+    table = _table(source, options)
     values = np.column_stack([table.numbers(name) for name in INDEX_NAMES])
     table.reject((values[:, 1] < 0) | (values[:, 5] < 0), lambda _: "a variance is negative")
-    return list(_stations(table, values, path))
+    return list(_stations(table, values))
 
 
-def read_states(path: Path, options: ReadOptions) -> dict[str, States]:
+def read_states(source: TableLike, options: ReadOptions) -> dict[str, States]:
     """Without a `smoothed` column the filtered states stand in. An empty cell marks an invalid window."""
-    table = read_table(path, options, expected=("start", "end"))
+    table = _table(source, options)
     filtered = table.numbers("filtered")
     smoothed = filtered if table.find("smoothed") is None else table.numbers("smoothed")
     values = np.column_stack([filtered, filtered if np.isnan(smoothed).all() else smoothed])
     for column in values.T:
         table.reject((column < 0) | (column > 1), lambda _: "a probability is not between 0 and 1")
-    return {s.station: States(s.first_us, s.length_us, *s.values.T) for s in _stations(table, values, path)}
+    return {s.station: States(s.first_us, s.length_us, *s.values.T) for s in _stations(table, values)}
 
 
 def _refuse(table: Table, wrong: Bools, cause: str, rows: Ints) -> None:
@@ -57,12 +71,12 @@ def _refuse(table: Table, wrong: Bools, cause: str, rows: Ints) -> None:
         raise table.error(rows[wrong.argmax()], cause)
 
 
-def _stations(table: Table, values: Floats, path: Path) -> Iterator[Series]:
+def _stations(table: Table, values: Floats) -> Iterator[Series]:
     """Without a `station` column, the file's name is the station's."""
     start_us, end_us = table.times("start"), table.times("end")
     table.reject(end_us <= start_us, lambda _: "a window must end after it starts")
     if table.find("station") is None:
-        labels, label = [path.name.split(".")[0]], np.zeros(len(table), np.int64)
+        labels, label = [Path(table.name).name.split(".")[0]], np.zeros(len(table), np.int64)
     else:
         labels, label = table.labels("station")
         table.reject(np.isin(labels, [""])[label], lambda _: "the station is empty")

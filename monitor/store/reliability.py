@@ -9,10 +9,13 @@ import numpy as np
 
 from telluria.models.arrays import Bools, Ints
 from telluria.models.geoelectric.assessment import Assessment
+from telluria.models.geoelectric.grid_search import Correction
 from telluria.models.geoelectric.reliability import Maps
+from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geography import Grid
+from telluria.models.plain import plain
 from telluria.monitor.store.database import LATEST_US, Store
-from telluria.monitor.store.stations import all_stations
+from telluria.monitor.store.stations import Station, all_stations
 
 MAP_NAMES = ("passing", "events", "events_in_1", "r_d", "paper_events", "paper_events_in_1", "paper_r_d")
 
@@ -36,6 +39,7 @@ class Reliability:
 
     @property
     def reliable(self) -> Bools:
+        """The cells that the station is reliable for."""
         return self.passing & self.validated
 
 
@@ -49,6 +53,7 @@ class CellCounts:
 
 
 def grid_key(grid: Grid) -> str:
+    """A grid as it is stored beside its maps."""
     return json.dumps(astuple(grid))
 
 
@@ -117,6 +122,7 @@ def reliable_stations(
 
 
 def cell_counts(store: Store, grid: Grid, now_us: int, silent_after_us: int) -> CellCounts:
+    """What the reliable stations say of each cell now."""
     reliable, active, unknown = np.zeros((3, grid.size), np.int64)
     for found, flag in reliable_stations(store, grid, now_us, silent_after_us):
         reliable += found.reliable
@@ -127,9 +133,66 @@ def cell_counts(store: Store, grid: Grid, now_us: int, silent_after_us: int) -> 
     return CellCounts(reliable, active, unknown)
 
 
+def last_run(store: Store, grid: Grid) -> tuple[int, int] | None:
+    """When the newest maps were issued and how far their catalogue reached, if they are of this grid."""
+    query = "SELECT issued_us, catalog_until_us, grid FROM reliability_runs ORDER BY run DESC LIMIT 1"
+    return next((row[:2] for row in store.rows(query) if row[2] == grid_key(grid)), None)
+
+
+def add_run(store: Store, issued_us: int, until_us: int, grid: Grid, rows: list[dict[str, Any]]) -> None:
+    """Keep one test of the whole network, with a catalogue that reached `until_us`."""
+    query = "INSERT INTO reliability_runs VALUES (NULL, ?, ?, ?) RETURNING run"
+    run = store.value(query, issued_us, until_us, grid_key(grid))
+    for row in rows:
+        query = f"INSERT INTO reliability (run, {', '.join(row)}) VALUES (?{', ?' * len(row)})"
+        store.run(query, run, *row.values())
+        store.changed("reliability", row["station"], issued_us, issued_us + 1)
+
+
+def add_retraining(
+    store: Store, station: Station, number: int, model: StationModel, search: tuple[Any, Correction] | None
+) -> None:
+    """Record that a model was trained from scratch, with the summary and correction of its search if any."""
+    stored = (
+        (json.dumps(plain(search[0])), search[1].least_p.astype("<f4").tobytes()) if search else (None, None)
+    )
+    store.run(
+        "INSERT INTO retrainings VALUES (?, ?, ?, ?, ?, ?, ?)",
+        station.code, number, station.history_us[1], model.length_us, model.clusters, *stored,
+    )  # fmt: skip
+
+
+def last_retraining_us(store: Store, station: Station, by_search: bool) -> int:
+    """The cut-off of the epoch's last search or training from scratch; before any, of its first model."""
+    since_us = store.value(
+        "SELECT coalesce(max(cutoff_us) FILTER (WHERE search IS NOT NULL OR ?), min(cutoff_us))"
+        " FROM retrainings WHERE station = ? AND cutoff_us > ?",
+        not by_search, station.code, station.history_us[0],
+    )  # fmt: skip
+    return since_us or 0
+
+
+def search_correction(store: Store, station: Station, model: StationModel) -> Correction | None:
+    """That of the last search of this epoch to choose the model's setting, if any did."""
+    stored = store.value(
+        "SELECT correction FROM retrainings WHERE station = ? AND cutoff_us > ? AND length_us = ?"
+        " AND clusters = ? AND correction IS NOT NULL ORDER BY model DESC LIMIT 1",
+        station.code, station.history_us[0], model.length_us, model.clusters,
+    )  # fmt: skip
+    return stored and Correction(np.frombuffer(stored, "<f4").astype(np.float64))
+
+
 def latest_search(store: Store, station: str) -> dict[str, Any] | None:
-    """The last grid search, as `reports.settings_report` gives it."""
+    """The last grid search, as `Search.summary` gives it."""
     query = (
         "SELECT search FROM retrainings WHERE station = ? AND search IS NOT NULL ORDER BY model DESC LIMIT 1"
     )
     return json.loads(store.value(query, station) or "null")
+
+
+def run_times(store: Store, start_us: int, end_us: int) -> list[int]:
+    """The times within a period at which maps were issued."""
+    query = (
+        "SELECT DISTINCT issued_us FROM reliability_runs WHERE issued_us >= ? AND issued_us < ? ORDER BY 1"
+    )
+    return [issued_us for (issued_us,) in store.rows(query, start_us, end_us)]

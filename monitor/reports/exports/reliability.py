@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from telluria.models.geoelectric.reliability import MAP_COLUMNS
 from telluria.monitor.config.file import Config
-from telluria.monitor.jobs.stations.reports import MAP_COLUMNS, map_columns
 from telluria.monitor.notes import note
 from telluria.monitor.reports.exports.options import ExportOptions
 from telluria.monitor.reports.output import Columns, iso_times, write_csv
@@ -20,14 +20,16 @@ HEADER = (
 
 
 def export_reliability(store: Store, config: Config, options: ExportOptions) -> None:
+    """The maps that were in force at the time asked for, or the latest."""
+
     def part(found: Reliability) -> Columns:
         columns = {
             "issued": iso_times(np.full(grid.size, found.issued_us)),
             **{name: np.full(grid.size, getattr(found, name)) for name in _FIGURES},
             **dict(zip(("latitude", "longitude"), grid.centres(), strict=True)),
             "reliable": found.reliable,
-            **map_columns(found.maps),
-            **{f"paper_{name}": values for name, values in map_columns(found.paper_maps).items()},
+            **found.maps.columns(),
+            **{f"paper_{name}": values for name, values in found.paper_maps.columns().items()},
         }
         cells = found.maps.events + found.paper_maps.events > 0
         return {"station": found.station} | {name: values[cells] for name, values in columns.items()}

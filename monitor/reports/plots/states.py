@@ -1,13 +1,13 @@
 """Figures of stations' states, their reliability maps and the grid search."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, LogNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
 
 from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US
 from telluria.models.geoelectric.shift_test import MIN_CELL_EVENTS
@@ -15,9 +15,9 @@ from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.geography import Grid
 from telluria.models.times import DAY_US
-from telluria.monitor.jobs.stations.reports import Report
 from telluria.monitor.notes import note
-from telluria.monitor.reports.plots.canvas import draw_cells, literal, panels, save
+from telluria.monitor.reports.plots.canvas import draw_cells, literal, panels
+from telluria.monitor.reports.reliability import Document
 
 MAX_STATIONS = 24
 _R_D_STEPS = BoundaryNorm([0, 0.5, 0.8, 0.9, 0.95, 1], 256)
@@ -29,7 +29,8 @@ def _first(stations: Sequence[Any]) -> Sequence[Any]:
     return stations[:MAX_STATIONS]
 
 
-def draw_states(stations: Sequence[tuple[str, Windows, States]], path: Path) -> None:
+def draw_states(stations: Sequence[tuple[str, Windows, States]]) -> Figure:
+    """Each station's variances beside its states."""
     stations = _first(stations)
     figure, axes = panels(len(stations), 2, size=(6.5, 2.1), sharex=True)
     for (name, windows, states), left, right in zip(stations, axes[::2], axes[1::2], strict=True):
@@ -46,17 +47,18 @@ def draw_states(stations: Sequence[tuple[str, Windows, States]], path: Path) -> 
         top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
     axes[0].xaxis.set_major_formatter(ConciseDateFormatter(locator := AutoDateLocator()))
     axes[0].xaxis.set_major_locator(locator)
-    save(figure, path)
+    return figure
 
 
-def _verdict(station: Report) -> str:
+def _verdict(station: Document) -> str:
     passed = "validated" if station["validated"] else "not validated"
     return f"{literal(station['station'])}: p = {station['p_value']:.2g}, {passed}"
 
 
 def draw_reliability(
-    stations: Sequence[Report], positions: Mapping[str, tuple[float, float]], grid: Grid, path: Path
-) -> None:
+    stations: Sequence[Document], positions: Mapping[str, tuple[float, float]], grid: Grid
+) -> Figure:
+    """Each station's R_F, and its R_D under both nulls."""
     stations = _first(stations)
     figure, axes = panels(len(stations), 3, size=(4.3, 3.8))
     latitudes, longitudes = grid.centres()
@@ -84,10 +86,10 @@ def draw_reliability(
         latitude, longitude = positions[station["station"]]
         for one in (ratio, shift, markov):
             one.plot(grid.box.unwrap(longitude), latitude, "^", color="tab:cyan", markeredgecolor="black")
-    save(figure, path)
+    return figure
 
 
-def _heatmap(axes: Axes, settings: Sequence[Report], key: str, chosen: Report, **style: Any) -> None:
+def _heatmap(axes: Axes, settings: Sequence[Document], key: str, chosen: Document, **style: Any) -> None:
     days = [length_us / DAY_US for length_us in LENGTHS_US]
     values = np.full((len(CLUSTERS), len(days)), np.nan)
     for setting in settings:
@@ -102,7 +104,8 @@ def _heatmap(axes: Axes, settings: Sequence[Report], key: str, chosen: Report, *
     axes.set(xlabel="window, days", ylabel="clusters")
 
 
-def draw_search(stations: Sequence[Report], path: Path) -> None:
+def draw_search(stations: Sequence[Document]) -> Figure:
+    """Each station's p-values, GCL and R_EQS by setting."""
     stations = _first(stations)
     figure, axes = panels(len(stations), 3, size=(4.3, 2.9))
     for station, (shift, gcl, r_eqs) in zip(stations, axes.reshape(-1, 3), strict=True):
@@ -116,4 +119,4 @@ def draw_search(stations: Sequence[Report], path: Path) -> None:
         gcl.set_title("GCL, as published", fontsize=10)
         r_eqs.set_title("$R_{EQS}$, as published", fontsize=10)
     figure.supxlabel("Framed: the choice. Grey figures: no regimes found.", fontsize=9)
-    save(figure, path)
+    return figure

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import false_discovery_control
 
 from benchmarks.grid_search import script_gcl, script_shifts
-from telluria.models.geoelectric.assessment import Trial
+from telluria.models.geoelectric.assessment import NearbyEvents
 from telluria.models.geoelectric.grid_search import Correction, grid_search
 from telluria.models.geoelectric.reliability import Events, paper_test
 from telluria.models.geoelectric.shift_test import SHIFTS, ShiftTest, aftermath, discoveries, shift_test
@@ -96,16 +96,16 @@ def test_state_numbers_do_not_matter():
 
 @pytest.mark.parametrize("values", [[], [np.nan] * 9, [1] * 9, [0] * 9])
 def test_nothing_to_tell_apart_is_no_skill(values):
-    found = Trial(events_on([2, 3]), 0, 9 * DAY_US, NEAR).assess(daily(values))
+    found = NearbyEvents(events_on([2, 3]), 0, 9 * DAY_US, NEAR).assess(daily(values))
     assert (found.shift.p_value, found.paper.gcl) == (1, 0)
     assert not found.shift.passing.any()
 
 
 def test_time_beyond_the_catalogue_is_not_quiet():
-    trial = Trial(events_on([1.5, 2.5]), 0, 4 * DAY_US, NEAR)
-    found = trial.assess(daily([0, 1, 0, 1] + [1] * 50))
+    nearby = NearbyEvents(events_on([1.5, 2.5]), 0, 4 * DAY_US, NEAR)
+    found = nearby.assess(daily([0, 1, 0, 1] + [1] * 50))
     assert (found.paper.maps.share, found.shift.maps.share) == (1 / 2, 1 / 3)
-    found = replace(trial, holes=[(DAY_US + 1, 2 * DAY_US)]).assess(daily([0, 1, 0, 1]))
+    found = replace(nearby, holes=[(DAY_US + 1, 2 * DAY_US)]).assess(daily([0, 1, 0, 1]))
     assert (found.paper.maps.share, found.shift.maps.share) == (1 / 3, 1 / 2)
 
 
@@ -146,8 +146,8 @@ def test_a_threefold_rate_is_found(catalog, station):
 def test_the_search_finds_a_coupling_and_pays_for_its_choice(catalog):
     random = np.random.default_rng(0)
     level = series.markov(random)
-    trial = series.trial_at("SHCH", series.coupled(catalog, "SHCH", level, random))
-    search = grid_search(series.indexes_of(level, random), trial)
+    nearby = series.nearby_events("SHCH", series.coupled(catalog, "SHCH", level, random))
+    search = grid_search(series.indexes_of(level, random), nearby)
     assert len(search.settings) == 28 and search.chosen.model.persistent
     assert search.chosen.assessment.shift.p_value <= search.p_value < 0.01
     tested = search.chosen.assessment.shift

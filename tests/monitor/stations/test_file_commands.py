@@ -14,8 +14,11 @@ from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.training import train
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US
+from telluria.monitor.library.reliability import reliability
+from telluria.monitor.library.states import states
 from telluria.monitor.library.station_inputs import common_period, positions_of
 from telluria.monitor.library.station_tables import read_indexes, read_states
+from telluria.monitor.notes import collected_notes
 from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
 from telluria.monitor.reports.output import iso_times, write_csv
 from validation import state_recovery as recovery
@@ -35,10 +38,10 @@ def table(done):
 
 
 def states_table(station, level):
-    states = series.states_of(level, 25)
-    start_us = states.first_us + states.length_us * np.arange(len(states))
-    times = {"start": iso_times(start_us), "end": iso_times(start_us + states.length_us)}
-    return pd.DataFrame({"station": station, **times, "filtered": states.filtered})
+    found = series.states_of(level, 25)
+    start_us = found.first_us + found.length_us * np.arange(len(found))
+    times = {"start": iso_times(start_us), "end": iso_times(start_us + found.length_us)}
+    return pd.DataFrame({"station": station, **times, "filtered": found.filtered})
 
 
 def test_states_of_a_network_with_a_storm_a_gap_and_a_short_station(telluria, tmp_path):
@@ -155,13 +158,14 @@ def test_a_bad_row_is_named(tmp_path, row, cause):
         read(tmp_path, *ROWS, row)
 
 
-def test_damaged_rows_can_be_skipped(tmp_path, capsys):
+def test_damaged_rows_can_be_skipped(tmp_path):
     read(tmp_path, *ROWS)
     with (tmp_path / "s.csv").open("a") as file:
         file.write("\nA,soon,later,1\nA,2020-01-01T06:00Z,2020-01-01T12:00Z,90")
-    found = read_states(tmp_path / "s.csv", replace(DEFAULT, skip_damaged=True))
+    with collected_notes() as notes:
+        found = read_states(tmp_path / "s.csv", replace(DEFAULT, skip_damaged=True))
     assert found["A"].filtered == pytest.approx([0.1, np.nan, 0.9], nan_ok=True)
-    assert capsys.readouterr().err.count("left out as damaged") == 2
+    assert "".join(notes).count("left out as damaged") == 2
 
 
 def test_partial_and_flat_indexes_are_invalid_and_a_fill_value_is_refused(tmp_path):
@@ -181,7 +185,7 @@ def test_partial_and_flat_indexes_are_invalid_and_a_fill_value_is_refused(tmp_pa
 def test_the_period_that_a_catalogue_covers():
     catalog = Catalog.of(np.arange(1001) * DAY_US, 23, 121, 10, 3)
     assert common_period(catalog, (-5 * DAY_US, 900 * DAY_US)) == (-5 * DAY_US, 900 * DAY_US)
-    assert common_period(catalog, (0, 2000 * DAY_US))[1] < 1030 * DAY_US
+    assert common_period(catalog, (0, 2000 * DAY_US))[1] < 1001 * DAY_US
     with pytest.raises(InputError, match="no time in common"):
         common_period(catalog, (2000 * DAY_US, 3000 * DAY_US))
 
@@ -190,3 +194,19 @@ def test_the_period_that_a_catalogue_covers():
 def test_a_bad_position(text):
     with pytest.raises(InputError, match=r"position|from the region"):
         positions_of(["X"], series.TAIWAN, [text])
+
+
+def test_the_library_takes_dataframes_and_prints_nothing(shared, capsys):
+    level = series.markov(np.random.default_rng(0), 20, 24_000)
+    windows = series.indexes_of(level, np.random.default_rng(0))(10 * BLOCK_US)
+    found = states(pd.DataFrame(index_columns("SHCH", windows)))
+    assert (
+        list(found) == ["station", "start", "end", "filtered", "smoothed"] and str(found.end.dt.tz) == "UTC"
+    )
+    assert ((found.smoothed > 0.5) == (level[::10] > 0)).mean() > 0.98 and "states last" in found.notes[0]
+    report = reliability(found, shared / CATALOG, region="taiwan", positions={"SHCH": (23.9, 121.5)})
+    assert 0 < report["stations"][0]["p_value"] <= 1 and "SHCH" in str(report)
+    assert found.plot().axes and report.plot().axes and capsys.readouterr() == ("", "")
+    for mistake in ({"method": "best"}, {"clusters": 1}, {"seed": -1}, {"colour": 1}):
+        with pytest.raises(InputError):
+            states(found, **mistake)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from telluria.models.geoelectric.assessment import Trial
+from telluria.models.geoelectric.assessment import NearbyEvents
 from telluria.models.geoelectric.reliability import Events
 from telluria.models.geoelectric.shift_test import cells_near
 from telluria.models.seismicity.catalog import Catalog
@@ -33,7 +33,9 @@ def _complete_part(store: Store, config: Config, source: Source, at_us: int) -> 
     ]
 
 
-def station_trials(store: Store, config: Config, at_us: int, stations: Sequence[Station]) -> dict[str, Trial]:
+def nearby_events(
+    store: Store, config: Config, at_us: int, stations: Sequence[Station]
+) -> dict[str, NearbyEvents]:
     """With what was known at `at_us`. A station without a position has none.
 
     To keep one threshold, one source is used alone: that with the most events in the stations' time.
@@ -49,7 +51,7 @@ def station_trials(store: Store, config: Config, at_us: int, stations: Sequence[
         return {}
     events, holes = Events.of(catalog, grid), [(one[1], later[0]) for one, later in pairwise(spans)]
     return {
-        s.code: Trial(
+        s.code: NearbyEvents(
             events,
             spans[0][0],
             spans[-1][1],

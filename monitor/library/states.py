@@ -1,0 +1,69 @@
+"""Stations' hidden states from their indexes."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from telluria.models.geoelectric.alphabet import Method
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.training import train
+from telluria.models.geoelectric.windows import Windows
+from telluria.monitor.library.arguments import public
+from telluria.monitor.library.reading import as_reading
+from telluria.monitor.library.results import Table, utc_times
+from telluria.monitor.library.station_inputs import check_settings, each_station, without_storms
+from telluria.monitor.library.station_tables import TableLike, read_indexes
+from telluria.monitor.notes import note
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@public
+def states(
+    indexes: TableLike, *, clusters: int = 30, method: Method = "default", seed: int = 0, **reading: Any
+) -> Table:
+    """Find each station's two hidden states in a table of indexes, given as a path or a DataFrame.
+
+    The columns are station, start, end, filtered and smoothed. The last two are the probability of state 1,
+    which has the higher variance: from the past alone, and from the whole record. Both are NaN in an invalid
+    window. The table's `notes` say what was found at each station. `method="paper"` is the published recipe.
+    """
+    check_settings(method, seed, clusters)
+    series = {one.station: one for one in read_indexes(indexes, as_reading(**reading))}
+    measured = [one.windows() for one in series.values()]
+    network = dict(zip(series, without_storms(measured, method), strict=True))
+    if stormy := sum(int(w.valid.sum()) for w in measured) - sum(
+        int(w.valid.sum()) for w in network.values()
+    ):
+        note(f"{stormy:,} windows count as missing: most stations were disturbed at once, as in a storm")
+    models = each_station("Training", network, lambda code: train(network[code], clusters, method, seed))
+    found = []
+    for code, model in models.items():
+        note(f"{code}: {model.describe()}")
+        found.append(
+            (code, network[code], States.of(model, model.symbols(network[code]), network[code].first_us))
+        )
+    table = states_table(found)
+    listed = np.concatenate([series[code].listed for code in models])
+    return Table.of(table[listed].reset_index(drop=True), table.draw)
+
+
+def states_table(found: Sequence[tuple[str, Windows, States]]) -> Table:
+    """Each station's states on its windows, in the command's columns."""
+
+    def draw() -> "Figure":
+        from telluria.monitor.reports.plots.states import draw_states
+
+        return draw_states(found)
+
+    codes, windows, states = zip(*found, strict=True)
+    columns = {
+        "station": np.repeat(np.array(codes, object), [len(one) for one in windows]),
+        "start": utc_times(np.concatenate([one.start_us for one in windows])),
+        "end": utc_times(np.concatenate([one.end_us for one in windows])),
+        "filtered": np.concatenate([one.filtered for one in states]).round(9),
+        "smoothed": np.concatenate([one.smoothed for one in states]).round(9),
+    }
+    return Table.of(columns, draw)
