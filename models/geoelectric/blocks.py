@@ -1,5 +1,6 @@
-"""Blocks: the mergeable sums of 864 s of filtered signal, from which any window's indexes follow exactly.
+"""Blocks: the mergeable sums of 864 s of filtered signal (or of a day, at a slow station).
 
+Any window's indexes follow exactly from its blocks.
 C is the lag-1 Pearson correlation of the first differences, V the population variance, and S and K the
 standardised third and fourth moments (Wen et al., equations 1 to 4).
 """
@@ -11,14 +12,13 @@ import numpy as np
 from numba import njit
 
 from telluria.models.arrays import Bools, Floats, Ints
-from telluria.models.errors import InputError
+from telluria.models.geoelectric.sampling import BLOCK_US as BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCKS_A_DAY as BLOCKS_A_DAY
+from telluria.models.geoelectric.sampling import FAST, Sampling
 from telluria.models.geoelectric.windows import Windows
-from telluria.models.times import DAY_US, SECOND_US
 
-BLOCK_US = 864 * SECOND_US
-BLOCKS_A_DAY = DAY_US // BLOCK_US
 MIN_COVERAGE = 0.9
-MAX_WINDOW_US = 31 * DAY_US
+WARMING_UP = "the filter is warming up"
 
 # What a block holds for each channel. A block of zeros is a missing one.
 COUNT, MEAN, M2, M3, M4 = range(5)  # filtered samples, their mean, and the sums of powers about it
@@ -31,36 +31,51 @@ _LANES = 48
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """Consecutive blocks of one station. Block number b starts at b * BLOCK_US."""
+    """Consecutive blocks of one station. Their numbers count 864 s, so a slow station's rise by 100."""
 
     first: int
-    values: Floats  # (blocks, 2 channels, FIELDS)
+    values: Floats  # (blocks, 1 or 2 channels, FIELDS)
+    sampling: Sampling = FAST
 
     @classmethod
     def gathered(cls, parts: Sequence["Blocks"], first: int, end: int) -> "Blocks":
-        """Blocks `first` up to `end`, taken from `parts` and missing elsewhere."""
-        values = np.zeros((max(end - first, 0), 2, FIELDS))
+        """The blocks that cover the numbers `first` up to `end`, taken from `parts` and missing elsewhere.
+
+        They have the layout of the last part. A part with another layout counts as missing.
+        """
+        last = parts[-1] if parts else cls(first, np.empty((0, 2, FIELDS)))
+        sampling, (step, channels) = last.sampling, last.layout
+        first, end = sampling.floor(first), sampling.ceil(end)
+        values = np.zeros((max(end - first, 0) // step, channels, FIELDS))
         for part in parts:
-            inside = part.between(first, end)
-            values[inside.first - first :][: len(inside)] = inside.values
-        return cls(first, values)
+            if part.layout == last.layout:
+                inside = part.between(first, end)
+                values[(inside.first - first) // step :][: len(inside)] = inside.values
+        return cls(first, values, sampling)
 
     def __len__(self) -> int:
         return len(self.values)
 
     @property
+    def layout(self) -> tuple[int, int]:
+        """The block numbers that one block spans, and the number of channels."""
+        return self.sampling.step, self.values.shape[1]
+
+    @property
     def end(self) -> int:
-        return self.first + len(self)
+        """The number of the block after the last."""
+        return self.first + len(self) * self.sampling.step
 
     @property
     def start_us(self) -> Ints:
-        return np.arange(self.first, self.end) * BLOCK_US
+        """When each block starts."""
+        return np.arange(self.first, self.end, self.sampling.step) * BLOCK_US
 
     @property
     def usable(self) -> Bools:
-        """Which blocks are well measured on both channels, by a settled filter."""
+        """Which blocks are well measured on every channel, by a settled filter."""
         good = (self.values[:, :, COVERAGE] >= MIN_COVERAGE) & (self.values[:, :, WARMING] == 0)
-        return good[:, 0] & good[:, 1]
+        return good[:, 0] & good[:, -1]
 
     @property
     def variance(self) -> Floats:
@@ -68,29 +83,52 @@ class Blocks:
         return self.values[:, :, M2] / np.where(self.usable[:, None], self.values[:, :, COUNT], np.nan)
 
     def between(self, first: int, end: int) -> "Blocks":
-        first = max(first, self.first)
-        return Blocks(first, self.values[first - self.first : max(end - self.first, 0)])
+        """The blocks that lie wholly within the numbers `first` up to `end`."""
+        first, step = max(self.sampling.ceil(first), self.first), self.sampling.step
+        rows = slice((first - self.first) // step, max(end - self.first, 0) // step)
+        return Blocks(first, self.values[rows], self.sampling)
 
     def windows(self, length_us: int) -> Windows:
         """The indexes of every window that lies wholly within these blocks."""
-        size = blocks_in(length_us)
+        self.sampling.require(length_us)
+        size = length_us // BLOCK_US
         first = -(-self.first // size) * size
         whole = self.between(first, self.end // size * size)
-        coverage, indexes = _merge_windows(whole.values, size)
+        coverage, indexes = _merge_windows(whole.values, size // self.sampling.step)
         return Windows(first * BLOCK_US, length_us, coverage, indexes)
 
 
 def blocks_in(length_us: int) -> int:
-    if length_us % BLOCK_US or not 0 < length_us <= MAX_WINDOW_US:
-        raise InputError(
-            "a window is a whole number of 0.01d blocks (864s), such as 0.02d or 6h, and at most 31d"
-        )
+    """How many block numbers a window spans. Raises InputError for a length that no station allows."""
+    FAST.require(length_us)
     return length_us // BLOCK_US
+
+
+def describe_fault(block: Floats, names: Sequence[str] = ()) -> str:
+    """Why a block (channels, FIELDS), or a mean of blocks, is not usable: a clause such as "LQE is flat"."""
+    causes: dict[str, list[str]] = {}
+    for number, shares in enumerate(block):
+        missing = 1 - shares[COVERAGE] - shares[CLIPPED] - shares[FLAT]
+        if shares[COVERAGE] < MIN_COVERAGE:
+            gaps = "no samples" if missing == 1 else "gaps"
+            losses = {"a flat line": shares[FLAT], "bursts or clipping": shares[CLIPPED], gaps: missing}
+            name = names[number] if number < len(names) else ""
+            causes.setdefault(max(losses, key=lambda cause: losses[cause]), []).append(
+                name or f"channel {number + 1}"
+            )
+    clauses = [
+        f"{' and '.join(group)} "
+        + (("is flat", "are flat") if cause == "a flat line" else (f"has {cause}", f"have {cause}"))[
+            len(group) - 1
+        ]
+        for cause, group in causes.items()
+    ]
+    return ", and ".join(clauses) or WARMING_UP
 
 
 @njit(cache=True, error_model="numpy")
 def summarise(signal: Floats, edges: Ints, mixing: Floats, out: Floats) -> None:
-    """Fill the sums of each block from filtered samples (2, n), mixed into north and east components.
+    """Fill the sums of each block from filtered samples (channels, n), mixed into north and east components.
 
     Where the filter did not run the samples are NaN. That is only ever at a block's ends, since a gap
     that stops the filter is longer than a block.
@@ -99,14 +137,14 @@ def summarise(signal: Floats, edges: Ints, mixing: Floats, out: Floats) -> None:
     lanes = np.empty((5, _LANES))
     for block in range(len(edges) - 1):
         start, stop = edges[block], edges[block + 1]
-        while start < stop and np.isnan(signal[0, start] + signal[1, start]):
+        while start < stop and np.isnan(signal[0, start] + signal[-1, start]):
             start += 1
-        while start < stop and np.isnan(signal[0, stop - 1] + signal[1, stop - 1]):
+        while start < stop and np.isnan(signal[0, stop - 1] + signal[-1, stop - 1]):
             stop -= 1
-        if stop - start < 2:
+        if stop - start < min(2, edges[block + 1] - edges[block]):
             continue
-        one, two, x = signal[0, start:stop], signal[1, start:stop], room[2 : stop - start + 2]
-        for channel in range(2):
+        one, two, x = signal[0, start:stop], signal[-1, start:stop], room[2 : stop - start + 2]
+        for channel in range(len(signal)):
             of_one, of_two = mixing[channel, 0], mixing[channel, 1]
             for i in range(len(x)):
                 x[i] = of_one * one[i] + of_two * two[i]
@@ -138,23 +176,23 @@ def _sum_block(padded: Floats, lanes: Floats, out: Floats) -> None:
             products[j] += step * (before[j] - earlier[j])
     out[COUNT], out[MEAN], out[M2], out[M3], out[M4] = len(x), mean, m2.sum(), m3.sum(), m4.sum()
     out[DIFF_SQUARES], out[DIFF_PRODUCTS] = squares.sum(), products.sum()
-    out[FIRST], out[SECOND], out[PENULTIMATE], out[LAST] = x[0], x[1], x[-2], x[-1]
+    out[FIRST], out[SECOND], out[PENULTIMATE], out[LAST] = x[0], x[min(1, len(x) - 1)], padded[-2], x[-1]
 
 
 @njit(cache=True, error_model="numpy")
 def _merge_windows(values: Floats, size: int) -> tuple[Floats, Floats]:
     count = len(values) // size
-    coverage, indexes = np.empty(count), np.empty((count, 8))
+    coverage, indexes = np.empty(count), np.full((count, 8), np.nan)
     for window in range(count):
         start = window * size
         one = two = warming = 0.0
         for b in range(start, start + size):
             one += values[b, 0, COVERAGE]
-            two += values[b, 1, COVERAGE]
-            warming += values[b, 0, WARMING] + values[b, 1, WARMING]
+            two += values[b, -1, COVERAGE]
+            warming += values[b, 0, WARMING] + values[b, -1, WARMING]
         coverage[window] = min(one, two) / size
         valid = coverage[window] >= MIN_COVERAGE - 1e-12 and warming == 0
-        for channel in range(2):
+        for channel in range(values.shape[1]):
             if valid:
                 c, v, s, k = _indexes(values, start, start + size, channel)
                 valid = np.isfinite(c + v + s + k)
@@ -185,13 +223,16 @@ def _indexes(values: Floats, start: int, stop: int, channel: int) -> tuple[float
         m4 += block[M4] + 4 * off * block[M3] + 6 * off**2 * block[M2] + block[COUNT] * off**4
         squares += block[DIFF_SQUARES]
         products += block[DIFF_PRODUCTS]
+        lone = block[COUNT] == 1  # a block of a daily series; its four edge samples are the same one
         if np.isnan(first):
-            first, second = block[FIRST], block[SECOND]
+            first, second, penultimate = block[FIRST], np.nan if lone else block[SECOND], block[PENULTIMATE]
         else:
             seam = block[FIRST] - last
             squares += seam**2
             products += seam * (last - penultimate + block[SECOND] - block[FIRST])
-        penultimate, last = block[PENULTIMATE], block[LAST]
+            second = block[FIRST] if np.isnan(second) else second
+            penultimate = last if lone else block[PENULTIMATE]
+        last = block[LAST]
     early, late = penultimate - first, last - second  # the sums of d[:-1] and d[1:] telescope
     spread_early = squares - (last - penultimate) ** 2 - early**2 / (n - 2)
     spread_late = squares - (second - first) ** 2 - late**2 / (n - 2)

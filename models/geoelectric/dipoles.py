@@ -22,13 +22,15 @@ class Dipoles:
         if self.azimuths and not abs(math.sin(math.radians(self.azimuths[1] - self.azimuths[0]))) > 0.08:
             raise InputError("the two dipoles must point at least 5 degrees apart")
 
-    def mixing(self) -> Floats:
+    def mixing(self, channels: int = 2) -> Floats:
         """The matrix of E(f) = (E2 sin(f - a1) - E1 sin(f - a2)) / sin(a2 - a1), for f = 0 and 90 degrees.
+
+        A single channel only takes its gain.
 
         >>> (Dipoles((2.0, 1.0), (90.0, 0.0)).mixing().round(12) + 0).tolist()
         [[0.0, 1.0], [2.0, 0.0]]
         """
-        if self.azimuths is None:
+        if self.azimuths is None or channels == 1:
             return np.diag(np.array(self.gains, dtype=np.float64))
         a1, a2 = np.radians(self.azimuths)
         f = np.radians([0, 90])

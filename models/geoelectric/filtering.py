@@ -1,4 +1,4 @@
-"""The causal band-pass: Butterworth, order 3, 1e-4 to 10^-1.75 Hz, run on through short gaps."""
+"""The causal band-pass: Butterworth, order 3, run on through short gaps."""
 
 from functools import cache
 from typing import Any
@@ -9,33 +9,33 @@ from numba.extending import intrinsic
 
 from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.blocks import WARMING
-from telluria.models.geoelectric.sampling import Sampling
-from telluria.models.times import HOUR_US, MINUTE_US, SECOND_US
+from telluria.models.geoelectric.sampling import FAST, Sampling
+from telluria.models.times import SECOND_US
 
-LONGEST_GAP_US = 30 * MINUTE_US
-WARM_UP_US = 4 * HOUR_US  # the slowest pole decays in 53 minutes, so a start's transient is down to 1%
+WARM_UP_US = FAST.warm_up_us
 
 # The state, a row for each channel. The first eight columns are the sections' delays.
 _OFFSET, _LAST, _GAP, _AGE = range(8, 12)  # the first and latest inputs; bins since the latest and the first
 
 
-def fresh_filter() -> Floats:
-    return np.zeros((2, 12))
+def fresh_filter(channels: int) -> Floats:
+    """The state of a filter that has not started."""
+    return np.zeros((channels, 12))
 
 
 @cache
-def sections(bin_us: int) -> Floats:
+def sections(sampling: Sampling) -> Floats:
     """The filter in SciPy's form of second-order sections, in the order that its saved states have."""
     from scipy.signal import butter
 
-    return butter(3, Sampling(bin_us).band_hz, "bandpass", fs=SECOND_US / bin_us, output="sos")[[1, 0, 2]]
+    return butter(3, sampling.band_hz, "bandpass", fs=SECOND_US / sampling.bin_us, output="sos")[[1, 0, 2]]
 
 
 @njit(cache=True)
 def settled(clean: Floats, longest_gap: int, state: Floats) -> int:
     """How many bins can be filtered now. A gap at the end must wait to be bridged, or to grow too long."""
     count = ready = clean.shape[1]
-    for c in range(2):
+    for c in range(len(clean)):
         stop = count
         while stop and np.isnan(clean[c, stop - 1]):
             stop -= 1
@@ -54,8 +54,8 @@ def band_pass(
     A gap of up to `longest_gap` bins is bridged by a straight line. A longer one stops the filter and gives
     NaN. Subtracting the first value starts it in its steady state, whatever the electrodes' offset.
     """
-    signal = np.empty((2, edges[-1]))
-    for c in range(2):
+    signal = np.empty((len(clean), edges[-1]))
+    for c in range(len(clean)):
         x, y, s = clean[c], signal[c], state[c]
         i = 0
         while i < len(y):

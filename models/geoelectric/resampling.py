@@ -1,36 +1,23 @@
 """Means of the samples in time bins aligned to the epoch, whatever the clock rate and packet size."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
 from telluria.models.arrays import Array, Floats, Ints
-from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US, Sampling
 from telluria.models.times import SECOND_US
 
-BIN_US = 2 * SECOND_US
 _STRETCH = 512  # bins
-SLOWEST_HZ, FASTEST_HZ = 1 / 120, 20_000
 
 
-def bin_for(rate_hz: float) -> int:
-    """2 s, or the period of a slower station, to two figures so that a drifting clock keeps one bin."""
-    if not SLOWEST_HZ * 0.99 <= rate_hz <= FASTEST_HZ:
-        raise InputError(f"a rate of {rate_hz:g} Hz is outside the limits: one sample in 120 s, to 20 kHz")
-    return BIN_US if rate_hz >= 0.5 else round(float(f"{1 / rate_hz:.2g}") * SECOND_US)
-
-
-def first_bin(block: int, bin_us: int) -> int:
-    """A bin belongs to the block in which it starts."""
-    return -(-block * BLOCK_US // bin_us)
-
-
-def block_edges(first: int, end: int, bin_us: int) -> Ints:
+def block_edges(first: int, end: int, sampling: Sampling) -> Ints:
     """Where each of the blocks `first` to `end`, that one included, starts among their bins."""
-    return -(-np.arange(first, end + 1) * BLOCK_US // bin_us) - first_bin(first, bin_us)
+    starts_us = np.arange(first, end + 1, sampling.step) * BLOCK_US
+    return -(-starts_us // sampling.bin_us) - sampling.first_bin(first)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +27,51 @@ class Means:
     first: int
     end: int
     bin_us: int
-    values: Floats  # (2 channels, bins)
+    values: Floats  # (channels, bins)
     counts: Array  # uint16: the samples behind each mean
 
+    @property
+    def sampling(self) -> Sampling:
+        """What follows from the length of the bins."""
+        return Sampling(self.bin_us)
+
     def between(self, first: int, end: int) -> "Means":
-        start, stop = (first_bin(b, self.bin_us) - first_bin(self.first, self.bin_us) for b in (first, end))
+        """The means of the blocks `first` up to `end`, which must lie within these."""
+        first_bin = self.sampling.first_bin
+        start, stop = first_bin(first) - first_bin(self.first), first_bin(end) - first_bin(self.first)
         return Means(first, end, self.bin_us, self.values[:, start:stop], self.counts[:, start:stop])
 
     def filled_from(self, other: "Means") -> "Means | None":
         """These means, with the bins for which `other` has more samples. None if it adds nothing."""
-        if other.bin_us != self.bin_us or not (better := other.counts > self.counts).any():
+        alike = (other.bin_us, other.counts.shape) == (self.bin_us, self.counts.shape)
+        if not alike or not (better := other.counts > self.counts).any():
             return None
         values, counts = np.where(better, other.values, self.values), np.maximum(other.counts, self.counts)
         return Means(self.first, self.end, self.bin_us, values, counts)
+
+
+def joined_means(parts: Iterable[Means]) -> Iterator[Means]:
+    """Join means into runs, which end where the bins or the channels change, or the filter would stop."""
+    run: list[Means] = []
+    for part in parts:
+        if run:
+            alike = (part.bin_us, len(part.values)) == (run[-1].bin_us, len(run[-1].values))
+            if not (alike and (part.first - run[-1].end) * BLOCK_US <= part.sampling.longest_gap_us):
+                yield _joined(run)
+                run = []
+        run.append(part)
+    if run:
+        yield _joined(run)
+
+
+def _joined(run: list[Means]) -> Means:
+    first, end, first_bin = run[0].first, run[-1].end, run[0].sampling.first_bin
+    shape = len(run[0].values), first_bin(end) - first_bin(first)
+    values, counts = np.full(shape, np.nan), np.zeros(shape, np.uint16)
+    for part in run:
+        bins = slice(first_bin(part.first) - first_bin(first), first_bin(part.end) - first_bin(first))
+        values[:, bins], counts[:, bins] = part.values, part.counts
+    return Means(first, end, run[0].bin_us, values, counts)
 
 
 @njit(cache=True, error_model="numpy")

@@ -4,6 +4,7 @@ A fast station, with a sample at least every 120 s, has the values of Wen et al.
 value a day, has blocks of a day and windows of whole days, in which the daily cycle and the tides cancel.
 """
 
+import math
 from dataclasses import dataclass
 
 from telluria.models.errors import InputError
@@ -14,7 +15,7 @@ BLOCKS_A_DAY = DAY_US // BLOCK_US
 MAX_WINDOW_US = 31 * DAY_US
 FASTEST_HZ = 20_000
 
-_SHORTEST_BIN_US, _LONGEST_FAST_BIN_US = 2 * SECOND_US, 120 * SECOND_US
+_SHORTEST_BIN_US, LONGEST_FAST_BIN_US = 2 * SECOND_US, 120 * SECOND_US
 _SLOW_WINDOW_BINS, _FEWEST_WINDOW_BINS = 48, 5
 _LONGEST_DEFAULT_DAYS = 10  # the shortest window of daily values that is still valid with one missing
 
@@ -37,16 +38,16 @@ class Sampling:
         if rate_hz >= 0.5:
             return cls()
         rounded_us = round(float(f"{1 / rate_hz:.2g}") * SECOND_US)
-        if rounded_us <= _LONGEST_FAST_BIN_US:
+        if rounded_us <= LONGEST_FAST_BIN_US:
             return cls(rounded_us)
         minutes = 1 / rate_hz / 60
         step = 0.5 if minutes < 10 else 1 if minutes < 45 else 5 if minutes < 180 else 60
-        return cls(round(round(minutes / step) * step * MINUTE_US))
+        return cls(round(math.ceil(0.99 * minutes / step) * step * MINUTE_US))
 
     @property
     def slow(self) -> bool:
         """Whether the samples are more than 120 s apart."""
-        return self.bin_us > _LONGEST_FAST_BIN_US
+        return self.bin_us > LONGEST_FAST_BIN_US
 
     @property
     def step(self) -> int:
@@ -85,6 +86,22 @@ class Sampling:
     def memory_us(self) -> int:
         """How long the filter takes to forget: in this time, a difference falls by e^-27."""
         return 6 * self.warm_up_us
+
+    def floor(self, block: int) -> int:
+        """The number of the station's block that holds block number `block`."""
+        return block // self.step * self.step
+
+    def ceil(self, block: int) -> int:
+        """The number of the station's first block that starts at or after block number `block`."""
+        return -self.floor(-block)
+
+    def block_at(self, time_us: int) -> int:
+        """The block of a sample at this time: the one in which its bin starts."""
+        return self.floor((time_us + 1) // self.bin_us * self.bin_us // BLOCK_US)
+
+    def first_bin(self, block: int) -> int:
+        """The number of a block's first bin. Bin number k starts at k * bin_us."""
+        return -(-block * BLOCK_US // self.bin_us)
 
     def allows(self, length_us: int) -> bool:
         """Whether the station can have windows of this length."""

@@ -3,6 +3,9 @@
 A burst starts with a clipped sample or, since few files state their full scale, with a jump of a thousand
 usual steps. (At HUZS the largest ordinary spike is 450 steps, and the burst 5,000.) A recorder is often off
 its level for minutes afterwards, so the burst lasts until both channels are back where they were.
+
+Some programs fill a gap with zeros. So a jump to exactly zero starts a burst too, and so does a jump just
+before a zero, since a bin can be filled in part.
 """
 
 import numpy as np
@@ -20,15 +23,17 @@ _LEARNING_BINS, _MEMORY_BINS = 30, 900
 _LEVEL, _STEP, _SEEN, _REPEATS, _IDLE, _BURST, _BACK = range(7)
 
 
-def fresh_screen() -> Floats:
-    return np.zeros((2, 7))
+def fresh_screen(channels: int) -> Floats:
+    """The state of a screen that has seen nothing."""
+    return np.zeros((channels, 7))
 
 
 @njit(cache=True, error_model="numpy")
-def screen(means: Floats, longest_gap: int, state: Floats) -> tuple[Floats, Array]:
-    """The means (2, n) with faults as NaN, and each bin's verdict: COVERAGE, CLIPPED, FLAT, or 0 if empty.
+def screen(means: Floats, longest_gap: int, last: bool, state: Floats) -> tuple[Floats, Array]:
+    """The means with faults as NaN, and each bin's verdict: COVERAGE, CLIPPED, FLAT, or 0 if it is empty.
 
-    A burst that outlasts `longest_gap` bins is taken as a new level. Updates `state`.
+    A burst that outlasts `longest_gap` bins is taken as a new level. Unless these means are the `last`, a
+    jump in the final bin is left out, to be given again with the bin that follows. Updates `state`.
     """
     clean = np.empty(means.shape)
     verdicts = np.empty(means.shape, dtype=np.uint8)
@@ -36,7 +41,8 @@ def screen(means: Floats, longest_gap: int, state: Floats) -> tuple[Floats, Arra
     while i < means.shape[1]:
         i = _pass_ordinary(means, i, state, clean, verdicts)
         if i < means.shape[1]:
-            _judge(means, i, longest_gap, state, clean, verdicts)
+            if not _judge(means, i, longest_gap, last, state, clean, verdicts):
+                return clean[:, :i].copy(), verdicts[:, :i].copy()
             i += 1
     return clean, verdicts
 
@@ -44,22 +50,22 @@ def screen(means: Floats, longest_gap: int, state: Floats) -> tuple[Floats, Arra
 @njit(cache=True, error_model="numpy")
 def _pass_ordinary(means: Floats, start: int, state: Floats, clean: Floats, verdicts: Array) -> int:
     """Pass bins that need no judgement, with the state in registers. Returns the first that does."""
-    if state[0, _BURST] or state[0, _IDLE] or state[1, _IDLE] or state[0, _REPEATS] or state[1, _REPEATS]:
+    if state[0, _BURST] or state[0, _IDLE] or state[-1, _IDLE] or state[0, _REPEATS] or state[-1, _REPEATS]:
         return start
-    if min(state[0, _SEEN], state[1, _SEEN]) < _MEMORY_BINS:
+    if min(state[0, _SEEN], state[-1, _SEEN]) < _MEMORY_BINS:
         return start
-    a, b, usual_a, usual_b = state[0, _LEVEL], state[1, _LEVEL], state[0, _STEP], state[1, _STEP]
-    one, two = means[0, start:], means[1, start:]
+    a, b, usual_a, usual_b = state[0, _LEVEL], state[-1, _LEVEL], state[0, _STEP], state[-1, _STEP]
+    one, two = means[0, start:], means[-1, start:]
     done = 0
     for i in range(len(one)):
         step_a, step_b = abs(one[i] - a), abs(two[i] - b)
-        if not (_same(a) < step_a <= BURST_STEPS * usual_a and _same(b) < step_b <= BURST_STEPS * usual_b):
+        if not (_same(a) < step_a <= BACK_STEPS * usual_a and _same(b) < step_b <= BACK_STEPS * usual_b):
             break
         a, b = one[i], two[i]
         usual_a, usual_b = _usual(usual_a, step_a, _MEMORY_BINS), _usual(usual_b, step_b, _MEMORY_BINS)
         done = i + 1
-    state[0, _LEVEL], state[1, _LEVEL], state[0, _STEP], state[1, _STEP] = a, b, usual_a, usual_b
-    for channel in range(2):
+    state[0, _LEVEL], state[-1, _LEVEL], state[0, _STEP], state[-1, _STEP] = a, b, usual_a, usual_b
+    for channel in range(len(means)):
         source, target, verdict = means[channel, start:], clean[channel, start:], verdicts[channel, start:]
         for i in range(done):
             target[i], verdict[i] = source[i], COVERAGE
@@ -78,21 +84,28 @@ def _usual(usual: float, step: float, memory: float) -> float:
 
 
 @njit(cache=True, error_model="numpy")
-def _judge(means: Floats, i: int, longest_gap: int, state: Floats, clean: Floats, verdicts: Array) -> None:
-    wild, back = False, True
-    for c in range(2):
+def _judge(
+    means: Floats, i: int, longest_gap: int, last: bool, state: Floats, clean: Floats, verdicts: Array
+) -> bool:
+    """Give bin `i` its verdict. Returns False if that needs the next bin, which has not come."""
+    wild, back, final = False, True, i + 1 == means.shape[1]
+    for c in range(len(means)):
         if state[c, _IDLE] > longest_gap:
             state[c, _SEEN] = state[0, _BURST] = 0
         step = abs(means[c, i] - state[c, _LEVEL])
         known = state[c, _SEEN] >= _LEARNING_BINS and state[c, _STEP] > 0
         wild |= np.isinf(step) or (known and step > BURST_STEPS * state[c, _STEP])
-        back &= not (known and step > BACK_STEPS * state[c, _STEP])
+        if known and step > BACK_STEPS * state[c, _STEP]:
+            back = False
+            wild |= means[c, i] == 0 or (not final and means[c, i + 1] == 0)
+    if final and not (last or wild or back or state[0, _BURST]):
+        return False
     if wild:
         state[0, _BURST], state[0, _BACK] = 1, 0
     elif state[0, _BURST]:
         state[0, _BACK] = state[0, _BACK] + 1 if back else 0
         state[0, _BURST] = state[0, _BACK] <= BACK_BINS
-    for c in range(2):
+    for c in range(len(means)):
         value, verdict = means[c, i], COVERAGE
         step = abs(value - state[c, _LEVEL])
         if np.isnan(value):
@@ -109,13 +122,14 @@ def _judge(means: Floats, i: int, longest_gap: int, state: Floats, clean: Floats
             state[c, _SEEN] = min(state[c, _SEEN] + 1, _MEMORY_BINS)
         state[c, _IDLE] = 0 if verdict == COVERAGE else state[c, _IDLE] + 1
         clean[c, i], verdicts[c, i] = value if verdict == COVERAGE else np.nan, verdict
+    return True
 
 
 @njit(cache=True, error_model="numpy")
 def tally(verdicts: Array, edges: Ints, out: Floats) -> None:
     """Fill each block's shares of measured, clipped and flat bins."""
     for block in range(len(edges) - 1):
-        for c in range(2):
+        for c in range(len(verdicts)):
             part = verdicts[c, edges[block] : edges[block + 1]]
             measured = clipped = flat = 0
             for i in range(len(part)):

@@ -16,6 +16,7 @@ from telluria.models.times import DAY_US
 
 REFERENCE_DAYS = 14
 FEWEST_STATIONS = 3
+STORM_KINDS = ("electric", "magnetic")  # the kinds of signal that a storm disturbs
 _FACTOR = 5.0
 _SLOTS = 10
 PEAKS_SHAPE = (_SLOTS, 2)
@@ -52,8 +53,11 @@ def is_storm(disturbed_stations: ArrayLike, reporting_stations: ArrayLike) -> Bo
 
 
 def storm_windows(network: Sequence[Windows]) -> list[Bools]:
-    """For each station, the windows that a storm disturbed there. Windows of one length vote together."""
-    masks = [_disturbed_windows(windows) for windows in network]
+    """For each station, the windows that a storm disturbed there. Windows of one length vote together.
+
+    Windows longer than a day, such as those of slow stations, outlast a storm and are left alone.
+    """
+    masks = [_disturbed_windows(windows) & (windows.length_us <= DAY_US) for windows in network]
     for length_us in {windows.length_us for windows in network}:
         voters = [i for i, windows in enumerate(network) if windows.length_us == length_us]
         reporting, raised = (

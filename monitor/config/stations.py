@@ -7,9 +7,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from telluria.ingest.files.channels import electric_pair
 from telluria.ingest.files.options import DEFAULT
 from telluria.ingest.live.stationxml import channel_names, read_calibrations
+from telluria.ingest.recordings.channels import choose_channels
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.dipoles import Dipoles
@@ -23,17 +23,26 @@ Name = Annotated[str, Field(min_length=1)]
 
 
 class Setup(Section):
+    """Where a station stands, and what turns its samples into the signal."""
+
     latitude: Annotated[float, Field(ge=-90, le=90)] | None = None
     longitude: Annotated[float, Field(ge=-360, le=360)] | None = None
-    gains: tuple[float, float] | None = None
+    gains: Annotated[tuple[float, ...], Field(min_length=1, max_length=2)] | None = (
+        None  # one for each channel
+    )
     azimuths: tuple[float, float] | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        Dipoles(self.gains or (1, 1), self.azimuths)
+        self.applied_to(Dipoles())
         if (self.latitude is None) != (self.longitude is None):
             raise InputError("give both latitude and longitude")
         return self
+
+    def applied_to(self, before: Dipoles) -> Dipoles:
+        """The dipoles after this set-up. What it does not name stays as it was."""
+        one, two = (*self.gains, 1.0)[:2] if self.gains else before.gains
+        return Dipoles((one, two), self.azimuths or before.azimuths)
 
 
 class Change(Setup):
@@ -44,6 +53,8 @@ class Change(Setup):
 
 @dataclass(frozen=True)
 class Epoch:
+    """A station's set-up from a block on."""
+
     first_block: int
     dipoles: Dipoles
     position: tuple[float, float] | None
@@ -69,6 +80,15 @@ class StationSettings(Setup):
         names = [*(self.channels or ()), *self.covariates]
         if len(set(names)) < len(names):
             raise InputError("the channels and covariates must all have different names")
+        count = len(self.channels) if self.channels else 2
+        setups: list[Setup] = [self, *self.epochs]
+        for setup in setups:
+            if setup.gains and len(setup.gains) != count:
+                raise InputError(
+                    "give a gain for each channel; a station with one must name it in `channels`"
+                )
+            if setup.azimuths and count == 1:
+                raise InputError("azimuths need two channels")
         return self
 
     def calibrated(self, code: str) -> "StationSettings":
@@ -82,7 +102,7 @@ class StationSettings(Setup):
         epochs: dict[int, Epoch] = {}
         dipoles, position = Dipoles(), None
         for block, setup in setups:
-            dipoles = Dipoles(setup.gains or dipoles.gains, setup.azimuths or dipoles.azimuths)
+            dipoles = setup.applied_to(dipoles)
             if setup.latitude is not None and setup.longitude is not None:
                 position = (setup.latitude, setup.longitude)
             epochs[block] = Epoch(block, dipoles, position)
@@ -91,11 +111,7 @@ class StationSettings(Setup):
 
 @cache
 def _calibrated(settings: StationSettings, path: Path, code: str) -> StationSettings:
-    from telluria.ingest.channel_order import channel_pair
-
-    channels = settings.channels or tuple(
-        channel_pair(electric_pair(code, channel_names(path, code), DEFAULT))
-    )
+    channels = settings.channels or choose_channels(code, channel_names(path, code), DEFAULT)
     stated = settings.model_dump(include=set(Setup.model_fields), exclude_none=True)
     changes: list[Change] = []
     for found in read_calibrations(path, code, channels):

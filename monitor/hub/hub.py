@@ -9,14 +9,14 @@ from typing import Self
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.phrase import Phrase
 from telluria.monitor.config.file import MAX_CODE_LENGTH, MAX_STATIONS, Config
-from telluria.monitor.hub import reprocessing, setups, storm_watch
+from telluria.monitor.hub import arrivals, reprocessing, setups, storm_watch
 from telluria.monitor.hub.tracking import Tracker
-from telluria.monitor.store.archive import merge_means
-from telluria.monitor.store.blocks import save_blocks
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.links import record_link
 from telluria.monitor.store.lock import claim
-from telluria.monitor.store.notices import add_notice, record_link
+from telluria.monitor.store.notices import add_notice
 from telluria.monitor.store.posteriors import ModelRecord, add_model, latest_model
 from telluria.monitor.store.setups import load_epochs
 from telluria.monitor.store.stations import Station, find_station, save_station, station_count
@@ -53,13 +53,16 @@ class Hub:
 
     @property
     def replaying(self) -> bool:
+        """Whether the hub runs on data time rather than on a clock."""
         return self._clock is None
 
     @property
     def now_us(self) -> int:
+        """The monitor's present."""
         return self._clock() if self._clock else self._replay_us
 
     def move_clock(self, now_us: int) -> None:
+        """Move a replay's present forward."""
         self._replay_us = max(self._replay_us, now_us)
 
     def accept(self, outputs: Iterable[Output] = (), settle: bool = False) -> None:
@@ -70,7 +73,7 @@ class Hub:
         with self.store.transaction():
             now_us = self.now_us
             self.store.put("clock_us", now_us)
-            moved = {output.station for output in outputs if self._take(output, now_us)}
+            moved = {output.station for output in outputs if arrivals.take(self, output, now_us)}
             moved |= storm_watch.decide(self.store, now_us, settle)
             for code in sorted(moved):
                 station = self.station(code)
@@ -107,7 +110,7 @@ class Hub:
     def retire(self, station: Station, why: str) -> None:
         """Send a station back to learning."""
         if station.model is not None:
-            self.notice(station.code, f"{why}, so the station is learning again.")
+            self.notice(station.code, Phrase("{why}, so the station is learning again.", why=why))
         self._tracker.retire(station)
 
     def notice(self, subject: str, text: str) -> None:
@@ -130,39 +133,10 @@ class Hub:
             setups.apply_setup(self, station)
         return station
 
-    def _take(self, output: Output, now_us: int) -> bool:
-        """Returns whether the station has new blocks."""
-        store, station = self.store, self.station(output.station)
-        before = station.next_block
-        for late, group in ((False, output.means), (True, output.late)):
-            for means in group:
-                if means.end > station.archived_block:
-                    new, filled = merge_means(store, station.code, means)
-                    changed = filled + [
-                        block for block in new if late or (before is not None and block < before)
-                    ]
-                    reprocessing.mark_stale(store, station.code, changed)
-        for blocks in output.blocks:
-            if station.next_block is not None:
-                blocks = blocks.between(station.next_block, blocks.end)
-            if len(blocks):
-                save_blocks(store, station.code, blocks)
-                storm_watch.vote(store, station.code, blocks, now_us)
-                station.first_block = blocks.first if station.first_block is None else station.first_block
-                station.next_block = blocks.end
-                if not output.means:
-                    station.archived_block = blocks.end
-        if output.newest_us is not None and output.newest_us > (station.newest_us or 0):
-            station.newest_us, station.heard_us = output.newest_us, now_us
-        if output.set_aside > station.set_aside:
-            station.set_aside, station.set_aside_why = output.set_aside, output.set_aside_why
-        save_station(store, station)
-        return station.next_block != before
-
     def _advance(self, station: Station) -> None:
         ready = storm_watch.screened_block(self.store, station)
         for epoch in load_epochs(self.store, station.code, station.epoch_block, ready):
             self._tracker.issue(station, epoch.first_block)
-            self.retire(station, "A new epoch has begun")
+            self.retire(station, Phrase("A new epoch has begun"))
             setups.enter(self.config, station, epoch)
         self._tracker.issue(station, ready)

@@ -1,13 +1,13 @@
 """Computing blocks again from the archive, after late data or a corrected set-up. What was issued stays."""
 
 from collections.abc import Iterator
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from telluria.models.geoelectric.blocks import BLOCKS_A_DAY, Blocks
+from telluria.models.geoelectric.blocks import Blocks
 from telluria.models.geoelectric.pipeline import Pipeline
-from telluria.models.geoelectric.resampling import first_bin
+from telluria.models.geoelectric.resampling import joined_means
+from telluria.models.geoelectric.sampling import BLOCK_US, Sampling
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.stations import Epoch
 from telluria.monitor.store.archive import StaleSpan, clear_span, load_means, mark_span, stale_spans
@@ -18,59 +18,58 @@ from telluria.monitor.store.stations import Station, find_station, save_station
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
 
-MEMORY_BLOCKS = BLOCKS_A_DAY  # in a day, what the filter remembers falls by e^-27
-_BRIDGE_BLOCKS = 3  # a change can move a bridge that starts this much earlier
+
+def _memory(sampling: Sampling) -> int:
+    """In this many block numbers the filter forgets what came before: a day, at a fast station."""
+    return sampling.memory_us // BLOCK_US
 
 
-def mark_stale(store: Store, code: str, changed: list[int]) -> None:
+def _bridge(sampling: Sampling) -> int:
+    """A change can move the bridge over a gap that starts this many block numbers earlier."""
+    return sampling.ceil(-(-sampling.longest_gap_us // BLOCK_US))
+
+
+def mark_stale(store: Store, code: str, sampling: Sampling, changed: list[int]) -> None:
+    """Note that the archive has changed in these blocks, and so must all the blocks that depend on them."""
     if changed:
-        mark_span(store, code, min(changed) - _BRIDGE_BLOCKS, max(changed) + 1 + MEMORY_BLOCKS)
+        mark_span(
+            store, code, min(changed) - _bridge(sampling), max(changed) + sampling.step + _memory(sampling)
+        )
 
 
 def earliest_block(station: Station) -> int:
     """The first block that the archive holds enough history for."""
-    return station.archived_block + MEMORY_BLOCKS
-
-
-def recompute(store: Store, code: str, epochs: list[Epoch], first: int, end: int) -> Iterator[Blocks]:
-    """Blocks `first` up to `end`, from a run that starts early enough to have forgotten its start."""
-    for epoch, epoch_end in zip(
-        epochs, [*(e.first_block for e in epochs[1:]), end + _BRIDGE_BLOCKS], strict=True
-    ):
-        if epoch_end <= first:
-            continue
-        start, stop = max(first - MEMORY_BLOCKS, epoch.first_block), min(end + _BRIDGE_BLOCKS, epoch_end)
-        for blocks in _run(store, code, epoch, start, stop):
-            if len(wanted := blocks.between(first, end)):
-                yield wanted
-
-
-def _run(store: Store, code: str, epoch: Epoch, first: int, end: int) -> Iterator[Blocks]:
-    mixing = epoch.dipoles.mixing()
-    pipeline = None
-    nothing = np.empty((2, 0)), np.empty((2, 0), np.uint16)
-    for means in load_means(store, code, first, end):
-        missing = first_bin(means.first, means.bin_us) - pipeline.next_bin if pipeline else 0
-        if pipeline and (
-            pipeline.bin_us != means.bin_us or missing > first_bin(_BRIDGE_BLOCKS, means.bin_us)
-        ):
-            yield pipeline.push(*nothing, mixing, last=True)[0]
-            pipeline, missing = None, 0
-        pipeline = pipeline or Pipeline(means.bin_us, means.first)
-        values = np.hstack([np.full((2, missing), np.nan), means.values])
-        yield pipeline.push(values, np.hstack([np.zeros((2, missing), np.uint16), means.counts]), mixing)[0]
-    if pipeline:
-        yield pipeline.push(*nothing, mixing, last=True)[0]
+    return station.archived_block + _memory(station.sampling)
 
 
 def recomputed(store: Store, config: Config, span: StaleSpan) -> list[Blocks]:
+    """A span's blocks, from a run that starts early enough to have forgotten its start."""
     station = find_station(store, span.station) or Station(span.station)
-    first, end = max(span.first, earliest_block(station)), span.end
-    parts = list(recompute(store, span.station, config.station(span.station).history(), first, end))
-    return [Blocks.gathered(parts, parts[0].first, parts[-1].end)] if parts else []
+    sampling, epochs = station.sampling, config.station(station.code).history()
+    first, end = sampling.floor(max(span.first, earliest_block(station))), sampling.ceil(span.end)
+    edges = [*(sampling.floor(epoch.first_block) for epoch in epochs), end + _bridge(sampling)]
+    parts = [
+        wanted
+        for epoch, (start, stop) in zip(epochs, pairwise(edges), strict=True)
+        if stop > first
+        for blocks in _run(
+            store, station.code, epoch, max(first - _memory(sampling), start), min(edges[-1], stop)
+        )
+        if len(wanted := blocks.between(first, end))
+    ]
+    runs = [list(run) for _, run in groupby(parts, key=lambda part: part.layout)]
+    return [Blocks.gathered(run, run[0].first, run[-1].end) for run in runs]
+
+
+def _run(store: Store, code: str, epoch: Epoch, first: int, end: int) -> Iterator[Blocks]:
+    for means in joined_means(load_means(store, code, first, end)):
+        mixing = epoch.dipoles.mixing(len(means.values))
+        pipeline = Pipeline.fresh(means.sampling, len(means.values), means.first)
+        yield pipeline.push(means.values, means.counts, mixing, last=True)[0]
 
 
 def replace_blocks(hub: "Hub", span: StaleSpan, results: list[Blocks]) -> None:
+    """Store the blocks that `recomputed` gave for a span."""
     station = hub.station(span.station)
     for blocks in results:
         save_blocks(hub.store, span.station, blocks)

@@ -4,6 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.phrase import Phrase
 from telluria.models.times import format_time
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.regions import LATER_STATIONS
@@ -63,9 +64,12 @@ def _take_corrections(hub: "Hub", station: Station, epochs: list[Epoch], present
     mark_span(hub.store, station.code, since, station.next_block)
     if max(corrected) < present.first_block:
         return station.epoch_block
-    hub.retire(station, "Its gains, azimuths or epochs were corrected")
+    hub.retire(station, Phrase("Its gains, azimuths or epochs were corrected"))
     possible = reprocessing.earliest_block(station)
     if possible <= max(since, present.first_block):
         return present.first_block
-    hub.notice(station.code, f"Blocks before {format_time(possible * BLOCK_US)} have no archive to correct.")
+    hub.notice(
+        station.code,
+        Phrase("Blocks before {time} have no archive to correct.", time=format_time(possible * BLOCK_US)),
+    )
     return possible

@@ -1,32 +1,187 @@
-"""Waveform files straight to blocks, with no store."""
+"""A station's samples straight to blocks and indexes, with no store."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from telluria.ingest.files.options import ReadOptions
-from telluria.models.geoelectric.blocks import Blocks
+from telluria.ingest.packets import Packet
+from telluria.ingest.recordings.waveforms import open_waveforms
+from telluria.models.arrays import Array
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import FLAT, MIN_COVERAGE, Blocks, blocks_in, describe_fault
+from telluria.models.geoelectric.covariates import merged, moments, readings_of
+from telluria.models.geoelectric.dipoles import Dipoles
+from telluria.models.geoelectric.sampling import FAST, Sampling
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import describe_duration
 from telluria.monitor.config.stations import StationSettings
-from telluria.monitor.reports.output import progress
-from telluria.monitor.worker.streams import stream_blocks
+from telluria.monitor.library.arguments import DurationLike, as_duration_us, public
+from telluria.monitor.library.reading import as_reading
+from telluria.monitor.library.results import Table, utc_times
+from telluria.monitor.notes import note, progress
+from telluria.monitor.reports.index_table import index_columns
+from telluria.monitor.worker.streams import UNNAMED, stream_blocks, stream_windows
+
+WaveformsLike = (
+    Any  # a path, an ObsPy Stream or Trace, or a DataFrame or Series with times; or a list of those
+)
+NumbersLike = str | float | Sequence[float]
+
+
+@dataclass(eq=False)
+class StationReading:
+    """What reading a station's samples finds besides its blocks. It is complete once they are all read."""
+
+    channels: tuple[str, ...]
+    covariates: dict[str, list[Array]]  # each one's readings
+    sampling: Sampling = FAST
+    block_sum: Any = 0.0  # of all its blocks' fields
+    block_count: int = 0
+
+    def with_covariates(self, windows: Windows) -> Windows:
+        """The windows, with the mean and variance of each covariate in them."""
+        found = {name: moments(merged(*parts), windows) for name, parts in self.covariates.items()}
+        return replace(windows, covariates=found)
+
+
+def _items(sources: WaveformsLike) -> list[Any]:
+    if isinstance(sources, list | tuple):
+        return [item for source in sources for item in _items(source)]
+    return [sources]
 
 
 def read_blocks(
-    paths: Sequence[Path], reading: ReadOptions, settings: StationSettings | None = None
+    sources: WaveformsLike, reading: ReadOptions, stations: dict[str, StationReading], **setup: Any
 ) -> Iterator[tuple[str, Blocks]]:
-    from telluria.ingest.files.waveforms import read_waveforms
+    """Each station's blocks as they close. Fills `stations`. `setup` holds fields of StationSettings."""
 
-    with progress("Reading waveforms") as show:
-        yield from stream_blocks(
-            read_waveforms(paths, reading, progress=show, exact_times=False),
-            lambda _: settings or StationSettings(),
-        )
+    def settings(code: str) -> StationSettings:
+        channels = stations[code].channels
+        if len(setup.get("gains") or channels) != len(channels):
+            raise InputError(
+                f"--gains takes a number for each channel, and {code} has {' and '.join(channels)}"
+            )
+        if setup.get("azimuths") and len(channels) == 1:
+            raise InputError(f"--azimuths needs two channels, and {code} has only {channels[0]}")
+        return StationSettings(channels=channels, **setup)
+
+    def signals(packets: Iterator[Packet]) -> Iterator[Packet]:
+        for packet in packets:
+            readings = stations[packet.station or UNNAMED].covariates.get(packet.channel)
+            if readings is None:
+                yield packet
+            else:
+                readings.append(readings_of(packet.samples, packet.start_us, packet.rate_hz))
+
+    with (
+        progress("Reading waveforms") as show,
+        open_waveforms(_items(sources), reading, show, False) as files,
+    ):
+        for code, found in files.stations.items():
+            stations[code or UNNAMED] = StationReading(
+                found.channels, {name: [] for name in found.covariates}
+            )
+        for code, blocks in stream_blocks(signals(files.packets()), settings):
+            station = stations[code]
+            station.sampling, station.block_count = blocks.sampling, station.block_count + len(blocks)
+            station.block_sum += blocks.values.sum(axis=0)
+            yield code, blocks
 
 
-def blocks_from_files(paths: Sequence[Path], reading: ReadOptions) -> dict[str, Blocks]:
-    """Each station's whole history: 9 MB a year."""
-    parts: dict[str, list[Blocks]] = {}
-    for code, blocks in read_blocks(paths, reading):
-        parts.setdefault(code, []).append(blocks)
+def blocks_from_files(
+    sources: WaveformsLike, reading: ReadOptions, stations: dict[str, StationReading] | None = None
+) -> dict[str, Blocks]:
+    """Each station's whole history: 9 MB a year at a fast one. Pass `stations` to get the covariates too."""
+    parts = defaultdict(list)
+    for code, blocks in read_blocks(sources, reading, {} if stations is None else stations):
+        parts[code].append(blocks)
     return {
         code: Blocks.gathered(found, found[0].first, found[-1].end) for code, found in sorted(parts.items())
     }
+
+
+def _numbers(given: NumbersLike | None, option: str, counts: tuple[int, ...]) -> Any:
+    if given is None:
+        return None
+    try:
+        numbers = tuple(map(float, given.split(",") if isinstance(given, str) else np.ravel(given)))
+    except (TypeError, ValueError):
+        numbers = ()
+    if len(numbers) not in counts:
+        raise InputError(f"{option} takes a number for each channel, with a comma between, not {given!r}")
+    return numbers
+
+
+def _note_faults(code: str, station: StationReading, any_valid: bool) -> None:
+    mean = station.block_sum / station.block_count
+    for name, share in zip(station.channels, mean[:, FLAT], strict=True):
+        if share > 1 - MIN_COVERAGE:
+            note(f"{code}: {name} is flat for {share:.0%} of the time.")
+    if not any_valid:
+        note(
+            f"No window is valid at {code}: {describe_fault(mean, station.channels)}. Each needs 90% of its"
+            f" samples, after a warm-up of {describe_duration(station.sampling.warm_up_us)}."
+        )
+
+
+def _draw(network: list[tuple[str, Windows]], stations: dict[str, StationReading]) -> Any:
+    from telluria.monitor.reports.plots.indexes import draw_indexes
+
+    return draw_indexes(network, {code: station.channels for code, station in stations.items()})
+
+
+@public
+def indexes(
+    *sources: WaveformsLike,
+    window: DurationLike | None = None,
+    gains: NumbersLike | None = None,
+    azimuths: NumbersLike | None = None,
+    full_scale: float | None = None,
+    **reading: Any,
+) -> Table:
+    """C, V, S and K of each station's one or two channels, on windows aligned to 1970.
+
+    A source is a file, a folder, an ObsPy Stream, or a DataFrame or Series with a time index. `window` is
+    0.02d unless the samples are over 120 s apart; then it follows from their interval. `gains` multiply the
+    channels, `azimuths` (degrees east of north) rotate them to north and east, and samples as large as
+    `full_scale` are clipped. `reading` takes `station`, `channels`, `covariates`, `time_zone` and the other
+    options for files.
+
+    The table has the columns station, start, end, coverage, c1, v1, s1, k1, c2, v2, s2 and k2, and the mean
+    and variance of each covariate. An invalid window has no indexes.
+
+    >>> times = pd.date_range("2024-01-01", periods=24 * 40, freq="h")
+    >>> tilt = pd.Series(np.random.default_rng(0).normal(size=len(times)), times)
+    >>> table = indexes(tilt, station="KORLA")
+    >>> len(table), int(table["v1"].count())
+    (21, 16)
+    """
+    length_us = None if window is None else as_duration_us(window)
+    if length_us is not None:
+        blocks_in(length_us)
+    setup = {"gains": _numbers(gains, "--gains", (1, 2)), "azimuths": _numbers(azimuths, "--azimuths", (2,))}
+    Dipoles(((setup["gains"] or (1.0,)) * 2)[:2], setup["azimuths"])  # refuses bad numbers
+    if full_scale is not None and not full_scale > 0:
+        raise InputError("--full-scale must be above zero")
+    stations: dict[str, StationReading] = {}
+    parts = defaultdict(list)
+    blocks = read_blocks(sources, as_reading(**reading), stations, full_scale=full_scale, **setup)
+    for code, windows in stream_windows(blocks, length_us):
+        parts[code].append(windows)
+    if not parts:
+        raise InputError("the files hold no samples")
+    network = [
+        (code, stations[code].with_covariates(run))
+        for code in sorted(parts)
+        for run in Windows.runs(parts[code])
+    ]
+    for code in sorted(parts):
+        _note_faults(code, stations[code], any(windows.valid.any() for windows in parts[code]))
+    frames = [pd.DataFrame(index_columns(code, windows, utc_times)) for code, windows in network]
+    return Table.of(pd.concat(frames, ignore_index=True), partial(_draw, network, stations))

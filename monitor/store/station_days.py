@@ -24,22 +24,26 @@ class RecentRecord:
 
 
 def recent_record(store: Store, station: Station, now_us: int, silent: bool) -> RecentRecord:
-    """A `silent` station is missing the time up to now. The time before its first sample is no gap."""
+    """A `silent` station is missing the time up to now. The time before its first sample is no gap.
+
+    At a slow station, the gaps are the days that lack a sample.
+    """
     first_day = now_us // DAY_US - RECENT_DAYS
     measured, clipped, flat, gaps, last_clipped = store.rows(
         "SELECT total(measured), total(clipped), total(flat), total(gaps), max(last_clipped_block) FROM days"
         " WHERE station = ? AND day >= ?",
         station.code, first_day,
     )[0]  # fmt: skip
-    first, end = first_day * BLOCKS_A_DAY, now_us // BLOCK_US if silent else station.next_block or 0
+    first, step = first_day * BLOCKS_A_DAY, station.sampling.step
+    end = now_us // BLOCK_US if silent else station.next_block or 0
     if (start := station.first_block) is None:
         first = end
     elif start >= first:
-        values = load_blocks(store, station.code, start, start + 2).values
+        values = load_blocks(store, station.code, start, start + 2 * step).values
         coverage = values[:, :, COVERAGE].min(axis=1)
         whole = coverage + values[:, :, [CLIPPED, FLAT]].max(axis=1).sum(axis=1) > 0.995
-        first, measured = start + 1, measured - coverage[0]
-        gaps -= bool(first % BLOCKS_A_DAY and whole[1] and not whole[0])
+        first, measured = start + step, measured - step * coverage[0]
+        gaps -= bool(not whole[0] and (step > 1 or (first % BLOCKS_A_DAY and whole[1])))
     return RecentRecord(
         min(float(measured) / (end - first), 1) if end > first else None,
         int(gaps),

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Literal
 
 from telluria.models.errors import InputError
+from telluria.models.geoelectric.blocks import WARMING_UP
 from telluria.models.geoelectric.flags import NO_FLAG
 from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY, FAST, Sampling
 from telluria.models.times import DAY_US
@@ -14,7 +15,7 @@ from telluria.monitor.config.stations import ALWAYS
 from telluria.monitor.store.database import LATEST_US, Store
 
 Condition = Literal["ok", "no data", "silent", "unusable", "warming up", "in maintenance", "retired"]
-WARMING_UP, IN_MAINTENANCE = "the filter is warming up", "it is in maintenance"  # faults that need no repair
+IN_MAINTENANCE = "it is in maintenance"  # a fault that needs no repair, like WARMING_UP
 _UNUSABLE_BLOCKS = 4  # in a row; that is 58 minutes at a fast station
 _SILENT_INTERVALS = 3
 
@@ -49,6 +50,7 @@ class Station:
     retired_us: int | None = None
     unusable_since_us: int | None = None  # the start of the unusable blocks that reach up to the newest
     fault: str = ""  # why the newest block is unusable, such as "LQE is flat"
+    channel_names_json: str = "[]"
 
     @property
     def history_us(self) -> tuple[int, int]:
@@ -62,6 +64,12 @@ class Station:
     def sampling(self) -> Sampling:
         """The station's block, default window and band."""
         return Sampling(self.bin_us)
+
+    @property
+    def channel_names(self) -> list[str]:
+        """A name for each channel: the source's own where that is known, else "channel 1" or "channel 2"."""
+        known = [*json.loads(self.channel_names_json), "", ""]
+        return [known[i] or f"channel {i + 1}" for i in range(self.channels)]
 
     @property
     def covariates(self) -> list[str]:

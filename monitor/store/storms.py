@@ -3,8 +3,8 @@
 import numpy as np
 
 from telluria.models.arrays import Array, Bools, Floats
-from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
-from telluria.models.geoelectric.storms import PEAKS_SHAPE, REFERENCE_DAYS
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY, LONGEST_FAST_BIN_US
+from telluria.models.geoelectric.storms import PEAKS_SHAPE, REFERENCE_DAYS, STORM_KINDS
 from telluria.monitor.store.database import Store
 
 _UNDECIDED = "disturbances INDEXED BY undecided"
@@ -40,9 +40,12 @@ def undecided_blocks(store: Store) -> dict[int, int]:
 
 
 def awaited_stations(store: Store, block: int, heard_after_us: int) -> int:
-    """How many stations have yet to report on a block, of those that were heard from lately."""
-    query = "SELECT count(*) FROM stations WHERE next_block <= ? AND heard_us > ?"
-    return store.value(query, block, heard_after_us)
+    """How many stations have yet to report on a block, of the voters that were heard from lately."""
+    return store.value(
+        "SELECT count(*) FROM stations WHERE next_block <= ? AND heard_us > ?"
+        " AND bin_us <= ? AND kind IN (?, ?)",
+        block, heard_after_us, LONGEST_FAST_BIN_US, *STORM_KINDS,
+    )  # fmt: skip
 
 
 def give_verdict(store: Store, block: int, storm: bool) -> list[str]:

@@ -1,4 +1,4 @@
-"""Packets, in any order and with repeats, into the bins of a station's two channels."""
+"""Packets, in any order and with repeats, into the bins of a station's channels."""
 
 from collections.abc import Sequence
 
@@ -10,12 +10,12 @@ from telluria.models.geoelectric.resampling import add_samples, divide
 
 
 def binned(
-    packets: Sequence[Packet], pair: Sequence[str], first_bin: int, bins: int, bin_us: int
+    packets: Sequence[Packet], channels: Sequence[str], first_bin: int, bins: int, bin_us: int
 ) -> tuple[Floats, Array]:
-    """The means and sample counts (2, bins) from `first_bin` on. Samples outside them are ignored."""
-    sums, counts = np.zeros((2, bins)), np.zeros((2, bins), np.uint16)
+    """The means and sample counts (channels, bins) from `first_bin` on. Samples outside them are ignored."""
+    sums, counts = np.zeros((len(channels), bins)), np.zeros((len(channels), bins), np.uint16)
     origin_us = first_bin * bin_us
-    for row, channel in enumerate(pair):
+    for row, channel in enumerate(channels):
         seen_us = -np.inf
         for packet in sorted((p for p in packets if p.channel == channel), key=lambda p: p.start_us):
             start_us, rate_hz, limit = (

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCKS_A_DAY, Blocks, blocks_in
+from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
 from telluria.monitor.clock import wall_clock_us
@@ -40,22 +40,32 @@ def stream_blocks(
         yield from ((code, blocks) for blocks in output.blocks)
 
 
-def stream_windows(stream: Iterable[tuple[str, Blocks]], length_us: int) -> Iterator[tuple[str, Windows]]:
-    """Every window from a station's first block to its last. A silence of over a year is left out."""
-    size = blocks_in(length_us)
+def stream_windows(
+    stream: Iterable[tuple[str, Blocks]], length_us: int | None = None
+) -> Iterator[tuple[str, Windows]]:
+    """Every window from a station's first block to its last. A silence of over a year is left out.
+
+    Without `length_us`, each station has its default window.
+    """
     rests: dict[str, Blocks] = {}
+
+    def windows(blocks: Blocks, whole: bool = False) -> Windows:
+        window_us = length_us or blocks.sampling.window_us
+        size = window_us // BLOCK_US
+        if whole:
+            blocks = Blocks.gathered([blocks], blocks.first, -(-blocks.end // size) * size)
+        return blocks.windows(window_us)
+
     for code, blocks in stream:
-        rest = rests.get(code)
-        if rest is not None and blocks.first - rest.end > _LONGEST_SILENCE:
-            yield code, _padded(rest, size).windows(length_us)
+        blocks.sampling.require(window_us := length_us or blocks.sampling.window_us)
+        rest, size = rests.get(code), window_us // BLOCK_US
+        if rest is not None and (blocks.first - rest.end > _LONGEST_SILENCE or blocks.layout != rest.layout):
+            yield code, windows(rest, whole=True)
             rest = None
         first = blocks.first // size * size if rest is None else rest.first
-        joined = Blocks.gathered([blocks] if rest is None else [rest, blocks], first, blocks.end)
-        rests[code] = joined.between(joined.end // size * size, joined.end)
-        yield code, joined.windows(length_us)
+        if first != blocks.first:
+            blocks = Blocks.gathered([blocks] if rest is None else [rest, blocks], first, blocks.end)
+        rests[code] = blocks.between(blocks.end // size * size, blocks.end)
+        yield code, windows(blocks)
     for code, rest in rests.items():
-        yield code, _padded(rest, size).windows(length_us)
-
-
-def _padded(blocks: Blocks, size: int) -> Blocks:
-    return Blocks.gathered([blocks], blocks.first, -(-blocks.end // size) * size)
+        yield code, windows(rest, whole=True)

@@ -9,82 +9,95 @@ from dataclasses import replace
 from telluria.ingest.channel_order import channel_pair
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
-from telluria.models.geoelectric.filtering import LONGEST_GAP_US
+from telluria.models.geoelectric.covariates import readings_of
 from telluria.models.geoelectric.pipeline import Pipeline
-from telluria.models.geoelectric.resampling import Means, bin_for, first_bin
-from telluria.models.times import DAY_US, HOUR_US, format_time
+from telluria.models.geoelectric.sampling import FAST, Sampling
+from telluria.models.times import DAY_US
 from telluria.monitor.config.stations import StationSettings
 from telluria.monitor.worker.binning import binned
 from telluria.monitor.worker.codec import pack, unpack
+from telluria.monitor.worker.dates import FUTURE_US, refuse_future, refuse_rollover
+from telluria.monitor.worker.late import LateSamples
 from telluria.monitor.worker.output import Output
 
 LONGEST_LAG_US = DAY_US  # a channel this far behind the other no longer holds up its blocks
-_FUTURE_US = HOUR_US
-_MOST_DOUBTED, _MOST_STRANGERS = 5000, 500
-_FAR = 2**40  # blocks
+_MOST_UNCONFIRMED, _MOST_UNKNOWN = 5000, 500  # packets
+_BLOCKS_AT_ONCE = 100
+_NEVER = 2**40  # a block number
 
 
 class StationWorker:
+    """Give it a station's packets with `add`, and take its blocks with `drain`."""
+
     def __init__(
         self, code: str, settings: StationSettings, grace_us: int, checkpoint: bytes | None = None
     ) -> None:
-        self.code, self._grace_us, self._full_scale = code, grace_us, settings.full_scale
-        self._epochs = [(epoch.first_block, epoch.dipoles.mixing()) for epoch in settings.history()]
-        self._named = bool(settings.channels)
-        self._pair: list[str] = list(settings.channels or ())
+        self.code, self._settings, self._grace_us, self._epochs = code, settings, grace_us, settings.history()
+        self._set_aside, self._why = 0, ""
+        self._output = Output(code, None)
+        self._start_afresh()
+        if checkpoint is not None:
+            self._restore(checkpoint)
+
+    def _start_afresh(self) -> None:
+        self._channels = list(self._settings.channels or ())  # a name is empty until its channel is seen
         self._newest_us: dict[str, int] = {}  # the end of each channel's data
         self._leading_us = 0  # the latest start of a packet
-        self._bin_us = 0
-        self._set_aside, self._why = 0, ""
+        self._sampling = FAST  # that of the first packet, once there is one
         self._pipeline: Pipeline | None = None
         self._waiting: list[Packet] = []
-        self._doubted: list[Packet] = []  # after a jump in time or rate, until more packets bear it out
-        self._strangers: list[Packet] = []  # of a channel that is not one of the two
-        self._late: list[Packet] = []
-        self._late_tail: list[Packet] = []  # of the last late bin, which the next late packet may complete
-        self._output = Output(code, None)
-        if checkpoint is not None:
-            self._restore(checkpoint, settings)
+        self._unconfirmed: list[Packet] = []  # after a jump in time or rate, until more packets confirm it
+        self._unknown: list[Packet] = []  # of a channel that is not one of the station's
+        self._late = LateSamples()
 
     def add(self, packet: Packet, received_us: int, in_order: bool = False) -> str | None:
-        """Take a packet, or say why it is set aside. `in_order` packets, from files, are never doubted."""
+        """Take a packet, or say why it is set aside. Packets `in_order`, from files, may jump in time."""
         if not len(packet.samples):
             return None
         try:
-            bin_us = self._admit(packet, received_us)
+            sampling = self._admit(packet, received_us, in_order)
         except InputError as error:
             return self._refuse(str(error))
-        if self._full_scale:
-            packet = replace(packet, full_scale=self._full_scale)
-        self._bin_us = self._bin_us or bin_us
+        if packet.channel in self._settings.covariates:
+            if len(readings := readings_of(packet.samples, packet.start_us, packet.rate_hz)):
+                self._output.covariates.append((packet.channel, readings))
+            return None
+        if self._leading_us > received_us + 2 * FUTURE_US and packet.end_us > received_us - DAY_US:
+            self._start_afresh()  # the clock and the recorder were both ahead, and have been put right
+        if self._settings.full_scale:
+            packet = replace(packet, full_scale=self._settings.full_scale)
+        if not self._newest_us:
+            self._sampling = sampling
         if not self._knows(packet.channel):
-            return self._meet(packet, received_us, in_order)
+            return self._add_unknown(packet, received_us, in_order)
         newest_us = self._newest_us.get(packet.channel) or max(
             self._newest_us.values(), default=packet.start_us
         )
-        if bin_us == self._bin_us and (in_order or packet.start_us <= newest_us + LONGEST_GAP_US):
+        if sampling == self._sampling and (
+            in_order or packet.start_us <= newest_us + sampling.longest_gap_us
+        ):
             self._take(packet)
-            if self._doubted:
-                self._believe(packet.end_us + LONGEST_GAP_US)
+            if self._unconfirmed:
+                self._confirm_until(packet.end_us)
         else:
-            self._doubt(packet, bin_us, in_order)
+            self._add_unconfirmed(packet, sampling, in_order)
         return None
 
     def drain(self, until_us: int | None = None) -> Output:
         """Close what can be closed. `until_us` promises that no earlier sample is still to come."""
-        if self._newest_us:
-            ends = self._newest_us.values()
+        if ends := self._newest_us.values():
             if until_us is not None:
                 self._close(min(until_us, max(ends)))
             else:
-                both_us = min(ends) if len(ends) == 2 else 0
-                self._close(max(both_us, self._leading_us - LONGEST_LAG_US) - self._grace_us)
-        if self._late:
-            self._pass_late()
+                complete_us = min(ends) if len(ends) == (len(self._channels) or 2) else 0
+                no_grace = self._sampling.slow and self._grace_us < self._sampling.bin_us
+                grace_us = 0 if no_grace else self._grace_us  # or a block would wait a whole interval more
+                self._close(max(complete_us, self._leading_us - LONGEST_LAG_US) - grace_us)
+        self._release_late()
         output, self._output = self._output, Output(self.code, None)
         output.newest_us = min(self._newest_us.values(), default=None)
         output.set_aside, output.set_aside_why = self._set_aside, self._why
+        output.channels, output.bin_us = self._channels, self._sampling.bin_us if self._newest_us else 0
         return output
 
     def finish(self) -> Output:
@@ -92,186 +105,187 @@ class StationWorker:
         self._close_all()
         return self.drain()
 
-    def _admit(self, packet: Packet, received_us: int) -> int:
-        bin_us = bin_for(packet.rate_hz)
-        if not 0 < packet.start_us <= received_us + _FUTURE_US or packet.end_us > received_us + DAY_US:
-            when = format_time(packet.start_us) if abs(packet.start_us) < 2**55 else "impossibly"
-            raise InputError(f"a packet is dated {when}, and it came at {format_time(received_us)}")
-        if self._named and packet.channel not in self._pair:
-            raise InputError(f"channel {packet.channel} is neither {self._pair[0]} nor {self._pair[1]}")
-        return bin_us
-
-    def _knows(self, channel: str) -> bool:
-        """Whether `channel` is one of the station's two, or can still become one."""
-        if "" in self._pair and channel not in self._pair:
-            self._pair = [name or channel for name in self._pair]
-        return channel in (self._pair or self._newest_us) or (not self._pair and len(self._newest_us) < 2)
-
-    def _meet(self, packet: Packet, received_us: int, in_order: bool) -> str | None:
-        """Two new channels succeed the old, as when files give way to a live feed. One alone waits."""
-        self._strangers.append(packet)
-        names = {stranger.channel for stranger in self._strangers}
-        if len(names) == 2:
-            strangers, self._strangers = self._strangers, []
-            self._rename(channel_pair(names))
-            for stranger in strangers:
-                self.add(stranger, received_us, in_order)
-        elif len(self._strangers) > _MOST_STRANGERS:
-            del self._strangers[0]
-            return self._refuse(f"channel {packet.channel} is a third one; name the two in the config")
-        return None
+    def _admit(self, packet: Packet, received_us: int, in_order: bool) -> Sampling:
+        settings, sampling = self._settings, Sampling.of_rate(packet.rate_hz)
+        refuse_future(packet, received_us)
+        if not in_order:
+            refuse_rollover(packet, received_us, self._leading_us)
+        if settings.retired is not None and packet.start_us >= settings.retired:
+            raise InputError("the station is retired")
+        if settings.channels and packet.channel not in settings.channels + settings.covariates:
+            raise InputError(f"channel {packet.channel} is not {' or '.join(settings.channels)}")
+        return sampling
 
     def _refuse(self, why: str) -> str:
         self._set_aside, self._why = self._set_aside + 1, why
         return why
+
+    def _knows(self, channel: str) -> bool:
+        """Whether `channel` is one of the station's, or can still become one."""
+        if "" in self._channels and channel not in self._channels:
+            self._channels = [name or channel for name in self._channels]
+        return channel in (self._channels or self._newest_us) or (
+            not self._channels and len(self._newest_us) < 2
+        )
+
+    def _add_unknown(self, packet: Packet, received_us: int, in_order: bool) -> str | None:
+        """Two new channels succeed the old two, as when files give way to a live feed. One alone waits."""
+        if len(self._channels) == 1:
+            return self._refuse(f"channel {packet.channel} is a second one; name the channels in the config")
+        self._unknown.append(packet)
+        if len(names := {other.channel for other in self._unknown}) == 2:
+            packets, self._unknown = self._unknown, []
+            self._rename(channel_pair(names))
+            for other in packets:
+                self.add(other, received_us, in_order)
+        elif len(self._unknown) > _MOST_UNKNOWN:
+            del self._unknown[0]
+            return self._refuse(f"channel {packet.channel} is a third one; name the two in the config")
+        return None
 
     def _take(self, packet: Packet) -> None:
         end_us = packet.end_us
         if end_us > self._newest_us.get(packet.channel, 0):
             self._newest_us[packet.channel] = end_us
             self._leading_us = max(self._leading_us, packet.start_us)
-        if self._pipeline and packet.start_us + 1 < (closed_us := self._pipeline.next_bin * self._bin_us):
+        if self._pipeline and packet.start_us + 1 < (
+            closed_us := self._pipeline.next_bin * self._sampling.bin_us
+        ):
             late, packet = packet.split(closed_us)
-            self._late.append(late)
+            self._late.waiting.append(late)
         if len(packet.samples):
             self._waiting.append(packet)
 
-    def _doubt(self, packet: Packet, bin_us: int, in_order: bool) -> None:
-        """One packet with a wrong date must not close the blocks before it. Half an hour of them may."""
-        self._doubted.append(packet)
-        if len(self._doubted) > _MOST_DOUBTED:
-            del self._doubted[0]
-            self._refuse("packets jump about in time or in rate")
-        witnesses = {
-            p.start_us: p.end_us - p.start_us
-            for p in self._doubted
-            if p.channel == packet.channel and 0 <= packet.start_us - p.start_us < DAY_US
-            if p.rate_hz == packet.rate_hz or bin_for(p.rate_hz) == bin_us
-        }
-        if in_order or sum(witnesses.values()) >= LONGEST_GAP_US or len(witnesses) >= _MOST_DOUBTED // 4:
-            if bin_us != self._bin_us:
-                self._close_all()
-                if self._late:
-                    self._pass_late()
-                self._bin_us, self._late_tail = bin_us, []
-                if self._pipeline:
-                    self._pipeline = Pipeline(bin_us, self._pipeline.next_block)
-            self._believe(packet.end_us + LONGEST_GAP_US)
+    def _add_unconfirmed(self, packet: Packet, sampling: Sampling, in_order: bool) -> None:
+        """One packet with a wrong date must not close the blocks before it.
 
-    def _believe(self, until_us: int) -> None:
-        doubted, self._doubted = self._doubted, []
-        for packet in doubted:
-            if packet.start_us <= until_us and bin_for(packet.rate_hz) == self._bin_us:
+        Half an hour of them may, or three samples of a slow station.
+        """
+        self._unconfirmed.append(packet)
+        if len(self._unconfirmed) > _MOST_UNCONFIRMED:
+            del self._unconfirmed[0]
+            self._refuse("packets jump about in time or in rate")
+        needed_us = max(FAST.longest_gap_us, 3 * sampling.bin_us)
+        lengths = {
+            p.start_us: p.end_us - p.start_us
+            for p in self._unconfirmed
+            if p.channel == packet.channel and 0 <= packet.start_us - p.start_us < max(DAY_US, 4 * needed_us)
+            if p.rate_hz == packet.rate_hz or Sampling.of_rate(p.rate_hz) == sampling
+        }
+        if in_order or sum(lengths.values()) >= needed_us or len(lengths) >= _MOST_UNCONFIRMED // 4:
+            if sampling != self._sampling:
+                self._close_all()
+                self._release_late()
+                self._sampling, self._late = sampling, LateSamples()
+                if self._pipeline:
+                    self._pipeline = self._fresh_pipeline(self._pipeline.next_block)
+            self._confirm_until(packet.end_us)
+
+    def _confirm_until(self, end_us: int) -> None:
+        """Take the unconfirmed packets that are no longer far ahead, now that the stream reaches `end_us`."""
+        packets, self._unconfirmed, sampling = self._unconfirmed, [], self._sampling
+        for packet in packets:
+            if (
+                packet.start_us <= end_us + sampling.longest_gap_us
+                and Sampling.of_rate(packet.rate_hz) == sampling
+            ):
                 self._take(packet)
             else:
-                self._doubted.append(packet)
+                self._unconfirmed.append(packet)
 
-    def _block_at(self, time_us: int) -> int:
-        return (time_us + 1) // self._bin_us * self._bin_us // BLOCK_US
+    def _fresh_pipeline(self, first_block: int) -> Pipeline:
+        return Pipeline.fresh(self._sampling, len(self._channels), first_block)
 
     def _close_all(self) -> None:
         if self._newest_us:
-            end = self._block_at(max(self._newest_us.values()) - 2) + 1
-            self._close(first_bin(end, self._bin_us) * self._bin_us, last=True)
+            sampling = self._sampling
+            end = sampling.block_at(max(self._newest_us.values()) - 2) + sampling.step
+            self._close(sampling.first_bin(end) * sampling.bin_us, last=True)
 
     def _close(self, until_us: int, last: bool = False) -> None:
-        end = self._block_at(until_us)
+        sampling = self._sampling
+        end = sampling.block_at(until_us)
         if self._pipeline is None:
-            first = self._block_at(min(packet.start_us for packet in self._waiting))
+            first = sampling.block_at(min(packet.start_us for packet in self._waiting))
             if end <= first:
                 return
-            self._pair = self._pair or channel_pair(self._newest_us)
-            self._pipeline = Pipeline(self._bin_us, first)
-        while self._pipeline.next_block < end:
-            pipeline = self._pipeline
-            epoch_end = next((start for start, _ in self._epochs if start > pipeline.next_block), _FAR)
-            stop = min(end, epoch_end, pipeline.next_block + BLOCKS_A_DAY)
-            stop_bin = first_bin(stop, self._bin_us)
+            # A lone channel of a fast electric station is one of a pair, whose other is dead.
+            alone = len(self._newest_us) == 1 and (sampling.slow or self._settings.kind != "electric")
+            self._channels = self._channels or (list if alone else channel_pair)(self._newest_us)
+            self._pipeline = self._fresh_pipeline(first)
+        while (pipeline := self._pipeline).next_block < end:
+            starts = (sampling.floor(epoch.first_block) for epoch in self._epochs)
+            epoch_end = next((start for start in starts if start > pipeline.next_block), _NEVER)
+            stop = min(end, epoch_end, pipeline.next_block + _BLOCKS_AT_ONCE * sampling.step)
+            stop_bin = sampling.first_bin(stop)
             if stop_bin <= pipeline.next_bin and not last:  # a gap holds the block open: look further ahead
-                stop_bin = min((until_us + 1) // self._bin_us, first_bin(epoch_end, self._bin_us))
+                stop_bin = min((until_us + 1) // sampling.bin_us, sampling.first_bin(epoch_end))
                 if stop_bin <= pipeline.next_bin:
                     return
-            ended = stop_bin == first_bin(epoch_end, self._bin_us)
-            empty_day = self._push(pipeline, stop_bin, last=ended or (last and stop == end))
+            ended = stop_bin == sampling.first_bin(epoch_end)
+            silent = self._push(pipeline, stop_bin, last=ended or (last and stop == end))
             if ended:
-                self._pipeline = Pipeline(self._bin_us, epoch_end)
-            elif empty_day:
-                resumes = min((self._block_at(packet.start_us) for packet in self._waiting), default=end)
-                pipeline.next_block = max(pipeline.next_block, min(resumes, end, epoch_end - 1))
+                self._pipeline = self._fresh_pipeline(epoch_end)
+            elif silent:
+                resumes = min((sampling.block_at(packet.start_us) for packet in self._waiting), default=end)
+                pipeline.next_block = max(pipeline.next_block, min(resumes, end, epoch_end - sampling.step))
 
     def _push(self, pipeline: Pipeline, stop_bin: int, last: bool) -> bool:
-        """Run the bins before `stop_bin` through the pipeline. Says whether they were a day of nothing."""
-        mixing = next(mixing for start, mixing in reversed(self._epochs) if start <= pipeline.next_block)
-        bins, stop_us = max(stop_bin - pipeline.next_bin, 0), stop_bin * self._bin_us
-        due = [packet for packet in self._waiting if packet.start_us < stop_us]
-        blocks, means = pipeline.push(
-            *binned(due, self._pair, pipeline.next_bin, bins, self._bin_us), mixing, last
+        """Run the bins before `stop_bin` through the pipeline. Says whether they were 100 empty blocks."""
+        sampling, channels = self._sampling, self._channels
+        epoch = next(
+            e for e in reversed(self._epochs) if sampling.floor(e.first_block) <= pipeline.next_block
         )
+        bins, stop_us = max(stop_bin - pipeline.next_bin, 0), stop_bin * sampling.bin_us
+        due = [packet for packet in self._waiting if packet.start_us < stop_us]
+        values, counts = binned(due, channels, pipeline.next_bin, bins, sampling.bin_us)
+        blocks, means = pipeline.push(values, counts, epoch.dipoles.mixing(len(channels)), last)
         rests = (packet.split(stop_us)[1] for packet in self._waiting if packet.end_us > stop_us)
         self._waiting = [packet for packet in rests if len(packet.samples)]
         if len(blocks):
             self._output.blocks.append(blocks)
             self._output.means.append(means)
-        return not due and len(blocks) == BLOCKS_A_DAY and not pipeline.values.size
+        return not due and len(blocks) == _BLOCKS_AT_ONCE and not pipeline.values.size
 
-    def _pass_late(self) -> None:
-        """Hand on the late samples of blocks that have been handed on.
+    def _release_late(self) -> None:
+        if self._pipeline and self._late.waiting:
+            self._output.late += self._late.release(self._channels, self._sampling, self._pipeline.next_block)
 
-        Those of a block that a gap still holds open must wait. The hub could not tell a mere repeat of them
-        from new data, and would compute a day of blocks again, which changes their last digits.
-        """
-        assert self._pipeline
-        open_us = first_bin(self._pipeline.next_block, self._bin_us) * self._bin_us
-        parts = [packet.split(open_us) for packet in self._late]
-        due, self._late = ([part[side] for part in parts if len(part[side].samples)] for side in (0, 1))
-        packets = self._late_tail + due
-        spans = [(self._block_at(p.start_us), self._block_at(p.time_us(len(p.samples) - 1))) for p in due]
-        runs: list[list[int]] = []
-        for block in sorted({block for first, last in spans for block in range(first, last + 1)}):
-            if runs and runs[-1][1] == block and block % BLOCKS_A_DAY:
-                runs[-1][1] += 1
-            else:
-                runs.append([block, block + 1])
-        for first, end in runs:
-            start, stop = first_bin(first, self._bin_us), first_bin(end, self._bin_us)
-            values, counts = binned(packets, self._pair, start, stop - start, self._bin_us)
-            self._output.late.append(Means(first, end, self._bin_us, values, counts))
-        latest = {packet.channel: packet.end_us for packet in packets}
-        cuts = {channel: (end_us + 1) // self._bin_us * self._bin_us for channel, end_us in latest.items()}
-        tails = (p.split(cuts[p.channel])[1].split(latest[p.channel])[0] for p in packets)
-        self._late_tail = list({(p.channel, p.start_us): p for p in tails if len(p.samples)}.values())
+    @property
+    def _held(self) -> tuple[list[Packet], ...]:
+        return self._waiting, self._unconfirmed, self._late.tail, self._unknown, self._late.waiting
 
     def checkpoint(self) -> bytes:
         """All that the worker knows. Take it after a drain; keep it no sooner than that drain's output."""
-        groups = (self._waiting, self._doubted, self._late_tail, self._strangers, self._late)
-        packets = [[(p.channel, p.start_us, p.rate_hz, p.full_scale) for p in group] for group in groups]
-        arrays = [packet.samples for group in groups for packet in group]
+        packets = [[(p.channel, p.start_us, p.rate_hz, p.full_scale) for p in group] for group in self._held]
+        arrays = [packet.samples for group in self._held for packet in group]
         if p := self._pipeline:
             arrays += [p.screen_state, p.filter_state, p.values, p.counts, p.clean, p.verdicts]
-        facts = [self._pair, self._newest_us, self._leading_us, self._bin_us, self._set_aside, self._why]
-        return pack([facts, packets, p.next_block if p else None], arrays)
+        facts = [self._channels, self._newest_us, self._leading_us, self._sampling.bin_us]
+        return pack([[*facts, self._set_aside, self._why], packets, p.next_block if p else None], arrays)
 
-    def _restore(self, checkpoint: bytes, settings: StationSettings) -> None:
+    def _restore(self, checkpoint: bytes) -> None:
         (facts, packets, next_block), arrays = unpack(checkpoint)
-        self._pair, self._newest_us, self._leading_us, self._bin_us, self._set_aside, self._why = facts
-        samples = iter(arrays)
-        self._waiting, self._doubted, self._late_tail, self._strangers, self._late = (
-            [
-                Packet(self.code, name, start_us, rate, next(samples), scale)
-                for name, start_us, rate, scale in group
+        self._channels, self._newest_us, self._leading_us, bin_us, self._set_aside, self._why = facts
+        self._sampling, rest = Sampling(bin_us or FAST.bin_us), iter(arrays)
+        for held, group in zip(self._held, packets, strict=False):  # release 0.1 saved the first four
+            held += [
+                Packet(self.code, name, start_us, hz, next(rest), scale)
+                for name, start_us, hz, scale in group
             ]
-            for group in [*packets, []][:5]
-        )
         if next_block is not None:
-            self._pipeline = Pipeline(self._bin_us, next_block, *samples)
-        if settings.channels and list(settings.channels) != self._pair:
-            self._rename(list(settings.channels))
+            self._pipeline = Pipeline(self._sampling, next_block, *rest)
+        named = list(self._settings.channels or self._channels)
+        if named == self._channels:
+            return
+        if len(named) == 2 and len(self._channels) != 1:
+            self._rename(named)
+        else:
+            self._start_afresh()
 
     def _rename(self, pair: list[str]) -> None:
-        names = dict(zip(self._pair or channel_pair(self._newest_us or pair), pair, strict=True))
-        self._pair = pair
+        names = dict(zip(self._channels or channel_pair(self._newest_us or pair), pair, strict=True))
+        self._channels = pair
         self._newest_us = {names[channel]: end_us for channel, end_us in self._newest_us.items()}
-        self._waiting, self._doubted, self._late, self._late_tail = (
-            [replace(packet, channel=names.get(packet.channel, packet.channel)) for packet in group]
-            for group in (self._waiting, self._doubted, self._late, self._late_tail)
-        )
+        for held in (self._waiting, self._unconfirmed, self._late.tail, self._late.waiting):
+            held[:] = [replace(packet, channel=names.get(packet.channel, packet.channel)) for packet in held]

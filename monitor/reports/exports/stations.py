@@ -1,7 +1,5 @@
 """The hub's own tables for `export`."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from telluria.models.geoelectric.blocks import BLOCK_US
@@ -9,26 +7,32 @@ from telluria.models.geoelectric.flags import NO_FLAG
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.reports.exports.options import ExportOptions
-from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
+from telluria.monitor.reports.index_table import INDEX_HEADER, covariate_header, index_columns
 from telluria.monitor.reports.output import Columns, iso_times, write_csv
 from telluria.monitor.store.blocks import load_days, load_windows
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.posteriors import load_posteriors
-from telluria.monitor.store.stations import chosen_stations
+from telluria.monitor.store.stations import Station, chosen_stations
 
 
 def export_indexes(store: Store, config: Config, options: ExportOptions) -> None:
-    def parts() -> Iterator[Columns]:
-        for station in chosen_stations(store, options.stations):
-            if station.first_block is not None:
-                start_us = max(station.first_block * BLOCK_US // length_us * length_us, options.start_us)
-                end_us = min(station.history_us[1], options.end_us)
-                yield index_columns(
-                    station.code, load_windows(store, station.code, length_us, start_us, end_us)
-                )
+    """The stations' windows. A station that cannot have the length asked for has its default."""
 
-    length_us = options.window_us
-    write_csv(INDEX_HEADER, parts())
+    def part(station: Station) -> Columns:
+        length_us = station.sampling.window_for(options.window_us)
+        start_us = max((station.first_block or 0) * BLOCK_US // length_us * length_us, options.start_us)
+        windows = load_windows(
+            store, station.code, length_us, start_us, min(station.history_us[1], options.end_us)
+        )
+        return dict.fromkeys(covariates, np.full(len(windows), np.nan)) | dict(
+            index_columns(station.code, windows)
+        )
+
+    stations = [
+        station for station in chosen_stations(store, options.stations) if station.first_block is not None
+    ]
+    covariates = covariate_header(sorted({name for station in stations for name in station.covariates}))
+    write_csv([*INDEX_HEADER, *covariates], map(part, stations))
 
 
 def export_states(store: Store, config: Config, options: ExportOptions) -> None:

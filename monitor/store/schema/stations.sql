@@ -7,7 +7,8 @@ CREATE TABLE stations (
     flags_from_us INTEGER, flag INTEGER NOT NULL, flag_since_us INTEGER, assessed INTEGER NOT NULL,
     kind TEXT NOT NULL DEFAULT 'electric', bin_us INTEGER NOT NULL DEFAULT 2000000,
     channels INTEGER NOT NULL DEFAULT 2, covariates_json TEXT NOT NULL DEFAULT '[]',
-    retired_us INTEGER, unusable_since_us INTEGER, fault TEXT NOT NULL DEFAULT ''
+    retired_us INTEGER, unusable_since_us INTEGER, fault TEXT NOT NULL DEFAULT '',
+    channel_names_json TEXT NOT NULL DEFAULT '[]'
 );
 
 -- The set-up with which the stored blocks were computed.
@@ -19,7 +20,7 @@ CREATE INDEX maintenance_station ON maintenance (station);
 
 CREATE TABLE checkpoints (station TEXT PRIMARY KEY, state BLOB NOT NULL);
 
--- A day's 100 blocks as float64 (100, 2, 15), and what they add up to, in blocks.
+-- A day's blocks as float64 (100 or 1, channels, 15), and what they add up to, in units of 864 s.
 -- `peaks` is of the variance in each tenth of the day, as float64 (10, 2). `power` changes when any block does.
 CREATE TABLE blocks (station TEXT NOT NULL, day INTEGER NOT NULL, sums BLOB NOT NULL, UNIQUE (station, day));
 CREATE TABLE days (
@@ -29,14 +30,14 @@ CREATE TABLE days (
     PRIMARY KEY (station, day)
 ) WITHOUT ROWID;
 
--- The archive: a block's means as float64 (2, bins), and their sample counts as deflated uint16.
+-- The archive: a block's means (channels, bins), packed as archive.py says, and their counts as deflated uint16.
 CREATE TABLE means (
     station TEXT NOT NULL, block INTEGER NOT NULL, bin_us INTEGER NOT NULL, counts BLOB NOT NULL,
     means BLOB NOT NULL, UNIQUE (station, block)
 );
--- A covariate's first sample in each minute of a day, as deflated float64 (1440,). NaN where there is none.
+-- A covariate's first sample in each minute of a day, as covariates.READING.
 CREATE TABLE covariates (
-    station TEXT, name TEXT, day INTEGER, minutes BLOB NOT NULL, PRIMARY KEY (station, name, day)
+    station TEXT, name TEXT, day INTEGER, readings BLOB NOT NULL, PRIMARY KEY (station, name, day)
 );
 -- Blocks that must be computed again, since late data changed the archive.
 CREATE TABLE stale_spans (id INTEGER PRIMARY KEY AUTOINCREMENT, station TEXT NOT NULL, first INTEGER NOT NULL, end INTEGER NOT NULL);

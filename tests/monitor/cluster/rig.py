@@ -15,12 +15,13 @@ from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.hub.workers import Workers
 from telluria.monitor.library.catalogs import load_catalog
-from telluria.monitor.publishing.publisher import backlog, open_bucket
+from telluria.monitor.publishing.publisher import open_bucket
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
 from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 from telluria.monitor.store.database import LATEST_US, STORE_FILE, Store
 from telluria.monitor.store.events import earthquakes
+from telluria.monitor.store.outbox import backlog
 from telluria.monitor.store.stations import all_stations
 from tests.monitor.worker.streams import blocks_of
 from tests.servers import Role, influx_section, kafka_section, points, wait_for

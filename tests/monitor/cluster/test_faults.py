@@ -26,7 +26,6 @@ from telluria.monitor.cluster.intake import load_cursors
 from telluria.monitor.cluster.worker import load_shards
 from telluria.monitor.config.file import load_config
 from telluria.monitor.jobs.health.report import problems
-from telluria.monitor.store.archive import stale_stations
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.posteriors import load_posteriors
 from telluria.monitor.store.stations import find_station
@@ -76,7 +75,10 @@ def same_as_clean(clean):
         clean.settle()
         monitor.settle()
         expected, found = clean.contents(), monitor.contents()
-        assert not monitor.look(stale_stations), "no data was late, so nothing may be computed again"
+        stale = monitor.look(
+            lambda store: store.value("SELECT count(*) FROM sqlite_sequence WHERE name = 'stale_spans'")
+        )
+        assert not stale, "no data was late, so nothing may be computed again"
         assert [name for name in expected if found[name] != expected[name]] == []
 
     return check

@@ -5,7 +5,7 @@ from telluria.models.errors import InputError
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.times import DAY_US, HOUR_US
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.jobs.health import report as health
+from telluria.monitor.jobs.health import stations as health
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.posteriors import load_models, load_posteriors
 from telluria.monitor.store.stations import stays
@@ -51,7 +51,7 @@ def test_flags_follow_the_regimes_and_a_silent_station_is_not_assessed(tmp_path)
         assert station.persistent_state(hub.now_us, HOUR_US) == 1
         later_us = hub.now_us + 2 * HOUR_US
         assert station.persistent_state(later_us, HOUR_US) is None
-        assert [p.key for p in health.hub_problems(hub.store, hub.config, later_us)] == ["station:A"]
+        assert [p.key for p in health.station_problems(hub.store, hub.config, later_us)] == ["station:A"]
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_a_new_rate_and_new_channel_names_carry_on():
 
 def test_a_channel_that_the_config_does_not_name_is_set_aside():
     running = StationWorker("A", StationSettings(channels=("LQN", "LQE")), 0)
-    assert "neither LQN nor LQE" in running.add(packets_of(noise(10))[0], NOW_US)
+    assert "not LQN or LQE" in running.add(packets_of(noise(10))[0], NOW_US)
 
 
 def test_late_packets_make_whole_bins_of_late_means():

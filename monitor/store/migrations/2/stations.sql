@@ -5,6 +5,7 @@ ALTER TABLE stations ADD COLUMN covariates_json TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE stations ADD COLUMN retired_us INTEGER;
 ALTER TABLE stations ADD COLUMN unusable_since_us INTEGER;
 ALTER TABLE stations ADD COLUMN fault TEXT NOT NULL DEFAULT '';
+ALTER TABLE stations ADD COLUMN channel_names_json TEXT NOT NULL DEFAULT '[]';
 CREATE TABLE covariates (
-    station TEXT, name TEXT, day INTEGER, minutes BLOB NOT NULL, PRIMARY KEY (station, name, day)
+    station TEXT, name TEXT, day INTEGER, readings BLOB NOT NULL, PRIMARY KEY (station, name, day)
 );

@@ -1,0 +1,38 @@
+"""Bringing the stations back, after the monitor's clock and their recorders were both far ahead."""
+
+from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.geoelectric.sampling import BLOCKS_A_DAY
+from telluria.models.times import DAY_US
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import load_posteriors
+from telluria.monitor.store.stations import all_stations, save_station
+
+_LONGEST_WINDOW_US = 31 * DAY_US
+
+
+def rewind_stations(store: Store, now_us: int) -> None:
+    """Delete what the stations stored after today. Those that were ahead learn again, and go on tomorrow.
+
+    Today's samples are kept as late data. The caller has made a copy of the store.
+    """
+    day = now_us // DAY_US + 1
+    block = day * BLOCKS_A_DAY
+    for table in ("blocks", "days", "posteriors", "covariates", "votes"):
+        store.run(f"DELETE FROM {table} WHERE day >= ?", day)
+    for table in ("means", "disturbances"):
+        store.run(f"DELETE FROM {table} WHERE block >= ?", block)
+    store.run("DELETE FROM flag_changes WHERE time_us > ?", now_us)
+    for station in all_stations(store):
+        station.heard_us = station.heard_us and min(station.heard_us, now_us)
+        station.newest_us = station.newest_us and min(station.newest_us, now_us)
+        if station.next_block is not None and station.next_block > block:
+            if (station.first_block or 0) >= block:
+                station.first_block = station.next_block = station.screened_block = None
+            else:
+                station.next_block = station.screened_block = block
+            issued = load_posteriors(store, station.code, now_us - 2 * _LONGEST_WINDOW_US)
+            station.next_window_us = int(issued["end_us"][-1]) if len(issued) else None
+            station.model, station.probability, station.assessed = None, None, False
+            station.flag, station.flag_since_us, station.unusable_since_us = NO_FLAG, now_us, None
+            store.run("INSERT INTO flag_changes VALUES (?, ?, ?)", station.code, now_us, NO_FLAG)
+        save_station(store, station)
