@@ -1,24 +1,23 @@
 """From a table, whatever format it came in, to earthquakes."""
 
-import re
 from collections import Counter
 
 import numpy as np
 
 from telluria.ingest.catalogs import columns as known
+from telluria.ingest.catalogs.ids import complete_ids, stated_ids
 from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.files.dates import NO_TIME, parse_clock
 from telluria.ingest.files.headers import key_of, words_of
 from telluria.ingest.files.sources import UnrecognisedError
 from telluria.ingest.files.tables import NO_VALUE, Table
 from telluria.ingest.files.time_columns import row_times, time_columns
-from telluria.models.arrays import Array, Bools, Floats, Ints
+from telluria.models.arrays import Array, Bools, Floats
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import HOUR_US
 
 _FILLS = [99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 99999, 999999]
 _DEEPEST_KM = 1000
-_TWIN_ROWS, _TWIN_SHARE = 20, 0.005
 
 
 def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
@@ -108,64 +107,6 @@ def _not_earthquakes(table: Table) -> tuple[Bools, Counter[str]]:
     return found, +counts
 
 
-def _own_ids(table: Table) -> Array | None:
-    for column in known.columns_for(table, "id"):
-        if not (empty := table.empty(column)).all():
-            ids = table.text(column)
-            ids[empty] = ""
-            if any(name.startswith(("smi:", "quakeml:")) for name in ids[:50]):
-                ids[:] = [short_id(name) for name in ids]
-            return ids
-    return None
-
-
-def short_id(public_id: str) -> str:
-    """The agency's own id within a QuakeML one, which is what its other formats give.
-
-    >>> short_id("smi:ingv.it/fdsnws/event/1/query?eventId=33760891"), short_id("smi:a.ch/Event/2024av")
-    ('33760891', '2024av')
-    """
-    if match := re.search(r"(?i)\bev(?:ent)?_?id=([^&;]+)", public_id):
-        return match[1]
-    return public_id.removesuffix(".quakeml").removesuffix("/event").rstrip("/").rpartition("/")[2]
-
-
-def content_ids(time_us: Ints, *columns: Floats) -> Array:
-    """Ids that depend on nothing but each event's own values."""
-    state = time_us.astype(np.uint64)
-    for column in columns:
-        state ^= np.rint(np.nan_to_num(column, nan=-1e4) * 1e5).astype(np.int64).astype(np.uint64)
-        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # the mixing step of SplitMix64
-            state = (state ^ (state >> np.uint64(29))) * np.uint64(factor)
-    digits = state.astype(">u8").tobytes().hex(" ", 8)
-    return np.array(("ev" + digits.replace(" ", " ev")).split() if digits else [], dtype=object)
-
-
-def tied_rows(time_us: Ints) -> list[int]:
-    """Where rising times equal a neighbour's."""
-    tied = np.diff(time_us) == 0
-    return np.flatnonzero(np.r_[tied, False] | np.r_[False, tied]).tolist()
-
-
-def _tell_twins_apart(table: Table, rows: Ints, time_us: Ints, ids: Array) -> None:
-    """Coarse times and places can make two events look alike, so a few such neighbours get ids of their own.
-
-    Many repeats, or repeats far apart in the file, come from exports that overlap; they keep their common id.
-    """
-    seen: dict[str, list[int]] = {}
-    twins = {}
-    for position in tied_rows(time_us):
-        earlier = seen.setdefault(ids[position], [])
-        if earlier and rows[position] - earlier[-1] <= _TWIN_ROWS:
-            twins[position] = f"{ids[position]}-{len(earlier) + 1}"
-        earlier.append(rows[position])
-    if 0 < len(twins) <= _TWIN_SHARE * len(rows):
-        ids[list(twins)] = list(twins.values())
-        table.remark(
-            np.isin(np.arange(len(table)), rows[list(twins)]), "like a neighbour kept, as separate events"
-        )
-
-
 def _require_columns(table: Table) -> None:
     for role in ("latitude", "longitude", "magnitude"):
         scales = list(known.SCALES.values()) if role == "magnitude" else []
@@ -195,19 +136,15 @@ def events_of(table: Table) -> Reading:
     rows = rows[np.argsort(time_us[rows], kind="stable")]
 
     values = [column[rows] for column in (latitude, longitude, depth_km, magnitude)]
-    own = _own_ids(table)
-    if own is None:
-        ids = content_ids(time_us[rows], *values)
-        _tell_twins_apart(table, rows, time_us[rows], ids)
-    else:
-        ids = own[rows]
-        blank = ids == ""
-        ids[blank] = content_ids(time_us[rows][blank], *(column[blank] for column in values))
+    own = stated_ids(table)
+    ids = np.full(len(rows), "", dtype=object) if own is None else own[rows]
+    events = Catalog(time_us[rows], *values, magnitude_type[rows], ids)  # type: ignore[call-arg]
+    complete_ids(table, rows, events)
     updated_us = np.full(len(rows), NO_TIME)
     for column in known.columns_for(table, "updated")[:1]:
         updated_us = parse_clock(table.cells(column), "ymd").time_us[rows]
     return Reading(
-        Catalog(time_us[rows], *values, magnitude_type[rows], ids),  # type: ignore[call-arg]
+        events,
         updated_us,
         {} if own is None else _aliases(table, own),
         () if own is None else tuple(filter(None, own[excluded | unsized])),

@@ -4,7 +4,7 @@ from typing import Any
 
 from lxml import etree
 
-from telluria.ingest.catalogs.events import short_id
+from telluria.ingest.catalogs.ids import short_id
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table

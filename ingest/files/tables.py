@@ -206,6 +206,14 @@ class Table:
         cells = _as_text(self.columns[column][::step])
         return _matches(cells, pattern).sum() / max(_matches(cells, ".").sum(), 1)
 
+    def like(self, column: Column, pattern: str) -> Bools:
+        """The rows whose cell matches."""
+        return _matches(self.cells(column), pattern)
+
+    def mask(self, rows: Ints) -> Bools:
+        """A mask in which these rows are set."""
+        return np.isin(np.arange(len(self)), rows)
+
     def empty(self, column: Column) -> Bools:
         """The rows that give no value."""
         missing = pc.is_in(pc.ascii_lower(self.cells(column)), pa.array(NO_VALUE))

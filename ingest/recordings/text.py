@@ -145,7 +145,7 @@ def _in_order(table: Table, rows: Ints, time_us: Ints, values: list[Floats]) -> 
             "fractions lost in a spreadsheet, or is it local time across a change of clocks (--time-zone)?",
         )
     if len(conflicts):
-        table.leave_out(np.isin(np.arange(len(table)), conflicts), "with another's time but other values")
+        table.leave_out(table.mask(conflicts), "with another's time but other values")
     return rows[~repeat]
 
 
