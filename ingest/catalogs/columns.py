@@ -37,9 +37,14 @@ ROLES = {
 SCALES = {
     "Mw": "(mag(nitude)?)?mw(def|mag)?|momentmagnitude",
     "ML": "(mag(nitude)?)?ml(mag)?|localmagnitude|richter|(芮氏|地震)?規模",
+    **{
+        scale: f"(mag(nitude)?)?{scale.lower()}"
+        for scale in ("Mww", "Mwc", "Mwb", "Mwr", "Mwp", "MLv", "MLh")
+    },
     "Mj": "mj(ma)?",
     "Ms": "(mag(nitude)?)?ms(mag)?",
     "mb": "(mag(nitude)?)?mb(mag)?",
+    "mbLg": "(mag(nitude)?)?(mblg|mlg)",
     "Md": "(mag(nitude)?)?md(mag)?",
 }
 SCALE_NAME = re.compile(r"m[a-z_()]{0,7}", re.IGNORECASE)
@@ -48,6 +53,8 @@ SCALE_NAME = re.compile(r"m[a-z_()]{0,7}", re.IGNORECASE)
 _NOT_EARTHQUAKE = re.compile(
     r"blast|explo[sd]|esplos|nuclear|quarry|burst|collapse|slide|avalanche|boom|sonic|acoustic|noise|thunder"
     r"|meteor|crash|road cut|ice ?quake|eruption|debris|not existing|not locatable|duplicate|fake|deleted"
+    r"|other event|^others?$|anthropogenic|outside of network|tremor|lahar|pyroclastic|rock ?fall|calving"
+    r"|frost ?quake|atmospheric|traffic|^(train|boat)|no[nt]?[- ](an )?earthquake|false"
     r"|^([ks][mhxnr]|ls|qb|ex|nt|sn|th|bc)$"
 )
 _ANGLE = re.compile(
@@ -57,11 +64,13 @@ _ANGLE = re.compile(
 
 
 def is_catalog_header(header: str) -> bool:
+    """Whether a header is one that catalogues have."""
     patterns = (*(p for role in ROLES.values() for p in role), *SCALES.values())
     return is_time_header(header) or any(re.fullmatch(pattern, key_of(header)) for pattern in patterns)
 
 
 def columns_like(table: Table, patterns: list[str]) -> list[int]:
+    """The columns whose headers match, in the order of the patterns."""
     keys = [key_of(header) for header in table.header]
     return [i for pattern in patterns for i, key in enumerate(keys) if re.fullmatch(pattern, key)]
 
@@ -72,12 +81,15 @@ def columns_for(table: Table, role: str) -> list[int]:
 
 
 def is_earthquake(event_type: str) -> bool:
-    """
+    """Whether an event of this type counts. One of a type that is not known does.
+
     >>> [is_earthquake(kind) for kind in ("quarry_blast", "induced or triggered event", "")]
     [False, True, True]
     """
     kind = event_type.lower().replace("_", " ").strip(" .")
-    return "earthquake" in kind or not _NOT_EARTHQUAKE.search(kind)
+    return bool(re.search(r"(?<!non.)(?<!not.)(?<!not an )earthquake", kind)) or not _NOT_EARTHQUAKE.search(
+        kind
+    )
 
 
 def _number(text: str | None) -> float | None:
@@ -85,7 +97,8 @@ def _number(text: str | None) -> float | None:
 
 
 def spelled_angle(cell: str) -> float | None:
-    """
+    """Degrees from a cell with a hemisphere or minutes; None if it is no angle.
+
     >>> spelled_angle("23.5 S"), spelled_angle("137°15.0'E")
     (-23.5, 137.25)
     """
@@ -106,7 +119,8 @@ def spelled_depth(cell: str) -> float | None:
 
 
 def spelled_magnitude(cell: str) -> float | None:
-    """
+    """A magnitude from a cell that also names its scale; None if it is no magnitude.
+
     >>> spelled_magnitude("ML 4.5"), spelled_magnitude("4.5[Mw]"), spelled_magnitude("no calculable")
     (4.5, 4.5, nan)
     """

@@ -1,6 +1,7 @@
 """From a table, whatever format it came in, to earthquakes."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
@@ -114,6 +115,10 @@ def _require_columns(table: Table) -> None:
             raise table.lacks(f"column of {role}s", UnrecognisedError)
 
 
+def _lacks(what: str, row: int) -> str:
+    return f"it has no {what}"
+
+
 def events_of(table: Table) -> Reading:
     """The table's earthquakes. Repeats are still among them."""
     _require_columns(table)
@@ -128,10 +133,12 @@ def events_of(table: Table) -> Reading:
     longitude = _coordinate(table, "longitude", 360, "west")
     depth_km = _depths_km(table)
     magnitude, magnitude_type = _magnitudes(table)
-    unsized = table.leave_out(np.isnan(magnitude), "without a magnitude")
-    table.leave_out(np.isnan(latitude + longitude), "without a position")
-    is_cwa = any(key_of(header) == "epicenterlatitude" for header in table.header)
-    time_us = row_times(table, times, 8 * HOUR_US if is_cwa else None)
+    for missing, what in ((magnitude, "magnitude"), (latitude + longitude, "position")):
+        lacking = table.leave_out(np.isnan(missing), f"without a {what}")
+        table.faults.append((lacking, partial(_lacks, what)))
+    if any(key_of(header) == "epicenterlatitude" for header in table.header):  # CWA's
+        table.zone_us = 8 * HOUR_US
+    time_us = row_times(table, times)
     rows = np.flatnonzero(~table.damaged)
     rows = rows[np.argsort(time_us[rows], kind="stable")]
 
@@ -147,10 +154,20 @@ def events_of(table: Table) -> Reading:
         events,
         updated_us,
         {} if own is None else _aliases(table, own),
-        () if own is None else tuple(filter(None, own[excluded | unsized])),
+        () if own is None else tuple(filter(None, own[excluded])),
         tuple(table.notes),
         own is not None,
+        {} if own is None else _unsound(table, own, excluded),
+        tuple(time_us[table.damaged & ~excluded & (time_us != NO_TIME)].tolist()),
+        (table.name,) if table.zone_assumed else (),
     )
+
+
+def _unsound(table: Table, ids: Array, excluded: Bools) -> dict[str, str]:
+    listed = (ids != "") & ~excluded
+    return {
+        ids[row]: cause(row) for rows, cause in table.faults for row in np.flatnonzero(rows & listed).tolist()
+    }
 
 
 def _aliases(table: Table, ids: Array) -> dict[str, tuple[str, ...]]:

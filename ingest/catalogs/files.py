@@ -1,5 +1,6 @@
 """Reading a catalogue, whose format is told from its content."""
 
+import io
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from telluria.ingest.catalogs import jma
 from telluria.ingest.catalogs.columns import is_catalog_header
 from telluria.ingest.catalogs.events import events_of
 from telluria.ingest.catalogs.merging import merge
@@ -14,9 +16,18 @@ from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.files.dates import NO_TIME
 from telluria.ingest.files.delimited import read_delimited
 from telluria.ingest.files.frames import frame_table
+from telluria.ingest.files.headers import key_of
+from telluria.ingest.files.obspy_files import read_with_obspy
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.ingest.files.sources import FilesOfKind, InputFile, UnrecognisedError, library_of, open_sources
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.sources import (
+    FilesOfKind,
+    InputFile,
+    UnrecognisedError,
+    library_of,
+    listed_names,
+    open_sources,
+)
+from telluria.ingest.files.tables import Table, zone_note
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 
@@ -27,11 +38,22 @@ def _as_zmap(table: Table) -> Table:
     """ZMAP has no header, so it is told by its year and month."""
     shapes = enumerate((r"^\d{4}(\.\d*)?$|^[12]\.\d+[eE]", r"^(0?\d|1[0-2])(\.0*)?$|[eE]"), 2)
     if not (9 <= len(table.header) <= 13 and all(table.share_like(i, shape) > 0.5 for i, shape in shapes)):
+        advice = "; number them like --columns time=1,latitude=2,longitude=3,depth=4,magnitude=5"
         raise UnrecognisedError(
-            f"{table.name} has no header that names its columns, and is not ZMAP; "
-            "number them like --columns time=1,latitude=2,longitude=3,depth=4,magnitude=5"
+            f"{table.name} is in no known format, and has no header that names its columns"
+            + (advice if len(table.header) >= 4 else "")
         )
     table.header[: len(_ZMAP)] = _ZMAP[: len(table.header)]
+    return table
+
+
+def _through_obspy(source: InputFile, options: ReadOptions) -> Table | None:
+    from telluria.ingest.catalogs.obspy_events import obspy_table
+
+    if (found := read_with_obspy(source, "event")) is None:
+        return None
+    table = obspy_table(found[0], source.name, options)
+    table.notes += found[1]
     return table
 
 
@@ -45,8 +67,28 @@ def _table(source: InputFile, options: ReadOptions) -> Table:
         from telluria.ingest.catalogs.json_events import json_table
 
         return json_table(source, options)
+    if jma.SIGNATURE.match(source.head):
+        return jma.jma_table(source, options)
     [table] = read_delimited(source, options, is_catalog_header)
+    if table.delimiter == "|" and key_of(table.header[0]) == "eventid":  # FDSN's text is in UTC
+        table.zone_us = 0
     return _as_zmap(table) if table.header[0] == "1" and not options.columns else table
+
+
+def _file(source: InputFile, options: ReadOptions) -> Reading:
+    """A file that is no table of events may be a bulletin that ObsPy reads."""
+    if source.head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<", b"{", b"[")):
+        return events_of(_table(source, options))
+    again = source
+    if not source.path:
+        data = source.whole()
+        source, again = (replace(source, stream=io.BytesIO(data)) for _ in range(2))
+    try:
+        return events_of(_table(source, options))
+    except InputError:
+        if (table := _through_obspy(again, options)) is None:
+            raise
+    return events_of(table)
 
 
 def parse_catalog(data: bytes, name: str = "the reply", options: ReadOptions = DEFAULT) -> Reading:
@@ -74,10 +116,11 @@ def read_catalogs(items: Iterable[Any], options: ReadOptions = DEFAULT) -> Readi
     for item in items:
         if isinstance(item, str | os.PathLike):
             paths.append(item)
-            readings += files.read(open_sources([item]), lambda source: events_of(_table(source, options)))
+            readings += files.read(open_sources([item]), lambda source: _file(source, options))
         else:
             readings.append(_in_memory(item, options))
     if not readings:
         raise files.found_none(paths)
     merged = merge(readings)
-    return replace(merged, notes=(*merged.notes, *files.notes()))
+    zones = [zone_note(listed_names(merged.zone_assumed))] if merged.zone_assumed else []
+    return replace(merged, notes=(*merged.notes, *zones, *files.notes()))

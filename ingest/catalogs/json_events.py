@@ -16,6 +16,7 @@ from telluria.models.times import format_time
 _LISTS = re.compile("features|earthquake(s|info)?|events|gempa|data|results?", re.IGNORECASE)
 _FEATURE = ["id", "latitude", "longitude", "depth", "mag"]
 _DEEPEST = 6
+MAX_CONTAINERS, MAX_VALUES = 2_000_000, 15_000_000  # each takes up to 200 bytes once parsed
 
 
 def _records(value: Any, depth: int = 0) -> list[Any] | None:
@@ -66,9 +67,18 @@ def _cells(record: dict[str, Any], wanted: Any) -> dict[str, str]:
 
 
 def json_table(source: InputFile, options: ReadOptions) -> Table:
-    text = "".join(source.text(options.encoding, MAX_WHOLE_BYTES))
+    """The list of events in a JSON document."""
+    parts, containers, values = [], 0, 0
+    for part in source.text(options.encoding, MAX_WHOLE_BYTES):
+        containers, values = containers + part.count("{") + part.count("["), values + part.count(",")
+        if containers > MAX_CONTAINERS or values > MAX_VALUES:
+            raise InputError(
+                f"{source.name} is over the limit of {MAX_CONTAINERS:,} JSON objects or "
+                f"{MAX_VALUES:,} values; export it as CSV, or as several files"
+            )
+        parts.append(part)
     try:
-        document = json.loads(text)
+        document = json.loads("".join(parts))
     except json.JSONDecodeError as error:
         raise InputError(
             f"{source.name}, line {error.lineno}: the JSON is damaged or cut short ({error.msg})"
@@ -84,5 +94,5 @@ def json_table(source: InputFile, options: ReadOptions) -> Table:
     if not records or "properties" in records[0]:  # a feature may lack any of these, as a deleted one does
         header += [name for name in _FEATURE if name not in header]
         header += [] if any(map(is_time_header, header)) else ["time"]
-    rows = [[row.get(key, "") for key in header] for row in cells]
+    rows = ([row.get(key, "") for key in header] for row in cells)
     return Table.of_rows(source.name, header, rows, lambda row: f"event {row + 1}", options)

@@ -80,9 +80,12 @@ def merge(readings: Sequence[Reading]) -> Reading:
         events[kept] if repeats else events, updated_us[kept], notes=tuple(notes), own_ids=own_ids
     )
     withdrawn = dict.fromkeys(name for reading in readings for name in reading.withdrawn)
-    standing = set(merged.catalog.id) if withdrawn else ()
+    standing = set(merged.catalog.id) if withdrawn or any(reading.unsound for reading in readings) else ()
     return replace(
         merged,
         aliases={own: others for reading in readings for own, others in reading.aliases.items()},
         withdrawn=tuple(name for name in withdrawn if name not in standing),
+        unsound={name: why for r in readings for name, why in r.unsound.items() if name not in standing},
+        unsound_us=tuple(sorted({time_us for reading in readings for time_us in reading.unsound_us})),
+        zone_assumed=tuple(name for reading in readings for name in reading.zone_assumed),
     )

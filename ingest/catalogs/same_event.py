@@ -1,7 +1,5 @@
 """The one rule for when two reports are the same earthquake, in files and in the store."""
 
-import re
-
 import numpy as np
 
 from telluria.models.arrays import Bools, Floats, Ints
@@ -15,7 +13,6 @@ SMALL = (3, 30, 1)
 SAME_ID = (120, 500, np.inf)  # a first, automatic solution can be far off
 NEAR_US = LARGE[0] * SECOND_US
 _NEIGHBOURS = 8  # on each side in time
-_ROW_NUMBER = re.compile(r"\d{1,5}")
 
 
 def _apart(first: Catalog, second: Catalog) -> Floats:
@@ -36,12 +33,17 @@ def same_origin(first: Catalog, second: Catalog) -> Bools:
     return (_apart(first, second)[:, :2] <= LARGE[:2]).all(axis=1)
 
 
+def is_row_number(name: str) -> bool:
+    """Whether an id is so short a number that another file may well give it to another event."""
+    return name.isdecimal() and len(name) <= 5
+
+
 def is_revision(old: Catalog, new: Catalog) -> Bools:
     """Row by row, whether two reports that share an id are one earthquake.
 
-    An id alone never decides. One of up to five digits may be a row's number, and counts for nothing.
+    An id alone never decides. One that may be a row's number counts for nothing.
     """
-    telling = np.array([not _ROW_NUMBER.fullmatch(name) for name in new.id], bool)
+    telling = np.array([not is_row_number(name) for name in new.id], bool)
     return np.where(telling, (_apart(old, new) <= SAME_ID).all(axis=1), (_misfit(old, new) <= 1).all(axis=1))
 
 

@@ -1,5 +1,9 @@
-"""QuakeML and CWA's XML, as tables. Events are read one at a time, so memory does not grow with the picks."""
+"""QuakeML, SeisComP XML and CWA's XML as tables. They are read an event at a time, without their picks."""
 
+from array import array
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from lxml import etree
@@ -7,7 +11,7 @@ from lxml import etree
 from telluria.ingest.catalogs.ids import short_id
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import InputFile, UnrecognisedError
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import Table, refuse_if_huge
 from telluria.models.errors import InputError
 
 QUAKEML_HEADER = [
@@ -23,6 +27,8 @@ QUAKEML_HEADER = [
 ]
 _CWA = ["OriginTime", "EpicenterLatitude", "EpicenterLongitude", "FocalDepth", "ML"]
 _ROOTS = ("quakeml", "cwaopendata", "cwbopendata")
+_EVENT_TAGS = ("{*}event", "{*}EarthquakeInfo", "{*}earthquakeInfo", "{*}earthquakeinfo")
+MAX_EVENT_BYTES = 1 << 25
 _ANSS = "{http://anss.org/xmlns/catalog/0.1}"
 
 
@@ -95,43 +101,91 @@ def _cwa_row(event: Any) -> list[str]:
     return [leaves.get("origintime", ""), latitude, longitude, depth, size]
 
 
-def xml_table(source: InputFile, options: ReadOptions) -> Table:
-    if b"<!doctype html" in source.head[:500].lower() or b"<html" in source.head[:500].lower():
-        raise UnrecognisedError(f"{source.name} is a web page, not a catalogue")
-    if b"<!DOCTYPE" in source.head:
-        raise InputError(f"{source.name} has a DOCTYPE; XML that may declare entities is refused")
-    elements = etree.iterparse(
-        source.stream,
-        tag=("{*}event", "{*}EarthquakeInfo", "{*}earthquakeInfo", "{*}earthquakeinfo"),
+def _events(source: InputFile, tags: tuple[str, ...], roots: list[str]) -> Iterator[Any]:
+    """Each element with one of `tags`, dropped once it has been read. At the end `roots` has the root's tag."""
+    parser = etree.XMLPullParser(
+        tag=tags,
         resolve_entities=False,
         remove_blank_text=True,
         remove_comments=True,
         collect_ids=False,
     )
-    header, rows, lines, tags = QUAKEML_HEADER, [], [], _Tags("event")
+    held = 0
     try:
-        for _, event in elements:
-            if event.tag.endswith("event"):
-                tags = tags if event.tag == tags.event else _Tags(event.tag)
-                rows.append(_quakeml_row(event, tags))
-            else:
-                header = _CWA
-                rows.append(_cwa_row(event))
-            lines.append(event.sourceline)
-            event.clear()
+        for part in source.parts():
+            parser.feed(part)
+            held += len(part)
+            event = None
+            for _, event in parser.read_events():
+                yield event
+                event.clear()
+            for element in () if event is None else (event, *event.iterancestors()):
+                held = 0
+                while element.getprevious() is not None and element.getparent() is not None:
+                    del element.getparent()[0]
+            if held > MAX_EVENT_BYTES:
+                raise UnrecognisedError(
+                    f"{source.name} has over {MAX_EVENT_BYTES >> 20} MB of XML without an event"
+                )
+        root = parser.close()
     except etree.XMLSyntaxError as error:
         raise InputError(
             f"{source.name}, line {error.lineno}: the XML is damaged or cut short ({error.msg})"
         ) from None
-    if elements.root.getroottree().docinfo.doctype:
+    if root.getroottree().docinfo.doctype:
         raise InputError(f"{source.name} has a DOCTYPE; XML that may declare entities is refused")
-    root = elements.root.tag.rpartition("}")[2]
-    if (root.lower() not in _ROOTS and (header is QUAKEML_HEADER or not rows)) or len(
-        set(map(len, rows))
-    ) > 1:
-        raise UnrecognisedError(
-            f"{source.name} is XML of the kind <{root[:40]}>, not QuakeML or CWA's catalogue"
-        )
-    return Table.of_rows(
-        source.name, header, rows, lambda row: f"line {lines[row]}, event {row + 1}", options
+    roots.append(root.tag.rpartition("}")[2])
+
+
+def _seiscomp_table(source: InputFile, options: ReadOptions) -> Table:
+    """Here origins stand beside the events, and hold the magnitudes.
+
+    ObsPy's reader finds an origin only by an `originReference`, and searches all of them for each event.
+    """
+    origins, magnitudes, events = {}, {}, []
+    for element in _events(source, ("{*}origin", "{*}event", "{*}pick", "{*}amplitude"), []):
+        name, texts = element.get("publicID", ""), partial(_texts, element)
+        if element.tag.endswith("origin"):
+            origins[name] = texts("time/value", "latitude/value", "longitude/value", "depth/value")
+            for magnitude in element.iterfind("{*}magnitude"):
+                magnitudes[magnitude.get("publicID")] = _texts(magnitude, "magnitude/value", "type")
+        elif element.tag.endswith("event"):
+            events.append([name, *texts("preferredOriginID", "preferredMagnitudeID", "type")])
+        refuse_if_huge(source.name, len(origins) + len(magnitudes) + len(events), 1)
+    rows = (
+        [short_id(name), *origins.get(origin, [""] * 4), *magnitudes.get(size, [""] * 2), kind]
+        for name, origin, size, kind in events
     )
+    header = [name.removesuffix(" (m)") for name in QUAKEML_HEADER[:-1]]
+    return Table.of_rows(source.name, header, rows, lambda row: f"event {row + 1}", options)
+
+
+def _texts(element: Any, *paths: str) -> list[str]:
+    return [element.findtext("{*}" + path.replace("/", "/{*}"), "").strip() for path in paths]
+
+
+def xml_table(source: InputFile, options: ReadOptions) -> Table:
+    """The events of an XML document. One that may declare entities is refused."""
+    if b"<!doctype html" in source.head[:500].lower() or b"<html" in source.head[:500].lower():
+        raise UnrecognisedError(f"{source.name} is a web page, not a catalogue")
+    if b"<!DOCTYPE" in source.head:
+        raise InputError(f"{source.name} has a DOCTYPE; XML that may declare entities is refused")
+    if b"<seiscomp" in source.head[:2000]:
+        return _seiscomp_table(source, options)
+    roots: list[str] = []
+    lines, events = array("q"), _events(source, _EVENT_TAGS, roots)
+    first = next(events, None)
+    tags = None if first is not None and not first.tag.endswith("event") else _Tags(getattr(first, "tag", ""))
+
+    def rows() -> Iterator[list[str]]:
+        for event in () if first is None else chain([first], events):
+            lines.append(event.sourceline or 0)
+            yield _quakeml_row(event, tags) if tags else _cwa_row(event)
+
+    header = QUAKEML_HEADER if tags else _CWA
+    table = Table.of_rows(
+        source.name, header, rows(), lambda row: f"line {lines[row]}, event {row + 1}", options
+    )
+    if tags and roots[0].lower() not in _ROOTS:
+        raise UnrecognisedError(f"{source.name} is XML of the kind <{roots[0][:40]}>, not a catalogue")
+    return table

@@ -41,11 +41,14 @@ _CLOCKS = [
     r"(?:t|[ ,_-]{1,3})(?P<before>上午|下午)? ?(?P<hour>00?): ?(?P<minute>00?)"
     rf"(?:: ?(?P<sec>00?){_FRACTION})? ?(?P<after>[ap]m)?",
     rf"[t _-](?P<hour>00)[-._](?P<minute>00)[-._](?P<sec>00){_FRACTION}",
+    rf" (?P<hour>00?) (?P<minute>00?) (?P<sec>00?){_FRACTION}",
     rf"[t _-]?(?P<hour>00)(?P<minute>00)(?:(?P<sec>00){_FRACTION})?",
     r"(?:[t _]|(?<=^00000000))(?P<hour>00)",
     "",
 ]
-_ZONE = rf" ?\(?(?P<zone>{'|'.join(ZONE_HOURS)})? ?(?:{OFFSET})?\)?"
+_ZONE = (
+    rf" ?\(?(?:(?P<zone>{'|'.join(ZONE_HOURS)})|(?P<unknown_zone>[a-z]{{1,4}}t|msk|local))? ?(?:{OFFSET})?\)?"
+)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _LONGEST_BYTES = 64
 _SHAPE_OF_BYTE = re.sub(rb"\d", b"0", bytes(range(256)).lower())
@@ -82,6 +85,7 @@ class WrittenTimes:
     time_us: Ints
     zoned: Bools  # the cell states its zone, so that its time is UTC already
     rolled: Bools  # its minute, second or hour was out of range, and has rolled over
+    unknown_zone: str = ""  # that some cell states, such as IST, which is India's, Ireland's and Israel's
 
 
 def offset_us(match: re.Match[str]) -> int:
@@ -185,7 +189,7 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> WrittenT
     fields = {name: np.zeros(count, np.int32) for name in _FIELDS}
     for name in ("last", "short_year", "ordinal"):
         fields[name] -= 1
-    zoned = np.zeros(count, bool)
+    zoned, unknown_zone = np.zeros(count, bool), ""
 
     for shape, rows in zip(shapes.dictionary.to_pylist(), groups, strict=False):
         if not (match := _match(shape)):
@@ -208,6 +212,8 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> WrittenT
             fields["hour"][where] = np.where(
                 hour > 12, hour, hour % 12 + 12 * (half.decode() in ("pm", "下午"))
             )
+        if "unknown_zone" in found and "sign" not in found:
+            unknown_zone = found["unknown_zone"].decode().upper()
         zoned[where] = "zone" in found or "sign" in found
         fields["zone_sign"][where] = -1 if found.get("sign") == b"-" else 1
         if "zone" in found and "sign" not in found:
@@ -222,7 +228,10 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> WrittenT
     shift_minutes = np.where(by_ordinal, fields["ordinal"] - 1, 0) * 1440 - zone_minutes
     valid = (clock.time_us != NO_TIME) & (np.abs(zone_minutes) <= 14 * 60)
     return WrittenTimes(
-        np.where(valid, clock.time_us + shift_minutes * np.int64(MINUTE_US), NO_TIME), zoned, clock.rolled
+        np.where(valid, clock.time_us + shift_minutes * np.int64(MINUTE_US), NO_TIME),
+        zoned,
+        clock.rolled,
+        unknown_zone,
     )
 
 

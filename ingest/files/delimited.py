@@ -2,6 +2,7 @@
 
 import csv
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from telluria.ingest.files.aligned import in_tabs
 from telluria.ingest.files.headers import is_free_text, key_of
 from telluria.ingest.files.layout import (
     BLANKS,
@@ -20,18 +22,16 @@ from telluria.ingest.files.layout import (
     find_layout,
     is_cut,
     row_reader,
-    tabbed,
     without_footer,
 )
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import MAX_WHOLE_BYTES, InputFile, UnrecognisedError
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import Table, refuse_if_huge
+from telluria.models.arrays import Bools, Ints
 from telluria.models.errors import InputError
 
 _SPREADSHEET_ERROR = re.compile(r"#+|#[A-Z/0]+[!?]?|#\d+")
-_DATE_THEN_CLOCK = re.compile(r"(\d[-/.]\d{1,2}[-/.]\d{1,4})\t(?=\d\d?:)")
 _COMMENTED = re.compile(r"^#[^\d\n]*\d\d[-/:.]\d.*", re.MULTILINE)
-_CLOCK_HEADER = re.compile("time|^[ho]|^ut|saat|zaman|時|时")
 
 
 def _is_data(cells: Sequence[str], heading: list[str]) -> bool:
@@ -71,14 +71,12 @@ def _even_columns(text: str, delimiter: str, width: int, heading: list[str]) -> 
     return columns if all(_is_data(row, heading) for row in rows) else None
 
 
-def _reject_uneven(table: Table, rows: list[list[str]], layout: Layout) -> None:
-    """A row with too few or too many cells is damaged, unless the file's writer has that habit."""
+def _reject_uneven(table: Table, lengths: Ints, long: Bools, layout: Layout) -> None:
+    """A row with too few cells, or that is `long`, is damaged, unless the file's writer has that habit."""
     last = max((i for i, name in enumerate(table.header) if name), default=0)
     prose = is_free_text(table.header[last])
-    lengths = np.array([len(row) for row in rows], dtype=np.int64)
     short = lengths < last + 1 - prose
-    long = np.array([any(cell.strip() for cell in row[len(table.header) :]) for row in rows], dtype=bool)
-    if short.sum() >= max(3, len(rows) / 10) and (layout.delimiter != BLANKS or short.all()):
+    if short.sum() >= max(3, len(table) / 10) and (layout.delimiter != BLANKS or short.all()):
         short &= lengths < np.percentile(lengths, 5, method="higher")  # empty last cells are not written
     if prose or [key_of(name) for name in table.header[-3:]] == ["author", "type", "mag"]:  # ISC lists more
         long[:] = False
@@ -97,57 +95,54 @@ def _reject_swallowed_rows(table: Table, text: str) -> None:
                 raise table.error(row, "a quotation mark is not closed")
 
 
-def _in_tabs(text: str, header: list[str]) -> str:
-    """Columns between blanks as columns between tabs. One header may stand over a date and its time."""
-    text = tabbed(text)
-    first = text[:MAX_LINE].lstrip().partition("\n")[0]
-    if match := _DATE_THEN_CLOCK.search(first):
-        following = header[first.count("\t", 0, match.end()) :][:1]
-        if not _CLOCK_HEADER.search(key_of("".join(following))) and header[0] != "1":
-            return _DATE_THEN_CLOCK.sub(r"\1 ", text)
-    return text
-
-
 def _table(name: str, text: str, layout: Layout, lines_above: int, options: ReadOptions) -> Table:
     header, delimiter, width = list(layout.header), layout.delimiter, len(layout.header)
+    refuse_if_huge(name, text.count("\n"), width)
     heading = [cell.strip() for cell in next(row_reader(layout.header_line[:MAX_LINE], delimiter), [])]
     if delimiter == BLANKS:
-        text, delimiter, heading = _in_tabs(text, header), "\t", layout.header_line.split()
+        text, delimiter, heading = in_tabs(text, layout), "\t", layout.header_line.split()
 
-    @cache
-    def numbered_rows() -> tuple[list[int], list[list[str]]]:
-        reader, lines, rows, line = row_reader(text, delimiter), [], [], lines_above + 1
+    def data_rows() -> Iterator[tuple[int, list[str]]]:
+        """Each with its line."""
+        reader, line = row_reader(text, delimiter), lines_above + 1
         try:
             for row in reader:
                 if _is_data(row, heading):
-                    lines.append(line)
-                    rows.append(row)
+                    yield line, row
                 line = lines_above + reader.line_num + 1
         except csv.Error:
             raise InputError(
                 f"{name}, line {line}: a quotation mark is not closed, or a cell is huge"
             ) from None
-        return lines, rows
+
+    @cache
+    def row_lines() -> Sequence[int]:
+        return array("q", (line for line, _ in data_rows())) or [lines_above + 1]
 
     def place_of(row: int) -> str:
         if columns and len(columns[0]) == text.count("\n") + (not text.endswith("\n")):
             return f"line {lines_above + 1 + row}"
-        lines = numbered_rows()[0] or [lines_above + 1]
-        return f"line {lines[min(row, len(lines) - 1)]}"
+        return f"line {row_lines()[min(row, len(row_lines()) - 1)]}"
 
     if columns := _even_columns(text, delimiter, width, heading):
         table = Table(name, header, columns, place_of, options, delimiter)
         table.row_checks.append(partial(_reject_swallowed_rows, table, text))
         return table
-    rows = numbered_rows()[1]
-    if len(rows) * width > 20 * len(text) + MAX_LINE:
+    if text.count("\n") * width > 20 * len(text) + MAX_LINE:
         raise UnrecognisedError(f"{name} has rows far narrower than its header, so is no table")
-    padded = [row if len(row) == width else (row + [""] * width)[:width] for row in rows]
-    table = Table.of_rows(name, header, padded, place_of, options)
+    lengths, long = array("q"), array("b")
+
+    def padded() -> Iterator[list[str]]:
+        for _, row in data_rows():
+            lengths.append(len(row))
+            long.append(len(row) > width and any(cell.strip() for cell in row[width:]))
+            yield row if len(row) == width else (row + [""] * width)[:width]
+
+    table = Table.of_rows(name, header, padded(), place_of, options)
     table.delimiter = delimiter
     table.row_checks += [
         partial(_reject_swallowed_rows, table, text),
-        partial(_reject_uneven, table, rows, layout),
+        partial(_reject_uneven, table, np.array(lengths), np.array(long, bool), layout),
     ]
     if width > 1 and (count := sum(line.count(delimiter) >= width - 1 for line in _COMMENTED.findall(text))):
         table.notes.append(f"{name}: rows that begin with # are comments; {count:,} left out")
@@ -181,7 +176,7 @@ def read_delimited(
     lines_above = layout.lines_above
     held = [text[sum(len(line) + 1 for line in top[:lines_above]) :]]
     for part in parts:
-        _refuse_long_line(source.name, part.partition("\n")[0])
+        _refuse_long_line(source.name, max(part.split("\n", 1)[0], part.rpartition("\n")[2], key=len))
         if part_size and sum(map(len, held)) >= part_size:
             text, _, unfinished = "".join(held).rpartition("\n")
             yield _table(source.name, text + "\n", layout, lines_above, options)

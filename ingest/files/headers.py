@@ -26,7 +26,8 @@ def key_of(header: str) -> str:
 
 
 def words_of(header: str) -> list[str]:
-    """
+    """A header's words in lower case, with those in brackets.
+
     >>> words_of("Depth/m"), words_of("TimeUTC")
     (['depth', 'm'], ['time', 'utc'])
     """

@@ -5,7 +5,7 @@ import io
 import re
 import statistics
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -30,6 +30,7 @@ class Layout:
     header: list[str]  # "1", "2" and so on where the file has none
     header_line: str  # as written; empty where the file has none
     lines_above: int  # above the first row of data
+    known: tuple[bool, ...] = ()  # for each header, whether it is one that the reader knows
 
 
 def tabbed(text: str) -> str:
@@ -49,6 +50,12 @@ def split(line: str, delimiter: str) -> list[str]:
         line = re.sub(_BLANK_IN_HEADER, "", line.lstrip("#% ").rstrip("| "))
         line, delimiter = tabbed(line), "\t"
     return [cell.strip() for cell in next(row_reader(line, delimiter), [])]
+
+
+def header_spans(line: str) -> list[tuple[int, int]]:
+    """Where each header of `split(line, BLANKS)` starts and ends."""
+    joined = re.sub(_BLANK_IN_HEADER, "_", line.lstrip("#% ").rjust(len(line)).rstrip("| "))
+    return [word.span() for word in re.finditer(r"\S+", joined)]
 
 
 def _usual_width(lines: list[str], delimiter: str) -> int:
@@ -75,7 +82,8 @@ def find_layout(lines: list[str], is_header: Callable[[str], bool]) -> Layout:
             score = (known + 3 * fits, mark != BLANKS, len(names))
             if len(names) > 1 and (known > 1 or (known and fits)) and score > best:
                 best, position, delimiter = score, number, mark
-    return _by_numbers(lines) if position < 0 else _under(lines, position, delimiter)
+    layout = _by_numbers(lines) if position < 0 else _under(lines, position, delimiter)
+    return replace(layout, known=tuple(map(is_header, layout.header[:MAX_COLUMNS])))
 
 
 def _by_numbers(lines: list[str]) -> Layout:
@@ -104,6 +112,12 @@ def _under(lines: list[str], position: int, delimiter: str) -> Layout:
         units = split(line, delimiter)
         if re.search(r"\d", _DIGITS_IN_UNITS.sub("", line)):
             break
+        if delimiter == BLANKS and len(units) < len(header) == len(spans := header_spans(lines[position])):
+            units = [""] * len(header)
+            for unit in re.finditer(r"[(\[].*?[)\]]", line):  # each belongs to the header nearest above it
+                units[min(range(len(spans)), key=lambda i: abs(sum(spans[i]) - sum(unit.span())))] = unit[0][
+                    1:-1
+                ]
         if len(units) == len(header):
             header = [f"{a} ({b})" if b.strip("-=: ") else a for a, b in zip(header, units, strict=True)]
         elif re.search(r"\w", line) and delimiter != BLANKS:

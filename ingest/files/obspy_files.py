@@ -1,19 +1,21 @@
-"""Files in the formats that ObsPy reads and we do not: SAC, NDK, Nordic, ISF, SeisComP XML and the rest."""
+"""Files in the formats that ObsPy reads and we do not: SAC, NDK, Nordic, ISF and the rest."""
 
-import os
 import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal
 
-from telluria.ingest.files.sources import InputFile, too_large
+from telluria.ingest.files.sources import MAX_WHOLE_BYTES, InputFile
 from telluria.models.errors import InputError
 
 Kind = Literal["event", "waveform"]
 
+MAX_BYTES = {"event": 1 << 26, "waveform": MAX_WHOLE_BYTES}
+MAX_BULLETIN_LINES = 400_000  # ObsPy takes kilobytes for each
 # Merely testing for a pickle runs the code in it. The others have readers of our own, with better messages.
-_NEVER = {"PICKLE", "MSEED", "QUAKEML", "CSV", "EVENTTXT", "ZMAP"}
+_NEVER = {"PICKLE", "MSEED", "QUAKEML", "SCML", "SC3ML", "CSV", "EVENTTXT", "ZMAP"}
 _WITH_OTHER_FILES = {"CSS", "NNSA_KB_CORE", "Q"}  # these are read only when the user names them
 
 
@@ -41,20 +43,34 @@ def _is_format(kind: Kind, name: str, path: str) -> bool:
         return False
 
 
-def read_with_obspy(source: InputFile, kind: Kind, limit: int) -> tuple[Any, list[str]] | None:
-    """The file as an ObsPy Catalog or Stream, with notes; None if ObsPy knows no such format.
-
-    ObsPy holds a whole file in memory, so one of more than `limit` bytes is refused.
-    """
+def _format_of(source: InputFile, kind: Kind, path: str) -> str | None:
     from obspy.core.util.base import ENTRY_POINTS
 
     barred = _NEVER if source.named and source.path else _NEVER | _WITH_OTHER_FILES
+    return next((n for n in ENTRY_POINTS[kind] if n not in barred and _is_format(kind, n, path)), None)
+
+
+def _is_large(path: str, kind: Kind) -> bool:
+    if Path(path).stat().st_size > MAX_BYTES[kind]:
+        return True
+    return kind == "event" and Path(path).read_bytes().count(b"\n") > MAX_BULLETIN_LINES
+
+
+def read_with_obspy(source: InputFile, kind: Kind) -> tuple[Any, list[str]] | None:
+    """The file as an ObsPy Catalog or Stream, with notes; None if ObsPy knows no such format.
+
+    ObsPy holds a whole file in memory, even to test its format, so only the head of a large one is tested.
+    """
     with _on_disk(source) as path, warnings.catch_warnings(record=True, action="always") as caught:
-        names = (name for name in ENTRY_POINTS[kind] if name not in barred)
-        if (name := next((name for name in names if _is_format(kind, name, path)), None)) is None:
+        if _is_large(path, kind):
+            with _on_disk(InputFile.of(source.head, source.name)) as head:
+                if name := _format_of(source, kind, head):
+                    raise InputError(
+                        f"{source.name} is {name}, and too large for ObsPy; split it into several"
+                    )
             return None
-        if os.path.getsize(path) > limit:  # noqa: PTH202
-            raise too_large(source.name, limit)
+        if (name := _format_of(source, kind, path)) is None:
+            return None
         caught.clear()
         try:
             content = _plugin(kind, name, "readFormat")(path)

@@ -9,13 +9,14 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar
 
 from telluria.ingest.files.text import EncodingError, decode_parts
+from telluria.ingest.files.workbooks import XLS_SIGNATURE, sheets_as_csv
 from telluria.models.errors import InputError
 
 HEAD_BYTES = 1 << 16
@@ -55,6 +56,7 @@ class InputFile:
     stream: IO[bytes]
     path: Path | None = None  # set if the bytes lie on disk as they are
     named: bool = True  # by the user, rather than found in a folder or an archive
+    encoding: str | None = None  # where the format settles it, whatever the options say
 
     @classmethod
     def of(cls, data: bytes, name: str) -> "InputFile":
@@ -70,9 +72,13 @@ class InputFile:
                 raise too_large(self.name, limit)
             yield part
 
+    def whole(self) -> bytes:
+        """All of the content, up to the limit for a file that is held in memory."""
+        return b"".join(self.parts(MAX_WHOLE_BYTES))
+
     def is_text(self, encoding: str) -> bool:
         """Text has next to no control characters, unless its encoding has two bytes or four for each."""
-        wide = re.search("16|32", encoding) and encoding.lower().startswith("u")
+        wide = re.match(r"(?i)u.*(16|32)", self.encoding or encoding)
         return bool(wide) or len(_CONTROL.findall(self.head, 0, 1000)) <= len(self.head[:1000]) / 20
 
     def not_text(self) -> UnrecognisedError:
@@ -88,7 +94,7 @@ class InputFile:
         if not self.is_text(encoding):
             raise self.not_text()
         try:
-            yield from decode_parts(self.parts(limit), self.name, encoding)
+            yield from decode_parts(self.parts(limit), self.name, self.encoding or encoding)
         except EncodingError as error:
             if len(_CONTROL.findall(self.head)) > len(self.head) / 100 and encoding == "utf-8":
                 raise self.not_text() from None
@@ -149,17 +155,32 @@ class _LimitedStream(io.RawIOBase):
 
 
 def _hidden(name: str) -> bool:
-    return any(part.startswith((".", "__MACOSX")) and part != ".." for part in PurePosixPath(name).parts)
+    return any(
+        part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in PurePosixPath(name).parts
+    )
 
 
-def _members(source: InputFile) -> Iterator[tuple[str, IO[bytes]]]:
-    """What a zip or tar archive holds."""
+def _sheets(source: InputFile, data: bytes) -> Iterator[InputFile]:
+    """A workbook's sheets. Several are like the files of a folder."""
+    sheets = sheets_as_csv(source.name, data)
+    for title, table in sheets.items():
+        name, named = (source.name, source.named) if len(sheets) == 1 else (f"{source.name}/{title}", False)
+        yield replace(InputFile.of(table, name), named=named, encoding="utf-8")
+
+
+def _members(source: InputFile) -> Iterator[InputFile | tuple[str, IO[bytes]]]:
+    """What a zip or tar archive holds, or else the sheets of a workbook, which is a zip archive too."""
     if source.head.startswith(b"PK"):
-        whole = source.path or io.BytesIO(source.stream.read(_ALWAYS_ALLOWED_BYTES))
+        whole = source.path or io.BytesIO(source.whole())
         with zipfile.ZipFile(whole) as archive:
+            if "xl/workbook.xml" in archive.namelist():
+                yield from _sheets(
+                    source, whole.getvalue() if isinstance(whole, io.BytesIO) else source.whole()
+                )
+                return
             if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 if source.named:
-                    raise InputError(f"{source.name} is a spreadsheet or document; save it as CSV")
+                    raise InputError(f"{source.name} is no Excel workbook; save its table as .xlsx or CSV")
                 return
             for entry in archive.infolist():
                 if entry.flag_bits & 1:
@@ -188,9 +209,13 @@ def _opened(source: InputFile, limit: _UnpackLimit, depth: int = 0) -> Iterator[
             return
     if source.head.startswith(b"PK\x03\x04") or source.head[257:263] in (b"ustar\0", b"ustar "):
         with _unpacking(source.name):
-            for name, stream in _members(source):
-                if not _hidden(name):
-                    yield from inner(f"{source.name}/{name}", stream, False)
+            for member in _members(source):
+                if isinstance(member, InputFile):
+                    yield member
+                elif not _hidden(member[0]):
+                    yield from inner(f"{source.name}/{member[0]}", member[1], False)
+    elif source.head.startswith(XLS_SIGNATURE) and (source.named or source.name.lower().endswith(".xls")):
+        yield from _sheets(source, source.whole())
     else:
         yield source
 
@@ -261,6 +286,9 @@ class FilesOfKind:
 
     def notes(self) -> list[str]:
         """What was passed over."""
-        names = list(self.others)
-        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-        return [f"passed over, as not {self.kind}: {', '.join(names[:3])}{more}"] if names else []
+        return [f"passed over, as not {self.kind}: {listed_names(list(self.others))}"] if self.others else []
+
+
+def listed_names(names: Sequence[str]) -> str:
+    """The first three names, and how many more there are."""
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")

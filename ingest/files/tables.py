@@ -33,6 +33,7 @@ _SURELY_DECIMAL_COMMA = r"^[-+]?([\d.]*,(\d\d?|\d{4,})|(0|\d{4,}),\d+|\d,\d+[eE]
 _SURELY_DECIMAL_POINT = r"^[-+]?[\d,]*\.\d+$"
 _IN_THOUSANDS = re.compile(r"([-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)([.,]\d+)?")
 MAX_ROWS, MAX_CELLS = 5_000_000, 100_000_000
+_GIVE_ZONE = "give --time-zone, like Asia/Kolkata or +05:30"
 _BATCH_CELLS = 200_000
 
 Column = int | str  # a position, or a header
@@ -60,6 +61,11 @@ def refuse_if_huge(name: str, rows: int, width: int) -> None:
         )
 
 
+def zone_note(name: str) -> str:
+    """What to say of times that name no zone."""
+    return f"{name}: the times name no zone, and are taken as UTC; --time-zone says which they are in"
+
+
 def _tidy(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).replace("−", "-").strip("\0 '")
 
@@ -76,6 +82,9 @@ class Table:
     delimiter: str = ""
     notes: list[str] = field(default_factory=list)
     row_checks: list[Callable[[], None]] = field(default_factory=list)
+    zone_us: int | None = None  # the offset from UTC that the format gives to times that state none
+    zone_assumed: bool = False  # some times name no zone, and have been taken as UTC
+    faults: list[tuple[Bools, Callable[[int], str]]] = field(default_factory=list)  # damaged rows, and why
 
     @classmethod
     def of_rows(
@@ -127,12 +136,13 @@ class Table:
         if not rows.any():
             return
         first, count = int(rows.argmax()), int(rows.sum())
-        if count == len(self) > 1:
+        if count == len(self) and (count > 1 or not self.options.skip_damaged):
             raise self.error(first, cause(first))
         if not self.options.skip_damaged:
             others = f" ({count:,} rows are like this)" if count > 1 else ""
             raise self.error(first, f"{cause(first)}{others}. Mend the file, or give --skip-damaged")
         self.remark(rows, f"left out as damaged: {cause(first)}")
+        self.faults.append((rows, cause))
         self.damaged[rows] = True
 
     def leave_out(self, rows: Bools, why: str = "") -> Bools:
@@ -165,7 +175,8 @@ class Table:
     def lacks(self, what: str, kind: type[InputError] = InputError) -> InputError:
         """The error for a missing column, which lists those that exist."""
         shown = ", ".join(repr(name[:30])[1:-1] for name in self.header[:30] if name)
-        return kind(f"{self.name} has no {what}; its columns are {shown}. --columns can name them")
+        advice = ". --columns can name them" if len(self.header) > 1 else ""
+        return kind(f"{self.name} has no {what}; its columns are {shown}{advice}")
 
     def position(self, column: Column) -> int:
         """Where a column is, from 0. One that is missing is an error."""
@@ -182,7 +193,8 @@ class Table:
     def quote(self, column: Column, row: int) -> str:
         """A cell, for a message."""
         position = self.position(column)
-        return f"{self.header[position][:30]} {_as_text(self.columns[position][row : row + 1])[0].as_py()[:60]!r}"
+        cell = _as_text(self.columns[position][row : row + 1])[0].as_py()
+        return f"{self.header[position][:30]} {cell[:60]!r}"
 
     def labels(self, column: Column) -> tuple[list[str], Array]:
         """A column's distinct texts, and which of them each row has."""
@@ -292,15 +304,21 @@ class Table:
                     return counted
         return clock
 
-    def in_utc(self, clock: WrittenTimes, header: str, zone: int | None = None) -> Ints:
-        """A cell's own zone counts first, then its header's, the option, the format's `zone`, and UTC."""
+    def in_utc(self, clock: WrittenTimes, header: str) -> Ints:
+        """A cell's own zone counts first, then its header's, the option, the format's zone, and UTC."""
         self.remark(clock.rolled, "with hour 24, or a minute or second past 59, rolled over")
         chosen: int | str | None = zone_of(header)
         if chosen is None:
-            chosen = parse_zone(self.options.time_zone) if self.options.time_zone else zone
+            chosen = parse_zone(self.options.time_zone) if self.options.time_zone else self.zone_us
         local = (clock.time_us != NO_TIME) & ~clock.zoned
-        if chosen is None and local.any() and re.search(r"local|lokal|\b(lt|[cip]st)\b", header.lower()):
-            raise InputError(f"{self.name}: {header!r} is a local time; give --time-zone, like Asia/Taipei")
+        if clock.unknown_zone and not (self.options.time_zone or chosen):
+            raise InputError(
+                f"{self.name}: {clock.unknown_zone} does not tell the zone of its times; {_GIVE_ZONE}"
+            )
+        if chosen is None and local.any():
+            if re.search(r"local|lokal|\b(lt|msk|[a-z][sd]t)\b", header.lower()):
+                raise InputError(f"{self.name}: {header!r} is a local time; {_GIVE_ZONE}")
+            self.zone_assumed = True
         if chosen:
             clock.time_us[local] = to_utc(clock.time_us[local], chosen)
         return clock.time_us

@@ -27,7 +27,8 @@ _DATE_LIKE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     r"|(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d([0-5]\d){0,2})?)($|[T ])"
 )
-_CLOCK_LIKE = r"^(\D{0,3}\d\d?:|\d\d\.\d\d\.\d\d(\.\d+)?$|\d{1,6}(\.\d*)?$)"
+_DATE_ALONE = r"^\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}$"
+_CLOCK_LIKE = r"^(\D{0,3}\d\d?:|\d\d\.\d\d\.\d\d(\.\d+)?$|\d\d? \d\d? \d\d?(\.\d*)?$|\d{1,6}(\.\d*)?$)"
 _TIME = (
     "(origin|event|o|orig|source|utc|gmt|local|iso|unix|epoch)?(date(and)?)?(time|timestamp)"
     "(string|str|date|logger|iso|ms|s|local|utc|gmt|ut)*|t|ts|ot|utc|gmt|origin|epoch|isot?"
@@ -65,15 +66,16 @@ def dated_columns(table: Table) -> list[int]:
     return [i for i in range(len(table.header)) if table.share_like(i, _DATE_LIKE) > 0.8]
 
 
+def _clock_follows(table: Table, column: int) -> bool:
+    return column + 1 < len(table.header) and table.share_like(column + 1, r"^\d\d?:\d\d") > 0.8
+
+
 def _by_content(table: Table) -> dict[str, int]:
     """With no header known, one column of dates will do, and a column of clock times after it."""
     dated = dated_columns(table)
     if len(dated) != 1 or re.search("updat|creat|modif|start|end", key_of(table.header[dated[0]])):
         raise table.lacks("column of times", UnrecognisedError)
-    date, following = dated[0], dated[0] + 1
-    if following < len(table.header) and table.share_like(following, r"^\d\d?:\d\d") > 0.8:
-        return {"date": date, "time": following}
-    return {"time": date}
+    return {"date": dated[0], "time": dated[0] + 1} if _clock_follows(table, dated[0]) else {"time": dated[0]}
 
 
 def time_columns(table: Table) -> dict[str, int]:
@@ -83,12 +85,23 @@ def time_columns(table: Table) -> dict[str, int]:
         if free := [i for i in _candidates(table, role, pattern) if i not in fields.values()]:
             fields[role] = free[0]
     dates, times = _candidates(table, "date", _DATE), _candidates(table, "time", _TIME)
+    if (
+        {"year", "month"} <= fields.keys()
+        and "day" not in fields
+        and dates
+        and table.share_like(dates[0], r"^\d\d?$") > 0.8
+    ):
+        fields["day"] = dates.pop(0)  # `Date` is the day of the month
     if "time" not in table.options.columns:
         times += [i for i in fields.values() if table.share_like(i, r"^\d\d?:\d\d") > 0.8]  # `Hour`, `Jam`
     day = {role: column for role, column in fields.items() if role not in _OF_DAY}
-    named = {"time", "date"} & table.options.columns.keys()
+    named = "time" in table.options.columns or ("date" in table.options.columns and dates)
     if len(day) == 3 and not named and ("minute" in fields or not (times or dates)):
         return fields
+    if dates and len(table):
+        times = [i for i in times if table.share_like(i, ".")]  # an empty column of times says nothing
+    if times and table.share_like(times[0], _DATE_ALONE) > 0.8 and _clock_follows(table, times[0]):
+        return {"date": times[0], "time": times[0] + 1}
     if times:
         if table.share_like(times[0], _CLOCK_LIKE) > 0.5 or not len(table):
             if dates := [i for i in dates or dated_columns(table) if i != times[0]]:
@@ -101,7 +114,7 @@ def time_columns(table: Table) -> dict[str, int]:
         return {"time": times[0]}
     if not dates:
         return _by_content(table)
-    if dates[0] + 1 < len(table.header) and table.share_like(dates[0] + 1, r"^\d\d?:\d\d") > 0.8:
+    if _clock_follows(table, dates[0]):
         return {"date": dates[0], "time": dates[0] + 1}
     return {"date": dates[0]} | {role: fields[role] for role in _OF_DAY if role in fields}
 
@@ -147,11 +160,16 @@ def _with_time_of_day(table: Table, columns: dict[str, int], dates: WrittenTimes
     one = np.ones(len(table), np.int64)
     of_day = compose(1970 * one, one, one, hours, minutes, second_us)
     unread = (dates.time_us == NO_TIME) | (of_day.time_us == NO_TIME)
-    return WrittenTimes(np.where(unread, NO_TIME, dates.time_us + of_day.time_us), dates.zoned, of_day.rolled)
+    return WrittenTimes(
+        np.where(unread, NO_TIME, dates.time_us + of_day.time_us),
+        dates.zoned,
+        of_day.rolled,
+        dates.unknown_zone,
+    )
 
 
-def row_times(table: Table, columns: dict[str, int], zone: int | None = None) -> Ints:
-    """Each row's time in UTC. `zone` is the format's own offset, in microseconds."""
+def row_times(table: Table, columns: dict[str, int]) -> Ints:
+    """Each row's time in UTC."""
     headers = " ".join(table.header[i] for i in reversed(columns.values()))
     if "year" in columns:
         cells = _dates_from_fields(table, columns)
@@ -166,8 +184,8 @@ def row_times(table: Table, columns: dict[str, int], zone: int | None = None) ->
         clock = _with_time_of_day(table, columns, clock)
     for pattern, hours in _UNMARKED_HOURS.items():
         if re.search(pattern, headers):
-            zone = hours * HOUR_US
-    time_us = table.in_utc(clock, headers, zone)
+            table.zone_us = hours * HOUR_US
+    time_us = table.in_utc(clock, headers)
 
     def cause(row: int) -> str:
         written = ", ".join(table.quote(i, row) for i in columns.values())

@@ -1,6 +1,7 @@
 """Watched folders, of waveforms or of catalogue exports. Their files are only ever read."""
 
 import logging
+import re
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -30,11 +31,16 @@ _EVENTS_AT_ONCE = 20_000
 
 
 class Reader(Protocol):
+    """What a watched folder does with each of its files."""
+
     growing: bool  # whether a file may be read while it is being written
+    question: str  # what is wanted of the files; when it changes, they are all read again
 
-    def order(self, file: ChangedFile) -> int: ...
+    def order(self, file: ChangedFile) -> int:
+        """Files that are found together are read by this key, the lowest first."""
 
-    def read(self, path: Path, watch: Watch) -> Iterator[list[Packet] | CatalogUpdate]: ...
+    def read(self, path: Path, watch: Watch) -> Iterator[list[Packet] | CatalogUpdate]:
+        """What the file holds, in parts."""
 
 
 class FolderFeed:
@@ -50,8 +56,8 @@ class FolderFeed:
         self._read_ns = 0
 
     def _resume(self, watch: Watch) -> Scanner:
-        saved = watch.intake.cursor(self._key)
-        if saved and saved["root"] == str(self._root):
+        saved, question = watch.intake.cursor(self._key), self._reader.question
+        if saved and saved["root"] == str(self._root) and saved.get("question", question) == question:
             self._since_ns = saved["since_ns"]
             self._waiting = {
                 Path(name): ChangedFile(Path(name), self._since_ns, 0) for name in saved["unread"]
@@ -59,6 +65,7 @@ class FolderFeed:
         return Scanner(self._root, self._since_ns - _OVERLAP_NS)
 
     def step(self, watch: Watch) -> float:
+        """Read what is new, and return the seconds until the next look."""
         self._scanner = self._scanner or self._resume(watch)
         try:
             found, faults = self._scanner.scan()
@@ -84,7 +91,7 @@ class FolderFeed:
             self._since_ns = max(self._since_ns, min(self._read_ns, time.time_ns()))
             names = sorted(map(str, {*self._unread, *self._waiting, *self._passed}))
             cursor = {"root": str(self._root), "since_ns": self._since_ns, "unread": names}
-            watch.intake.save_cursor(self._key, cursor)
+            watch.intake.save_cursor(self._key, cursor | {"question": self._reader.question})
         watch.works(summary([*faults, *self._unread.values()]))
         return self._every_s
 
@@ -103,9 +110,22 @@ class FolderFeed:
         elif isinstance(error, UnrecognisedError):
             if file.path not in self._passed:
                 self._passed.append(file.path)
-                log.warning("passed over: %s", error)
+                log.warning("passed over: %s", in_config_words(str(error)))
         else:
-            self._unread[file.path] = str(error) if str(file.path) in str(error) else f"{file.path}: {error}"
+            why = in_config_words(str(error))
+            self._unread[file.path] = why if str(file.path) in why else f"{file.path}: {why}"
+
+
+def in_config_words(message: str) -> str:
+    """A reader's message for an operator, who has keys of the config in place of a command's options.
+
+    >>> in_config_words("give --day-order dmy. Mend the file, or give --skip-damaged")
+    'give `day_order` dmy. Mend the file'
+    """
+    message = message.replace(", or give --skip-damaged", "")
+    message = message.replace("give --first-sample and --sample-interval", "a watched folder needs them")
+    message = message.replace("--channels A or --channels A,B", "the station's `channels`")
+    return re.sub(r"(?<!\S)--([a-z-]+)", lambda option: f"`{option[1].replace('-', '_')}`", message)
 
 
 class _FileFault(Exception):
@@ -133,7 +153,9 @@ def _not_repeated(record: logging.LogRecord) -> bool:
 
 
 class WaveformReader:
-    growing = True
+    """Reads waveform files, and of one that grows only what is new."""
+
+    growing, question = True, ""
 
     def __init__(self, options: ReadOptions) -> None:
         log.addFilter(_not_repeated)
@@ -148,11 +170,13 @@ class WaveformReader:
             return 0
 
     def read(self, path: Path, watch: Watch) -> Iterator[list[Packet]]:
+        """The samples that have not been sent, a few packets at a time."""
         packets = self._unsent(path)
         while batch := list(islice(packets, _PACKETS_AT_ONCE)):
             yield batch
 
     def describe(self, path: Path) -> str:
+        """The stations and channels of a file, for `check`."""
         names = sorted({f"{packet.station} {packet.channel}" for packet in self._unsent(path)})
         return ", ".join(names) or "no samples"
 
@@ -175,7 +199,7 @@ class WaveformReader:
 class ExportReader:
     """An export vouches for the period of its events, if it goes down to the source's completeness."""
 
-    growing = False
+    growing, question = False, ""
 
     def __init__(self, options: ReadOptions, interest: Interest) -> None:
         self._options, self._interest = options, interest

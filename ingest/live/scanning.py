@@ -14,6 +14,8 @@ _UNFINISHED = (".part", ".partial", ".tmp", ".crdownload", ".filepart", "~")
 
 
 class ChangedFile(NamedTuple):
+    """A file that is new or has changed."""
+
     path: Path
     changed_ns: int  # its ctime, which a copy or a move cannot set back
     modified_ns: int

@@ -14,6 +14,8 @@ _MV_PER_KM = {"v/m": 1e6, "mv/m": 1e3, "v/km": 1e3, "mv/km": 1.0, "uv/m": 1.0}
 
 @dataclass(frozen=True)
 class Calibration:
+    """A station's set-up from one time on. Azimuths are in degrees east of north."""
+
     start_us: int
     position: tuple[float, float]
     gains: tuple[float, float] | None  # to mV/km or, where the file gives no unit of field, to its own unit
@@ -45,6 +47,7 @@ def _epochs(path: Path, station: str) -> dict[str, list[Any]]:
 
 
 def channel_names(path: Path, station: str) -> list[str]:
+    """The station's channels, named as its packets are."""
     return sorted(_epochs(path, station))
 
 

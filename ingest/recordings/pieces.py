@@ -44,6 +44,7 @@ class Piece:
     end_us: int
     rate_hz: float
     load: Callable[[LoadRequest], list[Packet]]
+    zone_assumed_in: str = ""  # the name of its file, if that names no time zone
 
 
 @dataclass(frozen=True, slots=True)

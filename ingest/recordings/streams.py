@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from telluria.ingest.files.obspy_files import read_with_obspy
-from telluria.ingest.files.sources import MAX_WHOLE_BYTES, InputFile
+from telluria.ingest.files.sources import InputFile
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.pieces import LoadRequest, Piece, Spool, StoredBytes, log
 from telluria.models.arrays import Array
@@ -65,7 +65,7 @@ def survey_traces(traces: Iterable[Any], spool: Spool | None = None, name: str =
 
 def survey(source: InputFile, spool: Spool) -> list[Piece] | None:
     """The pieces of a file, or None if ObsPy does not know its format."""
-    if (found := read_with_obspy(source, "waveform", MAX_WHOLE_BYTES)) is None:
+    if (found := read_with_obspy(source, "waveform")) is None:
         return None
     stream, notes = found
     for text in notes:

@@ -125,7 +125,7 @@ def _time_columns(table: Table) -> dict[str, int]:
     timed = table.options.first_sample_us is not None and table.options.interval_us
     if timed and not dated_columns(table) and table.find("year") is None:
         return {}
-    if table.header == ["1"]:
+    if table.header == ["1"] and table.share_like(0, _NUMBER_LIKE) > 0.5:
         raise UnrecognisedError(f"{table.name} has no times; give --first-sample and --sample-interval")
     return time_columns(table)
 
@@ -238,6 +238,7 @@ class _TextFile:
                 int(arrays[0][-1]) + round(2 * SECOND_US / self.rate_hz),
                 self.rate_hz,
                 partial(_load, stored, names, self.rate_hz),
+                table.name if table.zone_assumed else "",
             )
 
 
@@ -269,6 +270,8 @@ def survey(source: InputFile, options: ReadOptions, spool: Spool) -> Iterator[Pi
     for table in read_delimited(source, options, _is_header, _PART_CHARACTERS):
         if lemi:  # the columns after E4 are housekeeping
             table.header = (_LEMI_HEADER + [""] * len(table.header))[: len(table.header)]
+        if lemi or file.fill == _IAGA_FILL:  # both formats are in UTC
+            table.zone_us = 0
         yield from _table_pieces(table, file)
 
 

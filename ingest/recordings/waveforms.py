@@ -17,7 +17,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.ingest.files.sources import FilesOfKind, InputFile, UnrecognisedError, library_of, open_sources
+from telluria.ingest.files.sources import (
+    FilesOfKind,
+    InputFile,
+    UnrecognisedError,
+    library_of,
+    listed_names,
+    open_sources,
+)
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings import gems_dat, grf, seed, streams
 from telluria.ingest.recordings.paths import known_station
@@ -93,6 +100,10 @@ def _survey(
             raise InputError(f"the files have over {MAX_CHANNELS:,} channels, the limit")
     if not stations:
         raise files.found_none(paths)
+    if unzoned := sorted({piece.zone_assumed_in for found in stations.values() for piece in found} - {""}):
+        from telluria.ingest.files.tables import zone_note
+
+        log.warning("%s", zone_note(listed_names(unzoned)))
     for text in files.notes():
         log.warning("%s", text)
     return stations

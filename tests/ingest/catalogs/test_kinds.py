@@ -18,7 +18,7 @@ LATER = "2021-03-15T00:00:00,1,2,3,4\n"
 
 KINDS = {
     "geonet": "publicid,eventtype,origintime,modificationtime,longitude,latitude,magnitude,depth,magnitudetype\n"
-    "2021p1,outside of network interest,2021-03-14T05:06:07.500Z,2021-04-01T00:00:00Z,121.25,-23.5,4.5,10,MLv\n",
+    "2021p1,earthquake,2021-03-14T05:06:07.500Z,2021-04-01T00:00:00Z,121.25,-23.5,4.5,10,MLv\n",
     "isc": "International Seismological Centre\nISC: On-Line Bulletin\n\nDATA_TYPE EVENT_CATALOGUE\n"
     "--EVENT--|--------------------ORIGIN (PRIME)--------------------|------MAGNITUDES-----...\n"
     "  EVENTID,TYPE,AUTHOR   ,DATE      ,TIME       ,LAT     ,LON      ,DEPTH,DEPFIX,AUTHOR   ,TYPE  ,MAG \n"
@@ -64,6 +64,18 @@ KINDS = {
     "1;2021;3;14;5;6;7.5;Qui;-23.5;121.25;10;4.5\n",
     "noaa": '"Search Parameters"\t"Year"\t"Mo"\t"Dy"\t"Hr"\t"Mn"\t"Sec"\t"Latitude"\t"Longitude"\t"Focal Depth (km)"\t"Mag"\n'
     '"[]"\t\t\t\t\t\t\t\t\t\t\n\t2021\t3\t14\t5\t6\t7.5\t-23.5\t121.25\t10\t4.5\n',
+    "noa": "    DATE         TIME     LAT.   LONG.  DEPTH    MAGNITUDE\n"
+    "                (GMT)     (S)    (E)    (m)        (Local)\n"
+    " 2021 MAR 14   05 06 07.5  23.5000 121.2500  10000       4.5\n",
+    "blanks in one time": "time lat lon depth mag\n14 Mar 2021  5  6  7.5 -23.5 121.25 10 4.5\n",
+    "aligned, with empty cells": "Date        Time         Lat     Lon  Depth   mb   Ms  Nsta  Region\n"
+    "2021-03-14  05:06:07.5 -23.5  121.25     10       4.5    12  OFF THE COAST\n"
+    "2021-03-14  06:06:07.5 -23.5  121.25                      3  FAR OFF THE COAST\n",
+    "aligned, with a header of two words": "Origin Time              Lat     Lon  Depth  Mag  Azimuthal gap\n"
+    "2021-03-14 05:06:07.5  -23.5  121.25     10  4.5             12\n",
+    "date is the day": "Year,Month,Date,Hours,Minutes,Seconds,lat,lon,depth,mag\n2021,3,14,5,6,7.5,-23.5,121.25,10,4.5\n",
+    "jma records": "J2021031414060750 005-233000 020 1211500 022 10  08145V   5111    7268SOMEWHERE\n"
+    "J2021031415060750 005-233000 020 1211500 022 10  08115V   5131    7268A BLAST\n",
     "mm twice": "YYYY MM DD HH MM SS LAT LON DEP MAG\n2021 03 14 05 06 07.5 -23.5 121.25 10 4.5\n",
     "scales": "date,time,lat,lon,depth,mb,Ms,Mw\n20210314,50607.5,-23.5,121.25,10,4.5,0.0,\n",
     "a scale stands in": "time,lat,lon,depth,Mag,Mw\n2021-03-14T05:06:07.5,-23.5,121.25,10,,4.5\n",
@@ -237,7 +249,7 @@ def test_other_files_in_a_folder_are_passed_over(tmp_path):
     (tmp_path / "a.csv").write_text(PLAIN + ROW)
     (tmp_path / "notes.md").write_text("By time, depth and magnitude.\nFrom 2021, with gaps, sadly, too\n1\n")
     reading = read_catalogs([tmp_path])
-    assert rows(reading) == EVENT and "notes.md" in reading.notes[0]
+    assert rows(reading) == EVENT and "notes.md" in reading.notes[-1]
 
 
 def test_a_zone_with_summer_time(read):
@@ -251,7 +263,7 @@ def test_overlapping_files_give_each_event_once(read):
     other_agency = PLAIN + "2021-03-14T05:06:09,-23.6,121.3,20,4.8\n" + LATER
     reading = read(PLAIN + ROW + aftershock, other_agency, PLAIN + ROW)
     assert reading.catalog.magnitude.tolist() == [4.5, 4.4, 4]
-    assert reading.notes == ("2 repeated reports of the same event left out",)
+    assert reading.notes[0] == "2 repeated reports of the same event left out"
 
 
 def test_the_later_revision_stays(read):

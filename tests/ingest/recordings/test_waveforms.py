@@ -240,7 +240,7 @@ def test_a_bomb_a_workbook_and_a_cut_gzip_are_refused(tmp_path):
     for name, cause in (
         ("cut.gz", "cut short"),
         ("bomb.gz", "500 times"),
-        ("a.xlsx", "as CSV"),
+        ("a.xlsx", "as .xlsx or CSV"),
         ("no", "no such"),
     ):
         with pytest.raises(InputError, match=cause):
