@@ -11,7 +11,7 @@ from telluria.ingest.live.progress import Progress
 from telluria.ingest.packets import Packet
 from telluria.models.times import HOUR_US, MINUTE_US, SECOND_US, format_time
 
-Stations = Mapping[str, tuple[str, str]]  # each station's two channels
+Stations = Mapping[str, tuple[str, ...]]  # each station's channels
 Fetch = Callable[[str, Sequence[str], int, int], list[Packet]]  # station, channels, start, end
 
 SPAN_US = 6 * HOUR_US  # of one request

@@ -32,7 +32,10 @@ def export(
     station: Stations = None,
     start: Annotated[str | None, typer.Option(help="Only from this time.")] = None,
     end: Annotated[str | None, typer.Option(help="Only up to this time.")] = None,
-    window: Annotated[str, typer.Option(help="For indexes: the window's length.")] = "0.02d",
+    window: Annotated[
+        str | None,
+        typer.Option(help="For indexes: the window's length. Default: 0.02d, or a slow station's own."),
+    ] = None,
     at: Annotated[
         str | None, typer.Option(help="What was in force at this time, instead of the latest.")
     ] = None,
@@ -73,11 +76,12 @@ def export(
         at_us=parse_time(at) if at else None,
         horizon_us=parse_duration(horizon) if horizon else None,
         magnitude=magnitude,
-        window_us=parse_duration(window),
+        window_us=parse_duration(window) if window else None,
     )
     if options.start_us >= options.end_us:
         raise InputError("--end must come after --start")
-    blocks_in(options.window_us)
+    if options.window_us is not None:
+        blocks_in(options.window_us)
     with Store(config.directory) as store, store.snapshot():
         if store.simulated:
             note("SIMULATED data.")

@@ -26,7 +26,7 @@ def host_and_port(address: str) -> tuple[str, int]:
     raise InputError("write the address like example.org:18000")
 
 
-def require_seed_names(source: str, station: str, channels: tuple[str, str]) -> None:
+def require_seed_names(source: str, station: str, channels: tuple[str, ...]) -> None:
     if not re.fullmatch(r"[A-Za-z0-9-]{1,8}", station):
         raise InputError(f"source {source}: {station!r} is not a SEED station code; leave out the network")
     for name in channels:

@@ -18,6 +18,7 @@ from telluria.ingest.live.waveforms import Fetch, Polling, Refill, Stations, Sub
 from telluria.ingest.live.web import Service
 from telluria.models.errors import InputError
 from telluria.models.times import SECOND_US
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config import sources as kinds
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.folder import is_simulated
@@ -31,8 +32,11 @@ Remote = kinds.SeedLinkSettings | kinds.DataselectSettings | kinds.GeomagnetismS
 def stations_of(config: Config, source: Remote) -> Stations:
     stations = {}
     for code in source.stations or config.stations:
+        if (retired_us := config.station(code).retired) and retired_us <= wall_clock_us():
+            continue
         if not (channels := config.station(code).channels or source.channels):
             raise InputError(f"source {source.name}: give `channels`, there or under [stations.{code}]")
+        channels = (*channels, *config.station(code).covariates)
         if source.kind != "geomagnetism":
             kinds.require_seed_names(source.name, code, channels)
         stations[code] = channels
@@ -70,9 +74,16 @@ def _table_options(config: Config, folder: kinds.FolderFeed) -> ReadOptions:
 
 def waveform_reader(config: Config, source: kinds.WaveformFolderSettings) -> WaveformReader:
     named = {code: channels for code in config.stations if (channels := config.station(code).channels)}
+    covariates = {code: own.covariates for code, own in config.stations.items() if own.covariates}
     known = (*config.stations, *config.region.stations, *LATER_STATIONS)
     return WaveformReader(
-        replace(_table_options(config, source), station=source.station, channels=named, known_stations=known)
+        replace(
+            _table_options(config, source),
+            station=source.station,
+            channels=named,
+            covariates=covariates,
+            known_stations=known,
+        )
     )
 
 

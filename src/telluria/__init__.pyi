@@ -1,9 +1,13 @@
 from .models.errors import InputError as InputError
 from .monitor.library.catalogs import Earthquakes as Earthquakes
 from .monitor.library.catalogs import read_catalog as read_catalog
+from .monitor.library.reliability import reliability as reliability
+from .monitor.library.reliability import search as search
 from .monitor.library.results import Report as Report
 from .monitor.library.results import Table as Table
+from .monitor.library.states import states as states
 from .monitor.library.studies import magnitude_test as magnitude_test
 from .monitor.library.studies import next_event as next_event
 from .monitor.library.studies import regimes as regimes
 from .monitor.library.studies import tips as tips
+from .monitor.library.waveforms import indexes as indexes

@@ -19,4 +19,4 @@ class ExportOptions:
     at_us: int | None
     horizon_us: int | None
     magnitude: float | None
-    window_us: int
+    window_us: int | None
