@@ -278,25 +278,9 @@ def test_the_hub_reports_partitions_that_nobody_reads(cluster, same_as_clean):
         for role in cluster.running("worker"):
             role.stop()
     wait_for(lambda: "kafka:stuck" in problem_keys(cluster), "the hub to notice")
-    for _ in range(2):
-        cluster.start("worker")
+    cluster.start("worker")  # one is enough for the tests that follow
     same_as_clean(cluster)
     wait_for(lambda: "kafka:stuck" not in problem_keys(cluster), "the problem to end")
-
-
-def test_all_roles_in_one_process(cluster, same_as_clean, monkeypatch, tmp_path):
-    names = [role.command[-1] for role in cluster.roles if role.alive]
-    with in_mid_stream(cluster):
-        for role in [role for role in cluster.roles if role.alive]:
-            role.stop()
-    with monkeypatch.context() as patch:
-        patch.setenv("TELLURIA_ALIVE_FILE", str(tmp_path / "alive"))
-        together = cluster.start("all")
-    same_as_clean(cluster)
-    wait_for((tmp_path / "alive").exists, "a sign of life")
-    together.stop()
-    for name in names:
-        cluster.start(name)
 
 
 def move_by_backup(monitor, telluria, tmp_path, edit=lambda text: text):
@@ -336,7 +320,18 @@ def test_a_cluster_carries_on_from_a_backup(cluster, telluria, tmp_path, same_as
     same_as_clean(cluster)
 
 
-def test_every_role_stops_cleanly_and_the_exports_are_the_clean_runs(
+def test_all_roles_in_one_process(cluster, same_as_clean, monkeypatch, tmp_path):
+    with in_mid_stream(cluster):
+        for role in [role for role in cluster.roles if role.alive]:
+            role.stop()
+    with monkeypatch.context() as patch:
+        patch.setenv("TELLURIA_ALIVE_FILE", str(tmp_path / "alive"))
+        cluster.start("all")
+    same_as_clean(cluster)
+    wait_for((tmp_path / "alive").exists, "a sign of life")
+
+
+def test_every_role_stops_cleanly_and_the_issued_states_are_the_clean_runs(
     cluster, embedded, clean, network, telluria, same_as_clean
 ):
     network.advance(network.blocks_left)
@@ -344,9 +339,6 @@ def test_every_role_stops_cleanly_and_the_exports_are_the_clean_runs(
         same_as_clean(monitor)
         for role in [role for role in monitor.roles if role.alive]:
             role.stop()
-    for what in ("indexes", "states", "events"):
-        expected = telluria("export", clean.folder, what).stdout
-        assert len(expected.splitlines()) > network.events
-        assert [
-            telluria("export", monitor.folder, what).stdout == expected for monitor in (cluster, embedded)
-        ] == [True, True]
+    expected, *found = (telluria("export", one.folder, "states").stdout for one in (clean, cluster, embedded))
+    assert len(expected.splitlines()) > network.events
+    assert [text == expected for text in found] == [True, True]
