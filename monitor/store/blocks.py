@@ -96,6 +96,17 @@ def load_days(store: Store, code: str, first_day: int, last_day: int) -> Floats:
     return np.array([tuple(row) for row in days]).reshape(-1, 5)
 
 
+def excluded_spans(store: Store, code: str, first: int, end: int) -> list[tuple[str, int, int]]:
+    """Storms among the blocks `first` up to `end`, and all maintenance, as (cause, first block, last)."""
+    spans = store.rows(
+        "SELECT 'storm', block, block FROM disturbances WHERE station = ?1 AND block >= ?2"
+        " AND block < ?3 AND storm UNION ALL"
+        " SELECT 'maintenance', start_us / ?4, (end_us - 1) / ?4 FROM maintenance WHERE station = ?1",
+        code, first, end, BLOCK_US,
+    )  # fmt: skip
+    return [tuple(span) for span in spans]
+
+
 def load_windows(store: Store, code: str, length_us: int, start_us: int, end_us: int) -> Windows:
     """The windows that lie wholly within a span. Those in a storm or in maintenance are invalid."""
     station = find_station(store, code) or Station(code)
@@ -108,12 +119,7 @@ def load_windows(store: Store, code: str, length_us: int, start_us: int, end_us:
         for at in range(first, end + (first == end), step)
     ]
     windows = parts[0] if len(parts) == 1 else Windows.runs(parts)[0]
-    spans = store.rows(
-        "SELECT start_us / ?4, (end_us - 1) / ?4 FROM maintenance WHERE station = ?1 UNION ALL"
-        " SELECT block, block FROM disturbances WHERE station = ?1 AND block >= ?2 AND block < ?3 AND storm",
-        code, first, end, BLOCK_US,
-    )  # fmt: skip
-    for since, until in spans:
+    for _, since, until in excluded_spans(store, code, first, end):
         windows.indexes[max((since - first) // size, 0) : max((until - first) // size + 1, 0)] = np.nan
     days = (windows.first_us - HOLDS_US) // DAY_US, (end * BLOCK_US - 1) // DAY_US
     covariates = {
