@@ -22,7 +22,7 @@ LEAST_GAIN = 1.2  # in the active state; that is a rate half as high again as in
 
 
 @dataclass(frozen=True, eq=False)
-class Witness:
+class Voter:
     """A trusted station, as known now."""
 
     code: str
@@ -34,13 +34,13 @@ class Witness:
     firm: bool = True  # trusted by a margin, without which it can hold an advisory but not start one
 
 
-def remaining_stay(witnesses: Sequence[Witness], now_us: int) -> Stay | None:
+def remaining_stay(voters: Sequence[Voter], now_us: int) -> Stay | None:
     """The paper's time window: what was left of the past stays that lasted as long as the present ones."""
     left_us = [
         rest_us
-        for witness in witnesses
-        for stay_us in witness.stays_us
-        if (rest_us := stay_us - (now_us - witness.since_us)) > 0
+        for voter in voters
+        for stay_us in voter.stays_us
+        if (rest_us := stay_us - (now_us - voter.since_us)) > 0
     ]
     if len(left_us) < FEWEST_STAYS:
         return None
@@ -56,8 +56,8 @@ def confirmed(active_state: Ints, gain_in_1: Floats) -> Ints:
     return np.where(active_state == earned, active_state, -1)
 
 
-def survey_witnesses(
-    witnesses: Sequence[Witness],
+def survey_voters(
+    voters: Sequence[Voter],
     grid: Grid,
     now_us: int,
     chance_in: Callable[[Area], Chance | None],
@@ -70,25 +70,25 @@ def survey_witnesses(
     those that bear on the cell vote instead. Such a cell cannot start an advisory, but it joins a raised
     neighbour and holds it. Single cells have few events, and drift in and out of reliability.
     """
-    shape = (len(witnesses), grid.size)
-    active = np.reshape([witness.active_state for witness in witnesses], shape)
-    reliable = np.reshape([witness.reliable for witness in witnesses], shape).astype(bool) & (active >= 0)
-    states = np.array([np.nan if witness.state is None else witness.state for witness in witnesses])[:, None]
+    shape = (len(voters), grid.size)
+    active = np.reshape([voter.active_state for voter in voters], shape)
+    reliable = np.reshape([voter.reliable for voter in voters], shape).astype(bool) & (active >= 0)
+    states = np.array([np.nan if voter.state is None else voter.state for voter in voters])[:, None]
     votes = np.where(reliable.any(0), reliable, active >= 0)
     agrees, absent = votes & (active == states), votes & np.isnan(states)
-    voters, ayes = votes.sum(0), agrees.sum(0)
-    held = 2 * ayes > voters
-    firm = np.array([witness.firm for witness in witnesses], dtype=bool)
+    total, in_favour = votes.sum(0), agrees.sum(0)
+    held = 2 * in_favour > total
+    firm = np.array([voter.firm for voter in voters], dtype=bool)
     raised = held & (agrees & reliable)[firm].any(0)
     for patch in patches(grid, held) if raised.any() else ():
         raised[patch] = raised[patch].any()
-    blind = ~held & (2 * (ayes + absent.sum(0)) > voters)
+    blind = ~held & (2 * (in_favour + absent.sum(0)) > total)
 
     def describe(area: Area) -> Finding:
         mask = area.mask
-        agreeing = [witness for witness, row in zip(witnesses, agrees, strict=True) if row[mask].any()]
+        agreeing = [voter for voter, row in zip(voters, agrees, strict=True) if row[mask].any()]
         stay = remaining_stay(agreeing, now_us)
-        since_us = max((witness.since_us for witness in agreeing), default=now_us)
+        since_us = max((voter.since_us for voter in agreeing), default=now_us)
         span_us = min(max(stay.median_us, SHORTEST_US), LONGEST_US) if stay else USUAL_US
         return Finding(
             "advisory",
@@ -101,7 +101,7 @@ def survey_witnesses(
             vote=Vote(tuple(w.code for w in agreeing), int(votes[:, mask].any(1).sum()), since_us, stay),
         )
 
-    return Survey(grid, raised, held, blind, voters > 0, describe, LINGER_US)
+    return Survey(grid, raised, held, blind, total > 0, describe, LINGER_US)
 
 
 def notice(code: str, since_us: int) -> Finding:

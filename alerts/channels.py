@@ -37,7 +37,7 @@ class DeliveryError(Exception):
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Notification:
     """What one recipient is sent. A repeat has the same `identifier`."""
 
     identifier: str
@@ -55,7 +55,7 @@ class Parcel:
 
 
 class Channel(Protocol):
-    def send(self, parcel: Parcel, now_us: int) -> None:
+    def send(self, notification: Notification, now_us: int) -> None:
         """Deliver, or raise `DeliveryError`."""
 
     def probe(self) -> str:
@@ -69,11 +69,13 @@ def _mail_template() -> Any:
     return Environment(loader=PackageLoader("alerts"), autoescape=True).get_template("mail.html")
 
 
-def as_html(parcel: Parcel, map_source: str = "") -> str:
+def as_html(notification: Notification, map_source: str = "") -> str:
     """One page. Unless `map_source` says where the map is, it is inside."""
-    source = map_source or f"data:image/png;base64,{base64.b64encode(parcel.map or b'').decode()}"
-    words = partial(say, parcel.text.language)
-    return _mail_template().render(parcel=parcel, text=parcel.text, say=words, map_source=source)
+    source = map_source or f"data:image/png;base64,{base64.b64encode(notification.map or b'').decode()}"
+    words = partial(say, notification.text.language)
+    return _mail_template().render(
+        notification=notification, text=notification.text, say=words, map_source=source
+    )
 
 
 @dataclass(frozen=True)
@@ -87,27 +89,34 @@ class Email:
     user: str = ""
     password: str = field(default="", repr=False)
 
-    def mail(self, parcel: Parcel, now_us: int) -> EmailMessage:
+    def mail(self, notification: Notification, now_us: int) -> EmailMessage:
         mail = EmailMessage(policy=SMTP.clone(cte_type="7bit"))
         # "=?" in a name would be read as the start of an encoded word, which could hold anything.
         name, subject = (
-            one_line(text).replace("=?", "= ?") for text in (self.sender_name, parcel.text.headline)
+            one_line(text).replace("=?", "= ?") for text in (self.sender_name, notification.text.headline)
         )
         mail["From"] = Address(name, addr_spec=self.sender)
         mail["To"] = self.to
         mail["Subject"] = subject
         mail["Date"] = format_datetime(to_datetime(now_us))
-        mail["Message-ID"] = f"<{parcel.identifier}@{self.sender.rpartition('@')[2]}>"
+        mail["Message-ID"] = f"<{notification.identifier}@{self.sender.rpartition('@')[2]}>"
         mail["Auto-Submitted"] = "auto-generated"
-        mail.set_content(f"{parcel.text.headline}\n\n{parcel.body()}\n")
-        mail.add_alternative(as_html(parcel, "cid:map@telluria"), subtype="html")
-        if parcel.map:
+        mail.set_content(f"{notification.text.headline}\n\n{notification.body()}\n")
+        mail.add_alternative(as_html(notification, "cid:map@telluria"), subtype="html")
+        if notification.map:
             page: Any = mail.get_body(("html",))
             page.add_related(
-                parcel.map, "image", "png", cid="<map@telluria>", filename="map.png", disposition="inline"
+                notification.map,
+                "image",
+                "png",
+                cid="<map@telluria>",
+                filename="map.png",
+                disposition="inline",
             )
-        if parcel.cap:
-            mail.add_attachment(parcel.cap, *MEDIA_TYPE.split("/"), filename=f"{parcel.identifier}.xml")
+        if notification.cap:
+            mail.add_attachment(
+                notification.cap, *MEDIA_TYPE.split("/"), filename=f"{notification.identifier}.xml"
+            )
         return mail
 
     @contextmanager
@@ -145,8 +154,8 @@ class Email:
         except OSError as error:
             raise DeliveryError(f"mail server: {error.strerror or error}", connected) from None
 
-    def send(self, parcel: Parcel, now_us: int) -> None:
-        mail = self.mail(parcel, now_us)
+    def send(self, notification: Notification, now_us: int) -> None:
+        mail = self.mail(notification, now_us)
         with self._session() as server:
             server.send_message(mail, self.sender, [self.to])
 
@@ -184,21 +193,21 @@ class Webhook:
     url: str = field(repr=False)
     secret: str = field(repr=False)
 
-    def send(self, parcel: Parcel, now_us: int) -> None:
+    def send(self, notification: Notification, now_us: int) -> None:
         """The signature is the HMAC-SHA256 of `timestamp.body`."""
         document = {
-            "identifier": parcel.identifier,
-            **parcel.details,
-            "language": parcel.text.language,
-            "headline": parcel.text.headline,
-            "text": parcel.body(),
-            "cap": parcel.cap and parcel.cap.decode(),
+            "identifier": notification.identifier,
+            **notification.details,
+            "language": notification.text.language,
+            "headline": notification.text.headline,
+            "text": notification.body(),
+            "cap": notification.cap and notification.cap.decode(),
         }
         body, timestamp = json.dumps(document, ensure_ascii=False).encode(), str(now_us // SECOND_US)
         signature = hmac.new(self.secret.encode(), f"{timestamp}.".encode() + body, hashlib.sha256)
         headers = {
             "Content-Type": "application/json",
-            "Telluria-Identifier": parcel.identifier,
+            "Telluria-Identifier": notification.identifier,
             "Telluria-Timestamp": timestamp,
             "Telluria-Signature": f"sha256={signature.hexdigest()}",
         }
@@ -226,8 +235,8 @@ class Chat:
                 service.overflow_mode = apprise.OverflowMode.SPLIT
         return notifier
 
-    def send(self, parcel: Parcel, now_us: int) -> None:
-        body, title = parcel.body(brief=True), parcel.text.headline
+    def send(self, notification: Notification, now_us: int) -> None:
+        body, title = notification.body(brief=True), notification.text.headline
         if not self._notifier().notify(body=body, title=title, body_format="text"):
             raise DeliveryError("the service did not accept the message", maybe_received=True)
 

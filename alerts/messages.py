@@ -52,7 +52,7 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Problem:
+class Fault:
     subject: str
     detail: str
 
@@ -71,7 +71,7 @@ class Finding:
     assessed: Assessed = "all"
     chance: Chance | None = None
     vote: Vote | None = None
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[Fault, ...] = ()
 
     @property
     def for_authorities(self) -> bool:

@@ -84,12 +84,12 @@ def list_alerts(
 def show(context: typer.Context, alert: AlertName, language: Language = "en") -> None:
     """Print an alert's latest message as its recipients read it."""
     from telluria.alerts.wording import compose
-    from telluria.monitor.jobs.alerts import actions
+    from telluria.monitor.jobs.alerts.issuing import issuer_of
     from telluria.monitor.store import alerts as records
 
     with _monitor(context) as (store, config):
-        latest = records.message(store, actions.find_alert(store, alert)["latest"])
-    text = compose(latest, _language(language), records.issuer_of(config).zone)
+        latest = records.message(store, records.handling_of(store, alert).latest)
+    text = compose(latest, _language(language), issuer_of(config).zone)
     print(text.headline, "", *text.lines(), text.instruction, sep="\n")
 
 
@@ -163,11 +163,11 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Print the audit trail: every change, decision and delivery."""
-    from telluria.monitor.jobs.alerts import actions
     from telluria.monitor.reports import listing
+    from telluria.monitor.store.alerts import handling_of
 
     with _monitor(context) as (store, _):
-        rows = listing.trail(store, alert and actions.find_alert(store, alert)["id"])
+        rows = listing.trail(store, alert and handling_of(store, alert).id)
     columns = ("alert", "actor", "action", "detail")
     found = [{"time": listing.second(row["time_us"])} | {name: row[name] for name in columns} for row in rows]
     _table("audit", ("time", *columns), found, as_json)
@@ -197,10 +197,10 @@ def bulletin(
 ) -> None:
     """Write the latest weekly bulletin, with its maps inside."""
     from telluria.alerts.channels import as_html
-    from telluria.monitor.jobs.alerts.bulletins import find_bulletin
-    from telluria.monitor.reports.parcels import bulletin_parcel
+    from telluria.monitor.reports.notifications import bulletin_notification
+    from telluria.monitor.store.alerts import find_bulletin
 
     with _monitor(context) as (store, config):
         if (latest := find_bulletin(store)) is None:
             raise InputError("there is no bulletin yet; the first follows the first forecast")
-        out.write_text(as_html(bulletin_parcel(config, latest, _language(language))), encoding="utf-8")
+        out.write_text(as_html(bulletin_notification(config, latest, _language(language))), encoding="utf-8")

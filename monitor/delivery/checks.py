@@ -17,8 +17,8 @@ from telluria.monitor.config.alerts import Recipient, revealed_token
 from telluria.monitor.config.file import Config
 from telluria.monitor.delivery.courier import beat
 from telluria.monitor.jobs.alerts.actions import present_us
-from telluria.monitor.reports.parcels import channel_of, trial_parcel
-from telluria.monitor.store.alerts import audit
+from telluria.monitor.reports.notifications import channel_of, trial_notification
+from telluria.monitor.store.alert_audit import audit
 from telluria.monitor.store.database import Store
 
 
@@ -66,7 +66,7 @@ def send_trials(store: Store, config: Config, names: Sequence[str], actor: str) 
     now_us = time.time_ns() // 1000
 
     def send(recipient: Recipient) -> str:
-        channel_of(config, recipient).send(trial_parcel(config, recipient.language, now_us), now_us)
+        channel_of(config, recipient).send(trial_notification(config, recipient.language, now_us), now_us)
         return "sent"
 
     results = _each([known[name] for name in names or known], send)

@@ -12,19 +12,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from telluria.alerts.channels import DeliveryError, Parcel, call
+from telluria.alerts.channels import DeliveryError, Notification, call
 from telluria.alerts.routing import catch_up
 from telluria.models.errors import InputError
 from telluria.models.times import MINUTE_US, SECOND_US
 from telluria.monitor.config.alerts import Recipient, web_address
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.section import reveal
-from telluria.monitor.jobs.alerts.bulletins import find_bulletin
 from telluria.monitor.jobs.alerts.outbox import dispatch
 from telluria.monitor.jobs.alerts.watches import HEALTH_JOB
 from telluria.monitor.jobs.service import Live
-from telluria.monitor.reports import parcels
+from telluria.monitor.reports import notifications
+from telluria.monitor.store import alert_outbox
 from telluria.monitor.store import alerts as records
+from telluria.monitor.store.alert_audit import audit
+from telluria.monitor.store.alerts import find_bulletin
 from telluria.monitor.store.database import Store
 
 FIRST_RETRY_US, LONGEST_RETRY_US = 5 * SECOND_US, 10 * MINUTE_US
@@ -33,108 +35,108 @@ log = logging.getLogger("telluria")
 
 
 @dataclass(frozen=True)
-class Errand:
-    """One parcel, and the rows that it settles."""
+class Delivery:
+    """One notification, and the rows that it settles."""
 
-    rows: Sequence[sqlite3.Row]
-    parcel: Callable[[], Parcel]
+    rows: Sequence[alert_outbox.OutboxRow]
+    notification: Callable[[], Notification]
     digest: bool = False  # if not, it carries the last row and replaces the others
 
 
-def _errands(store: Store, config: Config, recipient: Recipient, now_us: int) -> list[Errand]:
+def _deliveries(store: Store, config: Config, recipient: Recipient, now_us: int) -> list[Delivery]:
     """The current state first, then escalations, the digest and the newest bulletin."""
-    rows = store.rows(
-        "SELECT * FROM alert_outbox WHERE state = 'waiting' AND recipient = ? ORDER BY serial", recipient.name
-    )
-    by_message = {row["identifier"]: row for row in rows if row["purpose"] == "message"}
-    found = store.rows("SELECT identifier FROM alert_outbox WHERE recipient = ? AND heard", recipient.name)
-    heard = {row[0] for row in found}
-    current, over = catch_up([records.message(store, name) for name in by_message], heard, now_us)
-    of_message = partial(parcels.message_parcel, store, config, recipient)
-    errands = []
+    rows = alert_outbox.waiting(store, recipient.name)
+    by_message = {row.identifier: row for row in rows if row.purpose == "message"}
+    messages = [records.message(store, identifier) for identifier in by_message]
+    earlier = alert_outbox.rows_for(store, {r.identifier for message in messages for r in message.references})
+    heard = {row.identifier for row in earlier if row.recipient == recipient.name and row.heard}
+    current, over = catch_up(messages, heard, now_us)
+    of_message = partial(notifications.message_notification, store, config, recipient)
+    deliveries = []
     for chain in current:
         first = not any(reference.identifier in heard for reference in chain[-1].references)
-        errands.append(
-            Errand(
+        deliveries.append(
+            Delivery(
                 [by_message[m.identifier] for m in chain], partial(of_message, chain[-1], "message", first)
             )
         )
     for row in rows:
-        if row["purpose"] in ("unapproved", "unacknowledged"):
-            latest = records.message(store, row["identifier"])
-            errands.append(Errand([row], partial(of_message, latest, row["purpose"], True)))
+        if row.purpose in ("unapproved", "unacknowledged"):
+            latest = records.message(store, row.identifier)
+            deliveries.append(Delivery([row], partial(of_message, latest, row.purpose, True)))
     if over:
         missed = [by_message[message.identifier] for chain in over for message in chain]
-        errands.append(Errand(missed, partial(parcels.digest_parcel, config, recipient.language, over), True))
-    if weeks := [row for row in rows if row["purpose"] == "bulletin"]:
-        bulletin = find_bulletin(store, weeks[-1]["identifier"])
+        deliveries.append(
+            Delivery(
+                missed, partial(notifications.digest_notification, config, recipient.language, over), True
+            )
+        )
+    if weeks := [row for row in rows if row.purpose == "bulletin"]:
+        bulletin = find_bulletin(store, weeks[-1].identifier)
         assert bulletin
-        errands.append(Errand(weeks, partial(parcels.bulletin_parcel, config, bulletin, recipient.language)))
-    return errands
+        deliveries.append(
+            Delivery(
+                weeks, partial(notifications.bulletin_notification, config, bulletin, recipient.language)
+            )
+        )
+    return deliveries
 
 
 def _send(
-    store: Store, config: Config, recipient: Recipient, errand: Errand, clock: Callable[[], int]
+    store: Store, config: Config, recipient: Recipient, delivery: Delivery, clock: Callable[[], int]
 ) -> None:
-    last = errand.rows[-1]
-    update = "UPDATE alert_outbox SET {} WHERE serial = ?".format
+    last = delivery.rows[-1]
     try:
-        channel, parcel = parcels.channel_of(config, recipient), errand.parcel()
-        if not errand.digest:
+        channel, notification = notifications.channel_of(config, recipient), delivery.notification()
+        if not delivery.digest:
             with store.transaction():
-                store.run(update("heard = 1"), last["serial"])
-        channel.send(parcel, time.time_ns() // 1000)
+                alert_outbox.set_heard(store, last, True)
+        channel.send(notification, time.time_ns() // 1000)
     except sqlite3.OperationalError:
         raise
     except Exception as error:
         cause = str(error) if isinstance(error, DeliveryError | InputError) else type(error).__name__
-        heard = last["heard"] or (not errand.digest and getattr(error, "maybe_received", False))
-        attempts = max(row["attempts"] for row in errand.rows)
+        heard = last.heard or (not delivery.digest and getattr(error, "maybe_received", False))
+        attempts = max(row.attempts for row in delivery.rows)
         next_us = clock() + min(FIRST_RETRY_US << min(attempts, 20), LONGEST_RETRY_US)
         with store.transaction():
-            store.run(update("heard = ?"), heard, last["serial"])
-            for row in errand.rows:
-                store.run(
-                    update("attempts = attempts + 1, next_us = ?, error = ?"), next_us, cause, row["serial"]
-                )
-                if row["error"] != cause:
-                    records.audit(store, clock(), row["alert"], "not delivered", f"{recipient.name}: {cause}")
-        if last["error"] != cause:
+            alert_outbox.set_heard(store, last, heard)
+            for row in delivery.rows:
+                alert_outbox.set_failed(store, row, cause, next_us)
+                if row.error != cause:
+                    audit(store, clock(), row.alert, "not delivered", f"{recipient.name}: {cause}")
+        if last.error != cause:
             log.warning("cannot deliver to %r: %s", recipient.name, cause)
         return
     with store.transaction():
-        for row in errand.rows:
-            state = "digested" if errand.digest else "delivered" if row is last else "replaced"
-            store.run(update("state = ?, error = NULL"), state, row["serial"])
-            records.audit(store, clock(), row["alert"], state, f"{recipient.name}: {parcel.identifier}")
+        for row in delivery.rows:
+            state = "digested" if delivery.digest else "delivered" if row is last else "replaced"
+            alert_outbox.set_state(store, row, state)
+            audit(store, clock(), row.alert, state, f"{recipient.name}: {notification.identifier}")
 
 
 def deliver(config: Config, recipient: Recipient, clock: Callable[[], int]) -> None:
-    """Try once all that waits for a recipient. One parcel that is refused does not hold up the next."""
+    """Try once all that waits for a recipient. One notification that is refused does not hold up the next."""
     with Store(config.directory) as store:
         with store.snapshot():
-            errands = _errands(store, config, recipient, clock())
-        for errand in errands:
-            _send(store, config, recipient, errand, clock)
+            deliveries = _deliveries(store, config, recipient, clock())
+        for delivery in deliveries:
+            _send(store, config, recipient, delivery, clock)
 
 
 def due_recipients(store: Store, now_us: int) -> set[str]:
     """A retry that lies further ahead than any back-off was set before the clock was put back."""
-    found = store.rows(
-        "SELECT recipient FROM alert_outbox WHERE state = 'waiting' AND next_us NOT BETWEEN ? AND ?",
-        now_us + 1, now_us + LONGEST_RETRY_US,
-    )  # fmt: skip
-    return {row[0] for row in found}
+    rows = alert_outbox.waiting(store)
+    return {row.recipient for row in rows if not now_us < row.next_us <= now_us + LONGEST_RETRY_US}
 
 
-def _drop_moot(store: Store, names: Sequence[str], now_us: int) -> None:
-    """Rows for someone who has left the config, and escalations of alerts that are over."""
-    for row in store.rows(
-        "SELECT o.*, closed FROM alert_outbox o LEFT JOIN alerts ON id = alert WHERE state = 'waiting'"
-    ):
-        if row["recipient"] not in names or (row["closed"] and row["purpose"] != "message"):
-            store.run("UPDATE alert_outbox SET state = 'dropped' WHERE serial = ?", row["serial"])
-            records.audit(store, now_us, row["alert"], "dropped", f"{row['recipient']}: {row['identifier']}")
+def _drop_needless(store: Store, names: Sequence[str], now_us: int) -> None:
+    """Drop the rows for someone who has left the config, and the escalations of alerts that are over."""
+    for row in alert_outbox.waiting(store):
+        escalation = row.purpose in ("unapproved", "unacknowledged")
+        if row.recipient not in names or (escalation and records.handling_of(store, row.alert).closed):
+            alert_outbox.set_state(store, row, "dropped")
+            audit(store, now_us, row.alert, "dropped", f"{row.recipient}: {row.identifier}")
 
 
 def courier(live: Live) -> None:
@@ -146,7 +148,7 @@ def courier(live: Live) -> None:
         with hub.store.transaction():
             now_us = hub.now_us
             dispatch(hub.store, config, now_us)
-            _drop_moot(hub.store, list(recipients), now_us)
+            _drop_needless(hub.store, list(recipients), now_us)
             due = due_recipients(hub.store, now_us)
             idle = [name for name in due if name not in threads or not threads[name].is_alive()]
         for name in idle:

@@ -7,8 +7,8 @@ from typing import Any
 from telluria.alerts.messages import Message
 from telluria.alerts.wording import compose
 from telluria.models.times import SECOND_US, format_time
-from telluria.monitor.jobs.alerts.actions import silences_at
 from telluria.monitor.store import alerts as records
+from telluria.monitor.store.alert_audit import silences_at, trail  # noqa: F401
 from telluria.monitor.store.database import Store
 
 
@@ -61,21 +61,8 @@ def entries(store: Store, where: str, *arguments: Any, limit: int = -1) -> list[
     ]  # fmt: skip
 
 
-def trail(store: Store, alert: str | None = None, limit: int = -1) -> list[sqlite3.Row]:
-    """The audit trail's last rows, oldest first."""
-    where, arguments = ("WHERE alert = ?", [alert]) if alert else ("", [])
-    return store.rows(f"SELECT * FROM alert_audit {where} ORDER BY serial DESC LIMIT {limit}", *arguments)[
-        ::-1
-    ]
-
-
 def silences(store: Store, now_us: int) -> list[dict[str, Any]]:
     return [
-        {
-            "number": row["number"],
-            "until": second(row["until_us"]),
-            **asdict(silence),
-            "reason": row["reason"],
-        }
-        for row, silence in silences_at(store, now_us)
+        {"number": s.number, "until": second(s.until_us), **asdict(s.scope), "reason": s.reason}
+        for s in silences_at(store, now_us)
     ]

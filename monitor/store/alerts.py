@@ -1,25 +1,40 @@
-"""Alerts and their messages in the store."""
+"""Alerts, their messages and the weekly bulletins. A stored message is never changed."""
 
+import sqlite3
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from telluria.alerts.cap import Issuer, cap_document
-from telluria.alerts.lifecycle import Alert, Changes
-from telluria.alerts.messages import WORSENING, Finding, Message, Status
+from telluria.alerts.bulletin import Bulletin
+from telluria.alerts.lifecycle import Alert
+from telluria.alerts.messages import Finding, Message
 from telluria.alerts.wording import compose
-from telluria.monitor.config.file import Config
-from telluria.monitor.store.database import Store
+from telluria.models.errors import InputError
+from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
 RELEASED = "approval IN ('', 'approved')"
-# Conditions on alert_messages: what an authority may read, and each open alert's latest message.
 FOR_AUTHORITIES = (
     f"topic IN ('advisory', 'probability') AND alert IN (SELECT id FROM alerts WHERE {RELEASED})"
 )
 IN_FORCE = "identifier IN (SELECT latest FROM alerts WHERE closed = '')"
-MONITOR = "monitor"  # the actor, in the audit trail, of what nobody asked for
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What the monitor and its people have done about one alert. The schema explains each field."""
+
+    id: str
+    closed: str
+    latest: str
+    approval: str
+    acknowledged_by: str | None
+    asked_us: int | None
+    escalated: bool
+
+
+_HANDLING = "SELECT id, closed, latest, approval, acknowledged_by, asked_us, escalated FROM alerts"
 
 
 @cache
@@ -27,92 +42,137 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def encode(value: object) -> str:
+def _encode(value: object) -> str:
     kind: type = type(value)
     return _adapter(kind).dump_json(value).decode()
 
 
 @lru_cache(maxsize=4096)
-def decode(kind: type, document: str) -> Any:
+def _decode(kind: type, document: str) -> Any:
     return _adapter(kind).validate_json(document)
 
 
-def issuer_of(config: Config) -> Issuer:
-    settings = config.alerts
-    zone, url = settings.zone(config.area.preset), (settings.url or "").rstrip("/")
-    return Issuer(settings.sender, settings.sender_name, zone, url, settings.contact, settings.public)
-
-
-def status_of(store: Store, config: Config, replaying: bool = False) -> Status:
-    if store.simulated or config.simulated:
-        return "Exercise"
-    return "Actual" if config.alerts.actual and not replaying else "Test"
-
-
-def topic_of(finding: Finding) -> str:
+def _topic_of(finding: Finding) -> str:
     return "notice" if finding.level == "notice" else finding.kind
 
 
-def audit(store: Store, now_us: int, alert: str, action: str, detail: str = "", actor: str = MONITOR) -> None:
-    store.run("INSERT INTO alert_audit VALUES (NULL, ?, ?, ?, ?, ?)", now_us, alert, actor, action, detail)
-
-
 def open_alerts(store: Store, topic: str | None = None) -> list[Alert]:
-    """Oldest first."""
+    """The alerts that are not closed, oldest first. A topic is advisory, notice, probability or health."""
     found = store.rows("SELECT document FROM alerts WHERE closed = '' AND coalesce(topic = ?, 1)", topic)
-    return sorted((decode(Alert, row[0]) for row in found), key=lambda alert: (alert.raised_us, alert.id))
+    return sorted((_decode(Alert, row[0]) for row in found), key=lambda alert: (alert.raised_us, alert.id))
 
 
-def messages(store: Store, where: str, *arguments: Any) -> list[Message]:
-    """In the order of issue. `where` is SQL on the table alert_messages."""
-    found = store.rows(f"SELECT document FROM alert_messages WHERE {where} ORDER BY serial", *arguments)
-    return [decode(Message, row[0]) for row in found]
+def load_alert(store: Store, alert: str) -> Alert:
+    """A stored alert, by its identifier."""
+    return _decode(Alert, store.value("SELECT document FROM alerts WHERE id = ?", alert))
+
+
+def save_alert(store: Store, alert: Alert, needs_approval: bool) -> None:
+    """Add or replace an alert. `needs_approval` counts only for a new one."""
+    store.run(
+        "INSERT INTO alerts (id, topic, closed, document, latest, approval) VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+        " ON CONFLICT DO UPDATE SET closed = ?3, document = ?4, latest = ?5",
+        alert.id, _topic_of(alert.finding), alert.closed, _encode(alert), alert.told[-1].identifier,
+        "awaited" if needs_approval else "",
+    )  # fmt: skip
+
+
+def handling_of(store: Store, name: str) -> Handling:
+    """One alert's handling, by its own identifier or that of one of its messages."""
+    if not (found := store.rows(f"{_HANDLING} WHERE id = ?", name.strip().partition(".")[0])):
+        raise InputError(f"there is no alert {name!r}")
+    return Handling(*found[0])
+
+
+def unsettled(store: Store) -> list[Handling]:
+    """The alerts that may still have something to put into the outbox."""
+    return [Handling(*row) for row in store.rows(f"{_HANDLING} WHERE NOT settled")]
+
+
+def settle(store: Store, alert: str) -> None:
+    """Note that a closed alert has nothing left to put into the outbox."""
+    store.run("UPDATE alerts SET settled = 1 WHERE id = ?", alert)
+
+
+def set_acknowledged(store: Store, alert: str, actor: str) -> None:
+    """Note who acknowledged an alert first."""
+    store.run("UPDATE alerts SET acknowledged_by = coalesce(acknowledged_by, ?) WHERE id = ?", actor, alert)
+
+
+def set_approval(store: Store, alert: str, approval: str) -> None:
+    """Note a decision, "approved" or "rejected". The wait for an acknowledgement starts afresh."""
+    store.run(
+        "UPDATE alerts SET approval = ?, acknowledged_by = NULL, asked_us = NULL, escalated = 0 WHERE id = ?",
+        approval, alert,
+    )  # fmt: skip
+
+
+def set_asked(store: Store, alert: str, now_us: int) -> None:
+    """Start the wait for an approval or an acknowledgement."""
+    store.run("UPDATE alerts SET asked_us = ? WHERE id = ?", now_us, alert)
+
+
+def set_escalated(store: Store, alert: str) -> None:
+    """Note that the alert's latest bad news has been escalated."""
+    store.run("UPDATE alerts SET escalated = 1 WHERE id = ?", alert)
+
+
+def ask_again(store: Store, alert: str) -> None:
+    """Worse news needs a new acknowledgement, and a rejected alert a new decision. A running wait goes on."""
+    store.run(
+        "UPDATE alerts SET acknowledged_by = NULL, approval = replace(approval, 'rejected', 'awaited'),"
+        " asked_us = iif(escalated OR acknowledged_by IS NOT NULL, NULL, asked_us), escalated = 0"
+        " WHERE id = ?",
+        alert,
+    )
+
+
+def save_message(store: Store, issued: Message, cap: bytes) -> None:
+    """Add a message, with its CAP document."""
+    store.run(
+        "INSERT INTO alert_messages VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        issued.identifier, issued.alert, _topic_of(issued.finding), issued.sent_us, _encode(issued), cap,
+    )  # fmt: skip
+    store.changed("alerts", "", issued.sent_us, issued.sent_us + 1)
+
+
+def messages(store: Store, where: str = "1", *arguments: Any, topic: str | None = None) -> list[Message]:
+    """All messages, or those of one topic, in the order of issue."""
+    query = f"SELECT document FROM alert_messages WHERE {where} AND coalesce(topic = ?, 1) ORDER BY serial"
+    return [_decode(Message, row[0]) for row in store.rows(query, *arguments, topic)]
 
 
 def message(store: Store, identifier: str) -> Message:
-    return messages(store, "identifier = ?", identifier)[0]
+    """A stored message, by its identifier."""
+    query = "SELECT document FROM alert_messages WHERE identifier = ?"
+    return _decode(Message, store.value(query, identifier))
 
 
 def cap_of(store: Store, identifier: str) -> bytes | None:
+    """A message's CAP document, as it was issued."""
     return store.value("SELECT cap FROM alert_messages WHERE identifier = ?", identifier)
 
 
-def save_changes(store: Store, config: Config, changes: Changes) -> None:
-    for alert in changes.alerts.values():
-        store.run(
-            "INSERT INTO alerts (id, topic, closed, document, latest, approval)"
-            " VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
-            " ON CONFLICT DO UPDATE SET closed = ?3, document = ?4, latest = ?5",
-            alert.id, topic_of(alert.finding), alert.closed, encode(alert), alert.told[-1].identifier,
-            "awaited" if config.alerts.approval and alert.finding.for_authorities else "",
-        )  # fmt: skip
-        if alert.closed in ("expired", "merged"):
-            audit(store, changes.now_us, alert.id, alert.closed)
-    for issued in changes.messages:
-        store.run(
-            "INSERT INTO alert_messages VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            issued.identifier, issued.alert, topic_of(issued.finding), issued.sent_us, encode(issued),
-            cap_document(issued, issuer_of(config)),
-        )  # fmt: skip
-        audit(store, issued.sent_us, issued.alert, issued.event, issued.identifier)
-        _carry_over(store, issued)
-        store.changed("alerts", "", issued.sent_us, issued.sent_us + 1)
+def cap_documents(store: Store, start_us: int = EARLIEST_US, end_us: int = LATEST_US) -> list[sqlite3.Row]:
+    """The identifier and the CAP document of each message sent from `start_us` up to `end_us`."""
+    query = "SELECT identifier, cap FROM alert_messages WHERE sent_us >= ? AND sent_us < ?"
+    return store.rows(query, start_us, end_us)
 
 
-def _carry_over(store: Store, issued: Message) -> None:
-    """An alert is released if any part of it was. Worse news must be acknowledged, or judged, anew."""
-    for other in issued.absorbed:
-        if store.value(f"SELECT {RELEASED} FROM alerts WHERE id = ?", other):
-            store.run(
-                f"UPDATE alerts SET approval = 'approved' WHERE id = ? AND NOT {RELEASED}", issued.alert
-            )
-    if issued.event in WORSENING or issued.absorbed:
-        store.run(
-            "UPDATE alerts SET acknowledged_by = NULL, approval = replace(approval, 'rejected', 'awaited'),"
-            " asked_us = iif(escalated OR acknowledged_by IS NOT NULL, NULL, asked_us),"
-            " escalated = 0 WHERE id = ?",
-            issued.alert,
-        )
+def save_bulletin(store: Store, bulletin: Bulletin) -> None:
+    """Add a bulletin."""
+    query = "INSERT INTO bulletins VALUES (?, ?, ?)"
+    store.run(query, bulletin.identifier, bulletin.issued_us, _encode(bulletin))
+
+
+def find_bulletin(store: Store, identifier: str | None = None, at_us: int = LATEST_US) -> Bulletin | None:
+    """The bulletin named, or the latest one issued by `at_us`."""
+    document = store.value(
+        "SELECT document FROM bulletins WHERE coalesce(identifier = ?, 1) AND issued_us <= ?"
+        " ORDER BY issued_us DESC LIMIT 1",
+        identifier, at_us,
+    )  # fmt: skip
+    return document and _decode(Bulletin, document)
 
 
 @dataclass(frozen=True)
@@ -142,5 +202,5 @@ def annotations(store: Store, start_us: int, end_us: int) -> list[Annotation]:
             serial, m.identifier, m.alert, m.sent_us, m.finding.until_us, m.finding.kind, m.finding.level,
             m.type, compose(m, "en").headline, m.finding.place.in_("en"), m.simulated,
         )
-        for serial, m in ((serial, decode(Message, document)) for serial, document in found)
+        for serial, m in ((serial, _decode(Message, document)) for serial, document in found)
     ]  # fmt: skip

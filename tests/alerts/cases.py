@@ -11,7 +11,7 @@ from lxml import etree
 from telluria.alerts.areas import Area
 from telluria.alerts.cap import CAP
 from telluria.alerts.lifecycle import Changes
-from telluria.alerts.messages import Chance, Earthquake, Finding, Problem, Stay, TrackRecord, Vote
+from telluria.alerts.messages import Chance, Earthquake, Fault, Finding, Stay, TrackRecord, Vote
 from telluria.alerts.places import Name, name_of
 from telluria.alerts.probability import Outlook
 from telluria.models.geography import Box, Grid
@@ -39,7 +39,7 @@ def outlook(time_us, spots=(), usual=1e-4):
 def finding(kind="probability", **changes):
     area = block(23.5, 24.5, 121.2, 122.1)
     if kind == "health":
-        problems = (Problem("HUAL", "no data for 3 hours"),)
+        problems = (Fault("HUAL", "no data for 3 hours"),)
         made = Finding(
             kind, "elevated", NOW + DAY_US, "station", place=Name("HUAL", "HUAL"), problems=problems
         )

@@ -6,7 +6,7 @@ import pytest
 from lxml import html
 
 from telluria.alerts.cap import Issuer, cap_document
-from telluria.alerts.channels import Chat, DeliveryError, Email, Parcel, Webhook
+from telluria.alerts.channels import Chat, DeliveryError, Email, Notification, Webhook
 from telluria.alerts.phrases import LANGUAGES
 from telluria.alerts.places import Name
 from telluria.alerts.wording import compose
@@ -14,10 +14,10 @@ from tests.alerts.cases import FOLDED, HOSTILE, NOW, finding, life
 from tests.alerts.receivers import Endpoint, Mailbox
 
 
-def parcel(language="en"):
+def notification(language="en"):
     (message,) = life(finding("advisory", place=Name(HOSTILE, HOSTILE)))
     cap = cap_document(message, Issuer("a@example.org", "Observatory"))
-    return Parcel(message.identifier, compose(message, language), cap=cap, map=b"\x89PNG")
+    return Notification(message.identifier, compose(message, language), cap=cap, map=b"\x89PNG")
 
 
 def email_to(mailbox):
@@ -26,7 +26,7 @@ def email_to(mailbox):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_mail_carries_the_map_and_the_cap_file_and_names_stay_text(language):
-    sent = parcel(language)
+    sent = notification(language)
     with Mailbox() as mailbox:
         email_to(mailbox).send(sent, NOW)
     (mail,) = mailbox.received
@@ -44,32 +44,33 @@ def test_mail_failures_name_their_cause():
         channel = email_to(mailbox)
         assert "accepts" in channel.probe() and not mailbox.received
         unknown = replace(channel, to="nobody@example.org")
-        for attempt in (unknown.probe, lambda: unknown.send(parcel(), NOW)):
+        for attempt in (unknown.probe, lambda: unknown.send(notification(), NOW)):
             with pytest.raises(DeliveryError, match="550"):
                 attempt()
         with pytest.raises(DeliveryError, match="STARTTLS"):
-            replace(channel, security="starttls", user="me", password="hush").send(parcel(), NOW)
+            replace(channel, security="starttls", user="me", password="hush").send(notification(), NOW)
     with pytest.raises(DeliveryError, match="refused") as failure:
-        channel.send(parcel(), NOW)
+        channel.send(notification(), NOW)
     assert not failure.value.maybe_received and not mailbox.received
 
 
 def test_a_webhook_is_signed():
     with Endpoint() as endpoint:
-        Webhook(endpoint.url, "key").send(parcel(), NOW)
+        Webhook(endpoint.url, "key").send(notification(), NOW)
     ((headers, body),) = endpoint.received
     signed = hmac.digest(b"key", headers["Telluria-Timestamp"].encode() + b"." + body, "sha256")
     assert headers["Telluria-Signature"] == f"sha256={signed.hex()}"
-    assert endpoint.documents()[0]["cap"].encode() == parcel().cap
+    assert endpoint.documents()[0]["cap"].encode() == notification().cap
 
 
 def test_chat_goes_through_apprise():
     with Endpoint() as endpoint:
-        Chat(endpoint.url.replace("http", "json")).send(parcel(), NOW)
+        Chat(endpoint.url.replace("http", "json")).send(notification(), NOW)
     (document,) = endpoint.documents()
     assert FOLDED in document["title"]
     assert all(
-        words in document["message"] for words in ("1 in 4", "not a call to evacuate", parcel().identifier)
+        words in document["message"]
+        for words in ("1 in 4", "not a call to evacuate", notification().identifier)
     )
 
 
@@ -86,5 +87,5 @@ def test_failures_do_not_give_the_address_away(status, caplog):
             Chat("hush"),
         ):
             with pytest.raises(DeliveryError) as failure:
-                channel.send(parcel(), NOW)
+                channel.send(notification(), NOW)
             assert "hush" not in f"{failure.value} {channel} {caplog.text}"

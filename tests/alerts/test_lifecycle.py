@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from telluria.alerts.advisory import Witness, confirmed, notice, remaining_stay, survey_witnesses
+from telluria.alerts.advisory import Voter, confirmed, notice, remaining_stay, survey_voters
 from telluria.alerts.lifecycle import follow_areas, follow_conditions
-from telluria.alerts.messages import Problem
+from telluria.alerts.messages import Fault
 from telluria.alerts.places import District, Name
 from telluria.alerts.probability import ProbabilityPolicy, survey_outlook
 from telluria.models.times import DAY_US, HOUR_US
@@ -75,13 +75,13 @@ def test_a_stale_forecast_neither_raises_nor_ends():
     assert messages[1].finding.assessed == "none" and messages[1].finding.chance is None
 
 
-def witness(state, code="A", reliable=True, active=1, area=EAST):
-    return Witness(code, state, NOW, np.where(area.mask, active, -1), area.mask & reliable)
+def voter(state, code="A", reliable=True, active=1, area=EAST):
+    return Voter(code, state, NOW, np.where(area.mask, active, -1), area.mask & reliable)
 
 
 def votes(days):
-    def follow(alerts, witnesses, now_us):
-        return follow_areas(alerts, survey_witnesses(witnesses, GRID, now_us, lambda area: None), now_us)
+    def follow(alerts, voters, now_us):
+        return follow_areas(alerts, survey_voters(voters, GRID, now_us, lambda area: None), now_us)
 
     return run(days, follow)
 
@@ -98,20 +98,20 @@ def votes(days):
     ],
 )
 def test_an_advisory_needs_a_majority_of_all_voters(states, raised):
-    _, messages, _ = votes([[witness(state, str(n)) for n, state in enumerate(states)]])
+    _, messages, _ = votes([[voter(state, str(n)) for n, state in enumerate(states)]])
     assert [m.finding.area for m in messages] == [EAST] * raised
 
 
 def test_a_station_that_is_no_longer_reliable_holds_an_advisory_but_raises_none():
-    assert votes([[witness(1, reliable=False)]])[0] == []
-    assert votes([[witness(1), witness(0, "B", False), witness(0, "C", False)]])[0] == [(0, "raised")]
-    days = [[witness(1)]] + [[witness(state, reliable=False)] for state in (1, 1, 1, 1, -1, -1, -1)]
+    assert votes([[voter(1, reliable=False)]])[0] == []
+    assert votes([[voter(1), voter(0, "B", False), voter(0, "C", False)]])[0] == [(0, "raised")]
+    days = [[voter(1)]] + [[voter(state, reliable=False)] for state in (1, 1, 1, 1, -1, -1, -1)]
     assert votes(days)[0] == [(0, "raised"), (7, "ended")]
 
 
 def test_one_reliable_cell_brings_its_neighbours_and_no_others():
     apart = block(21, 21.5, 119, 120)
-    station = replace(witness(1), active_state=np.where(EAST.mask | apart.mask, 1, -1))
+    station = replace(voter(1), active_state=np.where(EAST.mask | apart.mask, 1, -1))
     (message,) = votes([[replace(station, reliable=np.arange(GRID.size) == EAST.cells[0])]])[1]
     assert message.finding.area == EAST
 
@@ -122,35 +122,35 @@ def test_a_cell_needs_the_backing_of_the_stations_forecasts():
 
 
 def test_renumbered_states_raise_nothing_and_end_nothing():
-    assert votes([[witness(0)]] * 3 + [[witness(1, active=0)]] * 5)[0] == []
-    assert votes([[witness(1)]] * 3 + [[witness(0, active=0)]] * 5)[0] == [(0, "raised")]
+    assert votes([[voter(0)]] * 3 + [[voter(1, active=0)]] * 5)[0] == []
+    assert votes([[voter(1)]] * 3 + [[voter(0, active=0)]] * 5)[0] == [(0, "raised")]
 
 
 def test_missing_data_is_reported_and_never_ends_an_advisory():
-    events, messages, _ = votes([[witness(s)] for s in [1, None, 1, None, None, None, None, 1, 1, 0, 0, 0]])
+    events, messages, _ = votes([[voter(s)] for s in [1, None, 1, None, None, None, None, 1, 1, 0, 0, 0]])
     assert events == [(0, "raised"), (4, "assessment"), (8, "assessment"), (11, "ended")]
     assert [m.finding.assessed for m in messages[1:3]] == ["none", "all"]
 
 
 def test_part_of_an_area_cannot_be_assessed():
     south = block(23, 23.5, 121.2, 122.1)
-    events, messages, _ = votes([[witness(1), witness(s, "B", area=south)] for s in [1, None, None]])
+    events, messages, _ = votes([[voter(1), voter(s, "B", area=south)] for s in [1, None, None]])
     assert events == [(0, "raised"), (2, "assessment")]
     assert messages[1].finding.assessed == "part" and messages[1].finding.area == messages[0].finding.area
 
 
 def test_lost_trust_withdraws():
-    assert votes([[witness(1)]] + [[]] * 3)[0] == [(0, "raised"), (3, "withdrawn")]
+    assert votes([[voter(1)]] + [[]] * 3)[0] == [(0, "raised"), (3, "withdrawn")]
 
 
 def test_trust_that_wavers_about_its_threshold_does_not_flap():
-    barely = [replace(witness(1), firm=False)]
+    barely = [replace(voter(1), firm=False)]
     assert votes([barely, [], [], [], barely])[0] == []
-    assert votes([[witness(1)], *[barely] * 4])[0] == [(0, "raised")]
+    assert votes([[voter(1)], *[barely] * 4])[0] == [(0, "raised")]
 
 
 def test_the_time_window_comes_from_the_stays_that_got_this_far():
-    station = replace(witness(1), stays_us=tuple(days * DAY_US for days in (4, 30, 50, 70)))
+    station = replace(voter(1), stays_us=tuple(days * DAY_US for days in (4, 30, 50, 70)))
     stay = remaining_stay([station], NOW + 10 * DAY_US)
     assert (stay.count, stay.low_us, stay.median_us, stay.high_us) == (3, *(d * DAY_US for d in (30, 40, 50)))
     assert remaining_stay([station], NOW + 40 * DAY_US) is None
@@ -159,7 +159,7 @@ def test_the_time_window_comes_from_the_stays_that_got_this_far():
 
 def test_problems_of_one_sort_share_an_alert():
     def follow(alerts, subjects, now_us):
-        problems = tuple(Problem(subject, f"silent at {now_us}") for subject in subjects)
+        problems = tuple(Fault(subject, f"silent at {now_us}") for subject in subjects)
         found = [finding("health", problems=problems, until_us=now_us + 30 * DAY_US)] if subjects else []
         return follow_conditions(alerts, found, now_us, HOUR_US)
 

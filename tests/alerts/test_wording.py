@@ -9,7 +9,7 @@ from lxml import etree
 
 from telluria.alerts.advisory import notice
 from telluria.alerts.cap import ATOM, Issuer, atom_feed, cap_document
-from telluria.alerts.messages import Problem, Vote
+from telluria.alerts.messages import Fault, Vote
 from telluria.alerts.phrases import LANGUAGES, PHRASES
 from telluria.alerts.places import Name
 from telluria.alerts.wording import compose, odds, when
@@ -106,7 +106,7 @@ def test_names_stay_text_in_cap_and_atom(shared, language):
     place = Name(HOSTILE, HOSTILE)
     messages = [
         *life(finding("advisory", place=place, vote=Vote((HOSTILE,), 1, NOW))),
-        *life(finding("health", place=place, problems=(Problem(HOSTILE, HOSTILE),))),
+        *life(finding("health", place=place, problems=(Fault(HOSTILE, HOSTILE),))),
     ]
     issuer = replace(ISSUER, name=HOSTILE, contact=HOSTILE)
     roots = check_cap([cap_document(message, issuer) for message in messages], shared)

@@ -9,9 +9,11 @@ from telluria.alerts.places import REGIONS, Name
 from telluria.models.times import from_datetime, to_datetime
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts import evidence
-from telluria.monitor.jobs.alerts.outbox import queue
+from telluria.monitor.jobs.alerts.issuing import issuer_of, status_of
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store import alerts as records
+from telluria.monitor.store.alert_outbox import queue
+from telluria.monitor.store.alerts import find_bulletin
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.stations import all_stations
 
@@ -21,17 +23,10 @@ if TYPE_CHECKING:
 _HOUR = 9  # on Mondays, local time
 
 
-def find_bulletin(store: Store, identifier: str | None = None) -> Bulletin | None:
-    """The one named, or the latest."""
-    query = "SELECT document FROM bulletins WHERE coalesce(identifier = ?, 1) ORDER BY issued_us DESC LIMIT 1"
-    document = store.value(query, identifier)
-    return document and records.decode(Bulletin, document)
-
-
 def _due(store: Store, config: Config, now_us: int) -> list[Task]:
-    local = to_datetime(now_us).astimezone(records.issuer_of(config).zone) - timedelta(hours=_HOUR)
+    local = to_datetime(now_us).astimezone(issuer_of(config).zone) - timedelta(hours=_HOUR)
     monday = (local - timedelta(days=local.weekday())).replace(hour=_HOUR, minute=0, second=0, microsecond=0)
-    if store.value("SELECT 1 FROM bulletins WHERE issued_us >= ?", from_datetime(monday)):
+    if (last := find_bulletin(store, at_us=now_us)) and last.issued_us >= from_datetime(monday):
         return []
     return [Task("", now_us)] if evidence.present_forecast(store, config, now_us) else []
 
@@ -49,7 +44,7 @@ def _commit(hub: "Hub", task: Task, _: None) -> None:
     bulletin = Bulletin(
         identifier=f"bulletin-{to_datetime(now_us):%Y%m%dT%H%M%S}",
         issued_us=now_us,
-        status=records.status_of(store, config, hub.replaying),
+        status=status_of(store, config, hub.replaying),
         region=REGIONS.get(region.name, Name(region.name, region.name)),
         scale=region.scale,
         forecast=present.number,
@@ -66,7 +61,7 @@ def _commit(hub: "Hub", task: Task, _: None) -> None:
         trusted=len(evidence.trusted_stations(store)),
         record=evidence.record_of(store, config, "probability", now_us),
     )
-    store.run("INSERT INTO bulletins VALUES (?, ?, ?)", bulletin.identifier, now_us, records.encode(bulletin))
+    records.save_bulletin(store, bulletin)
     for recipient in () if hub.replaying else config.alerts.recipients:
         if "bulletin" in recipient.route.kinds:
             queue(store, recipient.name, bulletin.identifier, "bulletin", "", now_us)

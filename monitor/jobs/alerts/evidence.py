@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from telluria.alerts.advisory import FIRM_TRUST, Witness, confirmed
+from telluria.alerts.advisory import FIRM_TRUST, Voter, confirmed
 from telluria.alerts.messages import Earthquake, Message, TrackRecord
 from telluria.alerts.probability import Outlook
 from telluria.alerts.scoring import track_record
@@ -58,7 +58,7 @@ def _gain_in_state_1(store: Store, station: Station, grid: Grid) -> Floats | Non
     return in_rings(gains, rings_of(grid, station.latitude, station.longitude))[0]
 
 
-def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
+def voters(store: Store, config: Config, now_us: int) -> list[Voter]:
     """The trusted stations that have a map. Trust stands in for the map's own validation of the station."""
     found, grid = [], config.region.grid
     for code, trust in forecasts.trust(store).items():
@@ -78,7 +78,7 @@ def witnesses(store: Store, config: Config, now_us: int) -> list[Witness]:
         state = station.persistent_state(now_us, config.monitor.silent_after)
         active_state = confirmed(tested.maps.active_state, gain)
         since_us, firm = station.flag_since_us or now_us, trust.ratio >= FIRM_TRUST * trust.threshold
-        found.append(Witness(code, state, since_us, active_state, tested.passing, past_us, firm))
+        found.append(Voter(code, state, since_us, active_state, tested.passing, past_us, firm))
     return found
 
 

@@ -6,16 +6,17 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from telluria.alerts.advisory import NOTICE_US, notice, survey_witnesses
+from telluria.alerts.advisory import NOTICE_US, notice, survey_voters
 from telluria.alerts.areas import Area
 from telluria.alerts.lifecycle import Changes, follow_areas, follow_conditions
-from telluria.alerts.messages import Chance, Finding, Level, Problem
+from telluria.alerts.messages import Chance, Fault, Finding, Level
 from telluria.alerts.phrases import PHRASES
 from telluria.alerts.places import Name
 from telluria.alerts.probability import survey_outlook
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts import evidence
+from telluria.monitor.jobs.alerts.issuing import save_changes, status_of
 from telluria.monitor.jobs.alerts.outbox import dispatch
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store import alerts as records
@@ -37,8 +38,8 @@ def advisories(store: Store, config: Config, now_us: int) -> Changes:
         present = evidence.present_forecast(store, config, now_us)
         return present.outlook.chance_in(area) if present and not present.stale else None
 
-    witnesses = evidence.witnesses(store, config, now_us)
-    survey = survey_witnesses(witnesses, config.region.grid, now_us, chance_in, config.alerts.districts)
+    voters = evidence.voters(store, config, now_us)
+    survey = survey_voters(voters, config.region.grid, now_us, chance_in, config.alerts.districts)
     return follow_areas(records.open_alerts(store, "advisory"), survey, now_us)
 
 
@@ -83,7 +84,7 @@ def health(store: Store, config: Config, now_us: int) -> Changes:
         sort, _, subject = problem["key"].partition(":")
         subject = subject.strip(":") or sort
         if f"{sort}:{subject}" in told or now_us - seen[problem["key"]] >= config.alerts.health_after:
-            sorts[sort].append((Problem(subject, problem["text"]), problem["severity"] == "error"))
+            sorts[sort].append((Fault(subject, problem["text"]), problem["severity"] == "error"))
     findings = []
     for sort, found in sorts.items():
         problems, errors = zip(*found, strict=True)
@@ -98,11 +99,11 @@ def health(store: Store, config: Config, now_us: int) -> Changes:
 def apply(hub: "Hub", changes: Changes) -> None:
     """Store the changes and, in the same transaction, the outbox's rows for them."""
     store, config = hub.store, hub.config
-    status = records.status_of(store, config, hub.replaying)
+    status = status_of(store, config, hub.replaying)
     changes.messages = [
         replace(evidence.with_context(store, config, m), status=status) for m in changes.messages
     ]
-    records.save_changes(store, config, changes)
+    save_changes(store, config, changes)
     if not hub.replaying:
         dispatch(store, config, changes.now_us)
 

@@ -6,6 +6,7 @@ from telluria.models.times import DAY_US, HOUR_US, MINUTE_US
 from telluria.monitor.jobs.alerts import actions, watches
 from telluria.monitor.jobs.health import report as health
 from telluria.monitor.reports import listing
+from telluria.monitor.store.alerts import handling_of
 from tests.alerts.cases import block, check_cap
 from tests.monitor.alerting.desk import Desk, recipient
 
@@ -106,7 +107,7 @@ def test_approval_holds_back_the_authority_and_is_escalated(tmp_path, office, st
         desk.turn()
         assert got(office) == [first.identifier]
         desk.tell(second, "grown")
-        assert actions.find_alert(desk.store, second.alert)["approval"] == "awaited"
+        assert handling_of(desk.store, second.alert).approval == "awaited"
         desk.tell(second, "ended")
         desk.turn()
         assert got(office) == [first.identifier]

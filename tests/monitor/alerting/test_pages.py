@@ -3,7 +3,7 @@ from fastapi.testclient import TestClient
 from lxml import etree, html
 
 from telluria.alerts.cap import ATOM
-from telluria.alerts.messages import Problem, Vote
+from telluria.alerts.messages import Fault, Vote
 from telluria.alerts.places import Name
 from telluria.monitor.jobs.alerts import actions
 from telluria.monitor.web.app import new_app
@@ -57,7 +57,7 @@ def test_the_feed_holds_only_what_authorities_may_read(desk, shared):
 def test_names_stay_text_on_the_page(desk, language):
     place = Name(HOSTILE, HOSTILE)
     raised = desk.start("advisory", place=place, vote=Vote((HOSTILE,), 1, NOW))
-    desk.start("health", place=place, problems=(Problem(HOSTILE, HOSTILE),))
+    desk.start("health", place=place, problems=(Fault(HOSTILE, HOSTILE),))
     for alert in ("", raised.alert):
         page = html.fromstring(desk.client.get("/alerts", params={"language": language, "alert": alert}).text)
         assert not page.findall(".//b") and FOLDED in page.find_class("lead")[0].text_content()

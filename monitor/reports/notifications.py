@@ -10,7 +10,7 @@ from pathlib import Path
 
 from telluria.alerts.areas import Area
 from telluria.alerts.bulletin import Bulletin, compose_bulletin
-from telluria.alerts.channels import Channel, Chat, Email, Parcel, Webhook
+from telluria.alerts.channels import Channel, Chat, Email, Notification, Webhook
 from telluria.alerts.messages import Message
 from telluria.alerts.phrases import Language, one_line, say
 from telluria.alerts.probability import Outlook
@@ -18,6 +18,7 @@ from telluria.alerts.wording import Text, compose, compose_digest
 from telluria.monitor.config.alerts import Recipient, web_address
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.section import reveal
+from telluria.monitor.jobs.alerts.issuing import issuer_of
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecasts import load_issue
@@ -36,10 +37,10 @@ def channel_of(config: Config, recipient: Recipient) -> Channel:
     return Chat(reveal(recipient.apprise))
 
 
-def _parcel(config: Config, identifier: str, text: Text, **details: object) -> Parcel:
-    issuer = records.issuer_of(config)
+def _notification(config: Config, identifier: str, text: Text, **details: object) -> Notification:
+    issuer = issuer_of(config)
     signature = " · ".join(one_line(part) for part in (issuer.name, issuer.contact) if part)
-    return Parcel(identifier, text, signature, issuer.url and f"{issuer.url}/alerts", details=details)
+    return Notification(identifier, text, signature, issuer.url and f"{issuer.url}/alerts", details=details)
 
 
 def _drawn(draw: Callable[[], bytes]) -> bytes | None:
@@ -68,35 +69,37 @@ def map_of(message: Message, language: Language) -> bytes | None:
     return _drawn(lambda: _area_png(area, _colour(message), message.simulated, language)) if area else None
 
 
-def message_parcel(
+def message_notification(
     store: Store, config: Config, recipient: Recipient, message: Message, purpose: str, first: bool
-) -> Parcel:
+) -> Notification:
     """`purpose` is "message", or that of an escalation, which has an identifier of its own."""
-    approval = store.value("SELECT approval FROM alerts WHERE id = ?", message.alert)
+    approval = records.handling_of(store, message.alert).approval
     identifier, ask = f"{message.identifier}.{purpose}", purpose
     if purpose == "message":
         identifier, ask = (
             message.identifier,
             "approval" if approval == "awaited" and message.type != "Cancel" else "",
         )
-    text = compose(message, recipient.language, records.issuer_of(config).zone, first, ask)
+    text = compose(message, recipient.language, issuer_of(config).zone, first, ask)
     finding = message.finding
-    parcel = _parcel(
+    notification = _notification(
         config, identifier, text, purpose=purpose, alert=message.alert, type=message.type, kind=finding.kind,
         level=finding.level, status=message.status, released=approval in ("", "approved"),
     )  # fmt: skip
     picture = map_of(message, recipient.language) if recipient.email else None
     return replace(
-        parcel, colour=_colour(message), cap=records.cap_of(store, message.identifier), map=picture
+        notification, colour=_colour(message), cap=records.cap_of(store, message.identifier), map=picture
     )
 
 
-def digest_parcel(config: Config, language: Language, missed: Sequence[Sequence[Message]]) -> Parcel:
+def digest_notification(
+    config: Config, language: Language, missed: Sequence[Sequence[Message]]
+) -> Notification:
     """Its identifier follows from the messages that it stands for."""
     covers = sorted(message.identifier for chain in missed for message in chain)
     identifier = f"digest-{hashlib.sha256(' '.join(covers).encode()).hexdigest()[:16]}"
-    text = compose_digest(missed, language, records.issuer_of(config).zone)
-    return _parcel(config, identifier, text, purpose="digest", covers=covers)
+    text = compose_digest(missed, language, issuer_of(config).zone)
+    return _notification(config, identifier, text, purpose="digest", covers=covers)
 
 
 @lru_cache(maxsize=2)
@@ -109,13 +112,15 @@ def _bulletin_png(directory: Path, bulletin: Bulletin) -> bytes:
     return bulletin_maps(bulletin, Outlook.of(forecast, bulletin.chance.magnitude))
 
 
-def bulletin_parcel(config: Config, bulletin: Bulletin, language: Language) -> Parcel:
-    text = compose_bulletin(bulletin, language, records.issuer_of(config).zone)
-    parcel = _parcel(config, bulletin.identifier, text, purpose="bulletin", status=bulletin.status)
+def bulletin_notification(config: Config, bulletin: Bulletin, language: Language) -> Notification:
+    text = compose_bulletin(bulletin, language, issuer_of(config).zone)
+    notification = _notification(
+        config, bulletin.identifier, text, purpose="bulletin", status=bulletin.status
+    )
     maps = _drawn(lambda: _bulletin_png(config.directory, bulletin)) if bulletin.chance else None
-    return replace(parcel, colour="#1d4ed8", map=maps)
+    return replace(notification, colour="#1d4ed8", map=maps)
 
 
-def trial_parcel(config: Config, language: Language, now_us: int) -> Parcel:
+def trial_notification(config: Config, language: Language, now_us: int) -> Notification:
     text = Text(language, say(language, "trial.headline"), (say(language, "trial.lead"),)).marked("Test")
-    return _parcel(config, f"test-{now_us}", text, purpose="test", status="Test")
+    return _notification(config, f"test-{now_us}", text, purpose="test", status="Test")
