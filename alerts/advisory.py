@@ -8,14 +8,15 @@ import numpy as np
 from telluria.alerts.areas import Area, patches
 from telluria.alerts.lifecycle import Survey
 from telluria.alerts.messages import Chance, Finding, Stay, Vote
-from telluria.alerts.places import District, Name, districts_in, name_of
+from telluria.alerts.places import District, districts_in, name_of
 from telluria.models.arrays import Bools, Floats, Ints
 from telluria.models.geography import Grid
 from telluria.models.times import DAY_US
+from telluria.models.towns import Towns
 
 LINGER_US = 2 * DAY_US
 SHORTEST_US, USUAL_US, LONGEST_US = 14 * DAY_US, 30 * DAY_US, 90 * DAY_US  # an advisory's time in force
-NOTICE_US = 7 * DAY_US
+NOTICE_US = 14 * DAY_US  # between two digests of notices
 FEWEST_STAYS = 3
 FIRM_TRUST = 5.0  # times the threshold; nearer to it, trust comes and goes from week to week
 LEAST_GAIN = 1.2  # in the active state; that is a rate half as high again as in the other
@@ -32,6 +33,8 @@ class Voter:
     reliable: Bools  # by cell
     stays_us: tuple[int, ...] = ()  # the lengths of its finished stays in the same state
     firm: bool = True  # trusted by a margin, without which it can hold an advisory but not start one
+    signal: str = "electric"  # what it measures
+    caveat: str = ""  # why its state may mislead
 
 
 def remaining_stay(voters: Sequence[Voter], now_us: int) -> Stay | None:
@@ -61,6 +64,7 @@ def survey_voters(
     grid: Grid,
     now_us: int,
     chance_in: Callable[[Area], Chance | None],
+    towns: Callable[[], Towns],
     districts: tuple[District, ...] = (),
 ) -> Survey:
     """A cell is raised when more than half of the stations that are reliable for it agree.
@@ -90,27 +94,36 @@ def survey_voters(
         stay = remaining_stay(agreeing, now_us)
         since_us = max((voter.since_us for voter in agreeing), default=now_us)
         span_us = min(max(stay.median_us, SHORTEST_US), LONGEST_US) if stay else USUAL_US
+        place, chance = name_of(area, towns(), districts), chance_in(area)
         return Finding(
             "advisory",
             "elevated",
             (now_us + span_us) // DAY_US * DAY_US,
             area=area,
-            place=name_of(area, districts),
+            place=place,
+            landmark=None if place.en else towns().landmark(*area.centre),
             districts=tuple(district.name.en for district in districts_in(area, districts)),
-            chance=chance_in(area),
-            vote=Vote(tuple(w.code for w in agreeing), int(votes[:, mask].any(1).sum()), since_us, stay),
+            chance=chance,
+            vote=Vote(
+                tuple(voter.code for voter in agreeing),
+                int(votes[:, mask].any(1).sum()),
+                since_us,
+                stay,
+                tuple(sorted({voter.signal for voter in agreeing})),
+                tuple((voter.code, voter.caveat) for voter in agreeing if voter.caveat),
+            ),
+            next_us=chance.start_us + chance.horizon_us if chance else now_us + 7 * DAY_US,
         )
 
     return Survey(grid, raised, held, blind, total > 0, describe, LINGER_US)
 
 
-def notice(code: str, since_us: int) -> Finding:
-    """The operators' notice of one stay. It names no state, since states' numbers are arbitrary."""
-    return Finding(
-        "advisory",
-        "notice",
-        since_us + NOTICE_US,
-        key=code,
-        place=Name(code, code),
-        vote=Vote((code,), 1, since_us),
-    )
+def notice(flagged_us: dict[str, int], caveats: dict[str, str], now_us: int) -> Finding:
+    """The operators' digest of the stations that were flagged, each with the time of its flag.
+
+    It names no state, since states' numbers are arbitrary.
+    """
+    codes = tuple(sorted(flagged_us))
+    doubts = tuple((code, caveats[code]) for code in codes if caveats.get(code))
+    vote = Vote(codes, len(codes), max(flagged_us.values()), caveats=doubts)
+    return Finding("advisory", "notice", now_us + NOTICE_US, key="digest", vote=vote)

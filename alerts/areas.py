@@ -16,33 +16,41 @@ _NEIGHBOURS = np.ones((3, 3), dtype=bool)  # cells that share only a corner are 
 
 @dataclass(frozen=True)
 class Area:
+    """Some cells of a grid, by their numbers."""
+
     grid: Grid
     cells: tuple[int, ...]
 
     @classmethod
     def of(cls, grid: Grid, mask: Bools) -> "Area":
+        """The cells that a mask picks."""
         return cls(grid, tuple(np.flatnonzero(mask).tolist()))
 
     @classmethod
     def whole(cls, grid: Grid) -> "Area":
+        """Every cell."""
         return cls(grid, tuple(range(grid.size)))
 
     @property
     def mask(self) -> Bools:
+        """For each cell of the grid, whether it belongs."""
         mask = np.zeros(self.grid.size, dtype=bool)
         mask[list(self.cells)] = True
         return mask
 
     @property
     def km2(self) -> float:
+        """The size on the map."""
         return float(self.grid.areas_km2()[self.mask].sum())
 
     @property
     def centre(self) -> tuple[float, float]:
+        """The mean latitude and longitude of the cells."""
         latitudes, longitudes = self.grid.centres()
         return float(latitudes[self.mask].mean()), float(longitudes[self.mask].mean())
 
     def contains(self, latitude: ArrayLike, longitude: ArrayLike) -> Bools:
+        """Which points lie in the area."""
         return np.append(self.mask, False)[self.grid.cell_of(latitude, longitude)]
 
     def on(self, grid: Grid) -> "Area":
@@ -67,16 +75,27 @@ class Area:
         return rings
 
 
+def filled(area: Area) -> Area:
+    """The area with its holes filled, since a CAP polygon has none."""
+    from scipy import ndimage
+
+    picture = area.mask.reshape(area.grid.rows, area.grid.columns)
+    if area.cells:
+        (window,) = ndimage.find_objects(picture.astype(np.int8))
+        picture[window] = ndimage.binary_fill_holes(picture[window])
+    return Area.of(area.grid, picture.ravel())
+
+
 def patches(grid: Grid, mask: Bools, joined_by: Iterable[Area] = ()) -> list[Bools]:
-    """The connected parts of `mask`, with holes filled, since a CAP polygon has none.
+    """The connected parts of `mask`, with their holes filled.
 
     Each area of `joined_by` is added to the mask first, and ties together all that it touches.
     """
     from scipy import ndimage
 
     ties = [area.mask for area in joined_by]
-    picture = np.logical_or.reduce([mask, *ties]).reshape(grid.rows, grid.columns)
-    labels, count = ndimage.label(ndimage.binary_fill_holes(picture), _NEIGHBOURS)
+    whole = filled(Area.of(grid, np.logical_or.reduce([mask, *ties])))
+    labels, count = ndimage.label(whole.mask.reshape(grid.rows, grid.columns), _NEIGHBOURS)
     labels = labels.ravel()
     for tie in ties:
         if len(touched := np.unique(labels[tie])) > 1:

@@ -4,9 +4,17 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 
 from telluria.alerts.messages import Chance, Earthquake, Finding, Status, TrackRecord
-from telluria.alerts.phrases import Language, say
 from telluria.alerts.places import Name
-from telluria.alerts.wording import Text, chance_sentence, headline, largest_sentence, record_sentence, when
+from telluria.alerts.text import (
+    MESSAGES,
+    Text,
+    chance_sentence,
+    date_text,
+    record_sentence,
+    sentences,
+    time_text,
+)
+from telluria.alerts.wording import headline, largest_sentence
 from telluria.models.times import DAY_US
 
 RADIUS_KM = 50.0  # each point of the maps shows the forecast within this distance
@@ -14,6 +22,8 @@ RADIUS_KM = 50.0  # each point of the maps shows the forecast within this distan
 
 @dataclass(frozen=True)
 class Bulletin:
+    """A week's summary, as it was issued."""
+
     identifier: str
     issued_us: int
     status: Status
@@ -32,47 +42,59 @@ class Bulletin:
     record: TrackRecord | None  # of the probability alerts
 
 
-def compose_bulletin(bulletin: Bulletin, language: Language, zone: tzinfo = UTC) -> Text:
-    scale, chance = bulletin.scale, bulletin.chance
+def compose_bulletin(bulletin: Bulletin, language: str, zone: tzinfo = UTC) -> Text:
+    """The bulletin in words."""
+    _, scale, chance = MESSAGES.translator(language), bulletin.scale, bulletin.chance
     facts = []
     for finding in bulletin.in_force:
-        until = when(finding.until_us, language, zone)
-        line = say(language, "bulletin.until", headline=headline(finding, language), time=until)
+        name, until = headline(finding, language, scale), time_text(_, finding.until_us, zone)
+        line = _("{headline}, until {time}", headline=name, time=until)
         if finding.assessed == "none":
-            line = say(language, "tag", tag=say(language, "tag.blind"), headline=line)
-        facts.append(("force", line))
-    lead = [say(language, "bulletin.count", count=len(facts)) if facts else say(language, "bulletin.quiet")]
+            line = _("[{tag}] {headline}", tag=_("Cannot be assessed"), headline=line)
+        facts.append((_("In force"), line))
+    issued = time_text(_, bulletin.issued_us, zone)
+    lead = [_("As of {time}, no alert is in force.", time=issued)]
+    if facts:
+        lead = [_("Alerts in force as of {time}: {count}.", time=issued, count=len(facts))]
     if chance:
-        facts.append(("region", chance_sentence(chance, scale, language, zone)))
-        essential = len(facts)
-        sizes = {"magnitude": f"{chance.magnitude:.1f}", "km": f"{RADIUS_KM:g}"}
-        facts.append(
-            ("maps", say(language, "bulletin.maps", scale=scale, days=chance.horizon_us // DAY_US, **sizes))
-        )
+        facts.append((_("Whole region"), chance_sentence(_, chance, scale, zone)))
     else:
-        essential = len(facts)
-        lead.insert(0, say(language, "bulletin.stale"))
-    counts = {"count": len(bulletin.earthquakes), "raised": bulletin.raised}
-    week = [
-        say(language, "bulletin.week", scale=scale, magnitude=f"{bulletin.smallest_magnitude:.1f}", **counts)
-    ]
-    if bulletin.largest:
-        week.append(largest_sentence(bulletin.largest, scale, language, zone))
-    facts.append(("week", say(language, "space").join(week)))
+        lead.insert(0, _("Without current data, the chance cannot be assessed. This is not an all-clear."))
+    essential = len(facts)
+    if chance:
+        legend = _(
+            "Left: the chance of an earthquake of {size} or more within {km} km in {days} days."
+            " Right: how many times the usual rate that is. Circles are the past week's earthquakes,"
+            " and outlines are alerts.",
+            size=f"{scale} {chance.magnitude:.1f}",
+            km=f"{RADIUS_KM:g}",
+            days=chance.horizon_us // DAY_US,
+        )
+        facts.append((_("The maps"), legend))
+    week = _(
+        "Earthquakes recorded from {size} up: {count}. New alerts: {raised}.",
+        size=f"{scale} {bulletin.smallest_magnitude:.1f}",
+        count=len(bulletin.earthquakes),
+        raised=bulletin.raised,
+    )
+    largest = largest_sentence(_, bulletin.largest, scale, zone) if bulletin.largest else ""
+    facts.append((_("Past week"), sentences(_, week, largest)))
     if bulletin.stations:
-        network = {
-            "stations": bulletin.stations,
-            "reporting": bulletin.reporting,
-            "trusted": bulletin.trusted,
-        }
-        facts.append(("stations", say(language, "bulletin.stations", **network)))
-    facts.append(("odds", record_sentence(bulletin.record, scale, language, zone)))
-    date = when(bulletin.issued_us, language, zone, "date")
+        network = _(
+            "{reporting} of {stations} stations send usable data. Trusted, having shown that they improve"
+            " forecasts: {trusted}. The others have no effect on the maps or the alerts.",
+            reporting=bulletin.reporting,
+            stations=bulletin.stations,
+            trusted=bulletin.trusted,
+        )
+        facts.append((_("Stations"), network))
+    facts.append((_("Record of probability alerts"), record_sentence(_, bulletin.record, scale, zone)))
+    date = date_text(_, bulletin.issued_us, zone)
     return Text(
-        language,
-        say(language, "bulletin.headline", region=bulletin.region.in_(language), date=date),
+        _.language,
+        _("Weekly bulletin, {region}: {date}", region=bulletin.region.in_(language), date=date),
         tuple(lead),
-        tuple((say(language, f"label.{key}"), text) for key, text in facts),
-        disclaimer=say(language, "disclaimer"),
+        tuple(facts),
+        disclaimer=_("This is not a prediction of an earthquake, and not a call to evacuate."),
         essential=essential,
     ).marked(bulletin.status)

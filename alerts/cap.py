@@ -1,6 +1,5 @@
 """Messages as OASIS CAP 1.2 documents, and the Atom feed that lists them."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
@@ -8,8 +7,9 @@ from urllib.parse import quote
 from xml.etree import ElementTree as xml
 
 from telluria.alerts.messages import Message
-from telluria.alerts.phrases import LANGUAGES, Language, one_line, say
-from telluria.alerts.wording import compose, event_name
+from telluria.alerts.text import MESSAGES
+from telluria.alerts.translation import ENGLISH, one_line
+from telluria.alerts.wording import compose, event_name, place_name
 from telluria.models.times import DAY_US, SECOND_US, format_time, to_datetime
 
 CAP = "urn:oasis:names:tc:emergency:cap:1.2"
@@ -20,6 +20,8 @@ _SEVERITY = {"notice": "Unknown", "elevated": "Minor", "high": "Moderate"}
 
 @dataclass(frozen=True)
 class Issuer:
+    """Who issues the messages."""
+
     sender: str  # no space, comma, < or &
     name: str
     zone: tzinfo = UTC
@@ -54,9 +56,22 @@ def _parameters(message: Message) -> dict[str, str]:
         values |= {
             "magnitude": f"{message.scale} {chance.magnitude:g}",
             "horizon_days": f"{chance.horizon_us / DAY_US:g}",
-            "probability": f"{-math.expm1(-chance.rate):.3g}",
-            "usual_probability": f"{-math.expm1(-chance.usual):.3g}",
+            "probability": f"{chance.probability:.3g}",
+            "usual_probability": f"{chance.usual_probability:.3g}",
         }
+    if finding.next_us:
+        values["next_update"] = format_time(finding.next_us // SECOND_US * SECOND_US)
+    if cause := finding.cause:
+        shock = cause.subject.shock
+        values |= {
+            "sequence": cause.sequence,
+            "earthquake": shock.id,
+            "earthquake_time": format_time(shock.time_us),
+            "earthquake_magnitude": f"{message.scale} {shock.magnitude:g}",
+            "epicentre": f"{shock.latitude:.3f},{shock.longitude:.3f}",
+        }
+        if cause.aftershocks:
+            values["larger_probability"] = f"{cause.aftershocks.larger:.3g}"
     return values | message.sources
 
 
@@ -66,21 +81,30 @@ def _certainty(message: Message) -> str:
         return "Observed"
     if not finding.chance:
         return "Unknown"
-    return "Likely" if finding.chance.rate > math.log(2) else "Possible"
+    return "Likely" if finding.chance.probability > 0.5 else "Possible"
 
 
-def _info(root: xml.Element, message: Message, issuer: Issuer, language: Language) -> None:
+def _urgency(message: Message) -> str:
+    cause = message.finding.cause
+    if message.type == "Cancel":
+        return "Past"
+    if cause and cause.news:
+        return "Immediate" if cause.people else "Expected"
+    return "Future" if message.finding.for_authorities else "Unknown"
+
+
+def _info(root: xml.Element, message: Message, issuer: Issuer, language: str) -> None:
     finding, over = message.finding, message.type == "Cancel"
-    text = compose(message, language, issuer.zone)
+    _, text = MESSAGES.translator(language), compose(message, language, issuer.zone)
     info = xml.SubElement(root, "info")
     _add(
         info,
         language=language,
         category="Geo",
-        event=event_name(finding, language),
+        event=event_name(_, finding),
         responseType="None" if over else "Monitor" if finding.for_authorities else "Assess",
-        urgency="Past" if over else "Future" if finding.for_authorities else "Unknown",
-        severity=_SEVERITY[finding.level],
+        urgency=_urgency(message),
+        severity=finding.cause.severity if finding.cause else _SEVERITY[finding.level],
         certainty=_certainty(message),
         effective=_time(message.sent_us, issuer.zone),
         expires=_time(max(finding.until_us, message.sent_us + SECOND_US), issuer.zone),
@@ -96,13 +120,13 @@ def _info(root: xml.Element, message: Message, issuer: Issuer, language: Languag
             _add(xml.SubElement(info, "parameter"), valueName=f"telluria:{name}", value=value)
     if finding.area:
         area = xml.SubElement(info, "area")
-        _add(area, areaDesc=finding.place.in_(language))
+        _add(area, areaDesc=place_name(_, finding))
         for ring in finding.area.rings(wrap=True):
             _add(area, polygon=" ".join(f"{latitude:.4f},{longitude:.4f}" for latitude, longitude in ring))
 
 
-def cap_document(message: Message, issuer: Issuer) -> bytes:
-    """One document with an `info` block in each language."""
+def cap_document(message: Message, issuer: Issuer, languages: Sequence[str] = (ENGLISH,)) -> bytes:
+    """One document, with an `info` block in each of the languages."""
     outside = message.finding.for_authorities
     audience = "Civil protection authorities" if outside else "The network's operators"
     public = issuer.public and outside
@@ -116,19 +140,19 @@ def cap_document(message: Message, issuer: Issuer) -> bytes:
         msgType=message.type,
         scope="Public" if public else "Restricted",
         restriction="" if public else audience,
-        note=say("en", "status.Exercise") if message.simulated else "",
+        note="This is an exercise on simulated data." if message.simulated else "",
         references=" ".join(
             f"{issuer.sender},{earlier.identifier},{_time(earlier.sent_us, issuer.zone)}"
             for earlier in message.references
         ),
         incidents=message.alert,
     )
-    for language in LANGUAGES:
+    for language in languages:
         _info(root, message, issuer, language)
     return _serialise(root)
 
 
-def atom_feed(messages: Sequence[Message], issuer: Issuer, language: Language, now_us: int) -> bytes:
+def atom_feed(messages: Sequence[Message], issuer: Issuer, language: str, now_us: int) -> bytes:
     """Newest first. Each entry links to its CAP document, under `issuer.url`."""
     origin = f"urn:telluria:{quote(issuer.sender, safe='@')}"
     root = xml.Element("feed", {"xmlns": ATOM, "xml:lang": language})

@@ -1,12 +1,15 @@
 """Delivery by e-mail, signed webhook and Apprise. Errors never quote an address, which may be a secret."""
 
+import asyncio
 import base64
 import hashlib
 import hmac
 import json
 import logging
 import smtplib
+import socket
 import ssl
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,15 +17,16 @@ from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
-from functools import cache, partial
+from functools import cache
 from typing import Any, Literal, Protocol
 
 from telluria.alerts.cap import MEDIA_TYPE
-from telluria.alerts.phrases import one_line, say
-from telluria.alerts.wording import Text
+from telluria.alerts.text import MESSAGES, Text
+from telluria.alerts.translation import one_line
 from telluria.models.times import SECOND_US, to_datetime
 
-TIMEOUT_S = 20.0
+DEADLINE_S = 20.0
+"""The longest that one attempt may take in all, however slowly the other side answers."""
 
 for _library in ("httpx", "apprise", "urllib3"):  # each logs the addresses that it calls
     logging.getLogger(_library).setLevel(logging.CRITICAL)
@@ -50,11 +54,14 @@ class Notification:
     details: dict[str, Any] = field(default_factory=dict)  # for programs
 
     def body(self, brief: bool = False) -> str:
+        """The plain text without its headline. `brief` suits chat and SMS."""
         parts = [*self.text.lines(brief), self.text.disclaimer if brief else self.text.instruction, self.link]
         return "\n".join(filter(None, [*parts, "" if brief else self.signature, self.identifier]))
 
 
 class Channel(Protocol):
+    """One way to reach one recipient."""
+
     def send(self, notification: Notification, now_us: int) -> None:
         """Deliver, or raise `DeliveryError`."""
 
@@ -66,20 +73,54 @@ class Channel(Protocol):
 def _mail_template() -> Any:
     from jinja2 import Environment, PackageLoader
 
-    return Environment(loader=PackageLoader("alerts"), autoescape=True).get_template("mail.html")
+    return Environment(loader=PackageLoader("telluria.alerts"), autoescape=True).get_template("mail.html")
 
 
 def as_html(notification: Notification, map_source: str = "") -> str:
     """One page. Unless `map_source` says where the map is, it is inside."""
     source = map_source or f"data:image/png;base64,{base64.b64encode(notification.map or b'').decode()}"
-    words = partial(say, notification.text.language)
-    return _mail_template().render(
-        notification=notification, text=notification.text, say=words, map_source=source
-    )
+    _ = MESSAGES.translator(notification.text.language)
+    return _mail_template().render(notification=notification, text=notification.text, _=_, map_source=source)
+
+
+@contextmanager
+def _smtp_connection(host: str, port: int, encrypted: bool) -> Iterator[smtplib.SMTP]:
+    """A connection that is cut at the deadline. smtplib's own timeout starts anew with every byte."""
+    opened: list[smtplib.SMTP] = []
+    late = threading.Event()
+    base: Any = smtplib.SMTP_SSL if encrypted else smtplib.SMTP
+
+    class Watched(base):
+        def connect(self, *address: Any) -> Any:
+            opened.append(self)
+            return super().connect(*address)
+
+    def cut() -> None:
+        late.set()
+        for server in opened:
+            with suppress(OSError, TypeError):  # there is no socket before connecting, or after closing
+                socket.socket.shutdown(server.sock, socket.SHUT_RDWR)  # type: ignore[arg-type]
+
+    watchdog = threading.Timer(DEADLINE_S, cut)
+    watchdog.daemon = True
+    watchdog.start()
+    try:
+        with closing(
+            Watched(host, port, timeout=DEADLINE_S, **({"context": _trust()} if encrypted else {}))
+        ) as server:
+            yield server
+    except OSError:
+        if late.is_set():
+            raise TimeoutError(f"no answer within {DEADLINE_S:g} s") from None
+        raise
+    finally:
+        watchdog.cancel()
 
 
 @dataclass(frozen=True)
 class Email:
+    """Mail through an SMTP server, whose certificate is verified."""
+
     to: str
     sender: str
     sender_name: str
@@ -90,6 +131,7 @@ class Email:
     password: str = field(default="", repr=False)
 
     def mail(self, notification: Notification, now_us: int) -> EmailMessage:
+        """The mail, with text, HTML, the map and the CAP file."""
         mail = EmailMessage(policy=SMTP.clone(cte_type="7bit"))
         # "=?" in a name would be read as the start of an encoded word, which could hold anything.
         name, subject = (
@@ -123,16 +165,9 @@ class Email:
     def _session(self) -> Iterator[smtplib.SMTP]:
         connected = False
         try:
-            server = (
-                smtplib.SMTP_SSL(
-                    self.host, self.port, timeout=TIMEOUT_S, context=ssl.create_default_context()
-                )
-                if self.security == "tls"
-                else smtplib.SMTP(self.host, self.port, timeout=TIMEOUT_S)
-            )
-            with closing(server):
+            with _smtp_connection(self.host, self.port, self.security == "tls") as server:
                 if self.security == "starttls":
-                    server.starttls(context=ssl.create_default_context())
+                    server.starttls(context=_trust())
                 if self.user:
                     server.login(self.user, self.password)
                 connected = True
@@ -155,11 +190,13 @@ class Email:
             raise DeliveryError(f"mail server: {error.strerror or error}", connected) from None
 
     def send(self, notification: Notification, now_us: int) -> None:
+        """Hand the mail to the server."""
         mail = self.mail(notification, now_us)
         with self._session() as server:
             server.send_message(mail, self.sender, [self.to])
 
     def probe(self) -> str:
+        """Log in and offer the address, without sending."""
         with self._session() as server:
             server.ehlo_or_helo_if_needed()
             for code, answer in (server.mail(self.sender), server.rcpt(self.to)):
@@ -172,10 +209,19 @@ def call(method: str, url: str, **options: Any) -> int:
     """One HTTP request's status. The answer's body is not read, and redirects are not followed."""
     import httpx
 
-    try:
-        with httpx.stream(method, url, timeout=TIMEOUT_S, verify=_trust(), **options) as answer:
+    async def status() -> int:
+        async with (
+            asyncio.timeout(DEADLINE_S),
+            httpx.AsyncClient(timeout=None, verify=_trust()) as client,
+            client.stream(method, url, **options) as answer,
+        ):
             return answer.status_code
-    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+
+    try:
+        return asyncio.run(status())
+    except TimeoutError:
+        raise DeliveryError(f"no answer within {DEADLINE_S:g} s", maybe_received=True) from None
+    except httpx.ConnectError as error:
         raise DeliveryError(f"cannot connect: {error}") from None
     except (httpx.InvalidURL, UnicodeError):
         raise DeliveryError("the web address is not valid") from None
@@ -190,6 +236,8 @@ def _trust() -> ssl.SSLContext:
 
 @dataclass(frozen=True)
 class Webhook:
+    """A signed JSON POST."""
+
     url: str = field(repr=False)
     secret: str = field(repr=False)
 
@@ -215,6 +263,7 @@ class Webhook:
             raise DeliveryError(f"the webhook answered {status}", maybe_received=status == 504)
 
     def probe(self) -> str:
+        """Ask the server for the headers only."""
         return f"the webhook's server answers HEAD with {call('HEAD', self.url)}"
 
 
@@ -236,10 +285,12 @@ class Chat:
         return notifier
 
     def send(self, notification: Notification, now_us: int) -> None:
+        """Send the brief text."""
         body, title = notification.body(brief=True), notification.text.headline
-        if not self._notifier().notify(body=body, title=title, body_format="text"):
+        if not self._notifier().notify(body=body, title=title, body_format="text", timeout=DEADLINE_S):
             raise DeliveryError("the service did not accept the message", maybe_received=True)
 
     def probe(self) -> str:
+        """Check the form of the address."""
         self._notifier()
         return "Apprise understands the address; only `telluria alerts DIR test` can try the service"

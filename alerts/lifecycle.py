@@ -1,7 +1,7 @@
 """The life of an alert: raise, update, end, expire.
 
-Each function takes the open alerts of one kind and what is the case now, and returns what changes.
-The monitor and the back-test both run them. Bad news is told at once; anything else must last first.
+Each function takes the open alerts of one kind and what is the case now, and returns what changes. Bad news
+is told at once; anything else must last first. Probability alerts have their rules in `following`.
 """
 
 import hashlib
@@ -19,23 +19,24 @@ from telluria.models.times import DAY_US, HOUR_US, to_datetime
 RENEW_AHEAD_US = DAY_US
 ASSESSMENT_DELAY_US = 6 * HOUR_US  # a shorter gap in the data, or return of it, is not reported
 GROWTH = 0.25  # the share of new ground that is worth an Update
-INCREASE = 3.0  # and the factor on the expected number of earthquakes
 
 
 @dataclass(frozen=True)
 class Alert:
+    """An alert as it stands. `told` lists its messages, and those of the alerts that it has absorbed."""
+
     id: str
     raised_us: int
     finding: Finding  # as last told
     told: tuple[Reference, ...] = ()
     pending: str = ""  # a change that has not lasted long enough to be told
     pending_us: int = 0
-    closed: str = ""  # "ended", "withdrawn", "expired" or "merged"
+    closed: str = ""  # "ended", "withdrawn", "retracted", "expired" or "merged"
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """One kind's view of the map. The gap between `raised` and `held` is the hysteresis."""
+    """The stations' view of the map. `held` is wider than `raised`, so that an advisory does not flap."""
 
     grid: Grid
     raised: Bools  # cells that start an alert
@@ -48,14 +49,18 @@ class Survey:
 
 @dataclass
 class Changes:
+    """What one step does to the alerts. It holds at most one message for each alert."""
+
     now_us: int
     alerts: dict[str, Alert] = field(default_factory=dict)  # those that changed, as they are now
     messages: list[Message] = field(default_factory=list)
 
     def open_after(self, before: Iterable[Alert]) -> list[Alert]:
+        """The alerts that are open once these changes are made."""
         return [alert for alert in ({a.id: a for a in before} | self.alerts).values() if not alert.closed]
 
     def tell(self, alert: Alert, event: Event, finding: Finding, absorbed: Sequence[Alert] = ()) -> None:
+        """Add an alert's next message, which also closes the alerts that it absorbs."""
         told = alert.told + tuple(reference for other in absorbed for reference in other.told)
         identifier = f"{alert.id}.{len(told) + 1}"
         message = Message(
@@ -68,9 +73,11 @@ class Changes:
         self.alerts |= {other.id: replace(other, closed="merged") for other in absorbed}
 
     def start(self, finding: Finding) -> None:
-        """The identifier follows from the time and the subject, so a rerun gives the same one."""
+        """Raise an alert. Its identifier follows from the time and the subject, so a rerun gives the same."""
         subject = finding.area.cells if finding.area else finding.key
-        mark = hashlib.sha256(repr(subject).encode()).hexdigest()[:6]
+        mark = hashlib.sha256(repr((subject, finding.cause and finding.cause.sequence)).encode()).hexdigest()[
+            :6
+        ]
         name = f"{finding.kind}-{to_datetime(self.now_us):%Y%m%dT%H%M%S}-{mark}"
         self.tell(Alert(name, self.now_us, finding), "raised", finding)
 
@@ -91,15 +98,20 @@ class Changes:
         return bool(change) and self.now_us - alert.pending_us >= delay_us
 
     def renews(self, told: Finding, found: Finding) -> bool:
+        """Whether the promised update is due, or the alert is about to expire although it still holds."""
+        if told.next_us is not None and self.now_us >= told.next_us:
+            return True
+        if told.chance and self.now_us >= told.chance.start_us + told.chance.horizon_us:
+            return True
         return told.until_us - self.now_us <= RENEW_AHEAD_US and found.until_us > told.until_us
 
-
-def _increased(told: Finding, found: Finding) -> bool:
-    if LEVELS.index(found.level) > LEVELS.index(told.level):
-        return True
-    if found.kind != "probability" or not (told.chance and found.chance):
-        return False
-    return found.chance.rate >= INCREASE * told.chance.rate
+    def finish(self, complete: Callable[[Message], Message]) -> None:
+        """Pass each message through `complete`, which may add to it and to its identifier."""
+        self.messages = [complete(message) for message in self.messages]
+        for message in self.messages:
+            alert = self.alerts[message.alert]
+            told = (*message.references, Reference(message.identifier, message.sent_us))
+            self.alerts[alert.id] = replace(alert, told=told, finding=message.finding)
 
 
 def _area(alert: Alert, grid: Grid) -> Area:
@@ -137,9 +149,7 @@ def _follow_patch(changes: Changes, group: list[Alert], told: Bools, patch: Bool
     alert, *others = group
     before = alert.finding
     reached = {district for member in group for district in member.finding.districts}
-    if all(_increased(member.finding, found) for member in group):
-        changes.tell(alert, "increased", found, others)
-    elif (mask & ~told).sum() > GROWTH * told.sum() or set(found.districts) - reached:
+    if (mask & ~told).sum() > GROWTH * told.sum() or set(found.districts) - reached:
         changes.tell(alert, "grown", found, others)
     elif others:
         changes.tell(alert, "merged", found, others)
@@ -149,8 +159,7 @@ def _follow_patch(changes: Changes, group: list[Alert], told: Bools, patch: Bool
         if changes.lasted(alert, assessed, ASSESSMENT_DELAY_US):
             changes.tell(alert, "assessment", found)
     else:
-        # A probability alert always shrinks as it decays, and its weekly renewal says so soon enough.
-        shrunk = found.kind == "advisory" and 2 * mask.sum() <= told.sum()
+        shrunk = 2 * mask.sum() <= told.sum()
         if changes.lasted(alert, "shrunk" if shrunk else "", survey.linger_us):
             changes.tell(alert, "shrunk", found)
 
@@ -160,12 +169,14 @@ def _follow_lapse(changes: Changes, alert: Alert, survey: Survey) -> None:
     mask = _area(alert, survey.grid).mask
     if (mask & survey.blind).any():
         if changes.lasted(alert, "" if alert.finding.assessed == "none" else "none", ASSESSMENT_DELAY_US):
-            changes.tell(alert, "assessment", replace(alert.finding, assessed="none", chance=None))
+            changes.tell(
+                alert, "assessment", replace(alert.finding, assessed="none", chance=None, next_us=None)
+            )
     elif changes.lasted(alert, "lapsed", survey.linger_us):
         # "Ended" is said only where most of the area can still be judged.
         event: Event = "ended" if 2 * (mask & survey.covered).sum() > mask.sum() else "withdrawn"
         chance = survey.describe(Area.of(survey.grid, mask)).chance
-        changes.tell(alert, event, replace(alert.finding, assessed="all", chance=chance))
+        changes.tell(alert, event, replace(alert.finding, assessed="all", chance=chance, next_us=None))
 
 
 def follow_conditions(
@@ -181,7 +192,7 @@ def follow_conditions(
                 changes.tell(alert, "ended", before)
             continue
         old, new = ({problem.subject for problem in finding.problems} for finding in (before, found))
-        if _increased(before, found):
+        if LEVELS.index(found.level) > LEVELS.index(before.level):
             changes.tell(alert, "increased", found)
         elif new - old:
             changes.tell(alert, "grown", found)

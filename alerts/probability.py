@@ -1,108 +1,98 @@
-"""The probability alert: a forecast that passes both an absolute level and a gain over the usual."""
+"""The thresholds of a probability alert, and the area that holds most of a sequence's added chance."""
 
-import math
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from telluria.alerts.areas import Area, patches, sum_within
-from telluria.alerts.lifecycle import Survey
-from telluria.alerts.messages import Chance, Finding
-from telluria.alerts.places import District, districts_in, name_of
-from telluria.models.arrays import Bools, Floats
+from telluria.alerts.areas import Area, filled, sum_within
+from telluria.alerts.messages import Chance
+from telluria.models.aftershocks.zones import Zone
+from telluria.models.arrays import Floats, Ints
+from telluria.models.forecast.clustering import chance_of_some
+from telluria.models.forecast.maps import Forecast, background_rates
 from telluria.models.geography import Grid
 from telluria.models.times import DAY_US
-
-if TYPE_CHECKING:
-    from telluria.models.forecast.maps import Forecast
 
 HORIZON_DAYS = 7
 MAGNITUDE = 5.0
 
 
-@dataclass(frozen=True, eq=False)
-class Outlook:
-    """One forecast: each cell's expected number of earthquakes of at least `magnitude`, now and usually."""
-
-    issued_us: int
-    horizon_us: int
-    magnitude: float
-    grid: Grid
-    rate: Floats
-    usual: Floats
-    _near: dict[float, tuple[Floats, Floats]] = field(default_factory=dict, repr=False)
-
-    @classmethod
-    def of(cls, forecast: "Forecast", magnitude: float = MAGNITUDE) -> "Outlook":
-        rate, usual = forecast.rate(HORIZON_DAYS, magnitude), forecast.usual_rate(HORIZON_DAYS, magnitude)
-        return cls(int(forecast.time_us), HORIZON_DAYS * DAY_US, magnitude, forecast.grid, rate, usual)
-
-    def near(self, radius_km: float) -> tuple[Floats, Floats]:
-        """The rate and the usual rate within a radius of each cell."""
-        if radius_km not in self._near:
-            rate, usual = (sum_within(self.grid, values, radius_km) for values in (self.rate, self.usual))
-            self._near[radius_km] = rate, usual
-        return self._near[radius_km]
-
-    def chance_in(self, area: Area) -> Chance:
-        inside = area.on(self.grid).mask
-        rate, usual = float(self.rate[inside].sum()), float(self.usual[inside].sum())
-        return Chance(rate, usual, self.magnitude, int(self.issued_us), int(self.horizon_us))
-
-
 @dataclass(frozen=True)
 class ProbabilityPolicy:
-    """Neighbouring cells that pass the gain form an area, and the area as a whole must pass both tests."""
+    """When a sequence gets an alert, and how much ground the alert takes."""
 
-    probability: float = 0.1
-    gain: float = 3.0
-    radius_km: float = 20.0  # a cell's gain is taken over this radius, which gives the area a margin
+    probability: float = 0.1  # without a large shock, the week's chance in the area must reach this
+    gain: float = 3.0  # and the expected number must be this many times the usual
+    radius_km: float = 20.0  # how far beyond the aftershock zone the area may reach
     high_probability: float = 0.5
+    large_magnitude: float = 6.0  # a shallow shock this large is always told
+    share: float = 0.8  # of the added chance, which the area holds
     release: float = 0.6  # an alert holds down to this share of both thresholds
-    linger_us: int = 2 * DAY_US
+
+    def passes(self, chance: Chance, holding: bool = False) -> bool:
+        """Whether a chance raises an alert or, if `holding`, keeps one in force."""
+        share = self.release if holding else 1.0
+        gain = 1 + share * (self.gain - 1)
+        return chance.probability >= share * self.probability and chance.rate >= gain * chance.usual
 
 
-def _rate(probability: float) -> float:
-    """The Poisson mean at which one event or more has this probability."""
-    return -math.log1p(-probability)
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """A forecast, read for earthquakes of at least `magnitude` in its first week."""
 
+    forecast: Forecast
+    magnitude: float = MAGNITUDE
 
-def _passing(outlook: Outlook, radius_km: float, least_rate: float, gain: float) -> Bools:
-    rate, usual = outlook.near(radius_km)
-    raised = rate >= gain * usual
-    if outlook.rate[raised].sum() < least_rate:
-        return np.zeros_like(raised)
-    for patch in patches(outlook.grid, raised):
-        raised[patch] = outlook.rate[patch].sum() >= max(least_rate, gain * outlook.usual[patch].sum())
-    return raised
+    @classmethod
+    def of(cls, forecast: Forecast) -> "Outlook":
+        """The same as calling the class."""
+        return cls(forecast)
 
+    @cached_property
+    def rate(self) -> Floats:
+        """Each cell's expected number."""
+        return self.forecast.rate(HORIZON_DAYS, self.magnitude)
 
-def survey_outlook(
-    outlook: Outlook, policy: ProbabilityPolicy, districts: tuple[District, ...] = (), stale: bool = False
-) -> Survey:
-    """A `stale` forecast raises nothing and ends nothing."""
-    grid = outlook.grid
-    blind = np.full(grid.size, stale)
-    raised, held = (
-        ~blind
-        & _passing(
-            outlook, policy.radius_km, share * _rate(policy.probability), 1 + share * (policy.gain - 1)
-        )
-        for share in (1, policy.release)
-    )
+    @cached_property
+    def usual(self) -> Floats:
+        """Each cell's expected number in ordinary times."""
+        return self.forecast.usual_rate(HORIZON_DAYS, self.magnitude)
 
-    def describe(area: Area) -> Finding:
-        chance = outlook.chance_in(area)
-        high = chance.rate >= _rate(policy.high_probability)
-        return Finding(
-            "probability",
-            "high" if high else "elevated",
-            int(outlook.issued_us + outlook.horizon_us),
-            area=area,
-            place=name_of(area, districts),
-            districts=tuple(district.name.en for district in districts_in(area, districts)),
-            chance=chance,
+    def chance_in(self, area: Area) -> Chance:
+        """The week's chance anywhere in an area."""
+        forecast, inside = self.forecast, area.on(self.forecast.grid).mask
+        asked = HORIZON_DAYS, self.magnitude, inside
+        return Chance(
+            float(self.rate[inside].sum()),
+            float(self.usual[inside].sum()),
+            self.magnitude,
+            int(forecast.time_us),
+            HORIZON_DAYS * DAY_US,
+            (forecast.area_probability(*asked), forecast.usual_area_probability(*asked)),
         )
 
-    return Survey(grid, raised, held, blind, np.ones_like(blind), describe, policy.linger_us)
+    def chance_within(self, radius_km: float) -> Floats:
+        """For each cell, the week's chance anywhere within a radius of it."""
+        model, grid = self.forecast.model, self.forecast.grid
+        steady = background_rates(model, HORIZON_DAYS) * model.magnitudes.share_above(self.magnitude)
+        near = (sum_within(grid, values, radius_km) for values in (self.rate, steady, grid.areas_km2()))
+        return chance_of_some(model, HORIZON_DAYS, self.magnitude, *near)
+
+    def added(self, cells: Ints) -> Floats:
+        """By how much each of the cells' expected numbers exceeds its usual one."""
+        return np.maximum(self.rate[cells] - self.usual[cells], 0)
+
+    def core(self, cells: Ints, share: float) -> Area:
+        """The fewest of the cells that hold `share` of their added chance; all of them if none is added."""
+        added = self.added(cells)
+        order = np.argsort(-added, kind="stable")
+        count = np.searchsorted(np.cumsum(added[order]), share * added.sum()) + 1 if added.any() else None
+        return filled(Area(self.forecast.grid, tuple(cells[order[:count]].tolist())))
+
+
+@lru_cache(maxsize=256)
+def cells_near(zone: Zone, grid: Grid, margin_km: float = 0.0) -> Ints:
+    """The cells within `margin_km` of a zone; failing those, the nearest one."""
+    away_km = zone.distance_km(*grid.centres())
+    return np.flatnonzero(away_km <= max(zone.radius_km + margin_km, away_km.min()))

@@ -11,6 +11,8 @@ Role = Literal["authority", "analyst", "operator"]
 
 @dataclass(frozen=True)
 class Route:
+    """What one recipient wants to be told."""
+
     name: str
     role: Role
     kinds: Collection[str]
@@ -47,7 +49,9 @@ def wants(route: Route, finding: Finding) -> bool:
 
 def _stations(finding: Finding) -> set[str]:
     """The stations that an operators' message is about. No station's silence hides an advisory."""
-    return {finding.key} if finding.level == "notice" else {problem.subject for problem in finding.problems}
+    if finding.level == "notice" and finding.vote:
+        return set(finding.vote.agreeing)
+    return {problem.subject for problem in finding.problems}
 
 
 def silenced(silences: Sequence[Silence], route: Route, message: Message) -> bool:

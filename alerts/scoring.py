@@ -72,12 +72,13 @@ def exposure(spells: Iterable[Spell], grid: Grid, end_us: int) -> tuple[int, flo
 def track_record(
     messages: Sequence[Message], catalog: Catalog, magnitude: float, start_us: int, end_us: int
 ) -> TrackRecord:
-    """The record from `start_us` to `end_us`. An alert that is still running does not count as a failure."""
+    """The record from `start_us` to `end_us`. Every figure counts the same alerts, running ones included."""
     spells = spells_of(messages)
     targets = catalog.between(start_us, end_us).at_least(magnitude)
     hit, successful = caught(spells, targets)
-    finished = {spell.alert for spell in spells} - {spell.alert for spell in spells if spell.end_us >= end_us}
+    alerts = {spell.alert for spell in spells}
+    running = {spell.alert for spell in spells if spell.end_us >= end_us}
     usual = sum(spell.usual_per_us * max(0, min(spell.end_us, end_us) - spell.start_us) for spell in spells)
     return TrackRecord(
-        start_us, magnitude, len(finished), len(finished & successful), len(targets), int(hit.sum()), usual
+        start_us, magnitude, len(alerts), len(successful), len(targets), int(hit.sum()), usual, len(running)
     )

@@ -9,7 +9,7 @@ import io
 import re
 import string
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 ENGLISH = "en"
@@ -60,6 +60,7 @@ class Domain:
         wanted = tag.strip().lower().replace("_", "-")
         return known.get(wanted) or known.get(wanted.partition("-")[0])
 
+    @lru_cache(maxsize=64)  # noqa: B019 (there are only a few domains, and they last)
     def translator(self, language: str) -> Translator:
         """The phrases of `language`, or the English ones if it has no file."""
         found = self.find(language) or ENGLISH
@@ -88,5 +89,5 @@ def _read(path: Path) -> gettext.GNUTranslations:
     for entry in entries:
         allowed = _placeholders(entry.msgid + entry.msgid_plural)
         if any(_placeholders(text) - allowed for text in (entry.msgstr, *entry.msgstr_plural.values())):
-            entry.fuzzy = True
+            entry.flags.append("fuzzy")  # which leaves it out
     return gettext.GNUTranslations(io.BytesIO(entries.to_binary()))

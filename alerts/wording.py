@@ -1,241 +1,335 @@
-"""A message in plain words. Every channel lays out the same `Text`."""
+"""A message in plain words, in any language that has a file in `locale/`."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 
-from telluria.alerts.messages import Chance, Earthquake, Finding, Message, Status, TrackRecord
-from telluria.alerts.phrases import Language, one_line, say
-from telluria.models.times import DAY_US, to_datetime
+from telluria.alerts.messages import Earthquake, Finding, Message, Vote
+from telluria.alerts.sequence_wording import cause_headline, sequence_text
+from telluria.alerts.text import (
+    MESSAGES,
+    Fact,
+    Text,
+    chance_sentence,
+    date_text,
+    from_town,
+    listed,
+    record_sentence,
+    remaining_sentence,
+    rounded,
+    sentences,
+    time_text,
+)
+from telluria.alerts.translation import Translator, one_line, translatable
+from telluria.models.times import DAY_US
 
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_LIKELY = ((1, 2), (3, 5), (2, 3), (3, 4), (4, 5), (9, 10), (2, 5), (1, 3))
-_LONGEST_ODDS = 100_000
-
-
-@dataclass(frozen=True)
-class Text:
-    """Each string is one line of plain text."""
-
-    language: Language
-    headline: str
-    lead: tuple[str, ...] = ()  # what to read first
-    facts: tuple[tuple[str, str], ...] = ()  # label and text
-    action: str = ""
-    disclaimer: str = ""
-    essential: int | None = None  # how many of the facts a chat message or SMS has room for
-
-    def lines(self, brief: bool = False) -> list[str]:
-        facts = self.facts[: self.essential] if brief else self.facts
-        return [*self.lead, *(say(self.language, "line", label=label, text=text) for label, text in facts)]
-
-    @property
-    def instruction(self) -> str:
-        return say(self.language, "space").join(filter(None, (self.disclaimer, self.action)))
-
-    def tagged(self, tag: str, sentence: str = "") -> "Text":
-        language = self.language
-        headline = say(language, "tag", tag=say(language, f"tag.{tag}"), headline=self.headline)
-        lead = (say(language, sentence), *self.lead) if sentence else self.lead
-        return replace(self, headline=headline, lead=lead)
-
-    def marked(self, status: Status) -> "Text":
-        return self if status == "Actual" else self.tagged(status, f"status.{status}")
-
-
-def _rounded(value: float) -> int:
-    """To two figures, and from 20 to 100 to the nearest five."""
-    return round(value / 5) * 5 if 20 < value < 100 else round(float(f"{value:.2g}"))
-
-
-def odds(rate: float, language: Language) -> str:
-    """The chance of one earthquake or more, where `rate` are expected."""
-    probability = -math.expm1(-rate)
-    if probability > 0.94:
-        return say(language, "odds.huge")
-    if probability < 1 / _LONGEST_ODDS:
-        return say(language, "odds.tiny", all=f"{_LONGEST_ODDS:,}")
-    if probability > 1 / 3:
-        some, among = min(_LIKELY, key=lambda pair: abs(pair[0] / pair[1] - probability))
-    else:
-        some, among = 1, _rounded(1 / probability)
-    return say(language, "odds", some=some, all=f"{among:,}")
-
-
-def when(time_us: int, language: Language, zone: tzinfo = UTC, form: str = "time") -> str:
-    """A local "time" with its offset from UTC, or a local "date"."""
-    local = to_datetime(time_us).astimezone(zone)
-    hours, minutes = f"{local:%z}"[:3], f"{local:%z}"[3:5]
-    offset = f"{int(hours):+d}{'' if minutes == '00' else ':' + minutes}" if local.utcoffset() else ""
-    return say(language, form, t=local, month=_MONTHS[local.month - 1], zone=f"UTC{offset}")
-
-
-def _subject(finding: Finding) -> str:
-    return "notice" if finding.level == "notice" else finding.kind
-
-
-def event_name(finding: Finding, language: Language) -> str:
-    high = finding.kind == "probability" and finding.level == "high"
-    return say(language, f"event.{'high' if high else _subject(finding)}")
-
-
-def headline(finding: Finding, language: Language) -> str:
-    return say(language, "headline", what=event_name(finding, language), place=finding.place.in_(language))
+_MOST_NAMED = 3
+_SIGNALS = {  # any other kind is named as the config has it
+    "electric": translatable("the ground's electric field"),
+    "magnetic": translatable("the magnetic field"),
+    "strain": translatable("ground strain"),
+    "tilt": translatable("ground tilt"),
+    "water level": translatable("the groundwater level"),
+    "radon": translatable("radon"),
+}
+_PARTS = {  # of the health report, by the first word of a problem's key
+    "station": translatable("stations"),
+    "catalog": translatable("earthquake catalogue"),
+    "job": translatable("failed jobs"),
+    "forecast": translatable("forecasts"),
+    "link": translatable("connections"),
+    "delivery": translatable("undelivered alerts"),
+}
+_AREA_CHANGES = {
+    "grown": translatable("The area has grown."),
+    "increased": translatable("The chance has risen further."),
+    "merged": translatable("Neighbouring alerts have become one."),
+    "shrunk": translatable("The area has become smaller."),
+    "renewed": translatable("The alert stays in force. This is the forecast for the coming week."),
+    "reissued": translatable("The alert is issued again under a new status."),
+    "ended": translatable("The conditions for this alert are no longer met."),
+    "withdrawn": translatable("The data behind this alert no longer supports it. This is not an all-clear."),
+}
+_HEALTH_CHANGES = {
+    "grown": translatable("More has gone wrong."),
+    "increased": translatable("The problem has become worse."),
+    "shrunk": translatable("Some of it is fixed. This remains."),
+    "renewed": translatable("This is still not fixed."),
+    "ended": translatable("This is no longer reported as a problem."),
+}
+_TAGS = {
+    "ended": translatable("Ended"),
+    "withdrawn": translatable("Withdrawn"),
+    "retracted": translatable("Retracted"),
+}
+_REQUESTS = {
+    "approval": (
+        translatable("Approval needed"),
+        translatable("No authority has been told. An analyst must approve or reject this alert."),
+    ),
+    "unapproved": (
+        translatable("Still not approved"),
+        translatable("Nobody has approved or rejected this alert in time, so no authority has been told."),
+    ),
+    "unacknowledged": (
+        translatable("Not acknowledged"),
+        translatable("Nobody has acknowledged this alert in time. Please make sure that it has been seen."),
+    ),
+}
 
 
-def chance_sentence(chance: Chance | None, scale: str, language: Language, zone: tzinfo) -> str:
-    if not chance:
-        return say(language, "chance.none")
-    sentence = say(
-        language,
-        "chance",
-        scale=scale,
-        magnitude=f"{chance.magnitude:.1f}",
-        days=f"{chance.horizon_us / DAY_US:g}",
-        date=when(chance.start_us, language, zone, "date"),
-        odds=odds(chance.rate, language),
-        usual=odds(chance.usual, language),
-    )
-    return sentence[0].upper() + sentence[1:]
+def _signals(_: Translator, vote: Vote) -> str:
+    return listed(_, (_(_SIGNALS[kind]) if kind in _SIGNALS else one_line(kind) for kind in vote.signals))
 
 
-def largest_sentence(shock: Earthquake, scale: str, language: Language, zone: tzinfo) -> str:
-    date = when(shock.time_us, language, zone, "date")
-    return say(language, "basis.trigger", scale=scale, magnitude=f"{shock.magnitude:.1f}", date=date)
+def _few(_: Translator, names: Sequence[str]) -> str:
+    return listed(_, names[:_MOST_NAMED]) + ("…" if len(names) > _MOST_NAMED else "")
 
 
-def _basis(message: Message, language: Language, zone: tzinfo) -> str:
-    if vote := message.finding.vote:
-        return say(
-            language,
-            f"basis.{_subject(message.finding)}",
-            agreeing=len(vote.agreeing),
-            voters=vote.voters,
-            stations=say(language, "comma").join(vote.agreeing),
-            date=when(vote.since_us, language, zone, "date"),
+def event_name(_: Translator, finding: Finding) -> str:
+    """What kind of alert it is, as CAP's `event`."""
+    if finding.kind == "health":
+        return _("Monitor needs attention")
+    if finding.level == "notice":
+        return _("Station notice, not trusted")
+    if vote := finding.vote:
+        electric = vote.signals == ("electric",)
+        return (
+            _("Geoelectric advisory") if electric else _("Advisory from {signals}", signals=_signals(_, vote))
         )
-    sentences = [say(language, "basis.probability")]
-    if shock := message.trigger:
-        sentences.append(largest_sentence(shock, message.scale, language, zone))
-    if stations := say(language, "comma").join(message.forecast_stations):
-        sentences.append(say(language, "basis.stations", stations=stations))
-    return say(language, "space").join(sentences)
+    if finding.cause:
+        return _("Earthquake and aftershocks")
+    return _("High earthquake probability") if finding.level == "high" else _("Raised earthquake probability")
 
 
-def record_sentence(record: TrackRecord | None, scale: str, language: Language, zone: tzinfo) -> str:
-    if not record or not record.alerts:
-        return say(language, "record.none")
-    return say(
-        language,
-        "record",
-        date=when(record.since_us, language, zone, "date"),
-        followed=record.alerts_with_earthquake,
-        alerts=record.alerts,
-        scale=scale,
-        magnitude=f"{record.magnitude:.1f}",
-        hits=record.hits,
-        earthquakes=record.earthquakes,
-        usual=f"{record.usual_hits:.{int(record.usual_hits < 10)}f}",
-    )
+def place_name(_: Translator, finding: Finding) -> str:
+    """What an alert is about: its area, its stations, or the part of the monitor that has a problem."""
+    if finding.kind == "health":
+        part = _(_PARTS[finding.key]) if finding.key in _PARTS else finding.key
+        return _(
+            "{first} ({second})", first=part, second=_few(_, [fault.subject for fault in finding.problems])
+        )
+    if finding.level == "notice" and finding.vote:
+        return one_line(_few(_, finding.vote.agreeing))
+    if finding.landmark and finding.area:
+        return from_town(_, finding.landmark, *finding.area.centre)
+    if finding.cause:
+        return listed(_, (at.town.name_in(_.language) for at in finding.cause.towns)) or finding.place.in_(
+            _.language
+        )
+    return finding.place.in_(_.language)
 
 
-def _windows(message: Message, language: Language) -> dict[str, str]:
-    """The paper's windows of time and magnitude."""
-    if not (vote := message.finding.vote):
-        return {}
-    facts = {"duration": say(language, "duration.none")}
+def headline(finding: Finding, language: str, scale: str = "M") -> str:
+    """An alert's name, with no tag. `scale` is that of its message."""
+    _ = MESSAGES.translator(language)
+    if finding.cause:
+        return cause_headline(_, finding.cause, scale)
+    return _("{label}: {text}", label=event_name(_, finding), text=place_name(_, finding))
+
+
+def largest_sentence(_: Translator, shock: Earthquake, scale: str, zone: tzinfo) -> str:
+    """The size and date of a week's largest earthquake."""
+    size, date = f"{scale} {shock.magnitude:.1f}", date_text(_, shock.time_us, zone)
+    return _("The largest in the past week was {size}, on {date}.", size=size, date=date)
+
+
+def _caveats(_: Translator, vote: Vote) -> list[Fact]:
+    return [(one_line(code), one_line(_.catalog.gettext(caveat))) for code, caveat in vote.caveats]
+
+
+def _vote_facts(_: Translator, message: Message, vote: Vote, zone: tzinfo) -> list[Fact]:
+    """The paper's windows of time and magnitude, and the stations behind them."""
+    duration = _("Too few earlier spells lasted this long to say how long it will go on.")
     if stay := vote.stay:
         low, high = (max(1, round(us / DAY_US)) for us in (stay.low_us, stay.high_us))
-        facts["duration"] = say(language, "duration", low=low, high=max(high, low + 1), count=stay.count)
+        duration = _(
+            "Earlier spells like this typically went on for another {low} to {high} days (from"
+            " {count} spells).",
+            low=low,
+            high=max(high, low + 1),
+            count=stay.count,
+        )
+    facts = [(_("How long"), duration)]
     if (smallest := message.smallest_magnitude) is not None:
-        facts["sizes"] = say(language, "sizes", scale=message.scale, magnitude=f"{smallest:.1f}")
-    return facts
+        sizes = _(
+            "Earthquakes from {size} upwards are expected more often. Nearly all are small, and the advisory"
+            " does not say how large one will be.",
+            size=f"{message.scale} {smallest:.1f}",
+        )
+        facts.append((_("Magnitudes"), sizes))
+    basis = _(
+        "Measurements of {signals} have stayed in the state that went with more earthquakes here in the past"
+        " (flagged on {date}). Trusted stations that show it: {stations} ({agreeing} of the area's"
+        " {voters}).",
+        signals=_signals(_, vote),
+        date=date_text(_, vote.since_us, zone),
+        stations=listed(_, vote.agreeing),
+        agreeing=len(vote.agreeing),
+        voters=vote.voters,
+    )
+    return [*facts, (_("Based on"), basis), *_caveats(_, vote)]
 
 
-def _area_text(message: Message, language: Language, zone: tzinfo, first: bool) -> Text:
+def _area_lead(_: Translator, message: Message, first: bool) -> list[str]:
     finding = message.finding
-    assert finding.area
-    size = f"{_rounded(finding.area.km2):,}"
-    facts = {"where": say(language, "where", place=finding.place.in_(language), km2=size)}
-    in_force = message.type != "Cancel"
-    if in_force:
-        facts["until"] = when(finding.until_us, language, zone)
-    if in_force or finding.chance:
-        facts["chance"] = chance_sentence(finding.chance, message.scale, language, zone)
-    essential = len(facts)
-    if in_force and finding.assessed != "none":
-        facts |= _windows(message, language)
-        facts["basis"] = _basis(message, language, zone)
-        facts["record"] = record_sentence(message.record, message.scale, language, zone)
-    lead = [] if first or message.event in ("raised", "assessment") else [f"change.{message.event}"]
-    if finding.assessed != "all":
-        lead.append(f"assessed.{finding.assessed}")
+    lead = [_(_AREA_CHANGES[message.event])] if message.event in _AREA_CHANGES and not first else []
+    if message.event == "ended":
+        lead.append(remaining_sentence(_, finding.chance))
+    elif finding.assessed == "none":
+        lead.append(_("Without current data, the chance cannot be assessed. This is not an all-clear."))
+    elif finding.assessed == "part":
+        lead.append(
+            _(
+                "Some of the data has stopped, so part of the area cannot be assessed. This is not"
+                " an all-clear."
+            )
+        )
     elif message.event == "assessment" and not first:
-        lead.append("change.assessment")
+        lead.append(_("Data has returned, and the alert still holds."))
+    return lead
+
+
+def _area_text(_: Translator, message: Message, zone: tzinfo, first: bool) -> Text:
+    """An advisory, or a probability alert of Telluria 0.1, which names no cause."""
+    finding, in_force = message.finding, message.type != "Cancel"
+    assert finding.area
+    where = _("{place} (about {km2} km²)", place=place_name(_, finding), km2=rounded(finding.area.km2))
+    facts = [(_("Where"), where)]
+    if in_force:
+        facts.append((_("Until"), time_text(_, finding.until_us, zone)))
+    if in_force or finding.chance:
+        facts.append((_("Chance"), chance_sentence(_, finding.chance, message.scale, zone)))
+    essential = len(facts)
+    if finding.next_us:
+        facts.append((_("Next update"), time_text(_, finding.next_us, zone)))
+    if in_force and finding.assessed != "none":
+        if finding.vote:
+            facts += _vote_facts(_, message, finding.vote, zone)
+        elif message.trigger:
+            facts.append((_("Based on"), largest_sentence(_, message.trigger, message.scale, zone)))
+        facts.append((_("Track record"), record_sentence(_, message.record, message.scale, zone)))
+    action = _("Check that response plans and duty staff are ready.")
+    if finding.vote:
+        action = _(
+            "Consider low-cost steps, such as bringing forward building inspections, drills and"
+            " checks of supplies."
+        )
     return Text(
-        language,
-        headline(finding, language),
-        tuple(say(language, key) for key in lead),
-        tuple((say(language, f"label.{key}"), text) for key, text in facts.items()),
-        say(language, f"action.{finding.kind}") if in_force else "",
-        say(language, "disclaimer"),
+        _.language,
+        headline(finding, _.language),
+        tuple(_area_lead(_, message, first)),
+        tuple(facts),
+        action if in_force else "",
+        _("This is not a prediction of an earthquake, and not a call to evacuate."),
         essential,
     )
 
 
-def _operators_text(message: Message, language: Language, zone: tzinfo, first: bool) -> Text:
-    finding = message.finding
-    action = "" if message.type == "Cancel" else say(language, f"action.{_subject(finding)}")
-    if finding.kind != "health":
-        lead = (_basis(message, language, zone),)
-        return Text(language, headline(finding, language), lead, (), action, say(language, "disclaimer"))
-    changed = not first and message.event not in ("raised", "reissued")
+def _notice_text(_: Translator, message: Message, vote: Vote, zone: tzinfo) -> Text:
+    flagged = _(
+        "These stations have entered a persistent state, the last of them on {date}: {stations}.",
+        date=date_text(_, vote.since_us, zone),
+        stations=listed(_, vote.agreeing),
+    )
+    untrusted = _(
+        "They are not trusted: they have not shown that they improve forecasts. This notice goes to operators"
+        " only, and no authority is told."
+    )
     return Text(
-        language,
-        headline(finding, language),
-        (say(language, f"health.{message.event}"),) if changed else (),
-        tuple((one_line(problem.subject), one_line(problem.detail)) for problem in finding.problems),
-        action,
+        _.language,
+        headline(message.finding, _.language),
+        (flagged, untrusted),
+        tuple(_caveats(_, vote)),
+        _("Check the stations for a technical cause, such as a sensor's fault or work nearby."),
+        _("This is not a prediction of an earthquake, and not a call to evacuate."),
+        essential=0,
+    )
+
+
+def _health_text(_: Translator, message: Message, first: bool) -> Text:
+    return Text(
+        _.language,
+        headline(message.finding, _.language),
+        (_(_HEALTH_CHANGES[message.event]),) if message.event in _HEALTH_CHANGES and not first else (),
+        tuple((one_line(fault.subject), one_line(fault.detail)) for fault in message.finding.problems),
+        "" if message.type == "Cancel" else _("The Health page, or telluria status, has the details."),
         essential=5,
     )
 
 
 def compose(
-    message: Message, language: Language, zone: tzinfo = UTC, first: bool = False, purpose: str = ""
+    message: Message, language: str, zone: tzinfo = UTC, first: bool = False, request: str = ""
 ) -> Text:
     """`first` is for a reader who has not heard of the alert: an Update is then worded as news.
 
-    `purpose` is "approval", "unapproved" or "unacknowledged" when the reader is asked to step in.
+    `request` is "approval", "unapproved" or "unacknowledged" when the reader is asked to step in.
     """
-    first = first and message.type != "Cancel"
-    text = (_area_text if message.finding.area else _operators_text)(message, language, zone, first)
+    _, finding, first = MESSAGES.translator(language), message.finding, first and message.type != "Cancel"
+    cause = finding.cause
+    if cause:
+        text = sequence_text(_, message, zone, first)
+    elif finding.area:
+        text = _area_text(_, message, zone, first)
+    else:
+        text = (
+            _notice_text(_, message, finding.vote, zone) if finding.vote else _health_text(_, message, first)
+        )
     if message.type == "Cancel":
-        text = text.tagged(message.event)
-    elif message.finding.assessed == "none":
-        text = text.tagged("blind")
+        text = text.tagged(_(_TAGS[message.event]))
+    elif cause and (first or cause.news or message.type == "Alert"):
+        pass  # nothing stands before the shock
+    elif cause and cause.corrections:
+        text = text.tagged(_("Correction"))
+    elif finding.assessed == "none":
+        text = text.tagged(_("Cannot be assessed"))
     elif message.type == "Update" and not first:
-        text = text.tagged("update")
-    if purpose:
-        text = text.tagged(purpose, f"purpose.{purpose}")
+        text = text.tagged(_("Update"))
+    if request:
+        text = text.tagged(*map(_, _REQUESTS[request]))
     # A fault at a station is no drill, even while the monitor is on trial.
-    return text.marked(message.status) if message.simulated or message.finding.for_authorities else text
+    return text.marked(message.status) if message.simulated or finding.for_authorities else text
 
 
-def compose_digest(missed: Sequence[Sequence[Message]], language: Language, zone: tzinfo = UTC) -> Text:
+def compose_waiting(message: Message, language: str, zone: tzinfo = UTC) -> Text:
+    """For staff who may not approve, and so may not read the alert: only that one is waiting."""
+    _ = MESSAGES.translator(language)
+    lead = _(
+        "An alert of {time} still waits for an analyst's approval.", time=time_text(_, message.sent_us, zone)
+    )
+    action = _("No authority has been told. Please find an analyst, who must approve or reject it.")
+    return Text(_.language, _("An alert is waiting for approval"), (lead,), action=action).marked(
+        message.status
+    )
+
+
+def compose_digest(missed: Sequence[Sequence[Message]], language: str, zone: tzinfo = UTC) -> Text:
     """One line for each alert that is over, given its messages in order."""
-    facts = []
+    _, facts = MESSAGES.translator(language), []
     for messages in missed:
         last = messages[-1]
-        start, end = (
-            when(time_us, language, zone)
-            for time_us in (
-                messages[0].sent_us,
-                last.sent_us if last.type == "Cancel" else last.finding.until_us,
-            )
+        end_us = last.sent_us if last.type == "Cancel" else last.finding.until_us
+        span = _(
+            "From {start} to {end}.",
+            start=time_text(_, messages[0].sent_us, zone),
+            end=time_text(_, end_us, zone),
         )
-        facts.append((headline(last.finding, language), say(language, "digest.span", start=start, end=end)))
-    title = say(language, "digest.headline", count=len(missed))
-    text = Text(language, title, (say(language, "digest.lead"),), tuple(facts), essential=5)
+        false = (
+            _("The alert is withdrawn, since its cause no longer stands.")
+            if last.event == "retracted"
+            else ""
+        )
+        facts.append((headline(last.finding, language, last.scale), sentences(_, span, false)))
+    title = _("Alerts that are over, and did not reach you: {count}", count=len(missed))
+    lead = _(
+        "These could not be delivered while they were in force. Any that is still in force comes separately."
+    )
     statuses = {messages[-1].status for messages in missed}
+    text = Text(_.language, title, (lead,), tuple(facts), essential=5)
     return text.marked("Exercise" if "Exercise" in statuses else "Actual" if "Actual" in statuses else "Test")
+
+
+def compose_trial(language: str) -> Text:
+    """The message of `telluria alerts DIR test`."""
+    _ = MESSAGES.translator(language)
+    lead = (_("An operator is trying the delivery of alerts."),)
+    return Text(_.language, _("Telluria can reach you"), lead).marked("Test")

@@ -9,8 +9,12 @@ import numpy as np
 from telluria.models.arrays import Array, Bools, Floats, Ints
 from telluria.models.geography import Box, distance_km
 
-_TRADITIONAL_CHINESE = ("zh-tw", "zh-hk", "zh-hant")
 _SMALLEST_POPULATION = 500  # assumed for a town whose population is not recorded
+
+
+def reads_chinese(language: str) -> bool:
+    """Whether a language tag stands for Chinese in Traditional characters."""
+    return language.lower().startswith(("zh-tw", "zh-hk", "zh-hant"))
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,7 @@ class Town:
 
     def name_in(self, language: str) -> str:
         """The name for a reader of `language`, a tag such as `en` or `zh-TW`."""
-        chinese = language.lower().startswith(_TRADITIONAL_CHINESE)
-        return self.chinese_name if chinese and self.chinese_name else self.name
+        return self.chinese_name if reads_chinese(language) and self.chinese_name else self.name
 
     def distance_km(self, latitude: float, longitude: float) -> float:
         """How far a point is from the town."""

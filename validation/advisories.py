@@ -75,8 +75,8 @@ def study(directory, seed, coupled, years):
     scenario, end_us = network(seed, coupled), START_US + years * 365 * DAY_US
     run_monitor(directory, scenario, end_us)
     with Store(directory) as store:
-        advisories = records.messages(store, "topic = 'advisory'")
-        notices = len(records.messages(store, "topic = 'notice'"))
+        advisories = records.messages(store, topic="advisory")
+        notices = len(records.messages(store, topic="notice"))
     if not advisories:
         return f"no advisory; {notices} notices to operators"
     found = compare(advisories, scenario, end_us)

@@ -16,6 +16,8 @@ from telluria.monitor.reports.output import print_json, write_csv
 
 if TYPE_CHECKING:
     from telluria.monitor.config.file import Config
+    from telluria.monitor.reports.alert_reader import AlertReader
+    from telluria.monitor.store.alert_views import AlertView
     from telluria.monitor.store.database import Store
 
 app = new_app()
@@ -25,7 +27,7 @@ By = Annotated[
     str | None, typer.Option(metavar="NAME", help="Who, for the audit trail. Default: your login.")
 ]
 Reason = Annotated[str, typer.Option(help="Why, for the audit trail.")]
-Language = Annotated[str, typer.Option(help="en or zh-TW.")]
+Language = Annotated[str, typer.Option(help="en, zh-TW, or another that has a translation.")]
 
 _COLUMNS = (
     "id", "state", "kind", "level", "status", "updated", "until", "approval", "acknowledged_by",
@@ -58,12 +60,24 @@ def _table(key: str, columns: Sequence[str], rows: list[dict[str, Any]], as_json
         write_csv(columns, [{name: [row[name] for row in rows] for name in columns}])
 
 
-def _language(name: str) -> Any:
-    from telluria.alerts.phrases import LANGUAGES
+def _reader(store: "Store", config: "Config") -> "AlertReader":
+    """Whoever can run these commands can approve, and so sees everything."""
+    from telluria.monitor.reports.alert_reader import AlertReader
 
-    if name not in LANGUAGES:
-        raise InputError(f"there is no language {name!r}; choose {' or '.join(LANGUAGES)}")
-    return name
+    return AlertReader(store, config, unreleased=True, staff=True)
+
+
+def _row(reader: "AlertReader", alert: "AlertView") -> dict[str, Any]:
+    from telluria.monitor.reports.alert_reader import to_second
+
+    finding = alert.latest.finding
+    values = (
+        alert.id, alert.state, finding.kind, finding.level, alert.latest.status,
+        to_second(alert.latest.sent_us), to_second(finding.until_us), alert.approval,
+        alert.acknowledged_by or "", sum(row.state == "waiting" for row in reader.deliveries(alert)),
+        reader.text(alert.latest, "en").headline,
+    )  # fmt: skip
+    return dict(zip(_COLUMNS, values, strict=True))
 
 
 @app.command("list")
@@ -73,23 +87,23 @@ def list_alerts(
     as_json: Json = False,
 ) -> None:
     """List the open alerts."""
-    from telluria.monitor.reports.listing import entries
-
-    with _monitor(context) as (store, _), store.snapshot():
-        found = entries(store, "1" if everything else "closed = ''")
-    _table("alerts", _COLUMNS, [entry.document() for entry in found], as_json)
+    with _monitor(context) as (store, config), store.snapshot():
+        reader = _reader(store, config)
+        rows = [_row(reader, alert) for alert in reader.alerts(open_only=not everything)]
+    _table("alerts", _COLUMNS, rows, as_json)
 
 
 @app.command()
 def show(context: typer.Context, alert: AlertName, language: Language = "en") -> None:
-    """Print an alert's latest message as its recipients read it."""
-    from telluria.alerts.wording import compose
-    from telluria.monitor.jobs.alerts.issuing import issuer_of
-    from telluria.monitor.store import alerts as records
+    """Print an alert's latest message as its recipients read it, or an earlier message by its identifier."""
+    from telluria.monitor.config.alerts import known_language
 
     with _monitor(context) as (store, config):
-        latest = records.message(store, records.handling_of(store, alert).latest)
-    text = compose(latest, _language(language), issuer_of(config).zone)
+        reader, language = _reader(store, config), known_language(language)
+        if (found := reader.alert(alert)) is None:
+            raise InputError(f"there is no alert {alert!r}")
+        message = reader.message(alert.strip())
+        text = reader.text(message, language) if message else reader.current_text(found, language)
     print(text.headline, "", *text.lines(), text.instruction, sep="\n")
 
 
@@ -142,7 +156,6 @@ def silence(
     """Hold back messages for a time, and list the silences. What is still in force is sent afterwards."""
     from telluria.alerts.routing import Silence
     from telluria.monitor.jobs.alerts import actions
-    from telluria.monitor.reports import listing
 
     wanted = Silence(kind, alert, station, area, recipient)
     if span is None and wanted != Silence():
@@ -152,7 +165,7 @@ def silence(
             actions.lift_silence(store, lift, by or getpass.getuser())
         if span is not None:
             actions.add_silence(store, config, wanted, parse_duration(span), reason, by or getpass.getuser())
-        found = listing.silences(store, actions.present_us(store))
+        found = _reader(store, config).silences()
     _table("silences", ("number", "until", *vars(wanted), "reason"), found, as_json)
 
 
@@ -163,13 +176,13 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Print the audit trail: every change, decision and delivery."""
-    from telluria.monitor.reports import listing
+    from telluria.monitor.reports.alert_reader import to_second
     from telluria.monitor.store.alerts import handling_of
 
-    with _monitor(context) as (store, _):
-        rows = listing.trail(store, alert and handling_of(store, alert).id)
+    with _monitor(context) as (store, config):
+        rows = _reader(store, config).trail(alert and handling_of(store, alert).id)
     columns = ("alert", "actor", "action", "detail")
-    found = [{"time": listing.second(row["time_us"])} | {name: row[name] for name in columns} for row in rows]
+    found = [{"time": to_second(row["time_us"])} | {name: row[name] for name in columns} for row in rows]
     _table("audit", ("time", *columns), found, as_json)
 
 
@@ -197,10 +210,13 @@ def bulletin(
 ) -> None:
     """Write the latest weekly bulletin, with its maps inside."""
     from telluria.alerts.channels import as_html
+    from telluria.monitor.config.alerts import known_language
     from telluria.monitor.reports.notifications import bulletin_notification
     from telluria.monitor.store.alerts import find_bulletin
 
     with _monitor(context) as (store, config):
         if (latest := find_bulletin(store)) is None:
             raise InputError("there is no bulletin yet; the first follows the first forecast")
-        out.write_text(as_html(bulletin_notification(config, latest, _language(language))), encoding="utf-8")
+        out.write_text(
+            as_html(bulletin_notification(config, latest, known_language(language))), encoding="utf-8"
+        )

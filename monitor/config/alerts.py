@@ -8,11 +8,12 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, SecretStr, StringConstraints, model_validator
 
+from telluria.alerts.cap import Issuer
 from telluria.alerts.messages import Level
-from telluria.alerts.phrases import Language
 from telluria.alerts.places import District, Name
 from telluria.alerts.probability import MAGNITUDE, ProbabilityPolicy
 from telluria.alerts.routing import Role, Route
+from telluria.alerts.text import MESSAGES
 from telluria.models.errors import InputError
 from telluria.models.geography import Box
 from telluria.monitor.config.regions import Region
@@ -64,7 +65,15 @@ def _zone(name: str) -> str:
     return name
 
 
+def known_language(tag: str) -> str:
+    """The language that a user means by `tag`, if messages can be written in it."""
+    if (language := MESSAGES.find(tag)) is None:
+        raise InputError(f"there is no language {tag!r}; choose {' or '.join(MESSAGES.languages())}")
+    return language
+
+
 def revealed_token(token: SecretStr) -> str:
+    """A token's text, if it is long enough."""
     if len(text := reveal(token)) < SHORTEST_TOKEN:
         raise InputError(f"a token for alerts needs at least {SHORTEST_TOKEN} characters")
     return text
@@ -72,11 +81,14 @@ def revealed_token(token: SecretStr) -> str:
 
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Address = Annotated[Label, AfterValidator(_address)]
+Language = Annotated[str, AfterValidator(known_language)]
 Chance = Annotated[float, Field(gt=0, lt=1)]
 Corner = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-360, le=360)]]
 
 
 class AreaSettings(Section):
+    """One `[[alerts.areas]]` entry."""
+
     name: Label
     name_zh: Label | None = None
     box: tuple[float, float, float, float] | None = None
@@ -90,6 +102,7 @@ class AreaSettings(Section):
         return self
 
     def district(self) -> District:
+        """The area's name and outline."""
         outline = self.polygon or ()
         if self.box:
             box = Box(*self.box)
@@ -103,6 +116,8 @@ class AreaSettings(Section):
 
 
 class Recipient(Section):
+    """One `[[alerts.recipients]]` entry."""
+
     name: Label
     role: Role
     email: Address | None = None
@@ -128,6 +143,7 @@ class Recipient(Section):
 
     @property
     def route(self) -> Route:
+        """What the recipient is told. By default only e-mail carries the bulletin."""
         kinds = self.kinds
         if kinds is None:
             kinds = tuple(kind for kind in _KINDS[self.role] if self.email or kind != "bulletin")  # type: ignore[misc]
@@ -135,6 +151,8 @@ class Recipient(Section):
 
 
 class SmtpSettings(Section):
+    """The `[alerts.smtp]` section."""
+
     host: Label
     port: Annotated[int, Field(ge=1, le=65535)] = 587
     sender: Address
@@ -150,6 +168,8 @@ class SmtpSettings(Section):
 
 
 class AlertSettings(Section):
+    """The `[alerts]` section."""
+
     actual: bool = False
     public: bool = False
     sender: Annotated[Label, AfterValidator(_sender)] = "telluria@localhost"
@@ -164,6 +184,8 @@ class AlertSettings(Section):
     health_after: Duration = default("10min")
     heartbeat: SecretStr | None = None
     heartbeat_every: Interval = default("60s")
+    languages: tuple[Language, ...] = ()
+    large_magnitude: Annotated[float, Field(ge=0, le=10)] = _POLICY.large_magnitude
     magnitude: Annotated[float, Field(ge=0, le=8)] = MAGNITUDE
     probability: Chance = _POLICY.probability
     high_probability: Chance = _POLICY.high_probability
@@ -196,13 +218,23 @@ class AlertSettings(Section):
 
     @property
     def policy(self) -> ProbabilityPolicy:
-        return ProbabilityPolicy(self.probability, self.gain, self.radius_km, self.high_probability)
+        """The thresholds of probability alerts."""
+        return ProbabilityPolicy(
+            self.probability, self.gain, self.radius_km, self.high_probability, self.large_magnitude
+        )
 
     @property
     def districts(self) -> tuple[District, ...]:
+        """The areas by which alerts are named and routed."""
         return tuple(area.district() for area in self.areas)
 
+    def issuer(self, preset: str | None) -> Issuer:
+        """Who issues the messages."""
+        url = (self.url or "").rstrip("/")
+        return Issuer(self.sender, self.sender_name, self.zone(preset), url, self.contact, self.public)
+
     def zone(self, preset: str | None) -> tzinfo:
+        """The time zone of the times in messages."""
         name = self.time_zone or ("Asia/Taipei" if (preset or "").strip().lower() == "taiwan" else None)
         return ZoneInfo(name) if name else UTC
 
@@ -220,7 +252,8 @@ _TEMPLATE = """\
 # approve_within = "2h"  # then it is escalated
 # acknowledge_within = "12h"
 # heartbeat = "${{HEARTBEAT_URL}}"  # called every minute, so that something outside notices a dead monitor
-# An area gets a probability alert at this chance of this magnitude in 7 days, and this gain over the usual:
+# large_magnitude = {d.large_magnitude}  # a shallow earthquake this large always brings an alert
+# A smaller sequence gets one at this chance of this magnitude in 7 days, and this gain over the usual:
 # probability = {d.probability}
 # magnitude = {d.magnitude}
 # gain = {d.gain:g}
@@ -247,5 +280,6 @@ _TEMPLATE = """\
 
 
 def alerts_template(region: Region) -> str:
+    """The section as `telluria init` writes it."""
     box = region.box
     return _TEMPLATE.format(d=AlertSettings(), box=box, middle=round((box.west + box.east) / 2, 1))

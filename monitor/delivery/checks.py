@@ -9,8 +9,8 @@ from pydantic import SecretStr
 
 from telluria.alerts.areas import Area
 from telluria.alerts.channels import DeliveryError
-from telluria.alerts.phrases import one_line
 from telluria.alerts.places import districts_in
+from telluria.alerts.translation import one_line
 from telluria.models.errors import InputError
 from telluria.monitor.checks import Check
 from telluria.monitor.config.alerts import Recipient, revealed_token
@@ -40,6 +40,7 @@ def _token(token: SecretStr) -> str:
 
 
 def checks(config: Config) -> Iterator[Check]:
+    """Try the recipients, the heartbeat, the tokens and the areas, without sending a message."""
     settings = config.alerts
     yield from _each(settings.recipients, lambda recipient: channel_of(config, recipient).probe())
     if settings.heartbeat:
@@ -58,6 +59,7 @@ def checks(config: Config) -> Iterator[Check]:
 
 
 def send_trials(store: Store, config: Config, names: Sequence[str], actor: str) -> list[Check]:
+    """Send a test message to the named recipients, or to all."""
     known = {recipient.name: recipient for recipient in config.alerts.recipients}
     if not known:
         raise InputError("the config has no [[alerts.recipients]]")

@@ -10,7 +10,6 @@ from pydantic import TypeAdapter
 from telluria.alerts.bulletin import Bulletin
 from telluria.alerts.lifecycle import Alert
 from telluria.alerts.messages import Finding, Message
-from telluria.alerts.wording import compose
 from telluria.models.errors import InputError
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
@@ -48,7 +47,8 @@ def _encode(value: object) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _decode(kind: type, document: str) -> Any:
+def decode(kind: type, document: str) -> Any:
+    """A stored `Alert`, `Message` or `Bulletin`, from its JSON."""
     return _adapter(kind).validate_json(document)
 
 
@@ -59,21 +59,29 @@ def _topic_of(finding: Finding) -> str:
 def open_alerts(store: Store, topic: str | None = None) -> list[Alert]:
     """The alerts that are not closed, oldest first. A topic is advisory, notice, probability or health."""
     found = store.rows("SELECT document FROM alerts WHERE closed = '' AND coalesce(topic = ?, 1)", topic)
-    return sorted((_decode(Alert, row[0]) for row in found), key=lambda alert: (alert.raised_us, alert.id))
+    return sorted((decode(Alert, row[0]) for row in found), key=lambda alert: (alert.raised_us, alert.id))
+
+
+def closed_alerts(store: Store, topic: str, since_us: int) -> list[Alert]:
+    """The closed alerts of a topic whose last message was sent at `since_us` or later."""
+    query = "SELECT a.document FROM alerts a JOIN alert_messages ON identifier = latest WHERE closed != ''"
+    found = store.rows(f"{query} AND a.topic = ? AND sent_us >= ?", topic, since_us)
+    return [decode(Alert, row[0]) for row in found]
 
 
 def load_alert(store: Store, alert: str) -> Alert:
     """A stored alert, by its identifier."""
-    return _decode(Alert, store.value("SELECT document FROM alerts WHERE id = ?", alert))
+    return decode(Alert, store.value("SELECT document FROM alerts WHERE id = ?", alert))
 
 
 def save_alert(store: Store, alert: Alert, needs_approval: bool) -> None:
     """Add or replace an alert. `needs_approval` counts only for a new one."""
     store.run(
-        "INSERT INTO alerts (id, topic, closed, document, latest, approval) VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+        "INSERT INTO alerts (id, topic, closed, document, latest, approval, released_us, released_from)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, iif(?6, 'awaited', ''), iif(?6, NULL, ?7), iif(?6, NULL, 0))"
         " ON CONFLICT DO UPDATE SET closed = ?3, document = ?4, latest = ?5",
         alert.id, _topic_of(alert.finding), alert.closed, _encode(alert), alert.told[-1].identifier,
-        "awaited" if needs_approval else "",
+        needs_approval, alert.raised_us,
     )  # fmt: skip
 
 
@@ -99,12 +107,17 @@ def set_acknowledged(store: Store, alert: str, actor: str) -> None:
     store.run("UPDATE alerts SET acknowledged_by = coalesce(acknowledged_by, ?) WHERE id = ?", actor, alert)
 
 
-def set_approval(store: Store, alert: str, approval: str) -> None:
-    """Note a decision, "approved" or "rejected". The wait for an acknowledgement starts afresh."""
+def set_approval(store: Store, alert: str, approval: str, now_us: int) -> None:
+    """Note "approved" or "rejected". An approval releases the latest message and all later ones."""
     store.run(
         "UPDATE alerts SET approval = ?, acknowledged_by = NULL, asked_us = NULL, escalated = 0 WHERE id = ?",
         approval, alert,
     )  # fmt: skip
+    if approval == "approved":
+        query = "SELECT max(serial), sent_us FROM alert_messages WHERE alert = ?"
+        serial, sent_us = store.rows(query, alert)[0]
+        store.run("UPDATE alerts SET released_us = ?, released_from = ? WHERE id = ?", now_us, serial, alert)
+        store.changed("alerts", "", sent_us, sent_us + 1)
 
 
 def set_asked(store: Store, alert: str, now_us: int) -> None:
@@ -139,13 +152,13 @@ def save_message(store: Store, issued: Message, cap: bytes) -> None:
 def messages(store: Store, where: str = "1", *arguments: Any, topic: str | None = None) -> list[Message]:
     """All messages, or those of one topic, in the order of issue."""
     query = f"SELECT document FROM alert_messages WHERE {where} AND coalesce(topic = ?, 1) ORDER BY serial"
-    return [_decode(Message, row[0]) for row in store.rows(query, *arguments, topic)]
+    return [decode(Message, row[0]) for row in store.rows(query, *arguments, topic)]
 
 
 def message(store: Store, identifier: str) -> Message:
     """A stored message, by its identifier."""
     query = "SELECT document FROM alert_messages WHERE identifier = ?"
-    return _decode(Message, store.value(query, identifier))
+    return decode(Message, store.value(query, identifier))
 
 
 def cap_of(store: Store, identifier: str) -> bytes | None:
@@ -172,35 +185,16 @@ def find_bulletin(store: Store, identifier: str | None = None, at_us: int = LATE
         " ORDER BY issued_us DESC LIMIT 1",
         identifier, at_us,
     )  # fmt: skip
-    return document and _decode(Bulletin, document)
+    return document and decode(Bulletin, document)
 
 
-@dataclass(frozen=True)
-class Annotation:
-    """A message, for a dashboard. `title` and `area` hold users' text, on one line."""
+def annotations(store: Store, start_us: int, end_us: int) -> Any:
+    """Moved to `alert_views`."""
+    from telluria.monitor.store import alert_views
 
-    serial: int
-    identifier: str
-    alert: str
-    time_us: int
-    expires_us: int
-    kind: str
-    level: str
-    type: str
-    title: str
-    area: str
-    simulated: bool
+    return alert_views.annotations(store, start_us, end_us)
 
 
-def annotations(store: Store, start_us: int, end_us: int) -> list[Annotation]:
-    found = store.rows(
-        "SELECT serial, document FROM alert_messages WHERE sent_us >= ? AND sent_us < ? ORDER BY serial",
-        start_us, end_us,
-    )  # fmt: skip
-    return [
-        Annotation(
-            serial, m.identifier, m.alert, m.sent_us, m.finding.until_us, m.finding.kind, m.finding.level,
-            m.type, compose(m, "en").headline, m.finding.place.in_("en"), m.simulated,
-        )
-        for serial, m in ((serial, _decode(Message, document)) for serial, document in found)
-    ]  # fmt: skip
+def issuer_of(config: Any) -> Any:
+    """Moved to `jobs.alerts.issuing`."""
+    return config.alerts.issuer(config.area.preset)

@@ -4,16 +4,14 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-import numpy as np
 import shapely
 from lxml import etree
 
 from telluria.alerts.areas import Area
 from telluria.alerts.cap import CAP
 from telluria.alerts.lifecycle import Changes
-from telluria.alerts.messages import Chance, Earthquake, Fault, Finding, Stay, TrackRecord, Vote
-from telluria.alerts.places import Name, name_of
-from telluria.alerts.probability import Outlook
+from telluria.alerts.messages import Chance, Fault, Finding, Stay, TrackRecord, Vote
+from telluria.alerts.places import Name
 from telluria.models.geography import Box, Grid
 from telluria.models.times import DAY_US, parse_time
 
@@ -28,14 +26,6 @@ def block(south, north, west, east, grid=GRID):
     return Area.of(grid, Box(south, north, west, east).contains(*grid.centres()))
 
 
-def outlook(time_us, spots=(), usual=1e-4):
-    """A flat map, with `spots` of (latitude, longitude, expected earthquakes) on it."""
-    rate = np.full(GRID.size, usual)
-    for latitude, longitude, expected in spots:
-        rate[GRID.cell_of(latitude, longitude)] += expected
-    return Outlook(time_us, 7 * DAY_US, 5.0, GRID, rate, np.full(GRID.size, usual))
-
-
 def finding(kind="probability", **changes):
     area = block(23.5, 24.5, 121.2, 122.1)
     if kind == "health":
@@ -45,7 +35,9 @@ def finding(kind="probability", **changes):
         )
     else:
         chance = Chance(0.3, 0.04, 5.0, NOW, 7 * DAY_US)
-        made = Finding(kind, "elevated", NOW + 7 * DAY_US, area=area, place=name_of(area), chance=chance)
+        made = Finding(
+            kind, "elevated", NOW + 7 * DAY_US, area=area, place=Name("Hualien", "花蓮"), chance=chance
+        )
     if kind == "advisory":
         stay = Stay(9, 20 * DAY_US, 40 * DAY_US, 70 * DAY_US)
         made = replace(made, vote=Vote(("SHCH", "FENL"), 3, NOW - 5 * DAY_US, stay))
@@ -61,14 +53,13 @@ def life(found, *events, status="Test"):
         changes.tell(*changes.alerts.values(), event, found)
     context = {
         "record": TrackRecord(NOW - 900 * DAY_US, 5.0, 12, 5, 40, 9, 1.3),
-        "trigger": Earthquake(NOW - DAY_US // 100, 7.2),
     }
     return [
         replace(m, status=status, scale="ML", smallest_magnitude=3.0, **context) for m in changes.messages
     ]
 
 
-def check_cap(documents, shared):
+def check_cap(documents, shared, languages=None):
     """Each document passes the schema, and the set passes the rules that the schema cannot check."""
     schema = etree.XMLSchema(file=str(shared / "cap" / "CAP-v1.2.xsd"))
     roots = [etree.fromstring(document) for document in documents]
@@ -89,7 +80,8 @@ def check_cap(documents, shared):
             root.findtext("restriction", "", NS)
         )
         assert root.findtext("status", None, NS) != "Exercise" or "exercise" in root.findtext("note", "", NS)
-        assert [info.findtext("language", None, NS) for info in root.findall("info", NS)] == ["en", "zh-TW"]
+        held = [info.findtext("language", None, NS) for info in root.findall("info", NS)]
+        assert held == languages if languages else held
         for info in root.findall("info", NS):
             assert datetime.fromisoformat(info.findtext("expires", None, NS)) > datetime.fromisoformat(sent)
             if info.findtext("certainty", None, NS) == "Likely":

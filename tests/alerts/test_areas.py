@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from telluria.alerts.areas import Area, patches, sum_within
 from telluria.alerts.places import District, Name, districts_in, name_of
+from telluria.ingest.towns import world_towns
 from telluria.models.geography import Box, Grid, distance_km
+from telluria.models.towns import Towns
 from tests.alerts.cases import GRID, block
 
 
@@ -41,14 +43,11 @@ def test_an_area_across_the_date_line_is_cut_in_two():
     ]
 
 
-def test_names():
-    assert name_of(block(23.8, 24.1, 121.4, 121.8)) == Name("Hualien area", "花蓮一帶")
-    assert name_of(block(23.8, 24.0, 122.0, 122.2)).en == "about 50 km east of Hualien"
-    assert name_of(block(21, 26, 119, 123)).en.endswith(" more")
-    far = Grid.covering(Box(-6, 7, 92, 104), 1)
-    assert name_of(block(-3, -2, 100, 101, far)) == Name(
-        "around 2.5°S 100.5°E", "南緯 2.5 度、東經 100.5 度一帶"
+def test_an_area_is_named_by_its_largest_towns():
+    assert name_of(block(23.8, 24.2, 121.4, 121.8), world_towns()) == Name(
+        "Hualien City, Xiulin", "花蓮市、秀林"
     )
+    assert name_of(block(22, 22.2, 122.5, 122.9), world_towns()) == Name("", "")
 
 
 def test_a_district_smaller_than_a_cell_is_reached_and_its_neighbour_is_not():
@@ -56,4 +55,4 @@ def test_a_district_smaller_than_a_cell_is_reached_and_its_neighbour_is_not():
     beside = District(Name("North", "北"), ((24.1, 121.6), (24.5, 121.6), (24.5, 122), (24.1, 122)))
     area = Area(GRID, (int(GRID.cell_of(24.05, 121.65)),))
     assert districts_in(area, (beside, small)) == [small]
-    assert name_of(area, (beside, small)).en == "Port area"
+    assert name_of(area, Towns.of([]), (beside, small)).en == "Port"

@@ -7,8 +7,8 @@ from lxml import html
 
 from telluria.alerts.cap import Issuer, cap_document
 from telluria.alerts.channels import Chat, DeliveryError, Email, Notification, Webhook
-from telluria.alerts.phrases import LANGUAGES
 from telluria.alerts.places import Name
+from telluria.alerts.text import MESSAGES
 from telluria.alerts.wording import compose
 from tests.alerts.cases import FOLDED, HOSTILE, NOW, finding, life
 from tests.alerts.receivers import Endpoint, Mailbox
@@ -24,7 +24,7 @@ def email_to(mailbox):
     return Email("office@example.org", "telluria@example.org", HOSTILE, "127.0.0.1", mailbox.port, "none")
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", MESSAGES.languages())
 def test_mail_carries_the_map_and_the_cap_file_and_names_stay_text(language):
     sent = notification(language)
     with Mailbox() as mailbox:

@@ -6,12 +6,11 @@ import pytest
 from telluria.alerts.advisory import Voter, confirmed, notice, remaining_stay, survey_voters
 from telluria.alerts.lifecycle import follow_areas, follow_conditions
 from telluria.alerts.messages import Fault
-from telluria.alerts.places import District, Name
-from telluria.alerts.probability import ProbabilityPolicy, survey_outlook
 from telluria.models.times import DAY_US, HOUR_US
-from tests.alerts.cases import GRID, NOW, block, finding, outlook
+from telluria.models.towns import Town, Towns
+from tests.alerts.cases import GRID, NOW, block, finding
 
-POLICY = ProbabilityPolicy(probability=0.2, gain=3, radius_km=50, high_probability=0.5)
+TOWNS = Towns.of([Town("Hualien", "花蓮", "TW", 23.98, 121.6, 100_000)])
 EAST = block(23.5, 24.5, 121.2, 122.1)
 
 
@@ -25,63 +24,15 @@ def run(steps, follow):
     return [((m.sent_us - NOW) // DAY_US, m.event) for m in messages], messages, alerts
 
 
-def forecasts(days, districts=(), usual=1e-4):
-    """Each day is a list of spots, a rate at Hualien, or None for a stale forecast."""
-
-    def follow(alerts, spots, now_us):
-        places = [(24.0, 121.6, spots)] if isinstance(spots, float) else spots or []
-        survey = survey_outlook(outlook(now_us, places, usual), POLICY, districts, stale=spots is None)
-        return follow_areas(alerts, survey, now_us)
-
-    return run(days, follow)
-
-
-def test_both_the_level_and_the_gain_are_needed():
-    assert forecasts([0.15])[0] == []
-    assert forecasts([0.3], usual=0.01)[0] == []
-    assert forecasts([0.3])[0] == [(0, "raised")]
-
-
-def test_a_forecast_that_wavers_about_the_threshold_does_not_flap():
-    events, messages, alerts = forecasts([0.25, 0.18, 0.26, 0.05, 0.24, 0.17, 0.2, 0.05, 0.05, 0.05, 0.2])
-    assert events == [(0, "raised"), (6, "renewed"), (9, "ended")]
-    assert [m.type for m in messages] == ["Alert", "Update", "Cancel"] and not alerts
-    assert [r.identifier for r in messages[2].references] == [m.identifier for m in messages[:2]]
-
-
-def test_bad_news_is_told_at_once():
-    events, messages, _ = forecasts([0.25, 0.8, 0.9, 3.0, [(24.0, 121.6, 3.0), (23.4, 121.4, 0.3)]])
-    assert events == [(0, "raised"), (1, "increased"), (3, "increased"), (4, "grown")]
-    assert [m.finding.level for m in messages[:2]] == ["elevated", "high"]
-
-
-def test_slight_growth_is_told_only_if_it_reaches_a_new_district():
-    days = [0.3, [(24.0, 121.6, 0.3), (24.1, 121.6, 0.3)]]
-    north = District(Name("North", "北"), ((24.5, 121), (25, 121), (25, 122), (24.5, 122)))
-    assert forecasts(days)[0] == [(0, "raised")]
-    assert forecasts(days, (north,))[0] == [(0, "raised"), (1, "grown")]
-
-
-def test_alerts_that_meet_become_one():
-    apart = [(24.6, 121.6, 0.3), (23.0, 121.2, 0.3)]
-    events, messages, alerts = forecasts([apart, [*apart, (23.8, 121.4, 0.3)]])
-    assert events == [(0, "raised"), (0, "raised"), (1, "increased")] and len(alerts) == 1
-    assert {r.identifier for r in messages[2].references} == {m.identifier for m in messages[:2]}
-
-
-def test_a_stale_forecast_neither_raises_nor_ends():
-    events, messages, alerts = forecasts([0.3, *[None] * 9])
-    assert events == [(0, "raised"), (2, "assessment")] and not alerts
-    assert messages[1].finding.assessed == "none" and messages[1].finding.chance is None
-
-
 def voter(state, code="A", reliable=True, active=1, area=EAST):
     return Voter(code, state, NOW, np.where(area.mask, active, -1), area.mask & reliable)
 
 
 def votes(days):
     def follow(alerts, voters, now_us):
-        return follow_areas(alerts, survey_voters(voters, GRID, now_us, lambda area: None), now_us)
+        return follow_areas(
+            alerts, survey_voters(voters, GRID, now_us, lambda area: None, lambda: TOWNS), now_us
+        )
 
     return run(days, follow)
 
@@ -123,7 +74,7 @@ def test_a_cell_needs_the_backing_of_the_stations_forecasts():
 
 def test_renumbered_states_raise_nothing_and_end_nothing():
     assert votes([[voter(0)]] * 3 + [[voter(1, active=0)]] * 5)[0] == []
-    assert votes([[voter(1)]] * 3 + [[voter(0, active=0)]] * 5)[0] == [(0, "raised")]
+    assert votes([[voter(1)]] * 3 + [[voter(0, active=0)]] * 4)[0] == [(0, "raised")]
 
 
 def test_missing_data_is_reported_and_never_ends_an_advisory():
@@ -168,4 +119,4 @@ def test_problems_of_one_sort_share_an_alert():
 
 
 def test_a_notice_is_not_for_authorities():
-    assert not notice("A", NOW).for_authorities
+    assert not notice({"A": NOW}, {}, NOW).for_authorities

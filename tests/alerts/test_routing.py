@@ -10,10 +10,10 @@ OFFICE = Route("office", "authority", ("advisory", "probability", "health"))
 
 
 def test_an_authority_never_gets_what_is_for_operators():
-    for internal in (finding("health"), notice("HUAL", NOW)):
+    for internal in (finding("health"), notice({"HUAL": NOW}, {}, NOW)):
         assert not wants(OFFICE, internal)
         assert wants(replace(OFFICE, role="operator"), internal)
-    assert not wants(replace(OFFICE, role="analyst"), notice("HUAL", NOW))
+    assert not wants(replace(OFFICE, role="analyst"), notice({"HUAL": NOW}, {}, NOW))
 
 
 def test_routes_by_kind_level_and_area():

@@ -1,20 +1,23 @@
-import math
 import re
 import string
 from dataclasses import replace
 from zoneinfo import ZoneInfo
 
+import polib
 import pytest
 from lxml import etree
 
 from telluria.alerts.advisory import notice
 from telluria.alerts.cap import ATOM, Issuer, atom_feed, cap_document
 from telluria.alerts.messages import Fault, Vote
-from telluria.alerts.phrases import LANGUAGES, PHRASES
 from telluria.alerts.places import Name
-from telluria.alerts.wording import compose, odds, when
+from telluria.alerts.text import MESSAGES, odds, time_text
+from telluria.alerts.wording import compose
 from tests.alerts.cases import FOLDED, HOSTILE, NOW, NS, check_cap, finding, life
+from tests.translations import out_of_step
 
+LANGUAGES = MESSAGES.languages()
+ENGLISH, CHINESE = MESSAGES.translator("en"), MESSAGES.translator("zh-TW")
 TAIPEI = ZoneInfo("Asia/Taipei")
 ISSUER = Issuer("duty@observatory.example", "Observatory", TAIPEI, "https://observatory.example")
 
@@ -32,27 +35,38 @@ ISSUER = Issuer("duty@observatory.example", "Observatory", TAIPEI, "https://obse
     ],
 )
 def test_odds(probability, words):
-    assert odds(-math.log1p(-probability), "en") == words
+    assert odds(ENGLISH, probability) == words
 
 
 def test_local_times():
-    assert when(NOW, "en", TAIPEI) == "3 Apr 2024, 08:10 (UTC+8)"
-    assert when(NOW, "zh-TW", ZoneInfo("Asia/Kolkata")) == "2024年4月3日 05:40（UTC+5:30）"
-    assert when(NOW, "en") == "3 Apr 2024, 00:10 (UTC)"
+    assert time_text(ENGLISH, NOW, TAIPEI) == "3 Apr 2024, 08:10 (UTC+8)"
+    assert time_text(CHINESE, NOW, ZoneInfo("Asia/Kolkata")) == "2024年4月3日 05:40（UTC+5:30）"
+    assert time_text(ENGLISH, NOW, ZoneInfo("UTC")) == "3 Apr 2024, 00:10 (UTC)"
 
 
-def test_both_languages_give_the_same_facts():
-    for key, pair in PHRASES.items():
+@pytest.mark.filterwarnings("ignore")
+def test_every_phrase_has_a_chinese_one_with_the_same_facts():
+    path = MESSAGES.folder / "zh-TW.po"
+    assert out_of_step(MESSAGES.folder.parent, path) == []
+    for entry in polib.pofile(str(path)):
         english, chinese = (
-            {part[1] for part in string.Formatter().parse(phrase) if part[1]} for phrase in pair
+            {part[1] for part in string.Formatter().parse(t) if part[1]} for t in (entry.msgid, entry.msgstr)
         )
-        assert english == chinese or key in ("time", "date")
+        assert english == chinese
+
+
+def test_an_advisory_names_its_kind_of_signal():
+    vote = Vote(("W1",), 1, NOW, signals=("water level",))
+    message = life(finding("advisory", vote=vote))[0]
+    text = compose(message, "en")
+    assert "Advisory from the groundwater level" in text.headline and "electric" not in " ".join(text.lines())
+    assert "地下水位注意通報" in compose(message, "zh-TW").headline
 
 
 def test_an_advisory_says_all_that_an_officer_needs():
     text = compose(life(finding("advisory"), status="Actual")[0], "en", TAIPEI)
     facts = dict(text.facts)
-    assert text.headline == "Geoelectric advisory: Hualien, Nan'ao area"
+    assert text.headline == "Geoelectric advisory: Hualien"
     assert facts["Until"] == "10 Apr 2024, 08:10 (UTC+8)"
     assert "ML 5.0 or more" in facts["Chance"] and "About 1 in 4 (usually about 1 in 25)" in facts["Chance"]
     assert "20 to 70 days" in facts["How long"] and "ML 3.0" in facts["Magnitudes"]
@@ -66,7 +80,7 @@ def test_missing_data_is_not_worded_as_an_all_clear():
 
 
 def test_a_notice_says_that_the_station_is_not_trusted():
-    assert "not trusted" in " ".join(compose(life(notice("HUAL", NOW))[0], "en").lead)
+    assert "not trusted" in " ".join(compose(life(notice({"HUAL": NOW}, {}, NOW))[0], "en").lead)
 
 
 @pytest.mark.parametrize("issuer", [ISSUER, Issuer("telluria@localhost", "Telluria", public=True)])
@@ -77,9 +91,9 @@ def test_every_sort_of_message_is_valid_cap(shared, issuer, status):
         *life(finding("advisory"), *updates, "merged", "assessment", "withdrawn", status=status),
         *life(finding(level="high"), "ended", status=status),
         *life(finding("health"), *updates, "ended", status=status),
-        *life(notice("HUAL", NOW), "renewed", status=status),
+        *life(notice({"HUAL": NOW}, {}, NOW), "renewed", status=status),
     ]
-    roots = check_cap([cap_document(message, issuer) for message in messages], shared)
+    roots = check_cap([cap_document(message, issuer, LANGUAGES) for message in messages], shared)
     assert roots[-1].findtext("scope", None, NS) == "Restricted"
     for root in roots:
         english, chinese = (headline.text for headline in root.findall("info/headline", NS))
@@ -106,12 +120,15 @@ def test_names_stay_text_in_cap_and_atom(shared, language):
     place = Name(HOSTILE, HOSTILE)
     messages = [
         *life(finding("advisory", place=place, vote=Vote((HOSTILE,), 1, NOW))),
-        *life(finding("health", place=place, problems=(Fault(HOSTILE, HOSTILE),))),
+        *life(finding("health", problems=(Fault(HOSTILE, HOSTILE),))),
     ]
     issuer = replace(ISSUER, name=HOSTILE, contact=HOSTILE)
     roots = check_cap([cap_document(message, issuer) for message in messages], shared)
     assert {name.text for name in roots[0].findall("info/area/areaDesc", NS)} == {FOLDED}
     feed = etree.fromstring(atom_feed(messages, issuer, language, NOW))
     entries = feed.findall(f"{{{ATOM}}}entry")
-    assert [entry.findtext(f"{{{ATOM}}}title").endswith(FOLDED) for entry in entries] == [True, True]
+    assert [entry.findtext(f"{{{ATOM}}}title").rstrip(")）").endswith(FOLDED) for entry in entries] == [
+        True,
+        True,
+    ]
     assert entries[1].find(f"{{{ATOM}}}link").get("href").endswith(f"/cap/{messages[0].identifier}.xml")

@@ -48,7 +48,7 @@ def decide(store: Store, name: str, approve: bool, actor: str, reason: str = "")
         if alert.approval in ("", "approved", verdict):
             state = f"is already {alert.approval}" if alert.approval else "needs no approval"
             raise InputError(f"{alert.id} {state}")
-        records.set_approval(store, alert.id, verdict)
+        records.set_approval(store, alert.id, verdict, present_us(store))
         _drop_escalations(store, alert.id, "unapproved")
         audit(store, present_us(store), alert.id, verdict, reason, actor)
 

@@ -1,5 +1,6 @@
 """The weekly bulletin's job. Each bulletin is stored as issued."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -9,12 +10,14 @@ from telluria.alerts.places import REGIONS, Name
 from telluria.models.times import from_datetime, to_datetime
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts import evidence
-from telluria.monitor.jobs.alerts.issuing import issuer_of, status_of
+from telluria.monitor.jobs.alerts.issuing import issuer_of, mark_of, status_of
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.alert_outbox import queue
+from telluria.monitor.store.alert_views import View, visible_alerts, visible_messages
 from telluria.monitor.store.alerts import find_bulletin
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.forecast_readers import latest_entry
 from telluria.monitor.store.stations import all_stations
 
 if TYPE_CHECKING:
@@ -28,17 +31,16 @@ def _due(store: Store, config: Config, now_us: int) -> list[Task]:
     monday = (local - timedelta(days=local.weekday())).replace(hour=_HOUR, minute=0, second=0, microsecond=0)
     if (last := find_bulletin(store, at_us=now_us)) and last.issued_us >= from_datetime(monday):
         return []
-    return [Task("", now_us)] if evidence.present_forecast(store, config, now_us) else []
+    return [Task("", now_us)] if latest_entry(store, now_us) else []
 
 
 def _commit(hub: "Hub", task: Task, _: None) -> None:
     """Authorities read it, so it leaves out alerts that await approval, and the stations' states."""
     store, config, now_us = hub.store, hub.config, task.at_us
     region, present = config.region, evidence.present_forecast(store, config, now_us)
-    assert present
-    grid = present.outlook.grid
-    in_force = records.messages(store, f"{records.FOR_AUTHORITIES} AND {records.IN_FORCE}")
-    recent = records.messages(store, f"{records.FOR_AUTHORITIES} AND sent_us > ?", now_us - evidence.WEEK_US)
+    in_force = visible_alerts(store, View(), now_us, open_only=True)
+    recent = visible_messages(store, View(), since_us=now_us - evidence.WEEK_US)
+    whole = Area.whole(region.forecast_grid)
     week = evidence.earthquakes(store, config, now_us - evidence.WEEK_US, now_us, region.mc)
     stations = all_stations(store)
     bulletin = Bulletin(
@@ -47,9 +49,9 @@ def _commit(hub: "Hub", task: Task, _: None) -> None:
         status=status_of(store, config, hub.replaying),
         region=REGIONS.get(region.name, Name(region.name, region.name)),
         scale=region.scale,
-        forecast=present.number,
-        chance=None if present.stale else present.outlook.chance_in(Area.whole(grid)),
-        in_force=tuple(message.finding for message in in_force if message.finding.until_us > now_us),
+        forecast=present.number if present else 0,
+        chance=present.outlook.chance_in(whole) if present and not present.stale else None,
+        in_force=tuple(alert.latest.finding for alert in in_force),
         raised=sum(message.event == "raised" for message in recent),
         smallest_magnitude=region.mc,
         earthquakes=tuple(
@@ -57,10 +59,11 @@ def _commit(hub: "Hub", task: Task, _: None) -> None:
         ),
         largest=evidence.largest(week),
         stations=len(stations),
-        reporting=sum(not station.silent(now_us, config.monitor.silent_after) for station in stations),
+        reporting=sum(station.condition(now_us, config.monitor.silent_after) == "ok" for station in stations),
         trusted=len(evidence.trusted_stations(store)),
         record=evidence.record_of(store, config, "probability", now_us),
     )
+    bulletin = replace(bulletin, identifier=f"{bulletin.identifier}-{mark_of(bulletin)}")
     records.save_bulletin(store, bulletin)
     for recipient in () if hub.replaying else config.alerts.recipients:
         if "bulletin" in recipient.route.kinds:

@@ -1,6 +1,7 @@
 """What the store knows, in the terms that the policies take."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,47 +9,71 @@ from telluria.alerts.advisory import FIRM_TRUST, Voter, confirmed
 from telluria.alerts.messages import Earthquake, Message, TrackRecord
 from telluria.alerts.probability import Outlook
 from telluria.alerts.scoring import track_record
+from telluria.ingest.towns import world_towns
 from telluria.models.arrays import Floats
-from telluria.models.geography import Grid
+from telluria.models.geography import Box, Grid, distance_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, format_time
+from telluria.models.towns import Towns
 from telluria.monitor.config.file import Config
-from telluria.monitor.store import alerts as records
 from telluria.monitor.store import events
 from telluria.monitor.store import forecast_readers as forecasts
+from telluria.monitor.store.alert_views import View, visible_messages
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.reliability import latest_run, reliabilities
 from telluria.monitor.store.stations import Station, find_station, stays
+from telluria.monitor.store.trust import load_records, trust
 
 WEEK_US = 7 * DAY_US
-_LATE_US = DAY_US // 2  # past its schedule, a forecast is stale
+_LATE_US = DAY_US // 2  # past its schedule, a forecast no longer counts
+_SURROUNDINGS_KM = 500.0
 
 
 @dataclass(frozen=True)
-class Present:
-    """The latest forecast."""
+class PresentForecast:
+    """The latest forecast, and whether its catalogue was stale."""
 
     number: int
     outlook: Outlook
     stale: bool
 
 
-def present_forecast(store: Store, config: Config, now_us: int) -> Present | None:
-    if (issue := forecasts.latest(store, now_us)) is None:
+def present_forecast(store: Store, config: Config, now_us: int) -> PresentForecast | None:
+    """The latest forecast, unless the next is overdue, its week has passed, or it is for another region."""
+    if (
+        issue := forecasts.latest(store, now_us)
+    ) is None or issue.forecast.grid != config.region.forecast_grid:
         return None
-    stale = issue.stale or now_us - issue.time_us > config.forecast.issue_every + _LATE_US
-    return Present(issue.number, Outlook.of(issue.forecast, config.alerts.magnitude), stale)
+    if now_us - issue.time_us >= min(config.forecast.issue_every + _LATE_US, WEEK_US):
+        return None
+    return PresentForecast(issue.number, Outlook(issue.forecast, config.alerts.magnitude), issue.stale)
+
+
+@lru_cache(maxsize=4)
+def towns_around(box: Box) -> Towns:
+    """The towns in a region and 500 km around it. A region far from any town has those of the world."""
+    towns = world_towns()
+    nearest = (
+        np.clip(towns.latitude, box.south, box.north),
+        np.clip(box.unwrap(towns.longitude), box.west, box.east),
+    )
+    near = distance_km(towns.latitude, towns.longitude, *nearest) <= _SURROUNDINGS_KM
+    return towns.select(near) if near.any() else towns
+
+
+def state_caveat(store: Store, station: Station) -> str:
+    return ""
 
 
 def trusted_stations(store: Store) -> set[str]:
-    return {code for code, trust in forecasts.trust(store).items() if trust.trusted}
+    """The codes of the stations that are trusted now."""
+    return {code for code, record in trust(store).items() if record.trusted}
 
 
 def _gain_in_state_1(store: Store, station: Station, grid: Grid) -> Floats | None:
     """By cell, from the station's scored forecasts. None if its states have since changed their meaning."""
     from telluria.models.forecast.gain import in_rings, ring_gains, rings_of
     from telluria.models.forecast.trust import EVIDENCE_SHAPE
-    from telluria.monitor.jobs.forecasts.shadows import load_records
 
     record = load_records(store)[station.code]
     if record.meaning_us != station.flags_from_us or station.latitude is None or station.longitude is None:
@@ -61,8 +86,8 @@ def _gain_in_state_1(store: Store, station: Station, grid: Grid) -> Floats | Non
 def voters(store: Store, config: Config, now_us: int) -> list[Voter]:
     """The trusted stations that have a map. Trust stands in for the map's own validation of the station."""
     found, grid = [], config.region.grid
-    for code, trust in forecasts.trust(store).items():
-        if not trust.trusted:
+    for code, record in trust(store).items():
+        if not record.trusted:
             continue
         station, tested = find_station(store, code), reliabilities(store, grid, now_us, code).get(code)
         if (
@@ -77,16 +102,30 @@ def voters(store: Store, config: Config, now_us: int) -> list[Voter]:
         )
         state = station.persistent_state(now_us, config.monitor.silent_after)
         active_state = confirmed(tested.maps.active_state, gain)
-        since_us, firm = station.flag_since_us or now_us, trust.ratio >= FIRM_TRUST * trust.threshold
-        found.append(Voter(code, state, since_us, active_state, tested.passing, past_us, firm))
+        since_us, firm = station.flag_since_us or now_us, record.ratio >= FIRM_TRUST * record.threshold
+        found.append(
+            Voter(
+                code,
+                state,
+                since_us,
+                active_state,
+                tested.passing,
+                past_us,
+                firm,
+                station.kind,
+                state_caveat(store, station),
+            )
+        )
     return found
 
 
 def earthquakes(store: Store, config: Config, start_us: int, now_us: int, magnitude: float) -> Catalog:
+    """The region's earthquakes of `magnitude` or more since `start_us`."""
     return events.earthquakes(store, now_us, start_us, least_magnitude=magnitude).within(config.region.box)
 
 
 def largest(catalog: Catalog) -> Earthquake | None:
+    """The catalogue's largest earthquake, if it has any."""
     if not len(catalog):
         return None
     at = catalog.magnitude.argmax()
@@ -94,8 +133,8 @@ def largest(catalog: Catalog) -> Earthquake | None:
 
 
 def record_of(store: Store, config: Config, topic: str, now_us: int) -> TrackRecord | None:
-    """From the first alert of the topic on."""
-    if not (earlier := records.messages(store, "topic = ? AND sent_us < ?", topic, now_us)):
+    """The track record of a topic's released alerts, from the first one on."""
+    if not (earlier := visible_messages(store, View(at_us=now_us - 1), topic=topic)):
         return None
     start_us, magnitude = earlier[0].sent_us, config.alerts.magnitude
     return track_record(
@@ -112,6 +151,9 @@ def with_context(store: Store, config: Config, message: Message) -> Message:
     if finding.vote:
         stations = (find_station(store, code) for code in finding.vote.agreeing)
         sources["models"] = "; ".join(f"{s.code} model {s.model}" for s in stations if s and s.model)
+    if finding.cause and finding.cause.aftershocks:
+        issued = format_time(finding.cause.aftershocks.start_us)
+        sources["sequence_forecast"] = f"{finding.cause.sequence} of {issued}"
     if finding.area and finding.vote:
         sources["reliability_run"] = str(latest_run(store, now_us))
     if finding.chance and (issue := forecasts.latest(store, now_us)):
@@ -120,6 +162,4 @@ def with_context(store: Store, config: Config, message: Message) -> Message:
     message = replace(message, scale=region.scale, smallest_magnitude=region.mc, sources=sources)
     if not finding.area or message.type == "Cancel":
         return message
-    recent = earthquakes(store, config, now_us - WEEK_US, now_us, region.mc)
-    trigger = largest(recent[finding.area.contains(recent.latitude, recent.longitude)])
-    return replace(message, record=record_of(store, config, finding.kind, now_us), trigger=trigger)
+    return replace(message, record=record_of(store, config, finding.kind, now_us))

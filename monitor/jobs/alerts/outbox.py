@@ -20,7 +20,10 @@ from telluria.monitor.store.database import Store
 
 
 def dispatch(store: Store, config: Config, now_us: int) -> None:
-    """Call it inside a transaction of a live monitor; a replay never does."""
+    """Queue each alert's latest message, and what must be escalated.
+
+    Call it inside a transaction of a live monitor; a replay never does.
+    """
     silences = [silence.scope for silence in silences_at(store, now_us)]
     for row in records.unsettled(store):
         latest = records.message(store, row.latest)
@@ -60,7 +63,10 @@ def _sent_any(store: Store, identifiers: list[str]) -> set[str]:
 def _audience(
     store: Store, config: Config, approval: str, latest: Message, silences: list[Silence]
 ) -> Iterator[Recipient]:
-    """Whoever has been sent part of an alert hears the rest. Only they get its Cancel, silence or not."""
+    """Whoever has been sent part of an alert hears the rest. Only they get its Cancel, silence or not.
+
+    What is not released goes to analysts alone.
+    """
     following = _sent_any(store, [reference.identifier for reference in latest.references])
     served = _sent_any(store, [latest.identifier])
     for recipient in (recipient for recipient in config.alerts.recipients if recipient.name not in served):
@@ -70,7 +76,7 @@ def _audience(
         else:
             asked = approval == "awaited" and route.role == "analyst" and latest.finding.kind in route.kinds
             concerned = recipient.name in following or wants(route, latest.finding) or asked
-            allowed = route.role != "authority" or approval in ("", "approved")
+            allowed = route.role == "analyst" or approval in ("", "approved")
             told = concerned and allowed and not silenced(silences, route, latest)
         if told:
             yield recipient

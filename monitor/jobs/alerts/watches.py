@@ -1,7 +1,7 @@
 """The jobs that raise, update and end alerts. Each is due only when it would change something."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,9 +10,6 @@ from telluria.alerts.advisory import NOTICE_US, notice, survey_voters
 from telluria.alerts.areas import Area
 from telluria.alerts.lifecycle import Changes, follow_areas, follow_conditions
 from telluria.alerts.messages import Chance, Fault, Finding, Level
-from telluria.alerts.phrases import PHRASES
-from telluria.alerts.places import Name
-from telluria.alerts.probability import survey_outlook
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts import evidence
@@ -20,6 +17,7 @@ from telluria.monitor.jobs.alerts.issuing import save_changes, status_of
 from telluria.monitor.jobs.alerts.outbox import dispatch
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store import alerts as records
+from telluria.monitor.store.alert_views import View, visible_messages
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.stations import all_stations
 
@@ -34,34 +32,49 @@ _FIRST_SEEN = "alerts:problems"
 
 
 def advisories(store: Store, config: Config, now_us: int) -> Changes:
+    """What the trusted stations' states change in the advisories."""
+
     def chance_in(area: Area) -> Chance | None:
         present = evidence.present_forecast(store, config, now_us)
         return present.outlook.chance_in(area) if present and not present.stale else None
 
     voters = evidence.voters(store, config, now_us)
-    survey = survey_voters(voters, config.region.grid, now_us, chance_in, config.alerts.districts)
+    survey = survey_voters(
+        voters,
+        config.region.grid,
+        now_us,
+        chance_in,
+        partial(evidence.towns_around, config.region.box),
+        config.alerts.districts,
+    )
     return follow_areas(records.open_alerts(store, "advisory"), survey, now_us)
 
 
 def notices(store: Store, config: Config, now_us: int) -> Changes:
-    """A notice reports one moment, so it is left to expire."""
-    fresh = {
-        station.code: station.flag_since_us
+    """One digest of the newly flagged stations that are not trusted, and then none until it has expired."""
+    changes = Changes(now_us)
+    if changes.expire(records.open_alerts(store, "notice")):
+        return changes
+    flagged = [
+        station
         for station in all_stations(store)
-        if station.flag_since_us is not None
-        and now_us - station.flag_since_us < NOTICE_US
+        if now_us - (station.flag_since_us or 0) < 2 * NOTICE_US
         and station.persistent_state(now_us, config.monitor.silent_after) in (0, 1)
+    ]
+    if not flagged:
+        return changes
+    earlier = visible_messages(store, View(staff=True), topic="notice", since_us=now_us - 2 * NOTICE_US)
+    told_us = {
+        code: m.finding.vote.since_us for m in earlier if m.finding.vote for code in m.finding.vote.agreeing
     }
-    trusted = evidence.trusted_stations(store) if fresh else set()
-    findings = [notice(code, since_us) for code, since_us in fresh.items() if code not in trusted]
-    return follow_conditions(records.open_alerts(store, "notice"), findings, now_us, NOTICE_US)
-
-
-def probabilities(store: Store, config: Config, now_us: int) -> Changes:
-    if (present := evidence.present_forecast(store, config, now_us)) is None:
-        return Changes(now_us)
-    survey = survey_outlook(present.outlook, config.alerts.policy, config.alerts.districts, present.stale)
-    return follow_areas(records.open_alerts(store, "probability"), survey, now_us)
+    trusted = evidence.trusted_stations(store)
+    fresh = [s for s in flagged if s.code not in trusted and (s.flag_since_us or 0) > told_us.get(s.code, 0)]
+    if fresh:
+        caveats = {station.code: evidence.state_caveat(store, station) for station in fresh}
+        changes.start(
+            notice({station.code: station.flag_since_us or 0 for station in fresh}, caveats, now_us)
+        )
+    return changes
 
 
 def _live_problems(store: Store) -> list[dict[str, str]]:
@@ -88,11 +101,8 @@ def health(store: Store, config: Config, now_us: int) -> Changes:
     findings = []
     for sort, found in sorts.items():
         problems, errors = zip(*found, strict=True)
-        english, chinese = PHRASES.get(f"part.{sort}", (sort, sort))
-        named = ", ".join(problem.subject for problem in problems[:3]) + ("…" if len(problems) > 3 else "")
-        place = Name(f"{english} ({named})", f"{chinese}（{named}）")
         level: Level = "high" if any(errors) else "elevated"
-        findings.append(Finding("health", level, now_us + _REMINDER_US, sort, place=place, problems=problems))
+        findings.append(Finding("health", level, now_us + _REMINDER_US, sort, problems=problems))
     return follow_conditions(alerts, findings, now_us, config.alerts.health_after)
 
 
@@ -123,12 +133,12 @@ def _commit(watch: Watch, hub: "Hub", task: Task, _: None) -> None:
     apply(hub, watch(hub.store, hub.config, now_us))
 
 
-JOBS = tuple(
-    Job(name, partial(_due, watch), lambda *_: None, partial(_commit, watch), heavy=False, poll_s=poll_s)
-    for name, watch, poll_s in (
-        ("probability alerts", probabilities, 2),
-        ("advisories", advisories, 5),
-        ("station notices", notices, 10),
-        (HEALTH_JOB, health, 5),
-    )
-)
+def job_of(
+    name: str,
+    watch: Watch,
+    poll_s: float,
+    wakes: Callable[[Store, Config, int, int], Iterable[int]] | None = None,
+) -> Job:
+    """The job that makes a watch's changes."""
+    due, commit = partial(_due, watch), partial(_commit, watch)
+    return Job(name, due, lambda *_: None, commit, heavy=False, poll_s=poll_s, wakes=wakes)

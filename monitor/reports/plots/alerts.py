@@ -10,18 +10,19 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from telluria.alerts.areas import Area
+from telluria.alerts.areas import Area, sum_within
 from telluria.alerts.bulletin import RADIUS_KM, Bulletin
-from telluria.alerts.phrases import Language
-from telluria.alerts.places import TOWNS
+from telluria.alerts.messages import Cause
 from telluria.alerts.probability import Outlook
-from telluria.models.forecast.maps import chance_of_any
+from telluria.ingest.towns import CREDIT, world_towns
 from telluria.models.geography import Box
+from telluria.models.towns import Town, reads_chinese
 from telluria.monitor.reports.coastline import land
 from telluria.monitor.reports.plots.canvas import draw_cells, draw_coast, panels
 
-_MARGIN_DEGREES = 1.3
-_LABEL_GAP = (0.035, 0.16)  # between towns' labels, as shares of the map's height and width
+_LEAST_MARGIN_DEGREES = 0.5
+_MOST_TOWNS = 14
+_LABEL_GAP = (0.05, 0.24)  # between towns' labels, as shares of the map's height and width
 
 
 @cache
@@ -49,28 +50,40 @@ def _degrees(axes: Axes) -> None:
     axes.locator_params(nbins=5)
 
 
-def _towns(axes: Axes, box: Box, area: Area, language: Language) -> None:
-    """Those in the area come first, and a label that would crowd another is left out."""
-    font = _chinese_font() if language != "en" else None
+def _towns(axes: Axes, box: Box, first: list[Town], language: str) -> None:
+    """The message's towns, then the largest. A label that would crowd another is left out."""
+    font = _chinese_font() if reads_chinese(language) else None
     gap = np.multiply(_LABEL_GAP, (box.north - box.south, box.east - box.west))
     placed: list[tuple[float, float]] = []
-    for english, chinese, *position in sorted(TOWNS, key=lambda town: not area.contains(*town[2:])):
-        latitude, longitude = position
-        if box.contains(latitude, longitude) and all(
-            (np.abs(np.subtract(position, p)) > gap).any() for p in placed
-        ):
-            placed.append((latitude, longitude))
-            axes.plot(longitude, latitude, "o", color="0.15", markersize=2.5)
+    for town in (*first, *world_towns().inside(box).select(slice(200))):
+        position = town.latitude, float(box.unwrap(town.longitude))
+        clear = all((np.abs(np.subtract(position, other)) > gap).any() for other in placed)
+        if clear and box.contains(*position) and len(placed) < _MOST_TOWNS:
+            placed.append(position)
+            axes.plot(*position[::-1], "o", color="0.15", markersize=2.5)
             axes.annotate(
-                chinese if font else english, (longitude, latitude), (3, 2), textcoords="offset points",
+                town.name_in(language if font else "en"), position[::-1], (3, 2), textcoords="offset points",
                 size=8, family=font, path_effects=[withStroke(linewidth=2, foreground="white")],
+                parse_math=False,
             ).set_in_layout(False)  # fmt: skip
+    axes.annotate(
+        CREDIT, (1, 0), (-2, 2), xycoords="axes fraction", textcoords="offset points", ha="right", size=5
+    )
 
 
-def area_map(area: Area, colour: str, simulated: bool, language: Language) -> bytes:
+def area_map(area: Area, cause: Cause | None, colour: str, simulated: bool, language: str) -> bytes:
+    """An alert's area among its towns. A star marks the epicentre that the message is about."""
     rings = [np.array(ring) for ring in area.rings()]
-    corners = np.concatenate(rings)
-    (south, west), (north, east) = corners.min(0) - _MARGIN_DEGREES, corners.max(0) + _MARGIN_DEGREES
+    towns = [cause.subject.town, *(at.town for at in cause.towns)] if cause else []
+    places = (
+        [(at.latitude, area.grid.box.unwrap(at.longitude)) for at in (cause.subject.shock, towns[0])]
+        if cause
+        else []
+    )
+    corners = np.vstack([*rings, np.array(places).reshape(-1, 2)])
+    half = np.ptp(corners, axis=0).max() * 0.65 + _LEAST_MARGIN_DEGREES
+    middle = (corners.min(0) + corners.max(0)) / 2
+    (south, west), (north, east) = middle - half, middle + half
     box = Box(max(south, -90), min(north, 90), max(west, -360), min(east, 360, west + 360))
     figure, (axes,) = panels(size=(4.2, 4.2))
     axes.set_facecolor("#dbeafe")
@@ -79,19 +92,21 @@ def area_map(area: Area, colour: str, simulated: bool, language: Language) -> by
     for ring in rings:
         axes.fill(ring[:, 1], ring[:, 0], facecolor=(colour, 0.35), edgecolor=colour, linewidth=1.5)
     draw_coast(axes, box)
-    _towns(axes, box, area, language)
+    if places:
+        axes.plot(*places[0][::-1], "*", color="#fde047", markeredgecolor="black", markersize=13)
+    _towns(axes, box, towns, language)
     _degrees(axes)
     return _png(figure, simulated)
 
 
 def bulletin_maps(bulletin: Bulletin, outlook: Outlook) -> bytes:
     """The colour scales are fixed, so that one week can be compared with another."""
-    grid = outlook.grid
-    rate, usual = outlook.near(RADIUS_KM)
+    grid, chance = outlook.forecast.grid, outlook.chance_within(RADIUS_KM)
+    rate, usual = (sum_within(grid, values, RADIUS_KM) for values in (outlook.rate, outlook.usual))
     figure, axes = panels(1, 2, size=(4.0, 3.3))
     odds = {1e-3: "1/1000", 1e-2: "1/100", 0.1: "1/10", 0.5: "1/2"}
     gains = {0.1: "×0.1", 1 / 3: "×0.3", 1: "×1", 3: "×3", 10: "×10"}
-    layers = ((chance_of_any(rate), "YlOrRd", odds), (rate / usual, "RdBu_r", gains))
+    layers = ((chance, "YlOrRd", odds), (rate / usual, "RdBu_r", gains))
     for panel, (values, colours, ticks) in zip(axes, layers, strict=True):
         low, high = min(ticks), max(ticks)
         draw_cells(panel, grid, np.clip(values, low, high), "", cmap=colours, norm=LogNorm(low, high))

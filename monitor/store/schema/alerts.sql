@@ -8,7 +8,9 @@ CREATE TABLE alerts (
     acknowledged_by TEXT,
     asked_us INTEGER,                   -- since when an approval or acknowledgement has been awaited
     escalated INTEGER NOT NULL DEFAULT 0,
-    settled INTEGER NOT NULL DEFAULT 0  -- closed, with nothing left to put in the outbox
+    settled INTEGER NOT NULL DEFAULT 0, -- closed, with nothing left to put in the outbox
+    released_us INTEGER,                -- since when anyone may see it; null while only analysts may
+    released_from INTEGER               -- the serial of the first message that anyone may see
 );
 CREATE INDEX alerts_open ON alerts (topic) WHERE closed = '';
 CREATE INDEX alerts_unsettled ON alerts (id) WHERE NOT settled;

@@ -30,7 +30,7 @@ def history(tmp_path_factory):
 
 def test_advisories_follow_the_truth(history):
     with Store(history) as store:
-        found = compare(records.messages(store, "topic = 'advisory'"), SCENARIO, END_US)
+        found = compare(records.messages(store, topic="advisory"), SCENARIO, END_US)
     assert len(found["starts"]) >= 2 and np.max(found["starts"]) <= 14
     assert len(found["ends"]) >= 2 and 0 < np.min(found["ends"]) <= np.max(found["ends"]) <= 14
     assert found["flaps"] == 0 and found["outside"] < 0.1 and found["covered_last"] > 0.5
@@ -38,7 +38,7 @@ def test_advisories_follow_the_truth(history):
 
 def test_only_trusted_stations_reach_an_authority(history, shared):
     with Store(history) as store:
-        votes = [message for message in records.messages(store, "1") if message.finding.vote]
+        votes = [message for message in records.messages(store) if message.finding.vote]
         for message in (message for message in votes if message.type != "Cancel"):
             record = trust(store, message.sent_us).get(message.finding.vote.agreeing[0])
             assert bool(record and record.trusted) == message.finding.for_authorities

@@ -5,7 +5,7 @@ from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US
 from telluria.monitor.jobs.alerts import actions, watches
 from telluria.monitor.jobs.health import report as health
-from telluria.monitor.reports import listing
+from telluria.monitor.store.alert_audit import trail
 from telluria.monitor.store.alerts import handling_of
 from tests.alerts.cases import block, check_cap
 from tests.monitor.alerting.desk import Desk, recipient
@@ -112,7 +112,7 @@ def test_approval_holds_back_the_authority_and_is_escalated(tmp_path, office, st
         desk.turn()
         assert got(office) == [first.identifier]
         assert ("Lin", "approved") in [
-            (row["actor"], row["action"]) for row in listing.trail(desk.store, first.alert)
+            (row["actor"], row["action"]) for row in trail(desk.store, first.alert)
         ]
 
 

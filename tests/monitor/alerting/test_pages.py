@@ -6,6 +6,7 @@ from telluria.alerts.cap import ATOM
 from telluria.alerts.messages import Fault, Vote
 from telluria.alerts.places import Name
 from telluria.monitor.jobs.alerts import actions
+from telluria.monitor.store.alerts import handling_of
 from telluria.monitor.web.app import new_app
 from tests.alerts.cases import FOLDED, HOSTILE, NOW, check_cap
 from tests.monitor.alerting.desk import TOKEN, Desk, recipient
@@ -35,7 +36,7 @@ def test_acting_takes_the_right_token(desk):
     for token in ("", "wrong", "密碼", OFFICERS_TOKEN):
         assert press(desk, "approve", raised, token).status_code == 403
     assert press(desk, "acknowledge", raised, "wrong").status_code == 403
-    assert tuple(actions.find_alert(desk.store, raised.alert))[5:7] == ("awaited", None)
+    assert handling_of(desk.store, raised.alert).approval == "awaited"
     assert press(desk, "approve", raised, TOKEN).status_code == 200
     assert press(desk, "reject", raised, TOKEN).status_code == 409
     page = press(desk, "acknowledge", raised, OFFICERS_TOKEN).text
@@ -46,10 +47,10 @@ def test_acting_takes_the_right_token(desk):
 def test_the_feed_holds_only_what_authorities_may_read(desk, shared):
     released, _, _ = desk.start(), desk.start("advisory"), desk.start("health")
     actions.decide(desk.store, released.alert, True, "Lin")
-    desk.tell(released, "ended")
+    ended = desk.tell(released, "ended")
     feed = etree.fromstring(desk.client.get("/alerts/feed.atom").content)
     links = [link.get("href") for link in feed.iterfind(f"{{{ATOM}}}entry/{{{ATOM}}}link")]
-    assert [link.rpartition("/")[2] for link in links] == [f"{released.alert}.{n}.xml" for n in (2, 1)]
+    assert [link.rpartition("/")[2] for link in links] == [f"{m.identifier}.xml" for m in (ended, released)]
     check_cap([desk.client.get(link).content for link in links], shared)
 
 
