@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
+from telluria.monitor.publishing.aftershock_dashboard import aftershock_dashboard
+from telluria.monitor.publishing.dashboard_parts import ANNOTATIONS, NEWEST, REAL_OR_SIMULATED, ramp
 from telluria.monitor.publishing.panels import (
     SOURCE,
     Json,
     Steps,
-    annotation,
     chart,
     choice_variable,
     dashboard,
@@ -29,22 +30,14 @@ from telluria.monitor.publishing.panels import (
 
 _BY_TIME = "GROUP BY time($__interval)"
 _STATION = "station =~ /^${station:regex}$/"
-_NEWEST = "time <= ${__to}ms ORDER BY time DESC LIMIT 1"
 _REPORTED = "time = 0${report}"
 _TESTS = f"SELECT p_value, validated, gcl, r_eqs, model FROM reliability WHERE {_STATION}"
 _NO_REPORT = "No recent report"
-_RAMP = ("#2c3e6b", "#3b6fb0", "#41b6c4", "#ffffb2", "#fd8d3c", "#e31a1c")
 
 _REPORT = query_variable(
     "report", "SELECT report FROM monitor_health WHERE time > now() - 5m ORDER BY time DESC LIMIT 1"
 )
 _STATIONS = query_variable("station", 'SHOW TAG VALUES FROM "indexes" WITH KEY = "station"', "Station")
-_REAL_OR_SIMULATED = stat(
-    "Data",
-    'SELECT "data" FROM "owner"',
-    "data",
-    **value_names({"simulated": ("SIMULATED", "orange"), "real": ("Real", "text")}),
-)
 _FLAGS = value_names(
     {
         "-2": ("Not assessed", "#6e6e6e"),
@@ -56,24 +49,6 @@ _FLAGS = value_names(
 _FLAGS_ABOUT = (
     "A flag is a state that has lasted. It is no forecast: which state is active differs from place to place."
 )
-_ANNOTATIONS = (
-    annotation(
-        "Alerts",
-        "SELECT \"text\", kind AS tags FROM alerts WHERE $timeFilter AND kind != 'health'",
-        "red",
-        True,
-    ),
-    annotation(
-        "Health alerts",
-        "SELECT \"text\", kind AS tags FROM alerts WHERE $timeFilter AND kind = 'health'",
-        "yellow",
-        False,
-    ),
-)
-
-
-def _ramp(*limits: float) -> Steps:
-    return list(zip((None, *limits), _RAMP, strict=True))
 
 
 def _reported(title: str, column: str, bad_from: int | None = None) -> Json:
@@ -108,7 +83,7 @@ def _network() -> Json:
     )
     flags = _series("last", "posteriors", "flag", by="station")
     panels = [
-        _REAL_OR_SIMULATED,
+        REAL_OR_SIMULATED,
         *(_reported(*column) for column in (("Stations", "stations"), ("Delivering", "stations_ok"))),
         _reported("Errors", "errors", 1),
         _reported("Warnings", "warnings"),
@@ -123,7 +98,7 @@ def _network() -> Json:
         timeline("Flags", flags, 12, _FLAGS_ABOUT, **_FLAGS),
         table("Latest earthquakes", f"{events} LIMIT 100", (24, 9), "-"),
     ]
-    return dashboard("network", "Network overview", "30d", [_REPORT], _ANNOTATIONS, panels)
+    return dashboard("network", "Network overview", "30d", [_REPORT], ANNOTATIONS, panels)
 
 
 def _station() -> Json:
@@ -137,7 +112,7 @@ def _station() -> Json:
     flags = _series("last", "posteriors", "flag", where=chosen, by="station")
     tests = f"{_TESTS} ORDER BY time DESC LIMIT 24"
     panels = [
-        _REAL_OR_SIMULATED,
+        REAL_OR_SIMULATED,
         *(now(*column) for column in (("Records", "data"), ("Model", "state"), ("Flag", "flag"))),
         now("Age of the data", "age_s", unit="s"),
         now("Availability, 7 days", "availability", unit="percentunit"),
@@ -164,7 +139,7 @@ def _station() -> Json:
             "The shift test decides `validated`. GCL and R_EQS are the paper's.",
         ),
     ]
-    return dashboard("station", "Station", "30d", [_STATIONS, _REPORT], _ANNOTATIONS, panels)
+    return dashboard("station", "Station", "30d", [_STATIONS, _REPORT], ANNOTATIONS, panels)
 
 
 def _maps() -> Json:
@@ -179,15 +154,15 @@ def _maps() -> Json:
         "forecast_maps WHERE time = 0${issue}",
         f"reliability_maps WHERE {_STATION} AND time = 0${{test}}",
     )
-    probability, chances = "p_${horizon}_m${magnitude}", _ramp(1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
+    probability, chances = "p_${horizon}_m${magnitude}", ramp(1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
     issue = "FROM forecasts WHERE time = 0${issue}"
     highest = (
         f'SELECT max("{probability}") AS highest FROM forecast_maps WHERE $timeFilter {_BY_TIME} fill(none)'
     )
     test = f"{_TESTS} AND time = 0${{test}}"
-    r_d = _ramp(0.5, 0.7, 0.8, 0.9, 0.95)
+    r_d = ramp(0.5, 0.7, 0.8, 0.9, 0.95)
     panels = [
-        _REAL_OR_SIMULATED,
+        REAL_OR_SIMULATED,
         stat("Issued", f'SELECT "number" {issue}', "Time", unit="dateTimeFromNow", noValue="No forecast yet"),
         stat("Magnitude scale", f'SELECT "scale" {issue}', "scale", 3),
         stat(
@@ -213,7 +188,7 @@ def _maps() -> Json:
             issued,
             5,
             "1 is an ordinary time.",
-            _ramp(0.5, 1.5, 3, 10, 100),
+            ramp(0.5, 1.5, 3, 10, 100),
         ),
         cells(
             "Probability of shaking at MMI VI or more",
@@ -246,10 +221,10 @@ def _maps() -> Json:
         choice_variable("horizon", "Horizon", [f"{days:g}d" for days in HORIZONS_DAYS], "7d"),
         choice_variable("magnitude", "Magnitude", [f"{magnitude:g}" for magnitude in MAGNITUDES], "5"),
         _STATIONS,
-        query_variable("issue", f"SELECT issue FROM forecasts WHERE {_NEWEST}"),
-        query_variable("test", f"SELECT issue FROM reliability WHERE {_STATION} AND {_NEWEST}"),
+        query_variable("issue", f"SELECT issue FROM forecasts WHERE {NEWEST}"),
+        query_variable("test", f"SELECT issue FROM reliability WHERE {_STATION} AND {NEWEST}"),
     ]
-    return dashboard("maps", "Probability and R_D maps", "30d", variables, _ANNOTATIONS, panels)
+    return dashboard("maps", "Probability and R_D maps", "30d", variables, ANNOTATIONS, panels)
 
 
 def _skill() -> Json:
@@ -257,7 +232,7 @@ def _skill() -> Json:
     records = "SELECT trusted, log_ratio, log_threshold, events FROM trust"
     records += " GROUP BY station ORDER BY time DESC LIMIT 1"
     panels = [
-        _REAL_OR_SIMULATED,
+        REAL_OR_SIMULATED,
         stat(
             "Are the geoelectric stations helping?",
             "SELECT sentence FROM verdict",
@@ -281,7 +256,7 @@ def _skill() -> Json:
         ),
         table("Records", records, (10, 8), "No station has a record yet"),
     ]
-    return dashboard("skill", "Skill", "2y", [], _ANNOTATIONS, panels)
+    return dashboard("skill", "Skill", "2y", [], ANNOTATIONS, panels)
 
 
 def _health() -> Json:
@@ -289,7 +264,7 @@ def _health() -> Json:
     record = "SELECT station, age_s, latency_s, availability, gaps, set_aside FROM station_health"
     record += f" WHERE {_REPORTED}"
     panels = [
-        _REAL_OR_SIMULATED,
+        REAL_OR_SIMULATED,
         stat(
             "Last report",
             "SELECT last(errors) AS errors FROM monitor_health",
@@ -316,12 +291,12 @@ def _health() -> Json:
         ),
         table("Stations", record, (24, 12), _NO_REPORT, "Availability and gaps are over 7 days."),
     ]
-    return dashboard("health", "System health", "24h", [_REPORT], _ANNOTATIONS, panels)
+    return dashboard("health", "System health", "24h", [_REPORT], ANNOTATIONS, panels)
 
 
 def dashboards() -> list[Json]:
     """Every dashboard, as Grafana's JSON."""
-    return [_network(), _station(), _maps(), _skill(), _health()]
+    return [_network(), _station(), _maps(), aftershock_dashboard(), _skill(), _health()]
 
 
 def provision(folder: Path) -> list[Path]:

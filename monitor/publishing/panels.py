@@ -64,13 +64,21 @@ def stat(title: str, query: str, column: str, width: int = 4, about: str = "", *
     )
 
 
-def table(title: str, query: str, size: tuple[int, int], empty: str, about: str = "") -> Json:
-    """A table of a width and a height. `empty` is shown when there is no row."""
+def table(
+    title: str, query: str, size: tuple[int, int], empty: str, about: str = "", percent: str | None = None
+) -> Json:
+    """A table of a width and a height. `empty` stands where there is no row; column `percent` is a share."""
     custom = {"align": "auto", "cellOptions": {"type": "auto"}, "inspect": True}
     options = {"frameIndex": 0, "showHeader": True}
-    return _panel(
+    panel = _panel(
         "table", title, size, [_target(query, "A")], options, {"noValue": empty, "custom": custom}, about
     )
+    if percent:
+        unit = {"id": "unit", "value": "percentunit"}
+        panel["fieldConfig"]["overrides"] = [
+            {"matcher": {"id": "byName", "options": percent}, "properties": [unit]}
+        ]
+    return panel
 
 
 def chart(

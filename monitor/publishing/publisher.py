@@ -17,7 +17,8 @@ from telluria.monitor.config.file import Config
 from telluria.monitor.config.section import reveal
 from telluria.monitor.publishing.influx import BATCH_LINES, Bucket, Unavailable
 from telluria.monitor.publishing.lines import Measurement, tag_text
-from telluria.monitor.publishing.views import VIEWS, View
+from telluria.monitor.publishing.view import View
+from telluria.monitor.publishing.views import VIEWS
 from telluria.monitor.store import outbox
 from telluria.monitor.store.database import EARLIEST_US, Store
 from telluria.monitor.store.outbox import backlog

@@ -5,8 +5,8 @@ A window's point is stamped with the window's end, when it became known.
 
 import html
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,14 @@ from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.windows import INDEX_NAMES
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
+from telluria.monitor.publishing import aftershock_views
 from telluria.monitor.publishing.lines import Measurement
+from telluria.monitor.publishing.view import PLACE, Points, View, all_time
 from telluria.monitor.store import forecast_readers as readers
 from telluria.monitor.store import scores
 from telluria.monitor.store.alerts import annotations
 from telluria.monitor.store.blocks import load_windows
-from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
+from telluria.monitor.store.database import LATEST_US, Store
 from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.forecasts import load_issue
 from telluria.monitor.store.posteriors import load_posteriors
@@ -33,20 +35,6 @@ WINDOW_US = 2 * BLOCK_US  # of the published indexes, whatever the stations' mod
 NOT_ASSESSED = -2  # beside the flags: -1 for none, and the states 0 and 1
 _PAGE_US = 100 * DAY_US
 _COMPARISONS = {"gain_over_smoothed": "over the smoothed map", "gain_over_etas": "over ETAS alone"}
-
-Points = Iterator[tuple[int, Mapping[str, Any]]]  # the time in nanoseconds, and the tags and fields
-
-
-@dataclass(frozen=True)
-class View:
-    """How one measurement is read from the store. `widen` turns a changed span into that of its points."""
-
-    kind: str  # of the outbox rows that bear on it
-    measurement: Measurement
-    points: Callable[[Store, Config, str, int, int], Points]  # of a key, from a time up to another
-    widen: Callable[[int, int], tuple[int, int]] = lambda start_us, end_us: (start_us, end_us)
-    revised: bool = False  # whether a point may change or go
-    by_station: bool = False
 
 
 def _rows(columns: Mapping[str, Any], **shared: Any) -> Iterator[dict[str, Any]]:
@@ -174,11 +162,6 @@ def _alerts(store: Store, config: Config, _: str, start_us: int, end_us: int) ->
         yield times.stamp(message.time_us), {**asdict(message), "text": text}
 
 
-def _always(start_us: int, end_us: int) -> tuple[int, int]:
-    return EARLIEST_US, LATEST_US
-
-
-_PLACE: dict[str, type] = {"latitude": float, "longitude": float}
 _LAYERS = [probability_field(days, magnitude) for days in HORIZONS_DAYS for magnitude in MAGNITUDES]
 _LAYERS += [f"{name}_{days:g}d" for name in ("gain", "shaking") for days in HORIZONS_DAYS]
 
@@ -200,7 +183,7 @@ VIEWS = (
     ),
     View(
         "events",
-        Measurement("events", (), {"magnitude": float, **_PLACE, "depth_km": float, "id": str, "scale": str}),
+        Measurement("events", (), {"magnitude": float, **PLACE, "depth_km": float, "id": str, "scale": str}),
         _events,
         revised=True,
     ),
@@ -220,7 +203,7 @@ VIEWS = (
             "reliability_maps",
             ("station", "cell"),
             {
-                **_PLACE,
+                **PLACE,
                 "r_d": float,
                 "paper_r_d": float,
                 "d": float,
@@ -234,7 +217,7 @@ VIEWS = (
     ),
     View(
         "forecast",
-        Measurement("forecast_maps", ("cell",), _PLACE | dict.fromkeys(_LAYERS, float)),
+        Measurement("forecast_maps", ("cell",), PLACE | dict.fromkeys(_LAYERS, float)),
         _forecast_maps,
     ),
     View(
@@ -268,7 +251,7 @@ VIEWS = (
         "skill",
         Measurement("skill", ("comparison",), {"events": int, "gain": float, "low": float, "high": float}),
         _skill,
-        _always,
+        all_time,
         revised=True,
     ),
     View(
@@ -278,4 +261,5 @@ VIEWS = (
         ),
         _alerts,
     ),
+    *aftershock_views.VIEWS,
 )

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from telluria.models.phrase import Phrase
 from telluria.models.times import MINUTE_US, format_minute
 from telluria.monitor.config.file import Config
-from telluria.monitor.jobs.health.problem import Problem
 from telluria.monitor.jobs.job import Job
 from telluria.monitor.jobs.sequences import finding, issuing, scoring
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.health import Problem
 from telluria.monitor.store.sequences import changed_us
 
 _LATE_US = 5 * MINUTE_US
@@ -22,10 +23,14 @@ def problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]:
             yield Problem(
                 f"sequence:{sequence.id}",
                 "error",
-                f"The aftershock forecast for the {config.region.scale} {main.magnitude:.1f} of "
-                f"{format_minute(main.time_us)} has been due since {format_minute(since_us)}. "
-                "Look in the log for the job `forecast sequence`; `telluria aftershocks` can forecast "
-                "from an export of the events meanwhile.",
+                Phrase(
+                    "The aftershock forecast for the {shock} of {time} has been due since {due}. Look in the "
+                    "log for the job `forecast sequence`. Meanwhile `telluria aftershocks` can forecast from "
+                    "an export of the events.",
+                    shock=f"{config.region.scale} {main.magnitude:.1f}",
+                    time=format_minute(main.time_us),
+                    due=format_minute(since_us),
+                ),
             )
 
 

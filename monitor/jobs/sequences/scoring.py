@@ -8,8 +8,8 @@ from telluria.models.seismicity.etas.plane import with_margin
 from telluria.models.times import DAY_US, YEAR_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.job import Task
-from telluria.monitor.jobs.runner import is_due
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.job_runs import is_due
 from telluria.monitor.store.known_events import coverage_at, events_before
 from telluria.monitor.store.sequence_scores import ended_windows, save_scores
 from telluria.monitor.store.sequences import load_archived
