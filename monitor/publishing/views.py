@@ -27,7 +27,7 @@ from telluria.monitor.store.database import LATEST_US, Store
 from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.forecasts import load_issue
 from telluria.monitor.store.posteriors import load_posteriors
-from telluria.monitor.store.reliability import Reliability, reliabilities
+from telluria.monitor.store.reliability import Reliability, reliabilities, run_times
 from telluria.monitor.store.stations import find_station
 from telluria.monitor.store.trust import trust_history
 
@@ -87,8 +87,7 @@ def _events(store: Store, config: Config, _: str, start_us: int, end_us: int) ->
 
 
 def _tests(store: Store, config: Config, code: str, start_us: int, end_us: int) -> Iterator[Reliability]:
-    runs = "SELECT DISTINCT issued_us FROM reliability_runs WHERE issued_us >= ? AND issued_us < ?"
-    for (issued_us,) in store.rows(runs, start_us, end_us):
+    for issued_us in run_times(store, start_us, end_us):
         yield from reliabilities(store, config.region.grid, issued_us, code).values()
 
 
