@@ -21,7 +21,8 @@ from telluria.models.times import DAY_US, SECOND_US, to_datetime
 LOOK_BACK_US = 730 * DAY_US
 """How much of the catalogue the search reads, unless a known sequence began earlier."""
 MAJOR_WITHIN = 1.5
-"""A shock within this many magnitude units of the main shock is major, and widens the zone."""
+"""A shock within this many magnitude units of the main shock is major."""
+_WIDENS_WITHIN = 1.0  # if smaller shocks widened the zone too, it would creep along a busy fault
 SHAPING_US = 7 * DAY_US
 """The aftershocks of this first period show where a long rupture lies."""
 REVISION_ALLOWANCE = 0.3
@@ -152,10 +153,10 @@ class _Group:
     def absorb(self, other: "_Group") -> None:
         self.members = sorted(self.members + other.members, key=lambda member: member[0].time_us)
         self.ends_us = max(self.ends_us, other.ends_us)
-        if other.main.magnitude >= self.main.magnitude - MAJOR_WITHIN - 1e-6:
+        if other.main.magnitude >= self.main.magnitude - _WIDENS_WITHIN - 1e-6:
             by_size = sorted(self.members, key=lambda member: -member[0].magnitude)
             self.main = by_size[0][0]
-            least = self.main.magnitude - MAJOR_WITHIN - 1e-6
+            least = self.main.magnitude - _WIDENS_WITHIN - 1e-6
             self.zone = enclosing([zone for shock, zone in by_size if shock.magnitude >= least])
 
     def sequence(self) -> Sequence:
