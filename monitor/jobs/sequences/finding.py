@@ -28,8 +28,9 @@ _SEARCHED = "sequences_searched"  # the fact that holds when the last search ran
 
 
 def least_magnitude(config: Config) -> float:
-    """The magnitude that opens a sequence in this monitor."""
-    return min(opening_magnitude(config.region.mc), config.forecast.significant_magnitude)
+    """The magnitude that opens a sequence in this monitor. It is low enough for any alert to have one."""
+    for_alerts = max(min(config.alerts.magnitude, config.alerts.large_magnitude), config.region.mc)
+    return min(opening_magnitude(config.region.mc), for_alerts)
 
 
 def _inputs(catalog: Catalog, config: Config, at_us: int) -> str:
