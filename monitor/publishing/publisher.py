@@ -26,6 +26,7 @@ from telluria.monitor.store.stations import all_stations
 
 EVERYTHING = "everything"  # the kind of an outbox row that asks for a rebuild
 OWNER = Measurement("owner", (), {"monitor": str, "build": str, "data": str})
+_CONTENTS_VERSION = 2  # raise it when what is published changes, so that older buckets are rebuilt
 _LOCK_FILE = "publishing.lock"
 _ROWS_AT_ONCE = 20_000
 _WHOLE_SERIES_AT_ONCE = 5  # so that an interrupted rebuild need not start again
@@ -101,9 +102,10 @@ class Publisher:
             self._bucket.ensure()
             in_bucket = None if take_over else last_build(self._bucket, self._reader)
             in_store = self._reader.get("published")
-            if in_bucket is None or in_bucket != in_store or not in_store[1].endswith(self._data_kind):
+            contents = f"version {_CONTENTS_VERSION} {self._data_kind}"
+            if in_bucket is None or in_bucket != in_store or not in_store[1].endswith(contents):
                 owner = in_store[0] if in_store else secrets.token_hex(8)
-                build = f"{secrets.token_hex(8)} {self._data_kind}"
+                build = f"{secrets.token_hex(8)} {contents}"
                 with self._writer.transaction():
                     self._writer.put("published", [owner, build])
                     outbox.add_whole_series(self._writer, [(EVERYTHING, "")])

@@ -21,7 +21,7 @@ from telluria.monitor.publishing.lines import Measurement
 from telluria.monitor.publishing.view import PLACE, Points, View, all_time
 from telluria.monitor.store import forecast_readers as readers
 from telluria.monitor.store import scores
-from telluria.monitor.store.alerts import annotations
+from telluria.monitor.store.alert_views import annotations
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.database import LATEST_US, Store
 from telluria.monitor.store.events import earthquakes

@@ -133,6 +133,15 @@ def test_what_changed_while_publishing_was_off_or_the_bucket_was_lost_is_publish
         assert len(points(bucket, "indexes")["indexes"]) == 50
 
 
+def test_a_bucket_from_an_earlier_release_is_rebuilt_without_what_was_never_released(tmp_path, section):
+    with publishing(tmp_path, section) as (hub, bucket, publish):
+        bucket.ensure()
+        hub.store.put("published", ["me", "0123 real"])
+        bucket.write(['owner,simulated=false monitor="me",build="0123 real" 0', 'alerts text="Rejected" 5'])
+        publish()
+        assert points(bucket, "alerts") == {"alerts": []}
+
+
 def test_another_monitors_bucket_is_left_alone_until_it_is_taken_over(tmp_path, section, telluria):
     with publishing(tmp_path / "real", section) as (hub, bucket, publish):
         feed(hub, "A", regimes(1))
