@@ -52,6 +52,7 @@ class Box:
         return degrees - 360 * np.rint((degrees - (self.west + self.east) / 2) / 360)
 
     def contains(self, latitude: ArrayLike, longitude: ArrayLike) -> Bools:
+        """Whether each point lies in the box."""
         south, north, west, east = _microdegrees([self.south, self.north, self.west, self.east])
         up = _microdegrees(latitude)
         return (south <= up) & (up <= north) & ((_microdegrees(longitude) - west) % _FULL_TURN <= east - west)
@@ -84,10 +85,12 @@ class Grid:
 
     @property
     def size(self) -> int:
+        """The number of cells."""
         return self.rows * self.columns
 
     @property
     def box(self) -> Box:
+        """The outer edges of the cells."""
         latitudes, longitudes = self.edges()
         return Box(self.south, float(latitudes[-1]), self.west, float(longitudes[-1]))
 
@@ -104,6 +107,7 @@ class Grid:
         return np.repeat(up, self.columns), np.tile(along, self.rows)
 
     def areas_km2(self) -> Floats:
+        """Each cell's area."""
         bands = np.diff(np.sin(np.radians(self.edges()[0])))
         return np.repeat(bands * math.radians(self.step_longitude) * EARTH_RADIUS_KM**2, self.columns)
 

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Check:
+    """What was tried, whether it works, and what was found."""
+
     subject: str
     ok: bool
     text: str

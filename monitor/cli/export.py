@@ -7,16 +7,17 @@ import typer
 
 from telluria.models.errors import InputError
 from telluria.models.times import parse_duration, parse_time
-from telluria.monitor.cli.options import Directory, Stations, new_app
+from telluria.monitor.cli.options import Directory, Plot, Stations, new_app
 
 app = new_app()
 _APPLIES_TO = {
-    "--station": ("indexes", "states", "health", "reliability"),
-    "--start": ("indexes", "states", "health", "events", "alerts"),
-    "--end": ("indexes", "states", "health", "events", "alerts"),
+    "--station": ("indexes", "states", "waveform", "spectrum", "health", "reliability"),
+    "--start": ("indexes", "states", "waveform", "spectrum", "health", "events", "alerts"),
+    "--end": ("indexes", "states", "waveform", "spectrum", "health", "events", "alerts"),
     "--at": ("events", "reliability", "forecast"),
     "--horizon": ("forecast",),
     "--magnitude": ("events", "forecast"),
+    "--plot": ("waveform", "spectrum"),
 }
 
 
@@ -26,7 +27,9 @@ def export(
     what: Annotated[
         str,
         typer.Argument(
-            metavar="WHAT", help="indexes, states, health, events, reliability, cells, forecast or alerts."
+            metavar="WHAT",
+            help="indexes, states, waveform, spectrum, health, events, reliability, cells, forecast, "
+            "aftershocks or alerts.",
         ),
     ],
     station: Stations = None,
@@ -47,6 +50,7 @@ def export(
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="For alerts: where the CAP files go.")
     ] = None,
+    plot: Plot = None,
 ) -> None:
     """Write what the monitor has stored. It may be running meanwhile."""
     from telluria.models.geoelectric.blocks import blocks_in
@@ -63,7 +67,7 @@ def export(
         raise InputError(f"--out is for alerts; {what} goes to standard output, so write `> {out}`")
     if format != "csv" and what != "forecast":
         raise InputError(f"--format is for a forecast; {what} has one format")
-    given = station, start, end, at, horizon, magnitude
+    given = station, start, end, at, horizon, magnitude, plot
     for (option, kinds), value in zip(_APPLIES_TO.items(), given, strict=True):
         if value is not None and what not in kinds:
             raise InputError(f"{option} is not for {what}, but for {', '.join(kinds)}")
@@ -77,6 +81,7 @@ def export(
         horizon_us=parse_duration(horizon) if horizon else None,
         magnitude=magnitude,
         window_us=parse_duration(window) if window else None,
+        plot=plot,
     )
     if options.start_us >= options.end_us:
         raise InputError("--end must come after --start")

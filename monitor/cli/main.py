@@ -47,6 +47,7 @@ COMMANDS = {
 
 
 def overview() -> str:
+    """The text of `telluria --help`."""
     lines = [
         "Usage: telluria COMMAND [OPTIONS]",
         "",
@@ -93,6 +94,7 @@ def _dispatch(name: str, arguments: list[str]) -> None:
 
 
 def main() -> None:
+    """Run the command on the command line. A user's mistake ends in one message, with no traceback."""
     # The matrices are small, and the cores are for processes: on a busy machine BLAS's threads only spin.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")

@@ -39,6 +39,7 @@ class ListCommand(TyperCommand):
     """A command whose list options also take several values in a row, as in `--waveforms *.mseed`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Repeat a list option's name before each of its values."""
         lists = {name for parameter in self.params if parameter.multiple for name in parameter.opts}
         spread: list[str] = []
         option = None

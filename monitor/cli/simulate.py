@@ -23,12 +23,16 @@ _LONGEST_US = 100 * YEAR_US
 
 
 class Form(StrEnum):
+    """How the simulated data is handed over."""
+
     files = "files"
     servers = "servers"
     blocks = "blocks"
 
 
 class Seismicity(StrEnum):
+    """What makes the simulated earthquakes."""
+
     clustered = "clustered"
     blocks = "blocks"
 

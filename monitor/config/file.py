@@ -32,6 +32,8 @@ StationCode = Annotated[str, StringConstraints(min_length=1, max_length=MAX_CODE
 
 
 class RegionSettings(Section):
+    """`[region]`: a preset, a box, or a preset's magnitudes and stations in another box."""
+
     preset: str | None = None
     box: tuple[float, float, float, float] | None = None
     name: str | None = None
@@ -44,6 +46,7 @@ class RegionSettings(Section):
         return self
 
     def resolved(self) -> Region:
+        """The region that these settings describe."""
         if self.preset is not None:
             region = preset(self.preset)
             if self.box is not None:
@@ -57,6 +60,8 @@ class RegionSettings(Section):
 
 
 class MonitorSettings(Section):
+    """`[monitor]`: timing that applies to every station."""
+
     grace: Duration = default("60s")
     persistence: Interval = default("14d")
     silent_after: Interval = default("1h")
@@ -64,6 +69,8 @@ class MonitorSettings(Section):
 
 
 class Config(Section):
+    """A whole `telluria.toml`. Times and durations are in microseconds."""
+
     directory: Path = Path()
     simulated: bool = False
     area: RegionSettings = Field(alias="region")
@@ -81,6 +88,7 @@ class Config(Section):
 
     @cached_property
     def region(self) -> Region:
+        """The monitored region."""
         return self.area.resolved()
 
     def station(self, code: str) -> StationSettings:
@@ -89,6 +97,7 @@ class Config(Section):
 
 
 def parse_config(text: str, directory: Path) -> Config:
+    """The config in `text`, whose paths are relative to `directory`."""
     path = directory / CONFIG_FILE
     try:
         return Config.model_validate(

@@ -16,5 +16,6 @@ MARK_FILE = "simulation.json"
 
 
 def is_simulated(path: Path) -> bool:
+    """Whether a path lies in a simulation's folder."""
     path = path.resolve()
     return any((folder / MARK_FILE).is_file() for folder in (path, *path.parents))

@@ -16,6 +16,8 @@ def _bare(url: str) -> str:
 
 
 class InfluxSettings(Section):
+    """The server and bucket to publish to."""
+
     url: Annotated[Url, AfterValidator(_bare)] = "http://127.0.0.1:8086"
     org: Annotated[str, Field(min_length=1)] = "telluria"
     bucket: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}$")] = "telluria"

@@ -10,6 +10,8 @@ from telluria.monitor.config.section import Interval, LocalPath, Section, defaul
 
 
 class KafkaSettings(Section):
+    """How to reach the brokers, and how the topics are laid out."""
+
     servers: Annotated[tuple[str, ...], Field(min_length=1)] = ("127.0.0.1:9092",)
     prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,200}$")] = "telluria"
     partitions: Annotated[int, Field(ge=1, le=1000)] = 12

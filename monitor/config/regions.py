@@ -13,6 +13,8 @@ USGS_OFFSETS = {"taiwan": 0.34}  # for the same shock, the region's own magnitud
 
 @dataclass(frozen=True)
 class Region:
+    """A part of the world, with the magnitudes of its catalogue and the stations known there."""
+
     name: str
     box: Box
     grid: Grid  # the coarse cells of the reliability maps
@@ -23,6 +25,7 @@ class Region:
 
     @property
     def forecast_grid(self) -> Grid:
+        """The fine cells of the forecast maps."""
         return Grid.covering(self.box, FORECAST_STEP)
 
 

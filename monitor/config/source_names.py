@@ -8,17 +8,21 @@ LINK_PREFIXES = _SOURCE, _REFILL, _CATALOG = "Source ", "Refilling of source ", 
 
 
 def source_link(name: str) -> str:
+    """The name in health of a source of waveforms."""
     return _SOURCE + name
 
 
 def refill_link(name: str) -> str:
+    """The name in health of the refilling of a source's gaps."""
     return _REFILL + name
 
 
 def catalog_link(name: str) -> str:
+    """The name in health of a catalogue."""
     return _CATALOG + name
 
 
 def source_of(catalog: CatalogFeed, region: Region) -> Source:
+    """A configured catalogue as the store describes it."""
     mc = round(region.mc - catalog.offset, 6) if catalog.mc is None else catalog.mc
     return Source(catalog.name, catalog.scale or region.scale, mc, catalog.offset)

@@ -62,6 +62,8 @@ class _Remote(_Named):
 
 
 class StationFeed(_Remote):
+    """What every server of waveforms is asked for."""
+
     stations: tuple[str, ...] = ()  # none: those that have a [stations] table
     channels: tuple[str, str] | None = None  # for stations that name none
     start: Time | None = None  # for stations of which this source has read nothing; none: now
@@ -69,6 +71,8 @@ class StationFeed(_Remote):
 
 
 class SeedLinkSettings(StationFeed):
+    """A SeedLink server."""
+
     kind: Literal["seedlink"]
     address: Annotated[str, AfterValidator(_address)]
     network: Network
@@ -79,6 +83,8 @@ class SeedLinkSettings(StationFeed):
 
 
 class DataselectSettings(StationFeed):
+    """An FDSN dataselect service, which is polled."""
+
     kind: Literal["dataselect"]
     url: Url
     network: Network
@@ -86,6 +92,8 @@ class DataselectSettings(StationFeed):
 
 
 class GeomagnetismSettings(StationFeed):
+    """The USGS's geomagnetism service, which is polled."""
+
     kind: Literal["geomagnetism"]
     url: Url = "https://geomag.usgs.gov/ws/data/"
     channels: tuple[str, str] | None = ("E-N", "E-E")
@@ -93,6 +101,8 @@ class GeomagnetismSettings(StationFeed):
 
 
 class FolderFeed(_Named):
+    """A watched folder, and how its files are read."""
+
     kind: Literal["folder"]
     path: LocalPath
     poll: Interval = default("10s")
@@ -103,6 +113,8 @@ class FolderFeed(_Named):
 
 
 class WaveformFolderSettings(FolderFeed):
+    """A watched folder of waveforms."""
+
     station: str | None = None  # of every file; none: as each file or its path says
 
 
@@ -116,11 +128,15 @@ class CatalogFeed(_Named):
 
 
 class EventService(CatalogFeed, _Remote):
+    """A service of earthquakes that is polled."""
+
     poll: Interval = default("1min")
     delay: Duration = default("30min")  # how long the agency may take to list an earthquake
 
 
 class FdsnEventSettings(EventService):
+    """An FDSN event service."""
+
     kind: Literal["fdsn"]
     url: Url
     start: Time = default("2000-01-01")
@@ -128,12 +144,16 @@ class FdsnEventSettings(EventService):
 
 
 class GeoJsonSettings(EventService):
+    """A GeoJSON feed of recent earthquakes, like the USGS's."""
+
     kind: Literal["geojson"]
     url: Url = "https://earthquake.usgs.gov/earthquakes/feed/v1.0/summary/2.5_week.geojson"
     mc: Annotated[float, Field(ge=-2, le=9)] | None = 4.5
 
 
 class CwaSettings(EventService):
+    """The felt earthquakes of Taiwan's Central Weather Administration."""
+
     kind: Literal["cwa"]
     key: SecretStr
     url: Url = "https://opendata.cwa.gov.tw/api/v1/rest/datastore"
@@ -142,6 +162,8 @@ class CwaSettings(EventService):
 
 
 class CatalogFolderSettings(CatalogFeed, FolderFeed):
+    """A watched folder of catalogue exports."""
+
     stale_after: Interval = default("90d")
 
 

@@ -52,6 +52,7 @@ _TAIWAN = """
 
 
 def feeds_template(region: Region) -> str:
+    """The commented `[[sources]]`, and the catalogues that suit a region."""
     text = _SOURCES.format(
         code=next(iter(region.stations), "ABCD"), mc=USGS_MC, offset=USGS_OFFSETS.get(region.name, 0.0)
     )

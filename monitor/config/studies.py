@@ -15,6 +15,8 @@ LEAST_EVENTS = 20  # no study can use fewer, so none is started
 
 
 class StudySettings(Section):
+    """The studies to run, and the magnitude of their targets."""
+
     run: tuple[StudyName, ...] = STUDIES
     magnitude: Annotated[float, Field(ge=-2, le=9)] = 5.0
 

@@ -46,6 +46,7 @@ scale = "{region.scale}"  # the magnitude scale of every product
 
 
 def config_template(region: Region, with_box: bool) -> str:
+    """A config for a region, with the usual settings as comments."""
     box = region.box
     where = [f'preset = "{region.name}"'] if region.name in PRESETS else ['name = "My region"']
     if with_box:

@@ -52,6 +52,7 @@ class Broadcast:
         self.holdings.add_events(events(scenario.start_us, start_us))
 
     def send_until(self, end_us: int) -> None:
+        """Give the servers all the samples and earthquakes before a time."""
         while (start_us := self._sent_us) < end_us:
             day = start_us // DAY_US
             if not self._today or self._today[0].start_us != day * DAY_US:

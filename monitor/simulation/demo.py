@@ -53,6 +53,7 @@ def prepare(directory: Path) -> Config:
 
 
 def make_history(config: Config, blocks: SimulatedBlocks) -> None:
+    """Replay the demo's 18 months, or what is left of them."""
     with Hub(config) as hub, progress("Simulating 18 months of 20 stations") as show:
         if hub.now_us <= END_US:
             folder.write_truth(config.directory, SCENARIO, START_US, END_US + 3650 * DAY_US)

@@ -15,6 +15,7 @@ CATALOG_FILE = "catalog.csv"
 
 
 def write_events(directory: Path, catalog: Catalog) -> None:
+    """Write the simulation's catalogue file."""
     with (directory / CATALOG_FILE).open("wb") as file:
         write_catalog(catalog, file)
 

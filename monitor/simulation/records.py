@@ -35,6 +35,7 @@ def day_packets(scenario: Scenario, station: str, day: int, rate_hz: float = 1.0
 
 
 def cut(packet: Packet, start_us: int, end_us: int) -> Packet:
+    """The part of a packet between two times."""
     return packet.split(start_us)[1].split(end_us)[0]
 
 

@@ -19,6 +19,8 @@ MAX_SERVED_SAMPLES = 100_000_000  # the servers keep what they serve in memory
 
 @dataclass(frozen=True)
 class Simulation:
+    """What `telluria simulate` was asked for."""
+
     directory: Path
     region: Region
     scenario: Scenario
@@ -29,15 +31,18 @@ class Simulation:
     settings: str  # more tables for the config
 
     def events(self, start_us: int, end_us: int) -> Catalog:
+        """The earthquakes of a period: the given catalogue's, or simulated ones."""
         if self.catalog is None:
             return earthquakes(self.scenario, start_us, end_us)
         return self.catalog.between(start_us, end_us)
 
     def config_text(self, sources: str = "") -> str:
+        """The config of a monitor of this network."""
         return folder.config_text(self.region, self.scenario, sources, self.settings)
 
 
 def as_files(simulation: Simulation) -> None:
+    """Write waveforms and a catalogue, ready for a replay."""
     from telluria.monitor.simulation.files import CATALOG_FILE, WAVEFORMS, write_events, write_waveforms
 
     directory, scenario, period = (
@@ -55,6 +60,7 @@ def as_files(simulation: Simulation) -> None:
 
 
 def as_blocks(simulation: Simulation) -> None:
+    """Run a monitor through the period on simulated blocks, which is much faster than on samples."""
     from telluria.monitor.hub.hub import Hub
     from telluria.monitor.simulation.blocks import SimulatedBlocks
     from telluria.monitor.simulation.history import add_events, replay_history, require_no_failed_job
@@ -80,6 +86,7 @@ def as_blocks(simulation: Simulation) -> None:
 
 
 def as_servers(simulation: Simulation, speed: float, seedlink_port: int, fdsn_port: int) -> None:
+    """Serve the network through local SeedLink and FDSN servers, until a signal comes."""
     from telluria.monitor.simulation.broadcast import Broadcast, sources_text
     from telluria.monitor.simulation.serving.fdsn import FdsnServer
     from telluria.monitor.simulation.serving.seedlink import SeedLinkServer

@@ -34,6 +34,7 @@ def healthz(request: Request) -> Response:
 
 @router.get("/metrics")
 def metrics(request: Request) -> Response:
+    """Health, for Prometheus."""
     with reading(request) as (store, _):
         running, issue = hub_condition(store) == "running", latest_entry(store)
         found = Metrics(store.get("health"), running, store.simulated, issue.time_us if issue else None)

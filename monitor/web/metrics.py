@@ -30,15 +30,19 @@ def _seconds(time: str | None) -> float | None:
 
 @dataclass(frozen=True)
 class Metrics:
+    """A Prometheus collector of one health report."""
+
     report: Report | None  # None until the hub has made its first
     running: bool
     simulated: bool
     forecast_us: int | None
 
     def text(self) -> bytes:
+        """The metrics in Prometheus's text format."""
         return generate_latest(self)
 
     def collect(self) -> Iterator[Metric]:
+        """The process's own metrics, and those of the report."""
         yield from ProcessCollector(registry=None).collect()
         yield _gauge("info", "The version", "version", [(VERSION, 1)])
         yield _gauge("up", "Whether the hub is at work", "", [("", self.running)])

@@ -20,6 +20,8 @@ PERMUTATIONS = 999
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """The result of one test of independence."""
+
     square: Floats  # the share of the weight in each cell; rows are the offspring's bins
     distance: float  # Kuiper's: the largest excess plus the largest deficit against the triangle's CDF
     p_value: float

@@ -28,6 +28,7 @@ class WalkForward:
     forecasts: dict[str, Floats]
 
     def errors(self, method: str) -> Floats:
+        """What came, less what a method had forecast."""
         return self.actual - self.forecasts[method][:-1]
 
 

@@ -46,6 +46,7 @@ def stochastic(series: Floats) -> Floats:
 
 
 def momentum(series: Floats) -> Floats:
+    """Each value less the one MOMENTUM_LAG events before it."""
     return series - _trailing(series, MOMENTUM_LAG + 1)[..., 0]
 
 

@@ -27,6 +27,7 @@ def _share_below(model: RegimeFit, weights: Floats, magnitudes: Floats) -> Float
 
 
 def next_year(model: RegimeFit, maxima: Floats) -> Report:
+    """The distribution of the largest magnitude in the year after `maxima`."""
     weights = model.following(maxima)
     scale = np.arange(-2, 12, 0.01)
     low, median, high = np.interp([0.025, 0.5, 0.975], _share_below(model, weights, scale), scale)

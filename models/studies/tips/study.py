@@ -24,6 +24,8 @@ _SHIFTS = 999
 
 @dataclass(frozen=True, eq=False)
 class Station:
+    """A station's place and its daily indexes."""
+
     name: str
     latitude: float
     longitude: float

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ExportOptions:
+    """The command's options, parsed. None stands for an option that was not given."""
+
     start_us: int
     end_us: int
     stations: Sequence[str]  # empty for all
@@ -20,3 +22,4 @@ class ExportOptions:
     horizon_us: int | None
     magnitude: float | None
     window_us: int | None
+    plot: Path | None = None

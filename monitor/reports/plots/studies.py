@@ -157,6 +157,7 @@ def tips(report: Report) -> Figure:
 
 
 def draw(study: str, report: Report) -> Figure:
+    """The figure of the study that is named."""
     figure = {one.__name__: one for one in (regimes, next_event, magnitude_test, tips)}[study](report)
     if report.get("simulated"):
         figure.suptitle("Simulated", fontweight="bold")
