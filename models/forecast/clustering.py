@@ -20,6 +20,7 @@ from telluria.models.seismicity.etas.kernels import Parameters, class_shares
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 RATE_VARIANCE = 0.7  # v: the variance of the triggered rate over the square of its mean
+_SHAKING_MW, _SHAKING_KM2 = 6.0, 2000.0
 _AREAS_KM2 = 4.0 ** np.arange(14)
 _RINGS = np.concatenate([[0], 3.0 ** np.arange(16)])  # the area within each ring, in units of the area
 
@@ -33,12 +34,19 @@ def chance_of_some(
     area_km2: ArrayLike,
 ) -> Floats:
     """The chance of one event or more in an area where `rate` are expected, `steady` of them for certain."""
-    if model.parameters is None:
+    if model.revision == 1:  # those forecasts were issued without clustering
         return -np.expm1(-np.asarray(rate, dtype=np.float64))
-    sizes = _cluster_sizes(model.parameters, model.magnitudes, horizon_days, magnitude)
+    sizes = _cluster_sizes(model.etas, model.magnitudes, horizon_days, magnitude)
     size = np.interp(np.log(area_km2), np.log(_AREAS_KM2), sizes)
     certain = np.minimum(steady, rate)
     return -np.expm1(-certain / size - np.log1p(RATE_VARIANCE * (rate - certain) / size) / RATE_VARIANCE)
+
+
+def chance_of_shaking(
+    model: ForecastModel, horizon_days: float, rate: ArrayLike, steady: ArrayLike
+) -> Floats:
+    """The same for damaging shaking at a site, which clusters as the earthquakes that mostly cause it do."""
+    return chance_of_some(model, horizon_days, _SHAKING_MW - model.mw_offset, rate, steady, _SHAKING_KM2)
 
 
 @lru_cache(maxsize=256)
@@ -53,13 +61,14 @@ def _cluster_sizes(
     magnitude = min(max(magnitude, law.mc), law.maximum - 0.5)
     shares, smaller = class_shares(law), class_shares(law, below=magnitude)
     classes = np.arange(len(shares))
-    growth = cascade(parameters, law, horizon_days, ()).fresh_days / horizon_days
-    offspring = parameters.productivity(classes)
-    offspring *= (1 - 1 / growth) / (shares @ offspring)
-    spread_km2 = parameters.spread_km2(classes)[:, None, None] + _AREAS_KM2[:, None] / (30 * math.pi)
-    beyond = (1 + _AREAS_KM2[:, None] * _RINGS / (math.pi * spread_km2)) ** (1 - parameters.q)
-    beyond[:, :, -1] = 0
-    in_each = -offspring[:, None, None] * np.diff(beyond) / np.diff(_RINGS)
+    growth = cascade(parameters, law, horizon_days).fresh_days / horizon_days
+    scale = (1 - 1 / growth) / (shares @ parameters.productivity(classes))
+    in_each = np.zeros((len(classes), len(_AREAS_KM2), len(_RINGS) - 1))
+    for offspring, own_km2, q in parameters.parts(classes[:, None, None]):
+        spread_km2 = own_km2 + _AREAS_KM2[:, None] / (30 * math.pi)  # a parent is seldom at its area's centre
+        beyond = (1 + _AREAS_KM2[:, None] * _RINGS / (math.pi * spread_km2)) ** (1 - q)
+        beyond[:, :, -1] = 0
+        in_each -= scale * offspring * np.diff(beyond) / np.diff(_RINGS)
     open_areas = shares[:, None] * np.diff(_RINGS)
     open_areas[:, 0] = smaller
     large = float(law.share_above(magnitude))

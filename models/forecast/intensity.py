@@ -1,14 +1,11 @@
 """Shaking on the modified Mercalli scale (MMI), from past earthquakes and from forecast ones."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from telluria.models.arrays import Array, Floats
-from telluria.models.geography import KM_PER_DEGREE, Grid, distance_km
+from telluria.models.arrays import Floats
+from telluria.models.geography import Grid, distance_km
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 DAMAGING_MMI = 6.0
 USUAL_DEPTH_KM = 10.0
@@ -64,34 +61,3 @@ def alves_background(catalog: Catalog, grid: Grid, span_days: float, level: floa
         along_km = distance_km(catalog.latitude[event], catalog.longitude[event], latitude, longitude)
         counts += alves_intensity(catalog.magnitude[event], np.hypot(along_km, depth_km[event])) >= level
     return counts / span_days
-
-
-def shaking_rate(
-    rates: Floats, grid: Grid, law: GutenbergRichter, depths_km: tuple[float, ...], mw_offset: float
-) -> Floats:
-    """How often each cell's centre reaches MMI VI, given the `rates` of events at mc or more in each cell."""
-    size = (2 * grid.rows, 2 * grid.columns)
-    spectrum = np.fft.rfft2(rates.reshape(grid.rows, grid.columns), size)
-    reached = np.fft.irfft2(spectrum * _reach_spectrum(grid, law, depths_km, mw_offset), size)
-    return np.maximum(reached[: grid.rows, : grid.columns], 0).ravel()
-
-
-@lru_cache(maxsize=4)
-def _reach_spectrum(
-    grid: Grid, law: GutenbergRichter, depths_km: tuple[float, ...], mw_offset: float
-) -> Array:
-    """The chance that an event reaches MMI VI at each offset, over magnitudes, depths and scatter."""
-    from scipy.special import ndtr
-
-    edges = np.arange(LEAST_SHAKING_MW - mw_offset, law.maximum + 0.1, 0.1)
-    shares = -np.diff(law.share_above(edges + law.bin_width / 2))
-    along_km = np.geomspace(0.1, 3e4, 200)
-    focal_km = np.hypot(along_km[:, None], depths_km)[:, :, None]
-    mean, sigma = allen_intensity(edges[:-1] + 0.05 + mw_offset, focal_km)
-    chance = ndtr((mean - DAMAGING_MMI) / sigma).mean(axis=1) @ shares
-    middle = grid.south + grid.rows * grid.step_latitude / 2
-    up_km = np.fft.fftfreq(2 * grid.rows, 0.5 / grid.rows) * grid.step_latitude * KM_PER_DEGREE
-    across = np.fft.fftfreq(2 * grid.columns, 0.5 / grid.columns) * grid.step_longitude
-    offsets_km = np.hypot(up_km[:, None], across * KM_PER_DEGREE * np.cos(np.radians(middle)))
-    offsets_km[0, 0] = 0.38 * grid.step_latitude * KM_PER_DEGREE  # the mean distance within a square
-    return np.fft.rfft2(np.interp(offsets_km, along_km, chance))

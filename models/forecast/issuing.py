@@ -3,16 +3,17 @@
 import numpy as np
 
 from telluria.models.arrays import Floats
-from telluria.models.forecast.cascade import LOG_AGES, cascade
-from telluria.models.forecast.coverage import Gaps, above_completeness
+from telluria.models.forecast.cascade import cascade, later_steps, missing_at
+from telluria.models.forecast.coverage import Gaps
 from telluria.models.forecast.gridding import spread
-from telluria.models.forecast.maps import HORIZONS_DAYS, Forecast
+from telluria.models.forecast.maps import HORIZONS_DAYS, Forecast, background_rates
 from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.shaking import depth_of_strength, strength_at_depth
+from telluria.models.forecast.sources import kernel_table
+from telluria.models.forecast.triggering import sources_at
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.declustering import triggered_rate
-from telluria.models.seismicity.etas.kernels import classes_of
 from telluria.models.seismicity.etas.plane import with_margin
-from telluria.models.times import DAY_US
 
 
 def issue(
@@ -23,23 +24,26 @@ def issue(
     gaps: Gaps = (),
 ) -> Forecast:
     """The catalogue's forecast from `time_us` on. Events at or after that time are not looked at."""
-    law, grid = model.magnitudes, model.grid
-    if model.parameters is None:
-        rates = np.outer(horizons_days, model.usual)
-        return Forecast(time_us, model, horizons_days, rates, rates)
-    past = above_completeness(catalog.between(None, time_us), gaps)
-    known = past.magnitude >= law.mc - 1e-6
-    latitude, longitude = past.latitude[known], past.longitude[known]
-    classes = classes_of(np.minimum(past.magnitude[known], law.maximum), law.mc)
-    log_ages = np.log((time_us - past.time_us[known]) / DAY_US)
-    missing = tuple(((time_us - since_us) / DAY_US, least) for since_us, least in gaps if since_us < time_us)
-    rates = np.empty((len(horizons_days), grid.size))
+    parameters, law, missing = model.etas, model.magnitudes, missing_at(gaps, time_us)
+    sources, kernels = sources_at(model, catalog, time_us, gaps), kernel_table(parameters)
+    onward = sources.boost * parameters.depth_factor(sources.depth_km)
+    places = model.grid, sources.latitude, sources.longitude, sources.kernel
+    rates, depth_km = np.empty((len(horizons_days), model.grid.size)), None
     for row, horizon_days in enumerate(horizons_days):
-        expected = cascade(model.parameters, law, horizon_days, missing)
-        amounts = np.array([np.interp(log_ages, LOG_AGES, table) for table in expected.by_age])
-        rates[row] = spread(grid, latitude, longitude, classes, amounts, expected.ladders)
-        rates[row] += model.background * (expected.fresh_days + expected.missed_days)
-    return Forecast(time_us, model, horizons_days, rates, rates)
+        expected = cascade(parameters, law, horizon_days, missing)
+        amounts = expected.by_ages(sources.age_days) * sources.productivity
+        amounts[1] *= onward
+        ladders = np.stack([kernels, kernels @ later_steps(parameters, law, horizon_days)])
+        triggered = spread(*places, amounts, ladders)
+        rates[row] = (
+            triggered + background_rates(model, horizon_days) + model.background * expected.missed_days
+        )
+        if row == len(horizons_days) // 2:
+            strength = spread(*places, amounts * strength_at_depth(sources.depth_km), ladders)
+            usual = 1e-3 * rates[row]  # where next to nothing is triggered, the cell's own depths hold
+            strength += usual * strength_at_depth(model.depth_layers()).mean(axis=0)
+            depth_km = depth_of_strength(strength / (triggered + usual))
+    return Forecast(time_us, model, horizons_days, rates, rates, depth_km=depth_km)
 
 
 def background_probability(

@@ -7,9 +7,9 @@ import numpy as np
 from telluria.models.arrays import Array, Floats
 from telluria.models.errors import InputError
 from telluria.models.forecast.cascade import cascade
-from telluria.models.forecast.clustering import chance_of_some
-from telluria.models.forecast.intensity import shaking_rate
+from telluria.models.forecast.clustering import chance_of_shaking, chance_of_some
 from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.shaking import in_layers, shaking_rate, shaking_rate_at
 from telluria.models.geography import Grid
 
 HORIZONS_DAYS = (1.0, 7.0, 30.0)
@@ -25,7 +25,8 @@ def background_rates(model: ForecastModel, horizon_days: float) -> Floats:
     """By cell, the events at mc or more that the horizon's own background brings, with their aftershocks."""
     if model.parameters is None:
         return model.background * horizon_days
-    return model.background * cascade(model.parameters, model.magnitudes, horizon_days, ()).fresh_days
+    later_days = cascade(model.parameters, model.magnitudes, horizon_days).fresh_days - horizon_days
+    return model.background * (horizon_days + later_days * model.depth_factors)
 
 
 def cell_probability(
@@ -116,14 +117,36 @@ class Forecast:
         return self.rates[self.row_of(horizon_days)] / (self.model.usual * horizon_days)
 
     def shaking(self, horizon_days: float) -> Floats:
-        """The probability of MMI VI or more at each cell's centre."""
-        return self._shaking(self.rates[self.row_of(horizon_days)])
+        """The chance of MMI VI or more at each cell's centre."""
+        return self._shaking(horizon_days, self.rates[self.row_of(horizon_days)], self.depth_km)
 
     def usual_shaking(self, horizon_days: float) -> Floats:
-        return self._shaking(self.model.usual * horizon_days)
+        """`shaking` at the usual rate."""
+        return self._shaking(horizon_days, self.model.usual * horizon_days, None)
 
-    def _shaking(self, rates: Floats) -> Floats:
-        model = self.model
-        return chance_of_any(
-            shaking_rate(rates, model.grid, model.magnitudes, model.depths_km, model.mw_offset)
+    def shaking_at(self, latitude: float, longitude: float, horizon_days: float) -> float:
+        """The chance of MMI VI or more at one site."""
+        rates = self.rates[self.row_of(horizon_days)]
+        return float(self._shaking(horizon_days, rates, self.depth_km, (latitude, longitude)))
+
+    def usual_shaking_at(self, latitude: float, longitude: float, horizon_days: float) -> float:
+        """`shaking_at` at the usual rate."""
+        return float(
+            self._shaking(horizon_days, self.model.usual * horizon_days, None, (latitude, longitude))
         )
+
+    def _shaking(
+        self, days: float, rates: Floats, depth_km: Floats | None, site: tuple[float, float] | None = None
+    ) -> Floats:
+        """The background's events lie at each cell's usual depths, and the others at `depth_km`."""
+        model, steady = self.model, np.minimum(background_rates(self.model, days), rates)
+        parts = (
+            (steady, model.layers),
+            (rates - steady, model.layers if depth_km is None else in_layers(depth_km)),
+        )
+        setting = model.grid, model.magnitudes, model.mw_offset
+        certain, triggered = (
+            shaking_rate_at(site, *part, *setting) if site else shaking_rate(*part, *setting)
+            for part in parts
+        )
+        return chance_of_shaking(model, days, certain + triggered, certain)

@@ -32,7 +32,7 @@ def pack_model(model: ForecastModel) -> tuple[dict[str, Any], bytes]:
     """The model's header and maps."""
     header = asdict(model)
     maps = [header.pop(name) for name in ("usual", "background", "cell_depth_km")]
-    return header, np.array([values for values in maps if values is not None], dtype="<f8").tobytes()
+    return header, np.vstack([values for values in maps if values is not None], dtype="<f8").tobytes()
 
 
 def unpack_model(header: dict[str, Any], maps: bytes) -> ForecastModel:
@@ -49,7 +49,7 @@ def unpack_model(header: dict[str, Any], maps: bytes) -> ForecastModel:
         background,
         tuple(header["depths_km"]),
         header["mw_offset"],
-        depths[0] if depths else None,
+        np.array(depths) if depths else None,
         header.get("revision", 1),
     )
 

@@ -1,19 +1,41 @@
-"""Futures from a model and the catalogue as it stands."""
+"""Futures from a model and the catalogue as it stands.
+
+Each future draws its own productivity for the sequences under way, and for every large shock in it.
+"""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
-from telluria.models.arrays import Floats
-from telluria.models.forecast.consistency import as_etas
+from telluria.models.arrays import Array, Floats
+from telluria.models.forecast import branching
+from telluria.models.forecast.branching import QUANTILES, RUNG_QUANTILES, Tables, guide_of, run_futures
+from telluria.models.forecast.cascade import cascade, growth_limit, missing_at
 from telluria.models.forecast.coverage import Gaps
+from telluria.models.forecast.first_generation import first_generation
 from telluria.models.forecast.futures import Futures
-from telluria.models.forecast.issuing import issue
+from telluria.models.forecast.learning import SHOCK_SIGMA
+from telluria.models.forecast.maps import background_rates
 from telluria.models.forecast.model import ForecastModel
-from telluria.models.forecast.zones import Zone, rupture_length_km
+from telluria.models.forecast.sources import NEAR_ROWS, RUPTURE_ROWS, kernel_table
+from telluria.models.forecast.triggering import rupture_of, sources_at
+from telluria.models.forecast.zones import Zone
+from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.seismicity.etas.simulation import simulate_futures
-from telluria.models.times import DAY_US
+from telluria.models.seismicity.etas.kernels import LADDER_KM2, Parameters, class_shares, classes_of
+from telluria.models.seismicity.etas.plane import with_margin
+
+__all__ = ["RUNS", "expected_counts", "rupture_of", "simulate"]
 
 RUNS = 10_000
+MOST_EVENTS = 4_000_000  # in all runs; past this there are fewer runs, and then small events are sampled
+LEAST_RUNS = 2000
+_BIN_WIDTH = 0.025
+_NORMALS = ndtri((np.arange(QUANTILES) + 0.5) / QUANTILES)
+_AROUND_KM = 50.0  # events this far outside a zone trigger events in it
 
 
 def simulate(
@@ -27,27 +49,110 @@ def simulate(
     zone: Zone | None = None,
     gaps: Gaps = (),
 ) -> Futures:
-    """The events of `magnitude` or more in `zone`, or else in the model's grid, in each of `runs` futures."""
-    runs, end_us = min(runs, 500), time_us + round(horizon_days * DAY_US)
-    all = simulate_futures(as_etas(model), time_us, end_us, np.random.default_rng(seed), catalog, runs)
-    kept = (zone or model.grid.box).contains(all.latitude, all.longitude) & (
-        all.magnitude >= magnitude - 1e-6
+    """The events of `magnitude` or more in `zone`, or else in the model's grid, in each of `runs` futures.
+
+    Events below the model's mc follow the same law of magnitudes, and trigger nothing.
+    """
+    parameters, grid = model.etas, model.grid
+    shown, reach = grid.box, with_margin(grid.box)
+    if zone:
+        shown, reach = zone.bounds(0.0, grid.box), zone.bounds(max(_AROUND_KM, zone.radius_km / 2), grid.box)
+    sources = sources_at(model, catalog, time_us, gaps)
+    first = first_generation(model, sources, horizon_days, reach, missing_at(gaps, time_us))
+    least = min(magnitude, model.magnitudes.mc)
+    expected = max(first.expected * float(model.magnitudes.share_above(least)), 1)
+    runs = min(runs, max(LEAST_RUNS, int(MOST_EVENTS / expected)))
+    bins, shares, whole_from = _magnitude_bins(model, least, MOST_EVENTS / runs / expected)
+    drawn, within = shares.sum(), float(parameters.omori.share_within(horizon_days))
+    running, magnitude_running = first.running * drawn, np.cumsum(shares) / drawn
+    growth_days, damping = growth_limit(parameters, model.magnitudes)
+    tables = Tables(
+        sources=first.sources,
+        running=running,
+        guide=guide_of(running),
+        batches=first.batches * [drawn, drawn, 1, 1, 1],
+        magnitude_running=magnitude_running,
+        magnitude_guide=guide_of(magnitude_running),
+        bins=bins * [1, 1, within * drawn, within * drawn, 1, 1],
+        bin_width=_BIN_WIDTH,
+        delays=parameters.omori.delay_of(np.linspace(0, within, QUANTILES + 1)),
+        normals=_NORMALS,
+        lognormals=np.exp(SHOCK_SIGMA * _NORMALS) / np.exp(SHOCK_SIGMA * _NORMALS).mean(),
+        steps_km=_steps_km(parameters),
+        cell=(float(grid.step_latitude), float(grid.step_longitude)),
+        reach=_edges(reach),
+        shown=_edges(shown),
+        least=float(magnitude),
+        horizon_days=float(horizon_days),
+        growth_days=growth_days,
+        damping=damping,
     )
-    kept = np.flatnonzero(kept)[np.argsort(all.run[kept], kind="stable")]
+    seeds = np.random.default_rng(seed).integers(2**63, size=runs, dtype=np.uint64)
+    threads = min(os.cpu_count() or 1, 4) if expected * runs > 200_000 else 1
+    with ThreadPoolExecutor(threads) as pool:
+        done = pool.map(lambda share: _run(tables, share, zone), np.array_split(seeds, threads))
+        counts, listed = zip(*(piece for pieces in done for piece in pieces), strict=True)
+    run = np.repeat(np.arange(runs, dtype=np.int32), np.concatenate(counts))
+    whole_from = max(whole_from, magnitude)
     return Futures(
-        time_us,
-        horizon_days,
-        runs,
-        magnitude,
-        model.mw_offset,
-        all.run[kept],
-        all.days[kept] - time_us / DAY_US,
-        all.latitude[kept],
-        all.longitude[kept],
-        np.full(len(kept), 10.0),
-        all.magnitude[kept],
-        np.ones(len(kept)),
+        time_us, horizon_days, runs, whole_from, model.mw_offset, run, *np.concatenate(listed, axis=1)
     )
+
+
+def _edges(box: Box) -> tuple[float, float, float, float]:
+    return float(box.south), float(box.north), float(box.west), float(box.east)
+
+
+def _run(tables: Tables, seeds: Array, zone: Zone | None) -> list[tuple[Array, Array]]:
+    """For one group of runs after another: the number of events in each, and their columns."""
+    pieces = []
+    while len(seeds):
+        listed = np.empty((6, 4 * branching.MOST_EVENTS_IN_A_RUN), dtype=np.float32)
+        counts = np.empty(len(seeds), dtype=np.int64)
+        done = run_futures(tables, seeds, listed, counts)
+        counts, seeds = counts[:done], seeds[done:]
+        listed = listed[:, : counts.sum()]
+        if zone:
+            inside = zone.contains(listed[1], listed[2])
+            counts, listed = (
+                np.bincount(np.repeat(np.arange(done), counts)[inside], minlength=done),
+                listed[:, inside],
+            )
+        pieces.append((counts, listed))
+    return pieces
+
+
+def _magnitude_bins(model: ForecastModel, least: float, affordable: float) -> tuple[Floats, Floats, float]:
+    """The bins for `Tables`, the events drawn in each for one at mc or more, and where sampling stops.
+
+    If only the share `affordable` of the events can be simulated, the bins below some magnitude get no more
+    events than that one has. Each event there stands for several, and triggers as much as they would.
+    """
+    law = model.magnitudes
+    steps = np.arange(np.floor((least - law.mc) / _BIN_WIDTH + 1e-6), (law.maximum - law.mc) / _BIN_WIDTH)
+    lows = law.mc + _BIN_WIDTH * steps
+    shares = law.share_above(lows) - law.share_above(lows + _BIN_WIDTH)
+    lows, shares = lows[shares > 0], shares[shares > 0]
+    drawn_from = np.arange(len(shares)) * shares + np.cumsum(shares[::-1])[::-1]
+    whole = int(np.argmax(drawn_from <= affordable * drawn_from[0]))
+    drawn = np.minimum(shares, shares[whole])
+    step = law.bin_width or _BIN_WIDTH / 2
+    reported = law.mc + step * np.floor((lows + _BIN_WIDTH / 2 - law.mc) / step + 1e-6)
+    classes = np.clip(classes_of(reported, law.mc), 0, len(class_shares(law)) - 1)
+    near = model.etas.parts(classes)[0][0]
+    offspring = (
+        np.array([near, model.etas.productivity(classes) - near]) * (lows >= law.mc - 1e-6) * shares / drawn
+    )
+    bins = np.column_stack([lows, shares / drawn, *offspring, NEAR_ROWS + classes, RUPTURE_ROWS + classes])
+    return bins, drawn, float(lows[whole])
+
+
+@lru_cache(maxsize=4)
+def _steps_km(parameters: Parameters) -> Array:
+    """For each kernel, equally likely widths of its Gaussians."""
+    levels = (np.arange(RUNG_QUANTILES) + 0.5) / RUNG_QUANTILES
+    rungs = [np.searchsorted(running, levels) for running in np.cumsum(kernel_table(parameters), axis=1)]
+    return np.sqrt(LADDER_KM2).astype(np.float32)[np.minimum(rungs, len(LADDER_KM2) - 1)]
 
 
 def expected_counts(
@@ -59,14 +164,30 @@ def expected_counts(
     zone: Zone,
     gaps: Gaps = (),
 ) -> Floats:
-    """The mean number of events of `magnitude` or more in `zone` within each of `days` from `time_us`."""
-    rates = issue(model, catalog, time_us, tuple(days.tolist()), gaps).rates
-    return rates[:, zone.contains(*model.grid.centres())].sum(axis=1) * model.magnitudes.share_above(
-        magnitude
+    """The mean number of events of `magnitude` or more in `zone` within each of `days` from `time_us`.
+
+    The zone's edge is taken as straight, and later descendants as lying where the direct offspring do.
+    """
+    parameters, sources = model.etas, sources_at(model, catalog, time_us, gaps)
+    inward_km = zone.radius_km - zone.distance_km(sources.latitude, sources.longitude)
+    near = np.flatnonzero(inward_km > -max(_AROUND_KM, zone.radius_km / 2))
+    sigmas_km = np.sqrt(LADDER_KM2)
+    area_km2 = zone.radius_km * (np.pi * zone.radius_km + 2 * zone.length_km)
+    by_rung = np.minimum(
+        ndtr(inward_km[near, None] / sigmas_km), -np.expm1(-area_km2 / (2 * np.pi * LADDER_KM2))
     )
-
-
-def rupture_of(model: ForecastModel, catalog: Catalog, time_us: int, shock: Catalog) -> Zone:
-    """The rupture of `shock`, a catalogue of one event, as its aftershocks before `time_us` outline it."""
-    length_km = float(rupture_length_km(shock.magnitude[0] + model.mw_offset))
-    return Zone(float(shock.latitude[0]), float(shock.longitude[0]), length_km)
+    inside = (kernel_table(parameters)[sources.kernel[near]] * by_rung).sum(axis=1) * sources.productivity[
+        near
+    ]
+    onward = inside * sources.boost[near] * parameters.depth_factor(sources.depth_km[near])
+    cells, missing = zone.contains(*model.grid.centres()), missing_at(gaps, time_us)
+    counts = []
+    for horizon_days in days.tolist():
+        expected = cascade(parameters, model.magnitudes, horizon_days, missing)
+        direct, later = expected.by_ages(sources.age_days[near])
+        background = (
+            background_rates(model, horizon_days)[cells].sum()
+            + model.background[cells].sum() * expected.missed_days
+        )
+        counts.append(direct @ inside + later @ onward + background)
+    return np.array(counts) * model.magnitudes.share_above(magnitude)

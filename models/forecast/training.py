@@ -5,31 +5,23 @@ from dataclasses import replace
 import numpy as np
 
 from telluria.models.arrays import Floats
-from telluria.models.errors import InputError
-from telluria.models.forecast.coverage import LEAST_SPAN_US
 from telluria.models.forecast.gridding import cell_shares
 from telluria.models.forecast.intensity import USUAL_DEPTH_KM
 from telluria.models.forecast.issuing import background_probability
-from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.model import REVISION, ForecastModel
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import usable_mc
 from telluria.models.seismicity.etas.background import Background
-from telluria.models.seismicity.etas.fitting import Options, TooFewEvents, fit_etas
-from telluria.models.seismicity.gutenberg_richter import fit_gutenberg_richter
-from telluria.models.times import DAY_US, YEAR_US, format_time
+from telluria.models.seismicity.etas.fitting import Options, fit_etas
+from telluria.models.seismicity.etas.pairs import points
+from telluria.models.seismicity.resolution import with_times_of_day
+from telluria.models.times import DAY_US, YEAR_US
 
 TRAINING_US = 10 * YEAR_US
 LEVEL_US = 2 * YEAR_US
 _PRIOR_EVENTS = 50
-# Left free, alpha comes out low: a round kernel misfits a long rupture, so its aftershocks get credited to
-# each other. Forecasts just after a large shock, which matter most, would then be several times too low.
-FIT_OPTIONS = Options(least_alpha=0.9)
-
-
-def smoothed_map(events: Catalog, grid: Grid, span_days: float) -> Floats:
-    """Past events, aftershocks and all, as a rate a day in each cell."""
-    return len(events) / span_days * cell_shares(Background.around(events, grid.box), grid)
+_DEPTH_LAYERS, _DEPTH_NEIGHBOURS = 5, 15
 
 
 def train(
@@ -40,35 +32,56 @@ def train(
     training_us: int = TRAINING_US,
     mw_offset: float = 0.0,
     previous: ForecastModel | None = None,
+    first_us: int | None = None,
 ) -> ForecastModel:
-    """The catalogue must run unbroken from its first event to `end_us`. A refit starts from `previous`.
+    """The catalogue must run unbroken from `first_us`, or else from its first event, to `end_us`.
 
-    `mc` is raised if the magnitudes belie it: a b-value from an incomplete range would spoil every rate.
+    Any number of events will do, even none: the fewer there are, the nearer the model is to the generic one.
+    `mc` is raised if the catalogue is plainly not complete down to it. A refit starts from `previous`.
     """
     catalog = catalog.between(None, end_us)
     mc = usable_mc(catalog.between(end_us - training_us, None).within(grid.box).magnitude, mc)
-    catalog = catalog.at_least(mc)
+    catalog = with_times_of_day(catalog.at_least(mc), end_us)
     inside = catalog.within(grid.box)
-    first_us = int(inside.time_us[0]) if len(inside) else end_us
+    if first_us is None:
+        first_us = int(inside.time_us[0]) if len(inside) else end_us
     start_us = max(first_us, end_us - training_us)
     events = inside.between(start_us, None)
-    law = fit_gutenberg_richter(events.magnitude, mc)
-    if end_us - start_us < LEAST_SPAN_US:
-        raise InputError(f"a forecast needs 30 days of catalogue, and this starts at {format_time(start_us)}")
-    usual = smoothed_map(events, grid, (end_us - start_us) / DAY_US)
-    depths = np.maximum(np.nan_to_num(events.depth_km, nan=USUAL_DEPTH_KM), 0)
-    depths_km = tuple(np.quantile(depths, (np.arange(10) + 0.5) / 10).tolist())
-    model = ForecastModel(grid, start_us, end_us, law, usual, None, usual, depths_km, mw_offset)
     fit_from_us = max(start_us, first_us + min(YEAR_US, (end_us - first_us) // 10))
-    warm = previous.parameters if previous else None
-    try:
-        fit = fit_etas(catalog, grid.box, mc, fit_from_us, end_us, FIT_OPTIONS, warm)
-    except TooFewEvents:
-        return model
-    etas = fit.model
+    warm = previous.parameters if previous and previous.revision == REVISION and previous.etas.B else None
+    etas = fit_etas(catalog, grid.box, mc, fit_from_us, end_us, Options(forecasting=True), warm).model
     background = etas.parameters.mu * cell_shares(etas.background, grid)
-    model = replace(model, magnitudes=etas.magnitudes, parameters=etas.parameters, background=background)
+    usual = _usual_rates(events, grid, end_us - start_us, background)
+    depths_km = np.maximum(np.nan_to_num(events.depth_km, nan=USUAL_DEPTH_KM), 0)
+    overall_km = (
+        np.quantile(depths_km, (np.arange(10) + 0.5) / 10).tolist() if len(events) else [USUAL_DEPTH_KM]
+    )
+    fitted = etas.magnitudes, usual, etas.parameters, background
+    by_cell_km = _cell_depths(events, depths_km, grid)
+    model = ForecastModel(grid, start_us, end_us, *fitted, tuple(overall_km), mw_offset, by_cell_km)
     return _at_recent_level(model, catalog, max(fit_from_us, end_us - LEVEL_US))
+
+
+def _usual_rates(events: Catalog, grid: Grid, span_us: int, background: Floats) -> Floats:
+    """The smoothed map: past events, aftershocks and all, as a rate a day in each cell.
+
+    Less than a year may be mostly one sequence, so the rest of that year counts at twice the background.
+    """
+    seen = len(events) * cell_shares(Background.around(events, grid.box), grid)
+    weight = min(span_us / YEAR_US, 1) if len(events) else 0
+    return weight * seen / max(span_us / DAY_US, 30) + (1 - weight) * 2 * background
+
+
+def _cell_depths(events: Catalog, depths_km: Floats, grid: Grid) -> Floats | None:
+    """Equally likely depths for each cell, from its nearest events. None if there are too few to differ."""
+    from scipy.spatial import KDTree
+
+    if len(events) <= _DEPTH_NEIGHBOURS or not np.ptp(depths_km):
+        return None
+    tree = KDTree(points(events.latitude, events.longitude, events.days)[:, :3])
+    nearest = tree.query(points(*grid.centres(), np.zeros(grid.size))[:, :3], _DEPTH_NEIGHBOURS, eps=0.3)[1]
+    step = _DEPTH_NEIGHBOURS // _DEPTH_LAYERS
+    return np.sort(depths_km[nearest], axis=1)[:, step // 2 :: step].T.copy()
 
 
 def _at_recent_level(model: ForecastModel, catalog: Catalog, start_us: int) -> ForecastModel:
@@ -76,11 +89,10 @@ def _at_recent_level(model: ForecastModel, catalog: Catalog, start_us: int) -> F
 
     Rates drift over the years, as do a network's magnitudes.
     """
-    assert model.parameters
     chance = background_probability(model, catalog, start_us, model.end_us)[1]
-    expected, level = model.parameters.mu * (model.end_us - start_us) / DAY_US, 1.0
+    expected, level = model.etas.mu * (model.end_us - start_us) / DAY_US, 1.0
     for _ in range(30):
         count = float((level * chance / (1 + (level - 1) * chance)).sum())
         level = (count + _PRIOR_EVENTS) / (expected + _PRIOR_EVENTS)
-    parameters = replace(model.parameters, mu=model.parameters.mu * level)
+    parameters = replace(model.etas, mu=model.etas.mu * level)
     return replace(model, parameters=parameters, background=model.background * level)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from telluria.models.arrays import Bools, Floats
-from telluria.models.geography import EARTH_RADIUS_KM, distance_km
+from telluria.models.geography import EARTH_RADIUS_KM, KM_PER_DEGREE, Box, distance_km
 
 
 def rupture_length_km(mw: ArrayLike) -> Floats:
@@ -19,7 +19,7 @@ def rupture_length_km(mw: ArrayLike) -> Floats:
 
 
 def offsets_km(
-    centre_latitude: float, centre_longitude: float, latitude: ArrayLike, longitude: ArrayLike
+    centre_latitude: ArrayLike, centre_longitude: ArrayLike, latitude: ArrayLike, longitude: ArrayLike
 ) -> tuple[Floats, Floats]:
     """How far north and east of a centre the points lie, keeping their true distance and bearing from it."""
     a, b = np.radians(centre_latitude), np.radians(latitude)
@@ -32,14 +32,14 @@ def offsets_km(
 
 
 def moved(
-    latitude: float, longitude: float, north_km: ArrayLike, east_km: ArrayLike
+    latitude: ArrayLike, longitude: ArrayLike, north_km: ArrayLike, east_km: ArrayLike
 ) -> tuple[Floats, Floats]:
     """The latitudes and longitudes at the given offsets from a point: the inverse of `offsets_km`."""
     a, arc = np.radians(latitude), np.hypot(north_km, east_km) / EARTH_RADIUS_KM
     bearing = np.arctan2(east_km, north_km)
     height = np.sin(a) * np.cos(arc) + np.cos(a) * np.sin(arc) * np.cos(bearing)
     across = np.arctan2(np.sin(bearing) * np.sin(arc) * np.cos(a), np.cos(arc) - np.sin(a) * height)
-    return np.degrees(np.arcsin(height)), longitude + np.degrees(across)
+    return np.degrees(np.arcsin(height)), np.add(longitude, np.degrees(across))
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,16 @@ class Zone:
     def contains(self, latitude: ArrayLike, longitude: ArrayLike) -> Bools:
         """Which points lie in the zone."""
         return self.distance_km(latitude, longitude) <= self.radius_km
+
+    def bounds(self, beyond_km: float, near: Box) -> Box:
+        """A box around the zone and `beyond_km` more, with its longitudes nearest those of `near`."""
+        along_km, strike = np.linspace(-0.5, 0.5, 9) * self.length_km, np.radians(self.strike)
+        longitude = float(near.unwrap(self.longitude))
+        north, east = moved(self.latitude, longitude, along_km * np.cos(strike), along_km * np.sin(strike))
+        degrees = 1.01 * (self.radius_km + beyond_km) / KM_PER_DEGREE + 1e-6
+        south, top = max(north.min() - degrees, -90), min(north.max() + degrees, 90)
+        across = min(degrees / np.cos(np.radians(max(-south, top))), 180 - np.ptp(east) / 2 - 1e-6)
+        return Box(south, top, max(east.min() - across, -360), min(east.max() + across, 360))
 
     def ends(self) -> tuple[Floats, Floats]:
         """The latitudes and the longitudes of the line's two ends."""

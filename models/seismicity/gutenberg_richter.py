@@ -10,12 +10,18 @@ from telluria.models.arrays import Floats
 from telluria.models.errors import InputError
 
 MIN_EVENTS = 10
+PRIOR_EVENTS = 50
+CORNER = 8.8
+MAXIMUM = 10.0
 _LN10 = math.log(10)
 
 
 @dataclass(frozen=True)
 class GutenbergRichter:
-    """N(>= m) falls as 10^(-b m), from `mc` to `maximum`, for magnitudes reported in steps of `bin_width`."""
+    """N(>= m) falls as 10^(-b m), from `mc` to `maximum`, for magnitudes reported in steps of `bin_width`.
+
+    With a `corner`, it is also tapered by exp(-10^(1.5 (m - corner))), which is exponential in the moment.
+    """
 
     mc: float
     b_value: float
@@ -23,9 +29,12 @@ class GutenbergRichter:
     events: int = 0
     bin_width: float = 0.0
     maximum: float = 8.0
+    corner: float | None = None
+    trigger_limit: float | None = None  # a future event that is larger triggers as one of this magnitude
 
     @property
     def beta(self) -> float:
+        """The b-value for natural logarithms."""
         return self.b_value * _LN10
 
     @property
@@ -39,12 +48,21 @@ class GutenbergRichter:
         >>> round(float(GutenbergRichter(3.0, 1.0).share_above(5.0)), 4)
         0.01
         """
-        cut = math.exp(-self.beta * (self.maximum - self.mc))
-        return np.maximum(np.exp(-self.beta * np.subtract(magnitude, self.mc)) - cut, 0) / (1 - cut)
+        cut = self._unbounded(self.maximum)
+        return np.maximum(self._unbounded(magnitude) - cut, 0) / (self._unbounded(self.mc) - cut)
+
+    def _unbounded(self, magnitude: ArrayLike) -> Floats:
+        taper = 0.0 if self.corner is None else 10 ** (1.5 * np.subtract(magnitude, self.corner))
+        return np.exp(-self.beta * np.subtract(magnitude, self.mc) - taper)
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        """Random magnitudes, as they would be reported."""
         span = -math.expm1(-self.beta * (self.maximum - self.mc))
         above = -np.log1p(-span * rng.random(count)) / self.beta
+        if self.corner is not None:  # the tapered law is that of the smaller of two independent draws
+            above = np.minimum(
+                above, np.maximum(self.corner - self.mc + np.log10(rng.exponential(size=count)) / 1.5, 0)
+            )
         return self.mc + (np.floor(above / self.bin_width) * self.bin_width if self.bin_width else above)
 
 
@@ -57,8 +75,10 @@ def bin_width(values: Floats) -> float:
     values = values[np.isfinite(values)]
     if len(values):
         steps = values - np.sort(values)[len(values) // 2]
-        for width in (0.2, 0.1, 0.05, 0.01):
-            if np.mean(np.abs(steps - width * np.rint(steps / width)) < 1e-5) >= 0.9:
+        varied = len(values) >= MIN_EVENTS and np.mean(np.abs(steps) > 1e-5) > 0.05
+        for width in (1.0, 0.5, 0.25, 0.2) * bool(varied) + (0.1, 0.05, 0.01):
+            fits = np.abs(steps - width * np.rint(steps / width)) < 1e-5
+            if fits.mean() >= (0.9 if width <= 0.2 else 0.98):
                 return width
     return 0.0
 
@@ -76,11 +96,35 @@ def fit_gutenberg_richter(magnitudes: Floats, mc: float, width: float | None = N
             f"and it needs {MIN_EVENTS} that are not all equal"
         )
     width = bin_width(kept) if width is None else width
-    if width:  # an mc between two bins means the upper one
-        lowest = kept.min() - width * math.floor((kept.min() - mc) / width + 1e-4)
-        beta = math.log1p(width / (kept.mean() - lowest)) / width
-    else:
-        beta = 1 / (kept.mean() - mc)
-    b_value = float(beta / _LN10)
+    b_value = _b_value(_mean_excess(kept, mc, width), width)
     error = _LN10 * b_value**2 * float(kept.std(ddof=1)) / math.sqrt(len(kept))
     return GutenbergRichter(mc, b_value, error, len(kept), width, max(8.0, float(kept.max()) + 0.5))
+
+
+def _mean_excess(magnitudes: Floats, mc: float, width: float) -> float:
+    """The mean magnitude above the lowest bin. An mc between two bins means the upper one."""
+    lowest = magnitudes.min() - width * math.floor((magnitudes.min() - mc) / width + 1e-4) if width else mc
+    return float(magnitudes.mean() - lowest)
+
+
+def _b_value(mean_excess: float, width: float) -> float:
+    return (math.log1p(width / mean_excess) / width if width else 1 / mean_excess) / _LN10
+
+
+def forecast_law(magnitudes: Floats, mc: float, largest: float) -> GutenbergRichter:
+    """The tapered law of future magnitudes, from any number of past ones that are all `mc` or more.
+
+    The b-value starts from 1, which counts as PRIOR_EVENTS events. Great earthquakes come to places that have
+    recorded none, so the taper is the world's. `largest` is the largest magnitude on record.
+
+    >>> law = forecast_law(np.zeros(0), 4.5, 4.5)
+    >>> round(law.b_value, 3), bool(law.share_above(9.5) > 0)
+    (1.0, True)
+    """
+    count, width = len(magnitudes), bin_width(magnitudes)
+    prior = width / math.expm1(_LN10 * width) if width else 1 / _LN10
+    seen = count * _mean_excess(magnitudes, mc, width) if count else 0.0
+    b_value = _b_value((seen + PRIOR_EVENTS * prior) / (count + PRIOR_EVENTS), width)
+    error, corner = b_value / math.sqrt(count + PRIOR_EVENTS), max(CORNER, largest)
+    limit = max(largest + 0.5, mc + 3)
+    return GutenbergRichter(mc, b_value, error, count, width, max(MAXIMUM, corner + 0.5), corner, limit)

@@ -13,7 +13,7 @@ from telluria.models.seismicity.etas.pairs import Pairs, points, sample_pairs
 from telluria.models.seismicity.etas.plane import area_km2, ladder_inside, location_step_km, step_from
 
 SMOOTHING_Q = 1.5
-UNIFORM_SHARE = 0.01  # so that no place is impossible
+UNIFORM_EVENTS = 3.0  # the uniform floor weighs as much as this many events, so that no place is impossible
 NEIGHBOURS = 5
 LEAST_BANDWIDTH_KM = 0.05
 
@@ -37,19 +37,22 @@ class Background:
         """Equal kernels on the events, each as wide as the distance to its NEIGHBOURS-th neighbour."""
         from scipy.spatial import KDTree
 
-        if len(events) <= NEIGHBOURS:
-            return cls(box)
         places = points(events.latitude, events.longitude, events.days)[:, :3]
-        reach_km = KDTree(places).query(places, [NEIGHBOURS + 1])[0][:, 0]
+        distinct = places[np.unique(events.latitude + 1j * events.longitude, return_index=True)[1]]
+        if len(distinct) <= NEIGHBOURS:
+            return cls(box)
+        reach_km = KDTree(distinct).query(places, [NEIGHBOURS + 1])[0][:, 0]
         bandwidth_km = np.maximum(reach_km, max(location_step_km(events), LEAST_BANDWIDTH_KM))
         return cls(box, events.latitude, events.longitude, bandwidth_km, np.ones(len(events)))
 
     @property
     def uniform_share(self) -> float:
-        return UNIFORM_SHARE if len(self.weight) else 1.0
+        """The share of the density that is spread evenly over the box."""
+        return UNIFORM_EVENTS / (UNIFORM_EVENTS + float(self.weight.sum()))
 
     @cached_property
     def ladder(self) -> Floats:
+        """Each kernel as a mixture of the ladder's Gaussians."""
         return ladder_weights(self.bandwidth_km**2, SMOOTHING_Q)
 
     @cached_property
@@ -68,6 +71,7 @@ class Background:
         return self.normalised(sums, self.weight)
 
     def kernel(self, pairs: Pairs) -> Floats:
+        """Each source's kernel at its target, per km²."""
         width = self.bandwidth_km[pairs.source]
         wide = pairs.distance_km2 + width**2
         return pairs.weight * width / (2 * np.pi * wide * np.sqrt(wide))
@@ -78,6 +82,7 @@ class Background:
         return (1 - self.uniform_share) * smoothed + self.uniform_share / area_km2(self.box)
 
     def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Random latitudes and longitudes."""
         box = self.box
         heights = rng.uniform(np.sin(np.radians(box.south)), np.sin(np.radians(box.north)), count)
         latitude, longitude = np.degrees(np.arcsin(heights)), rng.uniform(box.west, box.east, count)

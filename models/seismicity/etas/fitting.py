@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,16 +13,25 @@ from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import blind_periods
 from telluria.models.seismicity.etas.background import Background
 from telluria.models.seismicity.etas.declustering import TOLERANCE
-from telluria.models.seismicity.etas.kernels import Parameters, class_shares, mean_offspring
+from telluria.models.seismicity.etas.kernels import (
+    CLASS_WIDTH,
+    SYMBOLS,
+    Parameters,
+    class_shares,
+    mean_offspring,
+)
 from telluria.models.seismicity.etas.likelihood import NO_PERIODS, Exposure, Likelihood
 from telluria.models.seismicity.etas.model import EtasModel
 from telluria.models.seismicity.etas.pairs import points, sample_pairs
 from telluria.models.seismicity.etas.plane import area_km2, with_margin
-from telluria.models.seismicity.gutenberg_richter import fit_gutenberg_richter
+from telluria.models.seismicity.etas.priors import generic_parameters, log_prior
+from telluria.models.seismicity.gutenberg_richter import fit_gutenberg_richter, forecast_law
+from telluria.models.seismicity.resolution import with_times_of_day
 from telluria.models.times import DAY_US
 
 MIN_EVENTS = 100
 MAX_BRANCHING = 0.98
+MAX_GROWING_BRANCHING = 3.0
 MAX_MAGNITUDE_SPAN = 12.0
 SHORTEST_BLIND_DAYS = 0.005
 APART_DAYS = 180.0
@@ -36,10 +45,12 @@ class TooFewEvents(InputError):
 
 @dataclass(frozen=True)
 class Options:
+    """Which model is fitted, and to what."""
+
     smoothed: bool = True  # the background; otherwise it is uniform
     tapered: bool = True  # the Omori law
     blind: bool = True  # leave out the time after large shocks in which small events are missed
-    least_alpha: float = 0.0  # as a share of beta, the magnitudes' own exponent
+    forecasting: bool = False  # add ruptures, depth, tapered magnitudes and the generic prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,51 +65,88 @@ class Fit:
 
 
 class Search:
-    """The parameters as a vector of like scales. The branching ratio stands for A, to be bounded."""
+    """The parameters as a vector of like scales. The branching ratio stands for A, to be bounded.
 
-    def __init__(self, shares: Floats, tapered: bool, start: Parameters, least_alpha: float = 0.0) -> None:
-        self.shares, self.tapered = shares, tapered
-        limits = [
-            (-25, 15),  # ln mu
-            (math.log(1e-4), math.log(MAX_BRANCHING)),
-            (min(least_alpha, 2.0), 3.5),  # alpha
-            (math.log(1e-6), math.log(10)),  # ln c
-            (3 if tapered else 10.05, 30),  # 10 p
-            (math.log(1e-4), math.log(1e5)),  # ln D
-            (math.log(0.1), math.log(5)),  # ln (q - 1)
-            (0, 3),  # gamma
-            (0, math.log(5e4)),  # ln tau
+    With a `prior`, the search includes the rupture's part, and finds the posterior's mode.
+    """
+
+    def __init__(
+        self, shares: Floats, tapered: bool, start: Parameters, prior: Parameters | None = None
+    ) -> None:
+        self.shares, self.tapered, self.prior = shares, tapered, prior
+        self._above = CLASS_WIDTH * np.arange(len(shares))
+        ratio, log = mean_offspring(start, shares), math.log
+        rows = [  # the start, and the lower and upper limits
+            (log(start.mu), -25, 15),
+            (log(ratio), log(1e-4), log(MAX_BRANCHING)),
+            (start.alpha, 0, 3.5),
+            (log(start.c), log(1e-6), log(10)),
+            (10 * start.p, 3 if tapered else 10.05, 30),
+            (log(start.D), log(1e-4), log(1e5)),
+            (log(start.q - 1), log(0.1), log(5)),
+            (start.gamma, 0, 3),
         ]
-        self.limits = np.array(limits[: 8 + tapered])
-        logs = np.log([start.mu, mean_offspring(start, shares), start.c, start.D, start.q - 1, start.tau])
-        x = [logs[0], logs[1], start.alpha, logs[2], 10 * start.p, logs[3], logs[4], start.gamma, logs[5]]
-        self.x = np.clip(x[: 8 + tapered], *self.limits.T)
+        if tapered:
+            rows.append((log(start.tau), 0, log(5e4)))
+        if prior:
+            on_rupture = start.B * shares @ 10**self._above
+            rows += [(log(on_rupture / (ratio - on_rupture)), -8, 5), (log(start.R), log(1e-9), log(1e5))]
+        table = np.array(rows)
+        self.limits = table[:, 1:]
+        self.x = np.clip(table[:, 0], *self.limits.T)
         self.converged = False
 
     def parameters_at(self, x: Floats) -> Parameters:
+        """The parameters that a vector stands for."""
         raw, grown = x.tolist(), np.exp(x).tolist()
-        tau = grown[8] if self.tapered else math.inf
-        unit = Parameters(grown[0], 1.0, raw[2], grown[3], raw[4] / 10, tau, grown[5], 1 + grown[6], raw[7])
-        return replace(unit, A=grown[1] / mean_offspring(unit, self.shares))
+        odds = grown[-2] if self.prior else 0.0  # that an offspring belongs to the rupture's part
+        near = grown[1] / (1 + odds)
+        return Parameters(
+            mu=grown[0],
+            A=near / float(self.shares @ np.exp(raw[2] * self._above)),
+            alpha=raw[2],
+            c=grown[3],
+            p=raw[4] / 10,
+            tau=grown[8] if self.tapered else math.inf,
+            D=grown[5],
+            q=1 + grown[6],
+            gamma=raw[7],
+            B=near * odds / float(self.shares @ 10**self._above),
+            R=grown[-1] if self.prior else 0.0,
+            halving_km=self.prior.halving_km if self.prior else None,
+        )
 
     @property
     def parameters(self) -> Parameters:
+        """Where the search stands."""
         return self.parameters_at(self.x)
 
     def climb(self, likelihood: Likelihood, precision: float) -> float:
         """Move to the maximum, to within about `precision` in the log-likelihood, and return it."""
-        from scipy.optimize import minimize
+        from scipy.optimize import approx_fprime, minimize
 
-        scale = 0.3 * len(likelihood.density)
+        scale = 0.3 * len(likelihood.density) + 10
 
         def loss(x: Floats) -> tuple[float, Floats]:
             value, gradient = likelihood.with_gradient(self.parameters_at, x)
+            if self.prior:
+                value, gradient = value + self._log_prior(x), gradient + approx_fprime(x, self._log_prior)
             return -value / scale, -gradient / scale
 
         options = {"ftol": precision / scale, "maxiter": 300}
         result = minimize(loss, self.x, jac=True, method="SLSQP", bounds=self.limits, options=options)
         self.x, self.converged = result.x, bool(result.success)
         return float(-result.fun * scale)
+
+    def _log_prior(self, x: Floats) -> float:
+        assert self.prior
+        return log_prior(self.parameters_at(x), self.prior)
+
+    def allow_growth(self) -> bool:
+        """Let the branching ratio pass one. Returns whether its limit had been holding it back."""
+        held = self.x[1] > self.limits[1, 1] - 1e-3
+        self.limits[1, 1] = math.log(MAX_GROWING_BRANCHING)
+        return bool(held)
 
     def errors(self, likelihood: Likelihood) -> dict[str, float]:
         """From the curvature at the maximum, over the parameters that are not at a limit."""
@@ -111,7 +159,8 @@ class Search:
         curvature = (slopes[0] - slopes[1:]) / step
         covariance = np.linalg.pinv((curvature + curvature.T) / 2)
         errors = {}
-        for name, value in asdict(self.parameters).items():
+        for name in SYMBOLS:
+            value = getattr(self.parameters, name)
             change = np.array([getattr(self.parameters_at(x), name) - value for x in nudged]) / step
             variance = float(change @ covariance @ change)
             errors[name] = math.sqrt(variance) if variance > 0 else math.nan
@@ -147,43 +196,58 @@ def fit_etas(
     options: Options = Options(),
     warm: Parameters | None = None,
 ) -> Fit:
-    """Fit the events in `box` from `start_us` to `end_us`. Earlier and nearby events count as triggers."""
-    sources = catalog.between(None, end_us).at_least(mc).within(with_margin(box))
+    """Fit the events in `box` from `start_us` to `end_us`. Earlier and nearby events count as triggers.
+
+    The branching ratio stays below one, unless the number of events grows through the period.
+    """
+    sources = with_times_of_day(catalog.between(None, end_us).at_least(mc).within(with_margin(box)), end_us)
     blind = blind_periods(sources, mc, SHORTEST_BLIND_DAYS) if options.blind else NO_PERIODS
     targets = sources.between(start_us, None).within(box)
     targets = targets[np.searchsorted(blind[0], targets.days) == np.searchsorted(blind[1], targets.days)]
-    if len(targets) < MIN_EVENTS:
+    largest = float(sources.magnitude.max(initial=mc))
+    if largest - mc > MAX_MAGNITUDE_SPAN:
+        raise InputError(f"magnitude {largest:g} is more than {MAX_MAGNITUDE_SPAN:g} above mc")
+    if options.forecasting:
+        law, prior = forecast_law(targets.magnitude, mc, largest), generic_parameters(box, mc)
+        if not len(targets):
+            return Fit(EtasModel(prior, law, Background(box)), {}, 0.0, 0, True)
+    elif len(targets) < MIN_EVENTS:
         raise TooFewEvents(
             f"too few events to fit ETAS: {len(targets)} at magnitude {mc:g} or more in the box and period, "
             f"and it needs {MIN_EVENTS}"
         )
-    if sources.magnitude.max() - mc > MAX_MAGNITUDE_SPAN:
-        raise InputError(
-            f"magnitude {sources.magnitude.max():g} is more than {MAX_MAGNITUDE_SPAN:g} above mc"
-        )
-    law = fit_gutenberg_richter(targets.magnitude, mc)
-    law = replace(law, maximum=max(law.maximum, float(sources.magnitude.max()) + 0.5))
+    else:
+        law, prior = fit_gutenberg_richter(targets.magnitude, mc), None
+        law = replace(law, maximum=max(law.maximum, largest + 0.5))
     exposure = Exposure(sources, box, start_us / DAY_US, end_us / DAY_US, blind)
-    spread_km2 = 10 ** (0.8 * (mc - 3))
-    start = warm or Parameters(
-        len(targets) / exposure.days / 3, 0.3, 1.2, 0.005, 1.1, 2e3, spread_km2, 1.6, 1
-    )
-    search = Search(class_shares(law), options.tapered, start, options.least_alpha * law.beta)
+    first_guess = prior or Parameters(1.0, 0.3, 1.2, 0.005, 1.1, 2e3, 10 ** (0.8 * (mc - 3)), 1.6, 1)
+    start = warm or replace(first_guess, mu=len(targets) / max(exposure.days, 1) / 3)
+    search = Search(class_shares(law), options.tapered, start, prior)
     density = np.full(len(targets), 1 / area_km2(box))
     if warm is None:
         search.climb(Likelihood(sources, targets, mc, exposure, density, start, _ROUGH_TOLERANCE), 0.1)
     likelihood = Likelihood(sources, targets, mc, exposure, density, search.parameters, TOLERANCE)
-    background, settled = Background(box), True
-    if options.smoothed:
-        background, settled = _alternate(search, likelihood, targets, box)
+    background, settled = Background.around(targets, box) if options.smoothed else Background(box), True
+    if len(background.weight):
+        background, settled = _alternate(search, likelihood, targets, background)
     best = search.climb(likelihood, 1e-4)
+    if _is_growing(targets, start_us, end_us) and search.allow_growth():
+        best = search.climb(likelihood, 1e-4)
+    errors = {} if options.forecasting else search.errors(likelihood)
     model = EtasModel(search.parameters, law, background)
-    return Fit(model, search.errors(likelihood), best, len(targets), settled and search.converged)
+    return Fit(model, errors, best, len(targets), settled and search.converged)
 
 
-def _alternate(search: Search, likelihood: Likelihood, targets: Catalog, box: Box) -> tuple[Background, bool]:
+def _is_growing(targets: Catalog, start_us: int, end_us: int) -> bool:
+    """Whether each third of the period has clearly more events than the third before."""
+    counts = np.histogram(targets.time_us, 3, (start_us, end_us))[0]
+    return bool((counts[1:] > 1.3 * counts[:-1] + 2 * np.sqrt(counts[1:])).all())
+
+
+def _alternate(
+    search: Search, likelihood: Likelihood, targets: Catalog, background: Background
+) -> tuple[Background, bool]:
     """Smooth the events by their probability of being background, refit, and repeat until nothing moves."""
-    background = Background.around(targets, box)
     smoother, last = None, math.inf
     for _ in range(_MAX_ROUNDS):
         mu = search.parameters.mu

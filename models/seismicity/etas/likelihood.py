@@ -21,14 +21,15 @@ from telluria.models.seismicity.etas.kernels import (
     Parameters,
     classes_of,
     delay_nodes,
-    ladder_weights,
     log_space_density,
 )
 from telluria.models.seismicity.etas.model import EtasModel
 from telluria.models.seismicity.etas.plane import ladder_inside
+from telluria.models.seismicity.resolution import with_times_of_day
 from telluria.models.times import DAY_US
 
 _LOG_KM2 = np.linspace(math.log(1e-6), math.log(2e8), 512)
+_KM2 = np.exp(_LOG_KM2)
 _BLIND_REACH = 300  # a blind period costs a source that is this many of its lengths older next to nothing
 NO_PERIODS = (np.zeros(0), np.zeros(0))
 
@@ -53,15 +54,12 @@ class Exposure:
         self._factor = np.concatenate([sign * (1 - part), sign * part])
         self.inside = ladder_inside(box, sources.latitude, sources.longitude)
 
-    def slopes(self, omori_table: Floats, offspring: Floats, classes: Array) -> tuple[Floats, Floats]:
+    def slopes(
+        self, omori_table: Floats, offspring: Floats, classes: Array, by_depth: Floats
+    ) -> tuple[Floats, Floats]:
         """The expected offspring is linear in each table, `offspring` being by class and rung: its slopes."""
-        return _slopes(self._source, self._node, self._factor, self.inside, classes, omori_table, offspring)
-
-
-def _offspring(parameters: Parameters, count: int) -> Floats:
-    classes = np.arange(count)
-    ladder = ladder_weights(parameters.spread_km2(classes), parameters.q)
-    return parameters.productivity(classes)[:, None] * ladder
+        terms = self._source, self._node, self._factor
+        return _slopes(*terms, self.inside, classes, by_depth, omori_table, offspring)
 
 
 class Likelihood:
@@ -78,7 +76,10 @@ class Likelihood:
         tolerance: float,
     ) -> None:
         self.exposure, self.density = exposure, density
-        self._classes = classes_of(sources.magnitude, mc)
+        self._classes, self._by_depth = (
+            classes_of(sources.magnitude, mc),
+            guide.depth_factor(sources.depth_km),
+        )
         self._class_count = int(self._classes.max()) + 1
         self._batches = []
         for pairs in trigger_pairs(guide, mc, sources, targets, tolerance):
@@ -89,46 +90,50 @@ class Likelihood:
             bins = (node + (part > 0.5)).astype(np.uint16), space.astype(np.uint16)
             self._batches.append((pairs.target[firsts[:-1]], firsts, *bins, pairs.weight.copy()))
 
-    def _log_space(self, parameters: Parameters) -> Floats:
-        classes = np.arange(self._class_count)[:, None]
-        density = log_space_density(np.exp(_LOG_KM2), parameters.spread_km2(classes), parameters.q)
-        return (np.log(parameters.productivity(classes)) + density).ravel()
+    def _space(self, parameters: Parameters) -> Floats:
+        """The offspring per km², by part of the kernel, class and distance."""
+        parts = parameters.parts(np.arange(self._class_count)[:, None])
+        return np.array([k * np.exp(log_space_density(_KM2, spread_km2, q)) for k, spread_km2, q in parts])
 
     def rates(self, parameters: Parameters) -> tuple[Floats, Floats, Floats]:
         """The rate at each target, and the expected number of targets due to each delay and space bin."""
-        time, space = np.exp(parameters.omori.log_density(DELAYS)), np.exp(self._log_space(parameters))
+        time, parts = np.exp(parameters.omori.log_density(DELAYS)), self._space(parameters)
+        space = parts.sum(axis=0).ravel()
         rates, by_time, by_space = parameters.mu * self.density, np.zeros_like(time), np.zeros_like(space)
         for batch in self._batches:
             _add_pairs(*batch, time, space, rates, by_time, by_space)
-        return rates, by_time, by_space
+        return rates, by_time, parts * (by_space / space).reshape(self._class_count, -1)
 
     def with_gradient(self, parameters_at: Callable[[Floats], Parameters], x: Floats) -> tuple[float, Floats]:
         """The log-likelihood at `parameters_at(x)`, and its gradient in x."""
-        here = parameters_at(x)
+        here, count = parameters_at(x), self._class_count
         rates, by_time, by_space = self.rates(here)
-        offspring = _offspring(here, self._class_count)
-        time_slopes, space_slopes = self.exposure.slopes(here.omori.table, offspring, self._classes)
-        background = float((here.mu * self.density / rates).sum())
-        by_class = by_space.reshape(self._class_count, -1).sum(axis=1)
+        time_slopes, space_slopes = self.exposure.slopes(
+            here.omori.table, here.offspring(count), self._classes, self._by_depth
+        )
+        background, classes = float((here.mu * self.density / rates).sum()), np.arange(count)
+        # The slopes of the sum of ln rate in ln k, in ln s and in q, for each part of the kernel.
+        slopes = []
+        for shares, (_, spread_km2, q) in zip(by_space, here.parts(classes), strict=True):
+            scaled, by_class = _KM2 / spread_km2[:, None], shares.sum(axis=1)
+            in_spread = q * (shares * scaled / (1 + scaled)).sum(axis=1) - by_class
+            slopes.append((by_class, in_spread, by_class.sum() / (q - 1) - (shares * np.log1p(scaled)).sum()))
 
         def time_part(p: Parameters) -> float:
             return float(by_time @ p.omori.log_density(DELAYS) - time_slopes @ p.omori.table)
 
-        def shape_part(p: Parameters) -> float:
-            return float(by_space @ self._log_space(p) - by_class @ np.log(p.productivity(classes)))
-
-        def count_part(p: Parameters) -> float:
-            expected = p.mu * self.exposure.days + (space_slopes * _offspring(p, self._class_count)).sum()
-            return float(background * math.log(p.mu) + by_class @ np.log(p.productivity(classes)) - expected)
+        def space_part(p: Parameters) -> float:
+            total = background * math.log(p.mu) - p.mu * self.exposure.days
+            for (in_k, in_spread, in_q), (k, spread_km2, q) in zip(slopes, p.parts(classes), strict=True):
+                total += in_k @ np.log(k) + in_spread @ np.log(spread_km2) + in_q * q
+            return float(total - (space_slopes * p.offspring(count)).sum())
 
         # With the shares and slopes held fixed, these parts have the log-likelihood's gradient.
-        classes, gradient, step = np.arange(self._class_count), np.zeros(len(x)), 1e-5
+        gradient, step = np.zeros(len(x)), 1e-5
         for k, nudge in enumerate(step * np.eye(len(x))):
             up, down = parameters_at(x + nudge), parameters_at(x - nudge)
-            parts = [count_part]
-            parts += [time_part] * ((up.c, up.p, up.tau) != (down.c, down.p, down.tau))
-            parts += [shape_part] * ((up.D, up.q, up.gamma) != (down.D, down.q, down.gamma))
-            gradient[k] = sum(part(up) - part(down) for part in parts) / (2 * step)
+            part = space_part if (up.c, up.p, up.tau) == (down.c, down.p, down.tau) else time_part
+            gradient[k] = (part(up) - part(down)) / (2 * step)
         expected = here.mu * self.exposure.days + time_slopes @ here.omori.table
         return float(np.log(rates).sum() - expected), gradient
 
@@ -165,6 +170,7 @@ def _slopes(
     factor: Floats,
     inside: Floats,
     classes: Array,
+    by_depth: Floats,
     table: Floats,
     offspring: Floats,
 ) -> tuple[Floats, Floats]:
@@ -176,8 +182,8 @@ def _slopes(
         size, total = classes[event], 0.0
         for rung in range(inside.shape[1]):
             total += offspring[size, rung] * inside[event, rung]
-            space_slopes[size, rung] += in_period[event] * inside[event, rung]
-        in_box[event] = total
+            space_slopes[size, rung] += in_period[event] * by_depth[event] * inside[event, rung]
+        in_box[event] = total * by_depth[event]
     for term in range(len(source)):
         time_slopes[node[term]] += factor[term] * in_box[source[term]]
     return time_slopes, space_slopes
@@ -185,6 +191,8 @@ def _slopes(
 
 @dataclass(frozen=True)
 class Score:
+    """The events that came in a period, the number that the model expected, and their log-likelihood."""
+
     events: int
     expected: float
     log_likelihood: float
@@ -193,13 +201,14 @@ class Score:
 def score(model: EtasModel, catalog: Catalog, start_us: int, end_us: int, tolerance: float = 0.003) -> Score:
     """The log-likelihood of all events in the box and period, each given those before it, in days and km²."""
     parameters, mc, box = model.parameters, model.magnitudes.mc, model.background.box
-    sources = model.triggers(catalog).between(None, end_us)
+    sources = with_times_of_day(model.triggers(catalog).between(None, end_us), end_us)
     targets = sources.between(start_us, None).within(box)
     rates = parameters.mu * model.background.density(targets.latitude, targets.longitude, tolerance)
     rates += triggered_rate(parameters, mc, sources, targets, tolerance)
     exposure = Exposure(sources, box, start_us / DAY_US, end_us / DAY_US)
     classes = classes_of(sources.magnitude, mc)
-    offspring = _offspring(parameters, int(classes.max(initial=0)) + 1)
-    time_slopes, _ = exposure.slopes(parameters.omori.table, offspring, classes)
+    offspring = parameters.offspring(int(classes.max(initial=0)) + 1)
+    by_depth = parameters.depth_factor(sources.depth_km)
+    time_slopes, _ = exposure.slopes(parameters.omori.table, offspring, classes, by_depth)
     expected = float(parameters.mu * exposure.days + time_slopes @ parameters.omori.table)
     return Score(len(targets), expected, float(np.log(rates).sum()) - expected)

@@ -15,6 +15,7 @@ MARGIN_DEGREES = 0.5  # events this near the box trigger events inside it
 
 
 def with_margin(box: Box) -> Box:
+    """The box in which events count as triggers."""
     along = min(MARGIN_DEGREES, (360 - (box.east - box.west)) / 2)
     return Box(
         max(box.south - MARGIN_DEGREES, -90),
@@ -25,6 +26,7 @@ def with_margin(box: Box) -> Box:
 
 
 def area_km2(box: Box) -> float:
+    """The box's area on the sphere."""
     band = math.sin(math.radians(box.north)) - math.sin(math.radians(box.south))
     return band * math.radians(box.east - box.west) * EARTH_RADIUS_KM**2
 
@@ -32,6 +34,21 @@ def area_km2(box: Box) -> float:
 def location_step_km(catalog: Catalog) -> float:
     """The step to which epicentres are rounded, if it is 0.01° or more."""
     return bin_width(catalog.latitude) * KM_PER_DEGREE
+
+
+def shared_place_km(catalog: Catalog) -> float:
+    """How far apart two events are taken to be if their epicentres are equal, though not by rounding.
+
+    One was then given the other's place, as a template's is, which says only that they are neighbours. The
+    distance is the median one between an epicentre and the nearest other.
+    """
+    places = np.unique(catalog.latitude + 1j * catalog.longitude)
+    if len(places) in (1, len(catalog)) or location_step_km(catalog):
+        return 0.0
+    from scipy.spatial import KDTree
+
+    flat = np.column_stack([places.real, places.imag * np.cos(np.radians(places.real))]) * KM_PER_DEGREE
+    return float(np.median(KDTree(flat).query(flat[:: len(flat) // 500 + 1], [2])[0]))
 
 
 def ladder_inside(box: Box, latitude: Floats, longitude: Floats) -> Floats:
@@ -44,7 +61,7 @@ def ladder_inside(box: Box, latitude: Floats, longitude: Floats) -> Floats:
 
 
 def step_from(
-    latitude: Floats, longitude: Floats, spread_km2: Floats, q: float, rng: np.random.Generator
+    latitude: Floats, longitude: Floats, spread_km2: Floats, q: Floats | float, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """A draw from the power-law kernel around each point. One that leaves the Earth gets latitude 99."""
     exponent = np.minimum(rng.exponential(size=len(latitude)) / (q - 1), 50)

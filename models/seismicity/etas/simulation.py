@@ -8,7 +8,7 @@ import numpy as np
 from telluria.models.arrays import Floats, Ints
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.seismicity.etas.kernels import classes_of
+from telluria.models.seismicity.etas.kernels import class_shares, classes_of
 from telluria.models.seismicity.etas.model import EtasModel
 from telluria.models.seismicity.etas.plane import step_from, with_margin
 from telluria.models.times import DAY_US
@@ -47,6 +47,7 @@ def simulate_futures(
     parameters, law, omori = model.parameters, model.magnitudes, model.parameters.omori
     start, end, reach = start_us / DAY_US, end_us / DAY_US, with_margin(model.background.box)
     generations: list[Futures] = []
+    top_class = len(class_shares(law)) - 1
 
     def total() -> int:
         return sum(len(generation.run) for generation in generations)
@@ -58,12 +59,18 @@ def simulate_futures(
 
     def children(parents: Catalog | Futures, first: int) -> Futures:
         days, classes = parents.days, classes_of(parents.magnitude, law.mc)
+        if isinstance(parents, Futures):
+            classes = np.minimum(classes, top_class)
         early, late = omori.share_within(start - days), omori.share_within(end - days)
         running = np.concatenate([[0], np.cumsum(parameters.productivity(classes) * (late - early))])
         count = poisson(running[-1] * (1 if isinstance(parents, Futures) else runs))
         of = np.searchsorted(running[1:], np.sort(rng.random(count)) * running[-1])
-        spread_km2 = parameters.spread_km2(classes[of])
-        north, east = step_from(parents.latitude[of], parents.longitude[of], spread_km2, parameters.q, rng)
+        (near_k, spread_km2, near_q), *rupture = parameters.parts(classes[of])
+        q = np.full(count, near_q)
+        for k, wide_km2, wide_q in rupture:
+            wide = rng.random(count) * (near_k + k) < k
+            spread_km2[wide], q[wide] = wide_km2[wide], wide_q
+        north, east = step_from(parents.latitude[of], parents.longitude[of], spread_km2, q, rng)
         near = reach.contains(north, east)
         of = of[near]
         when = np.clip(days[of] + omori.delay_of(rng.uniform(early[of], late[of])), start, end - 1e-9)

@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from telluria.models.errors import InputError
-from telluria.models.forecast.consistency import as_etas
 from telluria.models.forecast.coverage import Coverage, Span, span_of_file
 from telluria.models.forecast.gridding import cell_shares
 from telluria.models.forecast.intensity import allen_intensity, alves_background
@@ -16,7 +14,6 @@ from telluria.models.forecast.walk_forward import walk_forward
 from telluria.models.geography import distance_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.background import Background
-from telluria.models.seismicity.etas.simulation import simulate_futures
 from telluria.models.times import DAY_US, HOUR_US
 from tests.models.forecast.worlds import GRID, MODEL, earthquakes
 
@@ -30,22 +27,6 @@ def test_gridded_kernels_match_their_density():
     assert cell_shares(kernels, GRID) == pytest.approx(
         kernels.density(*GRID.centres()) * GRID.areas_km2(), rel=0.12
     )
-
-
-@pytest.mark.parametrize("days", [1.0, 30.0])
-def test_a_forecast_is_the_mean_of_simulated_futures(days):
-    rates, runs = issue(MODEL, SHOCK, HOUR_US, (days,)).rates[0], 3000
-    futures = simulate_futures(
-        as_etas(MODEL), HOUR_US, HOUR_US + int(days * DAY_US), np.random.default_rng(0), SHOCK, runs
-    )
-    cells = GRID.cell_of(futures.latitude, futures.longitude)
-    counts = np.bincount(cells[cells >= 0], minlength=GRID.size) / runs
-    direct = MODEL.parameters.productivity(38) * np.diff(
-        MODEL.parameters.omori.share_within([1 / 24, days + 1 / 24])
-    )
-    assert rates.sum() > 1.1 * (direct + 2 * days)
-    ring = np.searchsorted([8, 20, 50], distance_km(23.03, 121.07, *GRID.centres()))
-    assert np.bincount(ring, rates) == pytest.approx(np.bincount(ring, counts), rel=0.1)
 
 
 def test_a_thin_or_stale_catalogue_gives_the_right_rate_on_average_and_not_a_false_quiet():
@@ -74,18 +55,6 @@ def test_nothing_after_a_forecasts_time_changes_it():
     assert len({forecast.model for forecast in runs[0]}) == 2
 
 
-def test_a_thin_catalogue_falls_back_on_the_smoothed_map_and_a_thinner_is_refused():
-    catalog = earthquakes(400).at_least(4.3).within(GRID.box)
-    model = train(catalog, GRID, 4.3, 400 * DAY_US)
-    forecast = issue(model, catalog, 400 * DAY_US)
-    assert model.name == "smoothed map" and forecast.gain(30.0) == pytest.approx(1)
-    assert forecast.rate(7.0, 4.3).sum() == pytest.approx(len(catalog) * 7 / (400 - catalog.days[0]))
-    with pytest.raises(InputError, match="too few events"):
-        train(catalog[:5], GRID, 4.3, 400 * DAY_US)
-    with pytest.raises(InputError, match="30 days"):
-        train(earthquakes(20), GRID, 3.0, 20 * DAY_US)
-
-
 def test_a_completeness_that_the_magnitudes_belie_is_raised():
     law = train(earthquakes(400), GRID, 1.5, 400 * DAY_US).magnitudes
     assert 3.0 <= law.mc <= 3.3 and law.b_value == pytest.approx(1, abs=0.1)
@@ -99,9 +68,9 @@ def test_the_intensity_laws_give_known_values():
     assert reached.tolist() == ((focal_km <= 10**1.8) / 100).tolist()
 
 
-def test_shaking_is_the_sum_over_cells_and_magnitudes():
-    model = replace(MODEL, depths_km=(5.0, 25.0), mw_offset=-0.3)
-    forecast, (north, east) = issue(model, SHOCK, HOUR_US, (7.0,)), GRID.centres()
+def test_shaking_is_the_sum_over_cells_magnitudes_and_depths():
+    model = replace(MODEL, depths_km=(5.0, 25.0), mw_offset=-0.3, revision=1)
+    forecast, (north, east) = replace(issue(model, SHOCK, HOUR_US, (7.0,)), depth_km=None), GRID.centres()
     for site in (0, 150, 399):
         along_km, expected = np.maximum(distance_km(north[site], east[site], north, east), 4.2), 0
         for magnitude in np.arange(4.8, 7, 0.1):
@@ -111,6 +80,9 @@ def test_shaking_is_the_sum_over_cells_and_magnitudes():
                     rates @ norm.sf(6, *allen_intensity(magnitude - 0.3, np.hypot(along_km, depth_km))) / 2
                 )
         assert forecast.shaking(7.0)[site] == pytest.approx(-math.expm1(-expected), rel=0.1)
+        assert forecast.shaking_at(north[site], east[site], 7.0) == pytest.approx(
+            forecast.shaking(7.0)[site], rel=0.03
+        )
 
 
 def days(*numbers):

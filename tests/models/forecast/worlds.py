@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from telluria.models.forecast.consistency import as_etas
 from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.synthetic import as_etas
 from telluria.models.geography import Box, Grid
 from telluria.models.seismicity.etas.kernels import Parameters
 from telluria.models.seismicity.etas.simulation import simulate

@@ -1,5 +1,5 @@
 import math
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +12,7 @@ from telluria.models.seismicity.etas.background import Background
 from telluria.models.seismicity.etas.declustering import decluster, trigger_pairs, triggered_rate
 from telluria.models.seismicity.etas.fitting import MAX_BRANCHING, Options, Search, fit_etas
 from telluria.models.seismicity.etas.kernels import (
+    SYMBOLS,
     Omori,
     Parameters,
     class_shares,
@@ -111,7 +112,10 @@ def test_a_blind_period_takes_its_own_exposure_out(catalog):
     classes, one = np.zeros(len(sources), dtype=np.int64), ladder_weights(np.array([1.0]), 1.7)
 
     def offspring(*period):
-        return Exposure(sources, BOX, *period).slopes(TRUTH.omori.table, one, classes)[0] @ TRUTH.omori.table
+        slopes = Exposure(sources, BOX, *period).slopes(
+            TRUTH.omori.table, one, classes, np.ones(len(sources))
+        )
+        return slopes[0] @ TRUTH.omori.table
 
     assert offspring(10, 100, (np.array([40.0]), np.array([45.0]))) == pytest.approx(
         offspring(10, 40) + offspring(45, 100)
@@ -122,8 +126,8 @@ def test_a_blind_period_takes_its_own_exposure_out(catalog):
 def test_a_fit_recovers_the_parameters_of_a_simulation(catalog, smoothed):
     fit = fit_etas(catalog, BOX, 3.0, 100 * DAY_US, END_US, Options(smoothed=smoothed))
     assert fit.converged
-    for name, value in asdict(fit.model.parameters).items():
-        truth = getattr(TRUTH, name)
+    for name in SYMBOLS:
+        value, truth = getattr(fit.model.parameters, name), getattr(TRUTH, name)
         if smoothed and name == "tau":  # a smoothed background takes over some of the oldest aftershocks
             assert truth / 3 < value < truth
             continue
@@ -167,11 +171,13 @@ def test_a_simulation_is_seeded_and_has_the_branching_ratio():
         simulate(replace(MODEL, parameters=replace(TRUTH, mu=1e9)), 0, DAY_US, np.random.default_rng(0))
 
 
-def test_an_explosive_catalogue_still_gives_a_subcritical_fit():
+def test_only_a_growing_catalogue_gets_a_branching_ratio_above_one():
     explosive = replace(MODEL, parameters=replace(TRUTH, mu=0.3, A=1.2, alpha=0.5, c=5.0, tau=50.0))
     catalog = simulate(explosive, 0, 150 * DAY_US, np.random.default_rng(1))
     fit = fit_etas(catalog, BOX, 3.0, 0, 150 * DAY_US, Options(smoothed=False))
-    assert explosive.branching_ratio > 1.1 and fit.model.branching_ratio == pytest.approx(MAX_BRANCHING)
+    assert explosive.branching_ratio > 1.1 and fit.model.branching_ratio > 1
+    steady = fit_etas(simulate(MODEL, 0, 300 * DAY_US, np.random.default_rng(1)), BOX, 3.0, 0, 300 * DAY_US)
+    assert steady.model.branching_ratio <= MAX_BRANCHING
 
 
 def test_rounded_epicentres_and_the_date_line_do_not_upset_a_fit(catalog):

@@ -1,0 +1,97 @@
+"""The shapes of large shocks' aftershock zones: ellipses that start round, and follow the aftershocks."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from telluria.models.arrays import Floats
+from telluria.models.forecast.zones import Zone, moved
+from telluria.models.seismicity.etas.kernels import RUPTURE_Q
+
+CENTRE_EVENTS = 2.0  # the epicentre counts as this many aftershocks in placing the ellipse
+SHAPE_EVENTS = 4.0  # and the round kernel as this many in shaping it
+PATTERN_POINTS = 64
+
+
+def _pattern() -> Floats:
+    """Equally likely points of the round kernel with a spread of one, laid out as a sunflower's seeds are."""
+    order = np.arange(PATTERN_POINTS)
+    radius = np.sqrt((1 - (order + 0.5) / PATTERN_POINTS) ** (1 / (1 - RUPTURE_Q)) - 1)
+    angle = order * np.pi * (3 - np.sqrt(5))
+    return radius * np.array([np.cos(angle), np.sin(angle)])
+
+
+_PATTERN = _pattern()
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipses:
+    """One for each shock: f(x) = (q - 1) / (pi sqrt|S|) (1 + (x - centre)' S^-1 (x - centre))^-q.
+
+    Places are in km north and east of the shock's epicentre. Arrays of them run by shock, axis and place.
+    """
+
+    round_km2: Floats  # the spread before any aftershock is seen
+    centre_km: Floats
+    spread_km2: Floats  # S
+
+    @classmethod
+    def round(cls, spread_km2: Floats) -> "Ellipses":
+        """Circles around the epicentres."""
+        return cls(spread_km2, np.zeros((len(spread_km2), 2, 1)), spread_km2[:, None, None] * np.eye(2))
+
+    @property
+    def size_km2(self) -> Floats:
+        """The spread of a circle with the same area."""
+        return np.sqrt(np.linalg.det(self.spread_km2))
+
+    def remoteness(self, places_km: Floats) -> Floats:
+        """The bracket of f at each place."""
+        apart = places_km - self.centre_km
+        return 1 + (apart * (np.linalg.inv(self.spread_km2) @ apart)).sum(axis=1)
+
+    def density(self, remoteness: Floats) -> Floats:
+        """f, per km²."""
+        return (RUPTURE_Q - 1) / (np.pi * self.size_km2[:, None]) * remoteness**-RUPTURE_Q
+
+    def refitted(self, places_km: Floats, remoteness: Floats, weights: Floats) -> "Ellipses":
+        """One step of expectation-maximisation towards weighted aftershocks. Far ones count less."""
+        pull = (weights * RUPTURE_Q / (RUPTURE_Q - 1) / remoteness)[:, None]
+        centre_km = (pull * places_km).sum(axis=2, keepdims=True) / (
+            pull.sum(axis=2, keepdims=True) + CENTRE_EVENTS
+        )
+        apart = places_km - centre_km
+        scatter = 2 * (RUPTURE_Q - 1) * (pull * apart) @ apart.transpose(0, 2, 1)
+        scatter += SHAPE_EVENTS * self.round_km2[:, None, None] * np.eye(2)
+        spread_km2 = scatter / (weights.sum(axis=1) + SHAPE_EVENTS)[:, None, None]
+        return replace(self, centre_km=centre_km, spread_km2=spread_km2)
+
+    def pattern_km(self) -> Floats:
+        """PATTERN_POINTS equally likely places for each ellipse."""
+        return self.centre_km + np.linalg.cholesky(self.spread_km2) @ _PATTERN
+
+
+def rupture_line(
+    latitude: float, longitude: float, length_km: float, places_km: Floats, weights: Floats
+) -> Zone:
+    """The line that weighted aftershocks outline, with a radius that holds nearly all of them.
+
+    `places_km` are north and east of the epicentre. With few aftershocks, the line shrinks to the epicentre
+    and the radius grows to `length_km`, the typical length, since the rupture may have run any way.
+    """
+    count = float(weights.sum())
+    if count < 1:
+        return Zone(latitude, longitude, length_km)
+    known = count / (count + SHAPE_EVENTS)
+    mean_km = places_km @ weights / count
+    apart = places_km - mean_km[:, None]
+    damped = weights / (1 + (apart**2).sum(axis=0) / length_km**2) ** 2  # so that stray events do not turn it
+    along = np.linalg.eigh((damped * apart) @ apart.T)[1][:, 1]
+    first, last = np.quantile(along @ apart, [0.02, 0.98], weights=weights, method="inverted_cdf")
+    across_km = np.quantile(
+        np.abs(along[::-1] * [1, -1] @ apart), 0.95, weights=weights, method="inverted_cdf"
+    )
+    north, east = moved(latitude, longitude, *(known * (mean_km + along * (first + last) / 2)))
+    radius_km = known * max(float(across_km), length_km / 10) + (1 - known) * length_km
+    strike = float(np.degrees(np.arctan2(along[1], along[0])) % 180)
+    return Zone(float(north), float(east), radius_km, known * float(last - first), strike)
