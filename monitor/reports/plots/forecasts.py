@@ -1,17 +1,17 @@
-"""Figures of ETAS fits, forecasts and their scores."""
-
-from pathlib import Path
+"""Figures of ETAS fits and forecasts."""
 
 import numpy as np
 from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
 
 from telluria.models.arrays import Floats
 from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.model import ForecastModel
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.model import EtasModel
 from telluria.models.times import format_time
-from telluria.monitor.reports.plots.canvas import draw_cells, literal, panels, save
+from telluria.monitor.reports.plots.canvas import draw_cells, literal, panels
 
 
 def _top_decades(values: Floats, decades: int) -> LogNorm:
@@ -19,7 +19,8 @@ def _top_decades(values: Floats, decades: int) -> LogNorm:
     return LogNorm(top / 10**decades, top, clip=True)
 
 
-def draw_forecast(forecast: Forecast, horizon_days: float, magnitude: float, scale: str, path: Path) -> None:
+def draw_forecast(forecast: Forecast, horizon_days: float, magnitude: float, scale: str) -> Figure:
+    """Maps of the probability, the gain and the shaking."""
     figure, axes = panels(1, 3, (4.4, 4.1))
     chance, shaking = forecast.probability(horizon_days, magnitude), forecast.shaking(horizon_days)
     layers = [
@@ -43,11 +44,26 @@ def draw_forecast(forecast: Forecast, horizon_days: float, magnitude: float, sca
         draw_cells(panel, forecast.grid, values, label, cmap=colours, norm=norm)
         panel.set_title(title)
     figure.suptitle(f"{forecast.model.name}: {horizon_days:g}d from {format_time(forecast.time_us)}")
-    save(figure, path)
+    return figure
 
 
-def draw_etas(model: EtasModel, events: Catalog, background: Floats, path: Path) -> None:
-    """`background` is each event's probability of being background."""
+def draw_model(model: ForecastModel, scale: str) -> Figure:
+    """Maps of the background's rate and of the usual rate."""
+    figure, axes = panels(1, 2, (4.8, 4.1))
+    for panel, title, daily in zip(
+        axes, ("Background", "Usual rate"), (model.background, model.usual), strict=True
+    ):
+        norm = _top_decades(365.25 * model.usual, 4)
+        draw_cells(panel, model.grid, 365.25 * daily, "events a year in the cell", cmap="YlOrRd", norm=norm)
+        panel.set_title(f"{title}, {literal(scale)} {model.magnitudes.mc:g} or more")
+    return figure
+
+
+def draw_etas(model: EtasModel, events: Catalog, background: Floats) -> Figure:
+    """The background's map, and the count through time.
+
+    `background` is each event's probability of being background.
+    """
     figure, (place, count) = panels(1, 2, (5.5, 4.4))
     box = model.background.box
     grid = Grid(box.south, box.west, (box.north - box.south) / 150, (box.east - box.west) / 150, 150, 150)
@@ -60,4 +76,4 @@ def draw_etas(model: EtasModel, events: Catalog, background: Floats, path: Path)
     count.set(title="Events so far")
     count.tick_params(axis="x", labelrotation=30)
     count.legend()
-    save(figure, path)
+    return figure

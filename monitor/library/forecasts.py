@@ -1,0 +1,261 @@
+"""Forecasts from catalogues: `fit` a model, ask it for a forecast, and read maps and counts from that."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import pandas as pd
+
+from telluria.models.arrays import Ints
+from telluria.models.errors import InputError
+from telluria.models.forecast import maps
+from telluria.models.forecast.coverage import Coverage
+from telluria.models.forecast.futures import Futures
+from telluria.models.forecast.intensity import alves_background
+from telluria.models.forecast.issuing import issue
+from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.training import TRAINING_US, train
+from telluria.models.forecast.zones import Zone
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.times import DAY_US, format_time
+from telluria.monitor.config.forecast import mw_offset
+from telluria.monitor.config.regions import Region
+from telluria.monitor.library.arguments import (
+    BoxLike,
+    DurationLike,
+    TimeLike,
+    as_duration_us,
+    as_region,
+    as_time_us,
+    public,
+)
+from telluria.monitor.library.catalog_sources import known_from_files
+from telluria.monitor.library.catalogs import CatalogLike
+from telluria.monitor.library.reading import as_reading
+from telluria.monitor.library.results import Result, Table, utc_times
+from telluria.monitor.reports.etas import GROWING, parameter_lines
+from telluria.monitor.reports.forecast_formats import (
+    check_magnitude,
+    futures_columns,
+    horizon_in_days,
+    map_columns,
+    write_csep_catalogs,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAGNITUDE = 5.0
+MOST_RUNS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast(Result):
+    """A forecast for one horizon. `maps` holds its arrays."""
+
+    maps: maps.Forecast
+    catalog: Catalog  # the events that it rests on
+    coverage: Coverage
+    scale: str
+
+    @property
+    def horizon_days(self) -> float:
+        """How far ahead it looks."""
+        return self.maps.horizons_days[0]
+
+    @property
+    def basis(self) -> str:
+        """One sentence on what it rests on."""
+        return str(self.coverage.basis(self.maps.model, self.scale))
+
+    @public
+    def map(self, magnitude: float = MAGNITUDE, alves: bool = False) -> Table:
+        """A row for each cell: latitude, longitude, rate, probability, gain, usual_rate, shaking_probability.
+
+        `rate` is the expected number of `magnitude` or more, and `probability` the chance of at least one.
+        `alves` adds Alves's daily background probability of MMI VI or more.
+        """
+        columns = map_columns(self.maps, self.horizon_days, magnitude)
+        if alves:
+            span_days = (self.maps.time_us - self.catalog.time_us[0]) / DAY_US
+            columns["alves_daily"] = alves_background(self.catalog, self.maps.grid, span_days)
+        return Table.of(columns, lambda: self._draw(magnitude))
+
+    @public
+    def counts(
+        self,
+        magnitude: float = MAGNITUDE,
+        centre: tuple[float, float] | None = None,
+        radius_km: float | None = None,
+        runs: int = 10_000,
+        seed: int = 0,
+    ) -> Ints:
+        """The number of earthquakes of `magnitude` or more in each simulated future.
+
+        They are counted in the whole region, or in its part within `radius_km` of `centre`, a latitude and a
+        longitude. A very busy sequence gets fewer futures than `runs`.
+        """
+        futures = self._simulate(magnitude, runs, seed, _circle(centre, radius_km))
+        inside = self.maps.grid.box.contains(futures.latitude, futures.longitude)
+        return replace(futures, weight=futures.weight * inside).counts(magnitude)
+
+    @public
+    def futures(self, magnitude: float = MAGNITUDE, runs: int = 1000, seed: int = 0) -> pd.DataFrame:
+        """Simulated catalogues, as the columns run, time, latitude, longitude, depth_km and magnitude."""
+        columns = futures_columns(self._whole_futures(magnitude, runs, seed))
+        return pd.DataFrame(columns | {"time": utc_times(columns["time"])})
+
+    @public
+    def to_csep(
+        self,
+        file: str | PathLike[str] | BinaryIO,
+        magnitude: float = MAGNITUDE,
+        runs: int = 1000,
+        seed: int = 0,
+    ) -> None:
+        """Write simulated catalogues in CSEP's catalogue format, for `csep.load_catalog_forecast`."""
+        futures = self._whole_futures(magnitude, runs, seed)
+        if not isinstance(file, str | PathLike):
+            return write_csep_catalogs(futures, file)
+        with Path(file).open("wb") as out:
+            write_csep_catalogs(futures, out)
+
+    def _simulate(self, magnitude: float, runs: int, seed: int, zone: Zone | None = None) -> Futures:
+        from telluria.models.forecast.simulating import simulate
+
+        check_magnitude(magnitude, self.maps.model.magnitudes.maximum)
+        if not 1 <= runs <= MOST_RUNS or seed < 0:
+            raise InputError(f"runs must be from 1 to {MOST_RUNS:,}, and the seed must not be negative")
+        past = self.maps.model, self.catalog, self.maps.time_us
+        return simulate(*past, self.horizon_days, magnitude, seed, runs, zone, self.coverage.gaps)
+
+    def _whole_futures(self, magnitude: float, runs: int, seed: int) -> Futures:
+        futures = self._simulate(magnitude, runs, seed)
+        if futures.runs < runs or futures.whole_from > magnitude + 1e-6:
+            raise InputError(
+                f"{runs:,} futures from magnitude {magnitude:g} hold too many earthquakes to list; "
+                "ask for fewer runs, a higher magnitude or a shorter horizon"
+            )
+        return futures
+
+    def summary(self, magnitude: float = MAGNITUDE) -> str:
+        """The forecast for the whole region, in a few sentences."""
+        days, maps = self.horizon_days, self.maps
+        total, usual = (rate(days, magnitude).sum() for rate in (maps.rate, maps.usual_rate))
+        return (
+            f"{total:.3g} earthquakes of {self.scale} {magnitude:g} or more are expected in the "
+            f"{days:.3g}d from {format_time(maps.time_us)}; {usual:.3g} is usual. "
+            f"The chance of at least one is "
+            f"{100 * maps.area_probability(days, magnitude, slice(None)):.3g}%. {self.basis}"
+            + f" {GROWING}"
+            * (maps.model.branching_ratio > 1)
+        )
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def _draw(self, magnitude: float = MAGNITUDE) -> "Figure":
+        from telluria.monitor.reports.plots.forecasts import draw_forecast
+
+        return draw_forecast(self.maps, self.horizon_days, magnitude, self.scale)
+
+
+def _circle(centre: tuple[float, float] | None, radius_km: float | None) -> Zone | None:
+    if centre is None and radius_km is None:
+        return None
+    if centre is None or radius_km is None or len(centre) != 2:
+        raise InputError("a circle needs both centre=(latitude, longitude) and radius_km")
+    if not (abs(centre[0]) <= 90 and abs(centre[1]) <= 360 and radius_km > 0):
+        raise InputError("the centre is a latitude and then a longitude, and radius_km must be above zero")
+    return Zone(float(centre[0]), float(centre[1]), float(radius_km))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Result):
+    """A region's fitted model. `fitted` holds its parameters and arrays."""
+
+    fitted: ForecastModel
+    region: Region
+
+    @public
+    def forecast(
+        self, catalog: CatalogLike, at: TimeLike | None = None, horizon: DurationLike = "7d", **reading: Any
+    ) -> Forecast:
+        """The forecast from `at`, or from the catalogue's last event. Only earlier events are read."""
+        horizon_days, at_us = horizon_in_days(as_duration_us(horizon)), _optional_us(at)
+        known = known_from_files(catalog, as_reading(**reading), self.region, self.region.mc, at_us)
+        if known[1].at_us < self.fitted.end_us:
+            raise InputError(
+                f"the model has seen the events up to {format_time(self.fitted.end_us)}, so it cannot "
+                f"forecast from {format_time(known[1].at_us)}; fit it with an earlier `until`"
+            )
+        return self._issue(*known[:2], horizon_days)
+
+    def _issue(self, catalog: Catalog, coverage: Coverage, horizon_days: float) -> Forecast:
+        issued = issue(self.fitted, catalog, coverage.at_us, (horizon_days,), coverage.gaps)
+        return Forecast(issued, catalog, coverage, self.region.scale)
+
+    def __str__(self) -> str:
+        model, law = self.fitted, self.fitted.magnitudes
+        lines = [
+            f"ETAS on {law.events:,} events of {self.region.scale} {law.mc:g} or more, "
+            f"{format_time(model.start_us)[:10]} to {format_time(model.end_us)[:10]}",
+            *parameter_lines(vars(model.etas), {}),
+            f"Branching ratio {model.branching_ratio:.3f}; b-value {law.b_value:.3f} ± {law.b_error:.3f}",
+        ]
+        return "\n".join(lines + [GROWING] * (model.branching_ratio > 1))
+
+    def _draw(self) -> "Figure":
+        from telluria.monitor.reports.plots.forecasts import draw_model
+
+        return draw_model(self.fitted, self.region.scale)
+
+
+def _optional_us(time: TimeLike | None) -> int | None:
+    return None if time is None else as_time_us(time)
+
+
+def _trained(catalog: Catalog, coverage: Coverage, region: Region) -> Model:
+    start_us, end_us = coverage.training_period(TRAINING_US) or (coverage.at_us, coverage.at_us)
+    events = catalog.between(start_us, None)
+    return Model(
+        train(events, region.forecast_grid, coverage.mc, end_us, mw_offset=mw_offset(region)), region
+    )
+
+
+@public
+def fit(
+    catalog: CatalogLike,
+    *,
+    region: str | None = None,
+    box: BoxLike | None = None,
+    mc: float | None = None,
+    until: TimeLike | None = None,
+    **reading: Any,
+) -> Model:
+    """Fit a forecast model to the ten years before `until`, or before the catalogue's end.
+
+    Give a preset `region`, or a `box` of south, north, west and east. `mc` is the magnitude from which the
+    catalogue is complete; without it, that is the preset's or an estimate. A short catalogue gives a model
+    close to the generic one.
+    """
+    area = as_region(region, box)
+    return _trained(*known_from_files(catalog, as_reading(**reading), area, mc, _optional_us(until)))
+
+
+@public
+def forecast(
+    catalog: CatalogLike,
+    *,
+    region: str | None = None,
+    box: BoxLike | None = None,
+    mc: float | None = None,
+    at: TimeLike | None = None,
+    horizon: DurationLike = "7d",
+    **reading: Any,
+) -> Forecast:
+    """`fit` to the events before `at`, and forecast from then, as `telluria forecast` does."""
+    area, horizon_days = as_region(region, box), horizon_in_days(as_duration_us(horizon))
+    known = known_from_files(catalog, as_reading(**reading), area, mc, _optional_us(at))
+    return _trained(*known)._issue(*known[:2], horizon_days)
