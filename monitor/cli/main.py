@@ -37,6 +37,7 @@ COMMANDS = {
         "search": "Try the 28 settings of window and clusters.",
         "etas": "Fit the ETAS model and score it on a test period.",
         "forecast": "Map the probability of earthquakes.",
+        "aftershocks": "Forecast what follows a large earthquake.",
         "evaluate": "Back-test forecasts and alerts, walking forward.",
         "regimes": "Find regimes in annual maximum magnitudes.",
         "next-event": "Forecast the next event with NCEL, beside naive baselines.",

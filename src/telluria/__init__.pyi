@@ -1,6 +1,13 @@
 from .models.errors import InputError as InputError
+from .monitor.library.aftershocks import aftershocks as aftershocks
 from .monitor.library.catalogs import Earthquakes as Earthquakes
 from .monitor.library.catalogs import read_catalog as read_catalog
+from .monitor.library.etas_fits import EtasFit as EtasFit
+from .monitor.library.etas_fits import etas as etas
+from .monitor.library.forecasts import Forecast as Forecast
+from .monitor.library.forecasts import Model as Model
+from .monitor.library.forecasts import fit as fit
+from .monitor.library.forecasts import forecast as forecast
 from .monitor.library.reliability import reliability as reliability
 from .monitor.library.reliability import search as search
 from .monitor.library.results import Report as Report
