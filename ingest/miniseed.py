@@ -1,18 +1,35 @@
-"""miniSEED records to packets and back, for feeds and the simulator. Files have a faster reader."""
+"""miniSEED records to packets and back, through pymseed."""
 
 import numpy as np
-from pymseed import DataEncoding, MiniSEEDError, MS3Record, nslc2sourceid
+from pymseed import DataEncoding, MiniSEEDError, MS3Record, get_error_messages, nslc2sourceid
 
 from telluria.ingest.packets import Packet
-from telluria.ingest.recordings.seed_names import station_and_channel
 from telluria.models.errors import InputError
 
 _ENCODINGS = {"float32": ("f", DataEncoding.FLOAT32), "float64": ("d", DataEncoding.FLOAT64)}
 _LARGEST_STEIM2_STEP = 2**29 - 1
 
 
+def station_and_channel(source_id: str) -> tuple[str, str]:
+    """The station and the channel, with its location code if it has one, of a record's source identifier.
+
+    >>> station_and_channel("FDSN:XX_HUZS__B_Q_1"), station_and_channel("FDSN:BP_BP02_AU_E_X_")
+    (('HUZS', 'BQ1'), ('BP02', 'AU.EX'))
+    """
+    codes = source_id.removeprefix("FDSN:").split("_")
+    if len(codes) < 4:
+        return "", source_id
+    _, station, location, *channel = codes
+    return station, f"{location}.{''.join(channel)}" if location.strip("-") else "".join(channel)
+
+
+def failed_its_check() -> bool:
+    """Whether the last record's samples missed its stated final value. Some recorders leave that at zero."""
+    return any("integrity" in text and not text.endswith("Xn=0") for text in get_error_messages())
+
+
 def decode(data: bytes) -> list[Packet]:
-    """A packet for each record of version 2 or 3. Records of text, or without samples, give none."""
+    """A packet for each record of version 2 or 3. One that is text, empty or wrong gives none."""
     try:
         return [
             Packet(
@@ -22,7 +39,10 @@ def decode(data: bytes) -> list[Packet]:
                 record.np_datasamples.copy(),
             )
             for record in MS3Record.from_buffer(data, unpack_data=True)
-            if record.numsamples and record.sampletype != "t" and record.samprate > 0
+            if not failed_its_check()
+            and record.numsamples
+            and record.sampletype != "t"
+            and record.samprate > 0
         ]
     except (MiniSEEDError, ValueError) as error:
         raise InputError(f"the miniSEED is damaged or cut short ({error})") from None

@@ -19,6 +19,7 @@ class Packet:
     full_scale: float = math.inf  # where the format tells: a sample this large, of either sign, is clipped
 
     def time_us(self, position: int) -> int:
+        """The time of a sample, counted from 0, in microseconds since 1970."""
         return self.start_us + round(position * SECOND_US / self.rate_hz)
 
     @property

@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import logging
-import os
 import random
 import struct
 import sys
@@ -190,7 +189,6 @@ def fuzz(kind: str, trials: int, folder: Path) -> Counter[str]:
 if __name__ == "__main__":
     logging.disable()
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=scratch)  # before numba is first imported
         for name in (*waveform_samples(), *catalog_samples()):
             found = fuzz(name, int(sys.argv[1]) if sys.argv[1:] else 2000, Path(scratch))
             print(

@@ -102,7 +102,7 @@ def _cwa_row(event: Any) -> list[str]:
 
 
 def _events(source: InputFile, tags: tuple[str, ...], roots: list[str]) -> Iterator[Any]:
-    """Each element with one of `tags`, dropped once it has been read. At the end `roots` has the root's tag."""
+    """Each element with one of `tags`, dropped once it is read. At the end, `roots` has the root's tag."""
     parser = etree.XMLPullParser(
         tag=tags,
         resolve_entities=False,

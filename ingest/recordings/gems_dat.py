@@ -59,6 +59,7 @@ def _load(
 
 
 def survey(stored: StoredBytes, header: tuple[int, float, int], station: str) -> Iterator[Piece]:
+    """A piece for each stretch of the file, whose header is as `read_header` gives it."""
     start_us, rate_hz, channels = header
     names = tuple(f"CH{i + 1}" for i in range(channels))
     row_bytes = 4 + 4 * channels

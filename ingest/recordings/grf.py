@@ -39,15 +39,20 @@ _INT32, _INT24, _CM8 = 0, 1, 2
 _LATEST_US = 4_102_444_800_000_000  # the year 2100
 
 
-@njit(cache=True, forceinline=True)
+@njit(cache=True, boundscheck=True, forceinline=True)
 def _starts(data: Array, at: int) -> bool:
     """`GRF` and a version; the letters alone also begin the recorder's own name."""
     return at + 4 <= len(data) and 0x47524600 < unsigned(data, at, 4, True) <= 0x47524608
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, boundscheck=True, nogil=True)
 def _scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
-    """As `seed_records.scan`. A length is believed if a packet follows it or none lies within it."""
+    """Fill `records` with the data packets' headers.
+
+    Returns their number, the bytes that are done with, and how many of those belong to no packet. Unless
+    these are the file's `last` bytes, a packet that is cut short is left for the next call. A length is
+    believed if a packet follows it or none lies within it.
+    """
     found, at, stray = 0, 0, 0
     while at + _HEADER <= len(data):
         length = unsigned(data, at + 4, 2, True) if _starts(data, at) else 0
@@ -91,7 +96,7 @@ def _scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
     return (found, len(data), stray + int(np.count_nonzero(data[at:]))) if last else (found, at, stray)
 
 
-@njit(cache=True, forceinline=True)
+@njit(cache=True, boundscheck=True, forceinline=True)
 def _cm8(data: Array, at: int, end: int, counts: Array) -> bool:
     """Second differences. Bit 7 of a byte says that another follows; bit 6 of the first is the sign."""
     step, value = 0, 0
@@ -111,9 +116,9 @@ def _cm8(data: Array, at: int, end: int, counts: Array) -> bool:
     return at == end
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, boundscheck=True, nogil=True)
 def _decode(data: Array, records: Array, counts: Array) -> Bools:
-    """As `seed_records.decode_steim`."""
+    """Write the records' samples one after another. Returns which are whole; the others write none."""
     whole = np.zeros(len(records), np.bool_)
     filled = 0
     for number, record in enumerate(records):
@@ -166,6 +171,7 @@ def _load(stored: StoredBytes, start: int, size: int, unit: int, request: LoadRe
 
 
 def survey(stored: StoredBytes, station: str) -> Iterator[Piece]:
+    """A piece for each recorder in each stretch of the file."""
     position, strays = 0, 0
     while position < stored.size:
         data = stored.read(position, PIECE_BYTES)

@@ -57,6 +57,7 @@ class StoredBytes:
     size: int
 
     def read(self, start: int, size: int) -> Array:
+        """Up to `size` bytes from `start`."""
         size = min(size, self.size - start)
         descriptor = (
             os.open(self.file, os.O_RDONLY) if isinstance(self.file, str) else os.dup(self.file.fileno())
@@ -77,6 +78,7 @@ class Spool:
         self._file = file
 
     def add(self, name: str, data: bytes) -> StoredBytes:
+        """Put bytes aside. `name` is that of the file they came from."""
         offset = self._file.tell()
         try:
             self._file.write(data)
@@ -88,6 +90,7 @@ class Spool:
         return StoredBytes(name, self._file, offset, len(data))
 
     def keep(self, source: InputFile) -> StoredBytes:
+        """Make a file readable at any position. One that lies on disk stays where it is."""
         if source.path:
             return StoredBytes(source.name, source.name, 0, source.path.stat().st_size)
         offset = self._file.tell()
@@ -210,5 +213,6 @@ def timed_rows(
 
 
 def report_damage(name: str, count: int, what: str) -> None:
+    """Note that `count` of `what` could not be read, if any."""
     if count:
         log.warning("%s: %s %s left out; their time is a gap", name, f"{count:,}", what)

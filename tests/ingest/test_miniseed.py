@@ -32,3 +32,9 @@ def test_a_cut_record_and_a_long_name_are_errors():
         decode(record + record[:300])
     with pytest.raises(InputError, match="cannot be written"):
         encode(Packet("TOOLONGNAME", "LQ1", START_US, 1.0, np.ones(3)))
+
+
+def test_a_record_whose_samples_fail_their_check_gives_no_packet():
+    first, second, *_ = encode(Packet("A", "LQ1", 10**15, 1.0, np.arange(2000, dtype=np.int32) ** 2 % 999))
+    flipped = first[:200] + bytes([first[200] ^ 1]) + first[201:]
+    assert [p.start_us for p in decode(flipped + second)] == [decode(second)[0].start_us]

@@ -1,5 +1,8 @@
+import numpy as np
 import pytest
+from numba.extending import is_jitted
 
+from telluria.ingest.recordings import binary, grf
 from validation.fuzz_readers import catalog_samples, fuzz, waveform_samples
 
 
@@ -8,3 +11,12 @@ from validation.fuzz_readers import catalog_samples, fuzz, waveform_samples
 def test_a_damaged_file_is_read_or_refused(tmp_path, kind):
     outcomes = fuzz(kind, 100, tmp_path)
     assert outcomes["read"] and outcomes["refused"]
+
+
+def test_the_compiled_decoder_checks_its_bounds():
+    """Without the checks, the fuzzing above could not see a stray read."""
+    kernels = [kernel for module in (binary, grf) for kernel in vars(module).values() if is_jitted(kernel)]
+    own = [kernel for kernel in kernels if kernel.__module__ in (binary.__name__, grf.__name__)]
+    assert len(own) > 5 and all(kernel.targetoptions["boundscheck"] for kernel in own)
+    with pytest.raises(IndexError):
+        binary.unsigned(np.zeros(3, np.uint8), 0, 4, True)

@@ -384,3 +384,23 @@ def test_bare_values_need_their_times(shared):
 def test_real_files_of_other_kinds_are_refused(shared, name, cause):
     with pytest.raises(InputError, match=cause):
         list(read_waveforms([shared / name]))
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_pieces_end_at_records_whatever_their_lengths_and_damage(tmp_path, monkeypatch, version):
+    monkeypatch.setattr("telluria.ingest.recordings.seed.PIECE_BYTES", 9000)
+    halves = [packet.split(T0 + 3000 * SECOND_US) for packet in pair(samples=np.tile(COUNTS, 3))]
+    records = [
+        r
+        for two in halves
+        for p, n in zip(two, (256, 4096), strict=True)
+        for r in encode(p, "XX", version, n)
+    ]
+    (tmp_path / "a").write_bytes(b"".join([*records[:40], b"junk", *records[40:]]))
+    assert_same(series(read_waveforms([tmp_path / "a"])), unpacked(decode(b"".join(records))))
+
+
+def test_a_clock_that_drifts_by_less_than_the_tolerance_keeps_its_times(tmp_path):
+    starts = [T0 + i * 333_334 for i in range(600)]  # each is two thirds of a microsecond late
+    packets = [Packet("AAA", "BQ1", start, 15.0, COUNTS[:5]) for start in starts]
+    assert_same(series(read_waveforms([write(tmp_path / "a", *packets, version=3)])), unpacked(packets), 2)

@@ -1,5 +1,0 @@
-"""Moved to `recordings.waveforms`."""
-
-from telluria.ingest.recordings.waveforms import read_waveforms
-
-__all__ = ["read_waveforms"]
