@@ -21,6 +21,7 @@ from telluria.ingest.files.layout import (
     Layout,
     find_layout,
     is_cut,
+    is_unfinished,
     row_reader,
     without_footer,
 )
@@ -186,7 +187,8 @@ def read_delimited(
     held.clear()
 
     cut = bool(part_size) and is_cut(text, layout)
-    text, remarks = without_footer(text.rpartition("\n")[0] if cut or options.arriving else text, layout)
+    waits = options.arriving and is_unfinished(text)
+    text, remarks = without_footer(text.rpartition("\n")[0] if cut or waits else text, layout)
     table = _table(source.name, text, layout, lines_above, options)
     if remarks or (cut and not options.arriving):
         last_line = lines_above + text.count("\n") + bool(text)

@@ -151,6 +151,13 @@ def without_footer(text: str, layout: Layout) -> tuple[str, bool]:
     return text[:end], remarks
 
 
+def is_unfinished(text: str) -> bool:
+    """Whether the last line may yet grow. One that ends with as many decimals as the line above is whole."""
+    above, last = ["", *text.rsplit("\n", 2)][-2:]
+    decimals = [len(match[1]) if (match := re.search(r"\.(\d+)$", x[-30:])) else 0 for x in (above, last)]
+    return not 0 < decimals[0] == decimals[1]
+
+
 def is_cut(text: str, layout: Layout) -> bool:
     """Whether the last row stops short, as when a logger loses its power."""
     last = text[text.rfind("\n") + 1 :]

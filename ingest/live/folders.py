@@ -1,6 +1,5 @@
 """Watched folders, of waveforms or of catalogue exports. Their files are only ever read."""
 
-import logging
 import re
 import time
 from collections import deque
@@ -10,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
 from telluria.ingest.catalogs.files import read_catalogs
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import UnrecognisedError
@@ -17,6 +18,7 @@ from telluria.ingest.live.feed import SourceError, Watch, log, summary
 from telluria.ingest.live.listings import Interest, counted
 from telluria.ingest.live.scanning import ChangedFile, Scanner
 from telluria.ingest.live.updates import CatalogUpdate, period_of
+from telluria.ingest.notes import collected_notes
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.waveforms import read_waveforms
 from telluria.models.errors import InputError
@@ -124,6 +126,7 @@ def in_config_words(message: str) -> str:
     """
     message = message.replace(", or give --skip-damaged", "")
     message = message.replace("give --first-sample and --sample-interval", "a watched folder needs them")
+    message = message.replace("give --sample-interval", "append the rows to one file")
     message = message.replace("--channels A or --channels A,B", "the station's `channels`")
     return re.sub(r"(?<!\S)--([a-z-]+)", lambda option: f"`{option[1].replace('-', '_')}`", message)
 
@@ -139,40 +142,32 @@ def _guarded(parts: Iterator[list[Packet] | CatalogUpdate]) -> Iterator[list[Pac
         raise _FileFault(error) from None
 
 
-_said: deque[str] = deque(maxlen=200)
-
-
-def _not_repeated(record: logging.LogRecord) -> bool:
-    """The file readers would make the same remark on each file, and on a growing one at each poll."""
-    if Path(record.pathname).parent.name not in ("files", "recordings"):
-        return True
-    if (text := record.getMessage()) in _said:
-        return False
-    _said.append(text)
-    return True
-
-
 class WaveformReader:
     """Reads waveform files, and of one that grows only what is new."""
 
     growing, question = True, ""
 
     def __init__(self, options: ReadOptions) -> None:
-        log.addFilter(_not_repeated)
         self._options = replace(options, arriving=True)
         self._sent: dict[Path, dict[tuple[str, str, int], int]] = {}  # of recent files, each packet's length
 
     def order(self, file: ChangedFile) -> int:
         """The time of its first sample."""
         try:
-            return next((packet.start_us for packet in read_waveforms([file.path], self._options)), 0)
+            with collected_notes(logged=False):
+                return next((packet.start_us for packet in read_waveforms([file.path], self._options)), 0)
         except Exception:  # reading it will tell why
             return 0
 
     def read(self, path: Path, watch: Watch) -> Iterator[list[Packet]]:
         """The samples that have not been sent, a few packets at a time."""
         packets = self._unsent(path)
-        while batch := list(islice(packets, _PACKETS_AT_ONCE)):
+        while True:
+            with collected_notes(logged=False) as notes:  # the watch says each only once
+                batch = list(islice(packets, _PACKETS_AT_ONCE))
+            watch.note([in_config_words(text) for text in notes])
+            if not batch:
+                return
             yield batch
 
     def describe(self, path: Path) -> str:
@@ -188,9 +183,13 @@ class WaveformReader:
                     "its station is not known; put it in a folder named by the code, or set `station`"
                 )
             key = packet.station, packet.channel, packet.start_us
-            sent[key], count = len(packet.samples), before.get(key, 0)
+            # A day's file may be made whole with fills, which real values replace as the day goes on.
+            real = np.flatnonzero(~np.isnan(packet.samples))
+            sent[key], count = int(real[-1]) + 1 if len(real) else 0, before.get(key, 0)
             if count < sent[key]:
-                yield replace(packet, start_us=packet.time_us(count), samples=packet.samples[count:])
+                yield replace(
+                    packet, start_us=packet.time_us(count), samples=packet.samples[count : sent[key]]
+                )
         self._sent[path] = sent
         if sum(map(len, self._sent.values())) > 20 * _GROWING_FILES or len(self._sent) > _GROWING_FILES:
             del self._sent[next(iter(self._sent))]

@@ -1,6 +1,5 @@
 """What the formats share: pieces of a file, the bytes behind them, and cutting samples into packets."""
 
-import logging
 import math
 import os
 from collections.abc import Callable, Mapping
@@ -12,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from telluria.ingest.files.sources import InputFile
+from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
 from telluria.models.arrays import Array, Ints
 from telluria.models.errors import InputError
@@ -21,7 +21,6 @@ PIECE_BYTES = 1 << 20
 MAX_CHANNELS = 20_000
 LARGEST_SHIFT = 0.1  # of a sample's period, when times need not be exact
 _STEADY_STEPS = 20  # fewer equal steps than this are gaps, not a new rate
-log = logging.getLogger("telluria")
 
 
 @dataclass(frozen=True, slots=True)
@@ -215,4 +214,4 @@ def timed_rows(
 def report_damage(name: str, count: int, what: str) -> None:
     """Note that `count` of `what` could not be read, if any."""
     if count:
-        log.warning("%s: %s %s left out; their time is a gap", name, f"{count:,}", what)
+        note(f"{name}: {count:,} {what} left out; their time is a gap")

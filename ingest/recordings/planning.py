@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import UnrecognisedError
+from telluria.ingest.notes import note
 from telluria.ingest.recordings.channels import (
     called,
     choose_channels,
@@ -16,7 +17,7 @@ from telluria.ingest.recordings.channels import (
     one_called,
     station_label,
 )
-from telluria.ingest.recordings.pieces import Piece, log
+from telluria.ingest.recordings.pieces import Piece
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, MINUTE_US, format_time
 
@@ -100,10 +101,10 @@ def _gps_rollover(station: str, pieces: list[Piece]) -> int | None:
         or not after_us - _MONTH_US < edges[0] + _GPS_CYCLE_US < edges[-1] + _MONTH_US
     ):
         return None
-    log.warning(
-        "%s: left out the samples dated from %s, which is 1,024 weeks before the rest: the week number of "
-        "its GPS clock has rolled over. Update the receiver, and correct the dates of those files",
-        *(station_label(station), format_time(edges[0])),
+    note(
+        f"{station_label(station)}: left out the samples dated from {format_time(edges[0])}, which is 1,024 "
+        "weeks before the rest. The week number of its GPS clock has rolled over: update the receiver, and "
+        "correct the dates of those files"
     )
     return (before_us + after_us) // 2
 
@@ -137,7 +138,7 @@ def _plan_station(station: str, pieces: list[Piece], options: ReadOptions) -> St
         signal = _signal(station, candidates, options)
     if rest := sorted(candidates - signal.keys()):
         prefix, used = f"{station}: " if station else "", " and ".join(signal or covariates)
-        log.warning("%susing %s, not %s", prefix, used, ", ".join(rest[:12]))
+        note(f"{prefix}using {used}, not {', '.join(rest[:12])}")
     names = {own: (signal | covariates)[name] for own, name in joined.items() if name in signal | covariates}
     pieces = [piece for piece in pieces if names.keys() & piece.channels]
     spans = Counter[float]()
@@ -174,9 +175,9 @@ def plan_stations(stations: Mapping[str, list[Piece]], options: ReadOptions) -> 
                 unsuited.append(f"{label} has only the channel {name}; to read it, name it with {how}")
                 del plans[station]
             elif electric and not options.arriving:
-                log.warning("%s has only the channel %s, and is read without a second one", label, name)
+                note(f"{label} has only the channel {name}, and is read without a second one")
     if not plans:
         raise UnrecognisedError(unsuited[0])
     for cause in unsuited:
-        log.warning("left out: %s", cause)
+        note(f"left out: {cause}")
     return plans

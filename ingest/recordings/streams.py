@@ -10,8 +10,9 @@ import numpy as np
 
 from telluria.ingest.files.obspy_files import read_with_obspy
 from telluria.ingest.files.sources import InputFile
+from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
-from telluria.ingest.recordings.pieces import LoadRequest, Piece, Spool, StoredBytes, log
+from telluria.ingest.recordings.pieces import LoadRequest, Piece, Spool, StoredBytes
 from telluria.models.arrays import Array
 
 # How ObsPy's text formats begin: SLIST and TSPAIR, GSE, Seismic Handler, K-NET, SAC and CSS.
@@ -69,5 +70,5 @@ def survey(source: InputFile, spool: Spool) -> list[Piece] | None:
         return None
     stream, notes = found
     for text in notes:
-        log.warning("%s", text)
+        note(text)
     return list(survey_traces(stream, spool, source.name))

@@ -17,6 +17,7 @@ from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import dated_columns, is_time_header, row_times, time_columns
+from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.channels import called, choose_channels, looks_electric
 from telluria.ingest.recordings.paths import channel_in, known_station, name_words, table_station
@@ -26,7 +27,6 @@ from telluria.ingest.recordings.pieces import (
     Piece,
     Spool,
     StoredBytes,
-    log,
     rate_changes,
     sampling_rate,
     timed_rows,
@@ -149,6 +149,17 @@ def _in_order(table: Table, rows: Ints, time_us: Ints, values: list[Floats]) -> 
     return rows[~repeat]
 
 
+def _stated_rate(table: Table, times: dict[str, int]) -> float | None:
+    """The rate of a single row: from the option, or else from a time that stops at the day or the hour."""
+    if table.options.interval_us:
+        return SECOND_US / table.options.interval_us
+    if len(times) == 1 and table.share_like(*times.values(), r"^((19|20)\d{8}|[\d/.-]{8,10}[T ]\d\d)$"):
+        return 1 / 3600
+    if len(times) == 1 and table.share_like(*times.values(), r"^(\d{8}|\d+[-/.]\w+[-/.]\d+|\d{4}\.\d{4})$"):
+        return 1 / 86_400
+    return {"year month day": 1 / 86_400, "year month day hour": 1 / 3600}.get(" ".join(times))
+
+
 def _load(stored: StoredBytes, names: list[str], rate_hz: float, request: LoadRequest) -> list[Packet]:
     rows = stored.read(0, stored.size).view(np.float64).reshape(len(names) + 1, -1)
     columns = {name: rows[i + 1].copy() for i, name in enumerate(names) if name in request.channels}
@@ -223,9 +234,9 @@ class _TextFile:
         )
         for station, channel, rows in runs:
             if len(rows) > 20 or not self.rate_hz or channel:
-                self.rate_hz = sampling_rate(time_us[rows]) or self.rate_hz
+                self.rate_hz = sampling_rate(time_us[rows]) or self.rate_hz or _stated_rate(table, times)
             if not self.rate_hz:
-                log.warning("%s", table.error(rows[0], "left out, as one row does not tell a sampling rate"))
+                note(str(table.error(rows[0], "left out, as one row tells no rate; give --sample-interval")))
                 continue
             names = [channel] if channel else kept
             arrays = [time_us[rows], *(_without_fills(x[rows], self.fill) for x in values[: len(names)])]
@@ -287,4 +298,4 @@ def _table_pieces(table: Table, file: _TextFile) -> Iterator[Piece]:
     if len(table):
         yield from file.pieces(table, times)
     for text in table.notes:
-        log.warning("%s", text)
+        note(text)

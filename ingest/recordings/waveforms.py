@@ -12,6 +12,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -25,10 +26,11 @@ from telluria.ingest.files.sources import (
     listed_names,
     open_sources,
 )
+from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings import gems_dat, grf, seed, streams
 from telluria.ingest.recordings.paths import known_station
-from telluria.ingest.recordings.pieces import MAX_CHANNELS, LoadRequest, Piece, Spool, log
+from telluria.ingest.recordings.pieces import MAX_CHANNELS, LoadRequest, Piece, Spool
 from telluria.ingest.recordings.planning import StationChannels, StationPlan, plan_stations
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, SECOND_US
@@ -71,11 +73,11 @@ def _pieces_in_memory(item: Any, options: ReadOptions, spool: Spool) -> Iterable
 
 
 def _ahead(tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
-    """The tasks' results in order, while other threads work on the next few."""
+    """The tasks' results in order, while other threads work on the next few. Their notes reach the caller."""
     with ThreadPoolExecutor(_THREADS, "waveforms") as pool:
         started: deque[Future[Result]] = deque()
         for task in tasks:
-            started.append(pool.submit(task))
+            started.append(pool.submit(copy_context().run, task))
             if len(started) > _TASKS_AHEAD:
                 yield started.popleft().result()
         while started:
@@ -103,9 +105,9 @@ def _survey(
     if unzoned := sorted({piece.zone_assumed_in for found in stations.values() for piece in found} - {""}):
         from telluria.ingest.files.tables import zone_note
 
-        log.warning("%s", zone_note(listed_names(unzoned)))
+        note(zone_note(listed_names(unzoned)))
     for text in files.notes():
-        log.warning("%s", text)
+        note(text)
     return stations
 
 

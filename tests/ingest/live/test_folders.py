@@ -67,6 +67,7 @@ def test_half_a_line_is_not_a_value(tmp_path):
 
 
 def test_a_remark_on_every_file_is_logged_once(tmp_path, caplog):
+    caplog.set_level("INFO")
     poll = watching(tmp_path, Recorder())
     for hour in range(3):
         write(tmp_path / str(hour), ramp(hour * 100, hour * 100 + 100, "ONCE", ["LQ1", "LQ2", "LFZ"]))

@@ -1,6 +1,7 @@
 """Any station series: one channel or two, from 100 Hz to one value a day, from files and from memory."""
 
 import gzip
+from types import SimpleNamespace
 
 import numpy as np
 import obspy
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 from telluria.ingest.files.options import EVERY_STATION, ReadOptions
+from telluria.ingest.live.folders import WaveformReader
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.planning import StationChannels
 from telluria.ingest.recordings.series import read_series
@@ -110,10 +112,10 @@ def test_several_files_of_bare_values_are_not_laid_on_each_other(cases):
         read(cases / "bare_parts", first_sample_us=T0, interval_us=MINUTE_US)
 
 
-def test_a_gps_week_rollover_is_left_out_with_its_cause(tmp_path, caplog):
+def test_a_gps_week_rollover_is_left_out_with_its_cause(tmp_path, said):
     rolled = pair(start_us=T0 + 2 * HOUR_US - 1024 * 7 * DAY_US)
     assert_same(read(write(tmp_path / "a", *pair(), *rolled))[1], unpacked(pair()))
-    assert "GPS clock has rolled over" in caplog.text
+    assert "GPS clock has rolled over" in said()
     old = pair(start_us=T0 - 1100 * 7 * DAY_US)
     assert_same(read(write(tmp_path / "a", *pair(), *old))[1], unpacked(old + pair()))
 
@@ -156,3 +158,26 @@ def test_a_dataframe_with_its_times_in_the_index_or_in_a_column(unit, zone):
     assert read(frame["LQ1"].rename(None))[0] == {"": StationChannels(("value",), 1.0)}
     with pytest.raises(InputError, match="the DataFrame has no column of times"):
         read(frame.reset_index(drop=True))
+
+
+@pytest.mark.parametrize(("time", "interval_s"), [("2020-03-01", 86_400), ("2020030100", 3600)])
+def test_a_file_of_one_row_has_the_interval_of_its_time(tmp_path, time, interval_s):
+    (tmp_path / "W1.csv").write_text(f"date,level\n{time},3.5\n")
+    assert read(tmp_path)[0] == {"W1": StationChannels(("level",), 1 / interval_s)}
+
+
+def test_a_watched_file_gives_what_is_new_though_it_was_made_whole_with_fills(tmp_path):
+    reader = WaveformReader(ReadOptions(channels={"W1": ("level",)}, covariates={"W1": ("rain",)}))
+    watch = SimpleNamespace(note=lambda notes: None)
+
+    def arrive(name, *values, end="\n"):
+        rows = "\n".join(f"20200301{hour:02} {value}" for hour, value in enumerate(values))
+        (tmp_path / name).write_text(rows + end)
+        batches = reader.read(tmp_path / name, watch)
+        return [(p.channel, (p.start_us - T0) // HOUR_US, p.samples.tolist()) for b in batches for p in b]
+
+    assert arrive("W1_2020.txt", 1.5, 1.6, 99999, 99999) == [("level", 0, [1.5, 1.6])]
+    assert arrive("W1_2020.txt", 1.5, 1.6, 1.7, 99999) == [("level", 2, [1.7])]
+    assert arrive("W1_2020.txt", 1.5, 1.6, 1.7, 1, end="") == []
+    assert arrive("W1_2020.txt", 1.5, 1.6, 1.7, 1.8, end="") == [("level", 3, [1.8])]
+    assert arrive("W1_rain.txt", 0, 4) == [("rain", 0, [0, 4])]

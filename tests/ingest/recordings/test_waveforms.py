@@ -100,7 +100,7 @@ def test_every_encoding_and_byte_order_that_obspy_writes(tmp_path, encoding, ord
     assert_same(series(read_waveforms([tmp_path / "a"])), expected)
 
 
-def test_the_grf_archive_is_the_miniseed_in_volts(shared, caplog):
+def test_the_grf_archive_is_the_miniseed_in_volts(shared, said):
     folder = shared / "geoelectric/huzs"
     packets = list(
         read_waveforms([folder / "HUZS_grf_2020-08-01_02.tar.gz"], ReadOptions(known_stations=["HUZS"]))
@@ -111,7 +111,7 @@ def test_the_grf_archive_is_the_miniseed_in_volts(shared, caplog):
     }
     assert_same(series(packets), expected, tolerance_us=2)
     assert max(np.abs(p.samples).max() for p in packets) >= packets[0].full_scale == pytest.approx(20, 1e-5)
-    assert "damaged" not in caplog.text
+    assert "damaged" not in said()
 
 
 def test_joining_a_drifting_clock_leaves_every_sample_in_its_second(shared):
@@ -138,7 +138,7 @@ def test_grf_encodings(tmp_path, encoding):
     np.testing.assert_array_equal(found["", "CH2"][1], np.array(counts) / 1000)
 
 
-def test_damaged_grf_packets_become_gaps_and_the_rest_is_read(tmp_path, caplog):
+def test_damaged_grf_packets_become_gaps_and_the_rest_is_read(tmp_path, said):
     packets = [
         bytearray(grf_packet(1 + i % 2, T0 + i // 2 * SECOND_US, COUNTS[:15].tolist())) for i in range(10)
     ]
@@ -148,25 +148,25 @@ def test_damaged_grf_packets_become_gaps_and_the_rest_is_read(tmp_path, caplog):
     (tmp_path / "a").write_bytes(b"".join(packets))
     found = series(read_waveforms([tmp_path / "a"]))
     assert sorted(set((found["", "CH1"][0] - T0) // SECOND_US)) == [0, 3] and len(found["", "CH2"][0]) == 75
-    assert "1 damaged packets" in caplog.text and "cut short" in caplog.text
+    assert "1 damaged packets" in said() and "cut short" in said()
 
 
 @pytest.mark.parametrize("version", [2, 3])
-def test_damaged_miniseed_records_become_gaps(tmp_path, caplog, version):
+def test_damaged_miniseed_records_become_gaps(tmp_path, said, version):
     first, second = (encode(packet, version=version) for packet in pair())
     flipped = first[3][:200] + bytes([first[3][200] ^ 1]) + first[3][201:]
     (tmp_path / "a").write_bytes(b"".join([*first[:3], flipped, b"junk" * 9, *first[4:], *second])[:-50])
     expected = unpacked(decode(b"".join([*first[:3], *first[4:], *second[:-1]])))
     assert_same(series(read_waveforms([tmp_path / "a"])), expected)
-    assert "1 damaged records of LQ1" in caplog.text and "cut short" in caplog.text
+    assert "1 damaged records of LQ1" in said() and "cut short" in said()
 
 
-def test_a_damaged_first_record_and_a_damaged_name_spoil_nothing_else(tmp_path, caplog):
+def test_a_damaged_first_record_and_a_damaged_name_spoil_nothing_else(tmp_path, said):
     first, second = (encode(packet) for packet in pair())
     damaged = [bytes(8) + first[0][8:], first[1].replace(b"AAA", b"AAB", 1)]
     (tmp_path / "a").write_bytes(b"".join(damaged + first[2:] + second))
     assert_same(series(read_waveforms([tmp_path / "a"])), unpacked(decode(b"".join(first[2:] + second))))
-    assert "station AAB has only" in caplog.text
+    assert "station AAB has only" in said()
 
 
 def test_a_gems_tree_is_in_taiwan_time_and_named_by_its_folder(tmp_path):
@@ -181,7 +181,7 @@ def test_a_gems_tree_is_in_taiwan_time_and_named_by_its_folder(tmp_path):
     assert_same(series(read_waveforms([tmp_path])), expected, tolerance_us=500)
 
 
-def test_an_sds_archive_with_other_channels_bands_and_files(tmp_path, caplog):
+def test_an_sds_archive_with_other_channels_bands_and_files(tmp_path, said):
     wanted = [p for day in (2, 0, 1) for station in ("BBB", "AAA") for p in pair(station, T0 + day * DAY_US)]
     others = [
         *pair(band="V"),
@@ -198,7 +198,7 @@ def test_an_sds_archive_with_other_channels_bands_and_files(tmp_path, caplog):
     (tmp_path / "map.png").write_bytes(b"\x89PNG\r\n" + COUNTS.tobytes())
     (tmp_path / "events.csv").write_text("time,lat,lon,mag\n2020-01-01,1,2,3\n")
     assert_same(series(read_waveforms([tmp_path])), unpacked(sorted(wanted, key=lambda p: p.start_us)))
-    assert all(word in caplog.text for word in ("README", "events.csv", "1 more", "SEIS", "VQ1"))
+    assert all(word in said() for word in ("README", "events.csv", "1 more", "SEIS", "VQ1"))
     chosen = series(read_waveforms([tmp_path], ReadOptions(channels={"AAA": ("vq1", "VQ2")})))
     assert set(chosen) == {("AAA", "vq1"), ("AAA", "VQ2"), ("BBB", "LQ1"), ("BBB", "LQ2")}
 
@@ -256,9 +256,9 @@ def test_two_recorders_at_once_are_not_one_station(tmp_path):
         list(read_waveforms([tmp_path]))
 
 
-def test_a_lone_channel_is_read_unless_it_is_seismic(tmp_path, caplog):
+def test_a_lone_channel_is_read_unless_it_is_seismic(tmp_path, said):
     path = write(tmp_path / "a", pair()[0])
-    assert list(series(read_waveforms([path]))) == [("AAA", "LQ1")] and "only the channel LQ1" in caplog.text
+    assert list(series(read_waveforms([path]))) == [("AAA", "LQ1")] and "only the channel LQ1" in said()
     assert list(series(read_waveforms([path], ReadOptions(arriving=True)))) == [("AAA", "LQ1")]
     with pytest.raises(UnrecognisedError):
         list(read_waveforms([write(path, Packet("AAA", "HHZ", T0, 1.0, COUNTS))], ReadOptions(arriving=True)))
