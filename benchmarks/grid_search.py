@@ -11,8 +11,8 @@ from scipy import fft
 from sklearn.cluster import KMeans
 
 from benchmarks.baum_welch import library_model
-from telluria.models.geoelectric.alphabet import daily_scaling
-from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, grid_search, try_clusters
+from telluria.models.geoelectric.alphabet import default_scaling
+from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, grid_search
 from telluria.models.geoelectric.reliability import NULL_PATHS
 from telluria.models.geoelectric.training import RESTARTS, TOLERANCE_PER_WINDOW, sticky_starts
 from validation import state_series as series
@@ -77,9 +77,9 @@ if __name__ == "__main__":
     level = series.markov(random)
     windows_of = series.indexes_of(level, random)
     windows = {length_us: windows_of(length_us) for length_us in LENGTHS_US}
-    features = {length_us: daily_scaling(w).features(w).T.copy() for length_us, w in windows.items()}
+    features = {length_us: default_scaling(w)[0].features(w).T.copy() for length_us, w in windows.items()}
     nearby = series.nearby_events("YULI", series.coupled(series.real_catalog(), "YULI", level, random))
-    try_clusters(windows[LENGTHS_US[-1]], nearby)
+    grid_search(windows.get, nearby, lengths_us=LENGTHS_US[-1:])
 
     began = time.process_time()
     search = grid_search(windows.get, nearby)

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, Search, Setting
+from telluria.models.geoelectric.grid_search import Search, Setting, trained_settings
 from telluria.models.geoelectric.reliability import Events
 from telluria.models.geoelectric.shift_test import discoveries, shift_test
-from telluria.models.geoelectric.states import States
-from telluria.models.geoelectric.training import train_each
 from telluria.models.times import DAY_US, YEAR_US
 from validation import state_series as series
 
@@ -32,15 +30,6 @@ def false_alarms(kind, catalog, trials, random):
     return np.mean(hits, axis=0)
 
 
-def trained_settings(level, random):
-    windows_of = series.indexes_of(level, random)
-    return [
-        (model, States.of(model, symbols, series.START_US))
-        for length_us in LENGTHS_US
-        for model, symbols in train_each(windows_of(length_us), CLUSTERS)
-    ]
-
-
 def searched(trained, nearby):
     return Search.among([Setting(model, nearby.assess(states, model.leave)) for model, states in trained])
 
@@ -54,7 +43,7 @@ def false_alarms_of_search(kind, catalog, searches, random, places=4):
     events, hits = Events.of(catalog, series.TAIWAN.grid), []
     for _ in range(searches):
         stations = random.choice(STATIONS, places, replace=False)
-        trained = trained_settings(null_level(kind, catalog, stations[0], random), random)
+        trained = trained_settings(series.indexes_of(null_level(kind, catalog, stations[0], random), random))
         for station in stations:
             nearby = series.nearby_events(station, events)
             whole = searched(trained, nearby)
@@ -75,7 +64,7 @@ def power(station, catalog, trials, random, search=False):
         events = series.coupled(catalog, station, level, random)
         nearby = series.nearby_events(station, events)
         if search:
-            found = searched(trained_settings(level, random), nearby)
+            found = searched(trained_settings(series.indexes_of(level, random)), nearby)
             p_value, gcl = found.p_value, found.paper_choice.assessment.paper.gcl
         else:
             one = nearby.assess(series.states_of(level))

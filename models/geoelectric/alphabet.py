@@ -1,29 +1,32 @@
 """From a window's eight indexes to one symbol (Wen et al., section 2.4)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numba import njit
 
 from telluria.models.arrays import Floats, Ints
+from telluria.models.geoelectric.baseline import Baseline, fit_baseline, levels_of
+from telluria.models.geoelectric.course import Course, find_course
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
 
-Method = Literal["default", "paper"]
+Method = Literal["default", "paper"]  # of training
 
 MISSING = -1
 VARIANCES = [1, 5]  # the columns of V
 _MAX_SLOTS = 50
 _WINDOWS_PER_SLOT = 5
 _OUTLIER_SIGMAS = 4.0
+_LEAST_MEMORY = 0.02  # the autocorrelation by which even an index of pure noise is weighted
 _TILE = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """feature = (index - offset) / scale, held within ± limit.
+    """feature = (index - baseline - offset) / scale, held within ± limit.
 
     The day is cut into equal slots, each with its own row of `offset` and `scale`.
     """
@@ -32,12 +35,24 @@ class Scaling:
     offset: Floats  # (slots, 8)
     scale: Floats  # (slots, 8)
     limit: Floats  # (8,)
+    baseline: Baseline | None = None  # the paper's recipe has none, nor has a model of store format 1
 
     def features(self, windows: Windows) -> Floats:
         """Shape (8, windows). An invalid window is NaN."""
         values = _transformed(windows.indexes, self.log_variance)
+        if self.baseline:
+            self.baseline.remove(windows, values)
         _standardise(values, _slots(windows, len(self.offset)), self.offset, self.scale, self.limit)
         return values
+
+    def bins_astray(self, windows: Windows) -> int:
+        """For how many of its last days, or longer windows, log V has been far from both states' levels."""
+        if not self.baseline or not len(windows):
+            return 0
+        values = _transformed(windows.indexes, True)
+        self.baseline.remove(windows, values)
+        daily = self.offset - self.offset.mean(axis=0)
+        return self.baseline.bins_astray(windows, values - daily[_slots(windows, len(daily))].T)
 
 
 def paper_scaling(windows: Windows) -> Scaling:
@@ -51,14 +66,39 @@ def paper_scaling(windows: Windows) -> Scaling:
     return Scaling(False, np.zeros((1, 8)), scale[None], caps / scale)
 
 
-def daily_scaling(windows: Windows) -> Scaling:
-    """log V, and every index against its own mean and spread at that time of day."""
+def default_scaling(windows: Windows, course: Course | None = None) -> tuple[Scaling, Course | None]:
+    """log V, and every index less its baseline, against its own mean and spread at that time of day.
+
+    The course that is returned can be given again for other windows of the same record, which saves time.
+    """
     values = _transformed(windows.indexes, True)
     phases = DAY_US // math.gcd(windows.length_us, DAY_US)
     count = max(1, min(phases, _MAX_SLOTS, int(windows.valid.sum()) // _WINDOWS_PER_SLOT))
-    overall = _clipped_moments(values, np.zeros(len(windows), np.int64), np.zeros((1, 8)), np.ones((1, 8)))
-    offset, scale = _clipped_moments(values, _slots(windows, count), *(m.repeat(count, 0) for m in overall))
-    return Scaling(True, offset, scale, np.full(8, _OUTLIER_SIGMAS))
+    slots = _slots(windows, count)
+    daily, _ = _slot_moments(values, slots, count)
+    baseline = Baseline.flat()
+    if levels := levels_of(windows, values, (daily - daily.mean(axis=0)), slots):
+        course = course or find_course(levels)
+        baseline = fit_baseline(windows, levels, course)
+        baseline.remove(windows, values)
+    offset, scale = _slot_moments(values, slots, count)
+    scaling = Scaling(True, offset, scale, np.full(8, _OUTLIER_SIGMAS), baseline)
+    return (_weighted(scaling, windows) if windows.length_us >= DAY_US else scaling), course
+
+
+def _weighted(scaling: Scaling, windows: Windows) -> Scaling:
+    """Long windows are few, and so are their clusters. Spend them on the indexes that change slowly."""
+    features = np.nan_to_num(scaling.features(windows))
+    memory = (features[:, 1:] * features[:, :-1]).sum(axis=1) / ((features**2).sum(axis=1) + 1e-12)
+    weight = np.sqrt(np.maximum(memory, _LEAST_MEMORY))
+    weight /= weight.max()
+    return replace(scaling, scale=scaling.scale / weight, limit=scaling.limit * weight)
+
+
+def _slot_moments(values: Floats, slots: Ints, count: int) -> tuple[Floats, Floats]:
+    few = np.ascontiguousarray(values[:, :: len(slots) // 5000 + 1])
+    overall = _clipped_moments(few, np.zeros(few.shape[1], np.int64), np.zeros((1, 8)), np.ones((1, 8)))
+    return _clipped_moments(values, slots, *(moment.repeat(count, 0) for moment in overall))
 
 
 def _slots(windows: Windows, count: int) -> Ints:
@@ -67,11 +107,13 @@ def _slots(windows: Windows, count: int) -> Ints:
 
 @njit(cache=True, nogil=True)
 def _transformed(indexes: Floats, log_variance: bool) -> Floats:
+    """Shape (8, windows). A lone channel's indexes stand twice, so that every station has eight."""
     values = np.empty((8, len(indexes)))
     for t in range(len(indexes)):
-        total = 0.0
+        total, lone = 0.0, math.isnan(indexes[t, 4])
         for i in range(8):
-            values[i, t] = math.log(indexes[t, i]) if log_variance and i % 4 == 1 else indexes[t, i]
+            index = indexes[t, i % 4 if lone else i]
+            values[i, t] = math.log(index) if log_variance and i % 4 == 1 else index
             total += values[i, t]
         if not math.isfinite(total):
             values[:, t] = np.nan

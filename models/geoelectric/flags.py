@@ -11,6 +11,12 @@ from telluria.models.arrays import Array, Bools, Floats, Ints
 
 NO_FLAG = -1
 RAISE_SHARE, LOWER_SHARE, MEASURED_SHARE = 0.9, 0.5, 0.75
+_FEWEST_WINDOWS = 4
+
+
+def persistence_for(wanted_us: int, length_us: int) -> int:
+    """The time that a state must hold: as configured, or four windows if that is longer."""
+    return max(wanted_us, _FEWEST_WINDOWS * length_us)
 
 
 @njit(cache=True)

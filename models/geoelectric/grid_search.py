@@ -1,5 +1,6 @@
 """The search over window lengths and cluster counts (Wen et al., section 3.5), and its price in p."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +9,13 @@ import numpy as np
 
 from telluria.models.arrays import Floats
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.alphabet import Method
+from telluria.models.geoelectric.alphabet import Method, default_scaling, paper_scaling
 from telluria.models.geoelectric.assessment import Assessment, NearbyEvents
+from telluria.models.geoelectric.sampling import Sampling
 from telluria.models.geoelectric.shift_test import ShiftTest
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.station_model import StationModel
-from telluria.models.geoelectric.training import train_each
+from telluria.models.geoelectric.training import clusters_for, train_each
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
 
@@ -38,6 +40,20 @@ class Correction:
     def __call__(self, p_value: float) -> float:
         """The share of shifts under which some setting does as well as `p_value`."""
         return max(p_value, int(np.searchsorted(self.least_p, p_value, "right")) / len(self.least_p))
+
+    def tries(self, p_value: float) -> float:
+        """The number of independent settings whose best `p_value` would be corrected as much (Sidak)."""
+        p_value = min(p_value, 0.5)
+        return math.log1p(-min(self(p_value), 1 - 1e-9)) / math.log1p(-p_value)
+
+
+def after_tries(p_value: float, tries: float) -> float:
+    """The chance that the best of so many independent settings does as well.
+
+    >>> round(after_tries(0.01, 28), 3)
+    0.245
+    """
+    return p_value if tries == 1 else 1 - (1 - p_value) ** tries
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +91,7 @@ class Search:
     def among(cls, settings: Sequence[Setting]) -> "Search":
         """The least p-value wins, then the largest statistic. Settings that found regimes come first."""
         if not settings:
-            raise InputError(f"there are too few valid windows for any setting, which takes {min(CLUSTERS)}")
+            raise InputError("there are too few valid windows for any setting")
         rivals = [s for s in settings if s.model.persistent and s.model.converged] or settings
         chosen = min(rivals, key=lambda s: (s.assessment.shift.p_value, -s.assessment.shift.statistic))
         return cls(settings, chosen, Correction.of(s.assessment.shift for s in rivals))
@@ -100,12 +116,48 @@ class Search:
         }
 
 
-def try_clusters(windows: Windows, nearby: NearbyEvents, method: Method = "default") -> list[Setting]:
-    """Train and test one window length with each number of clusters."""
-    return [
-        Setting(model, nearby.assess(States.of(model, symbols, windows.first_us), model.leave))
-        for model, symbols in train_each(windows, CLUSTERS, method, nearby.seed)
-    ]
+def lengths_for(sampling: Sampling) -> list[int]:
+    """The search's windows: the paper's seven, or the same multiples of a slow station's default window.
+
+    >>> [length_us // DAY_US for length_us in lengths_for(Sampling(DAY_US // 24))]
+    [2, 3, 4, 5, 10, 20, 25]
+    """
+    blocks = sampling.window_us // sampling.block_us
+    wanted = {round(blocks * length_us / LENGTHS_US[0]) * sampling.block_us for length_us in LENGTHS_US}
+    return sorted(filter(sampling.allows, wanted))
+
+
+def cluster_counts(length_us: int) -> list[int]:
+    """The search's numbers of clusters for one length of window."""
+    return sorted({clusters_for(length_us, clusters) for clusters in CLUSTERS})
+
+
+def trained_settings(
+    windows_of: Callable[[int], Windows],
+    lengths_us: Sequence[int] = LENGTHS_US,
+    method: Method = "default",
+    seed: int = 0,
+    each: Callable = map,
+    then: Callable[[StationModel, States], Any] = lambda model, states: (model, states),
+) -> list[Any]:
+    """What `then` makes of each setting's model and states. `each` may be the `map` of a thread pool.
+
+    The switches and steps are found once, in the shortest windows, and serve every length's baseline.
+    """
+    shortest = windows_of(lengths_us[0])
+    first, course = (None, None) if method == "paper" else default_scaling(shortest)
+
+    def one_length(length_us: int) -> list[Any]:
+        windows = shortest if length_us == lengths_us[0] else windows_of(length_us)
+        if not windows.valid.any():
+            return []
+        if first is None:
+            scaling = paper_scaling(windows)
+        else:
+            scaling = first if windows is shortest else default_scaling(windows, course)[0]
+        return [then(*found) for found in train_each(windows, scaling, cluster_counts(length_us), seed)]
+
+    return [result for row in each(one_length, lengths_us) for result in row]
 
 
 def grid_search(
@@ -113,7 +165,11 @@ def grid_search(
     nearby: NearbyEvents,
     method: Method = "default",
     each: Callable = map,
+    lengths_us: Sequence[int] = LENGTHS_US,
 ) -> Search:
-    """Try all 28 settings. `each` may be the `map` of a thread pool: the kernels release the GIL."""
-    rows = each(lambda length_us: try_clusters(windows_of(length_us), nearby, method), LENGTHS_US)
-    return Search.among([setting for row in rows for setting in row])
+    """Train and test every setting: 28 at an electric station."""
+
+    def tested(model: StationModel, states: States) -> Setting:
+        return Setting(model, nearby.assess(states, model.leave))
+
+    return Search.among(trained_settings(windows_of, lengths_us, method, nearby.seed, each, tested))

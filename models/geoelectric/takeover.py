@@ -43,11 +43,15 @@ def judge(
     if not candidate.converged:
         return Takeover("rejected", "its training did not converge", ead, swap)
     if not candidate.persistent:
-        return Takeover("rejected", "it found no regimes", ead, swap)
+        if candidate.method == "paper":  # any other has a newer baseline, and so knows better
+            return Takeover("rejected", "it found no regimes", ead, swap)
+        return Takeover("restarts" if current.persistent else "continues", "it found no regimes", ead)
+    # After a restart state 1 is again the one with the higher variance. The paper always aligns them.
+    aligned = swap and candidate.method == "paper"
     if not current.persistent:
-        return Takeover("restarts", "it is the first to find regimes", ead, swap)
+        return Takeover("restarts", "it is the first to find regimes", ead, aligned)
     if ead is None:
         return Takeover("restarts", "it shares no history with the last model")
     if ead > max_ead:
-        return Takeover("restarts", f"its states differ from the last model's (EAD {ead:.2f})", ead, swap)
+        return Takeover("restarts", f"its states differ from the last model's (EAD {ead:.2f})", ead, aligned)
     return Takeover("continues", f"its states agree with the last model's (EAD {ead:.3f})", ead, swap)

@@ -13,12 +13,15 @@ from telluria.models.errors import InputError
 from telluria.models.geoelectric.alphabet import (
     VARIANCES,
     Method,
-    daily_scaling,
+    Scaling,
+    default_scaling,
     nearest_centres,
     paper_scaling,
 )
+from telluria.models.geoelectric.course import recurs
 from telluria.models.geoelectric.markov import ChainFit, Chains, baum_welch
-from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.station_model import MIN_CONTRAST, StationModel, least_dwell_us
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
 
@@ -31,21 +34,33 @@ _SAMPLE_PER_CLUSTER = 60
 _LLOYD_ITERATIONS = 20
 
 
-def train(windows: Windows, clusters: int = 30, method: Method = "default", seed: int = 0) -> StationModel:
+def clusters_for(length_us: int, clusters: int = 30) -> int:
+    """`clusters` for windows of up to six hours, and fewer for longer windows, of which there are fewer.
+
+    >>> [clusters_for(days * DAY_US) for days in (1, 4, 7, 16)]
+    [15, 8, 6, 4]
+    """
+    return max(round(clusters * min(math.sqrt(DAY_US / 4 / length_us), 1)), min(clusters, 4))
+
+
+def train(
+    windows: Windows, clusters: int | None = None, method: Method = "default", seed: int = 0
+) -> StationModel:
     """A model from scratch. State 1 is the one with the higher variance."""
-    for model, _ in train_each(windows, [clusters], method, seed):
+    clusters = clusters or clusters_for(windows.length_us)
+    if windows.valid.sum() < clusters:
+        raise InputError(f"{windows.valid.sum()} valid windows are too few to train {clusters} clusters")
+    scaling = paper_scaling(windows) if method == "paper" else default_scaling(windows)[0]
+    for model, _ in train_each(windows, scaling, [clusters], seed):
         return model
-    count = int(windows.valid.sum())
-    raise InputError(f"{count} valid windows are too few to train {clusters} clusters")
+    raise InputError("the windows' indexes are not finite")
 
 
 def train_each(
-    windows: Windows, sizes: Iterable[int], method: Method = "default", seed: int = 0
-) -> Iterator[tuple[StationModel, Ints]]:
-    """A model and its symbols for each number of clusters that the windows suffice for."""
-    if not windows.valid.any():
-        return
-    scaling = paper_scaling(windows) if method == "paper" else daily_scaling(windows)
+    windows: Windows, scaling: Scaling, sizes: Iterable[int], seed: int = 0
+) -> Iterator[tuple[StationModel, States]]:
+    """A model and its states for each number of clusters that the windows suffice for."""
+    method: Method = "default" if scaling.log_variance else "paper"
     features = scaling.features(windows)
     usable = np.flatnonzero(~np.isnan(features[0]))
     for clusters in sizes:
@@ -53,25 +68,47 @@ def train_each(
             continue
         random = np.random.default_rng(seed)
         sample = random.choice(usable, min(len(usable), _SAMPLE_PER_CLUSTER * clusters), replace=False)
-        centres = _k_means(features[:, sample].T, clusters, random)
+        centres = _k_means(features[:, sample].T, clusters, method, random)
         symbols = nearest_centres(features, centres)
         model = _best_restart(
             partial(StationModel, windows.length_us, method, scaling, centres), symbols, random
         )
-        low, high = model.emissions @ centres[:, VARIANCES].sum(axis=1)
-        yield model if high >= low else model.swapped(), symbols
+        yield _examined(_higher_variance_last(model), symbols, windows.first_us)
 
 
-def refit(model: StationModel, symbols: Ints) -> StationModel:
-    """A warm refit: the same alphabet, and Baum-Welch from the model's own parameters."""
+def _higher_variance_last(model: StationModel) -> StationModel:
+    low, high = model.emissions @ model.centres[:, VARIANCES].sum(axis=1)
+    return model if high >= low else model.swapped()
+
+
+def refit(model: StationModel, windows: Windows) -> tuple[StationModel, States]:
+    """A warm refit: a new baseline, the same centres, and Baum-Welch from the model's own parameters."""
+    if model.method == "default":
+        model = replace(model, scaling=default_scaling(windows)[0])
+    symbols = model.symbols(windows)
     chain = Chains(np.array([model.stationary]), model.leave[:, None], model.emissions[:, :, None])
     fit = baum_welch(symbols, chain, _MAX_ITERATIONS, _tolerance(symbols))
-    return replace(model, **_parameters(fit, symbols)[0])
+    model = replace(model, **_parameters(fit, symbols)[0])
+    return _examined(
+        model if model.method == "paper" else _higher_variance_last(model), symbols, windows.first_us
+    )
+
+
+def _examined(model: StationModel, symbols: Ints, first_us: int) -> tuple[StationModel, States]:
+    """The model with its verdict on whether the states are like regimes. The paper asks no such thing."""
+    states = States.of(model, symbols, first_us)
+    if model.method == "paper":
+        return model, states
+    switches_us = states.switches_us(least_dwell_us(model.length_us))
+    span_us = int(np.count_nonzero(symbols >= 0)) * model.length_us
+    regime_like = model.contrast >= MIN_CONTRAST and recurs(switches_us, span_us, model.knows_seasons)
+    return replace(model, regime_like=regime_like), states
 
 
 def sticky_starts(alphabet: int, length_us: int, random: np.random.Generator) -> Chains:
-    """Random emissions, and stays from a day to three months."""
-    leave = np.minimum(length_us / (np.geomspace(1, 90, RESTARTS) * DAY_US), 0.3)
+    """Random emissions, and stays from a day to three months, or from 3 to 30 windows if that is longer."""
+    stays_us = np.geomspace(max(DAY_US, 3 * length_us), max(90 * DAY_US, 30 * length_us), RESTARTS)
+    leave = length_us / stays_us
     return Chains(np.full(RESTARTS, 0.5), np.array([leave, leave]), _random_emissions(alphabet, random))
 
 
@@ -138,13 +175,19 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _k_means(sample: Floats, clusters: int, random: np.random.Generator) -> Floats:
-    """On one thread, since the order of a parallel sum would change the centres' last digits."""
+def _k_means(sample: Floats, clusters: int, method: Method, random: np.random.Generator) -> Floats:
+    """On one thread, since the order of a parallel sum would change the centres' last digits.
+
+    By default the centres start on random windows. The features are held within bounds, so they have no
+    far corners for k-means++ to seek out, and it would take a fifth of a grid search's time.
+    """
     from sklearn.cluster import KMeans
 
     if len(np.unique(sample[:, 1])) <= clusters and len(distinct := np.unique(sample, axis=0)) <= clusters:
         return np.ascontiguousarray(distinct)
     seed = int(random.integers(2**31))
+    start = "k-means++" if method == "paper" else "random"
     with _thread_pools().limit(limits=1):
-        fitted = KMeans(clusters, n_init=1, max_iter=_LLOYD_ITERATIONS, random_state=seed).fit(sample)
+        fitted = KMeans(clusters, init=start, n_init=1, max_iter=_LLOYD_ITERATIONS, random_state=seed)
+        fitted.fit(sample)
     return np.ascontiguousarray(fitted.cluster_centers_)

@@ -14,7 +14,9 @@ app = new_app()
 @app.command()
 @reads_tables
 def reliability(
-    states: Annotated[Path, typer.Argument(metavar="STATES", help="A table as `telluria states` writes.")],
+    states: Annotated[
+        Path, typer.Argument(metavar="STATES", help="As `states` writes, or time,probability.")
+    ],
     catalog: Annotated[list[Path], typer.Argument(metavar="CATALOG...", help="Earthquake catalogues.")],
     region: RegionName = None,
     box: BoxText = None,

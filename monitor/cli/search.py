@@ -22,15 +22,19 @@ def search(
     mc: Completeness = None,
     method: MethodName = "default",
     seed: Seed = 0,
+    states: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Write each winner's states to this CSV file.")
+    ] = None,
     json: Json = False,
     plot: Plot = None,
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Train and test 7 window lengths x 4 cluster counts at each station, and choose one.
 
-    The station's p-value allows for that choice.
+    The station's p-value allows for that choice, and so does `reliability` on the file of --states.
     """
     from telluria.monitor.library.reliability import search
+    from telluria.monitor.reports.output import write_frame
 
     report = search(
         files,
@@ -43,4 +47,7 @@ def search(
         method=method,
         reading=reading,
     )
+    if states:
+        with states.open("wb") as out:
+            write_frame(report.states, out)
     show(report, json, plot)

@@ -15,7 +15,9 @@ app = new_app()
 @reads_tables
 def states(
     indexes: Annotated[Path, typer.Argument(metavar="INDEXES", help="A table as `telluria indexes` writes.")],
-    clusters: Annotated[int, typer.Option(min=2, max=500, help="The number of k-means clusters.")] = 30,
+    clusters: Annotated[
+        int | None, typer.Option(min=2, max=500, help="Of k-means. Default: 30, or fewer for long windows.")
+    ] = None,
     method: MethodName = "default",
     seed: Seed = 0,
     plot: Plot = None,

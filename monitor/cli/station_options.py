@@ -6,7 +6,7 @@ import typer
 
 MethodName = Annotated[
     Literal["default", "paper"],
-    typer.Option(help="`paper` is the recipe as published, which learns the daily cycle."),
+    typer.Option(help="`paper` is the recipe as published, which learns the daily cycle and the seasons."),
 ]
 Positions = Annotated[
     list[str] | None,

@@ -9,8 +9,8 @@ from telluria.monitor.config.section import Interval, Section, default
 TEMPLATE = """\
 [training]
 # minimum_history = "1y"   # of a station's data, before its first model
-# window = "0.02d"         # the setting until a grid search chooses another
-# clusters = 30
+# window = "0.02d"         # until a grid search chooses another; a slow station has its own
+# clusters = 30            # without this, fewer for windows of over six hours
 # refit_every = "30d"      # a warm refit and new reliability maps
 # retrain_every = "1y"     # a training from scratch
 # search = true            # whether that training is the search over 28 settings
@@ -18,9 +18,11 @@ TEMPLATE = """\
 
 
 class TrainingSettings(Section):
+    """The keys of `[training]`. Durations are in microseconds."""
+
     minimum_history: Interval = default("1y")
     window: Interval = default("0.02d")
-    clusters: Annotated[int, Field(ge=2, le=120)] = 30
+    clusters: Annotated[int, Field(ge=2, le=120)] | None = None
     method: Literal["default", "paper"] = "default"
     refit_every: Interval = default("30d")
     retrain_every: Interval = default("1y")
@@ -31,7 +33,7 @@ class TrainingSettings(Section):
     @field_validator("window")
     @classmethod
     def _whole_blocks(cls, length_us: int) -> int:
-        from telluria.models.geoelectric.blocks import blocks_in
+        from telluria.models.geoelectric.sampling import FAST
 
-        blocks_in(length_us)
+        FAST.require(length_us)
         return length_us

@@ -17,7 +17,7 @@ from telluria.monitor.store.database import Store
 from telluria.monitor.store.links import record_link
 from telluria.monitor.store.lock import claim
 from telluria.monitor.store.notices import add_notice
-from telluria.monitor.store.posteriors import ModelRecord, add_model, latest_model
+from telluria.monitor.store.posteriors import ModelRecord, add_model, latest_number
 from telluria.monitor.store.setups import load_epochs
 from telluria.monitor.store.stations import Station, find_station, save_station, station_count
 from telluria.monitor.version import VERSION
@@ -85,21 +85,24 @@ class Hub:
     ) -> int | None:
         """Keep a model trained on the span given and, unless `outcome` is "rejected", let it take over.
 
-        It applies from the station's next window. Flags carry on only if `outcome` is "continues". Returns
-        its number, or None if a new epoch has made it void.
+        It applies from the station's next window. `Tracker.take_over` says what becomes of the flags.
+        Returns its number, or None if a new epoch has made it void.
         """
         station = self.station(code)
         if from_us < station.epoch_block * BLOCK_US:
             return None
-        number = 1 + latest_model(self.store, code)[0]
+        number = 1 + latest_number(self.store, code)
         applies_us = None
         if outcome != "rejected":
-            applies_us = self._tracker.take_over(station, number, model, keep_flags=outcome == "continues")
+            applies_us = self._tracker.take_over(station, number, model, outcome)
             save_station(self.store, station)
         if outcome == "restarts":
-            self.notice(
-                code, f"Model {number} differs much from the one before, so the flags start again. {detail}"
+            text = Phrase(
+                "Model {number} differs much from the one before, so the flags start again. {detail}",
+                number=number,
+                detail=detail,
             )
+            self.notice(code, text)
         record = ModelRecord(
             code, number, self.now_us, int(from_us), int(cutoff_us), applies_us, outcome, detail,
             bool(model.persistent), int(model.length_us), VERSION, model.to_json(),

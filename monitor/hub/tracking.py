@@ -2,22 +2,38 @@
 
 import numpy as np
 
-from telluria.models.geoelectric.blocks import BLOCK_US
-from telluria.models.geoelectric.flags import NO_FLAG, persistent_flags
+from telluria.models.arrays import Array, Ints
+from telluria.models.geoelectric.flags import NO_FLAG, persistence_for, persistent_flags
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
-from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.outside import station_windows
 from telluria.monitor.store.posteriors import (
     POSTERIOR,
     add_flag_change,
     append_posteriors,
+    flags_start_us,
     load_model,
     load_posteriors,
 )
 from telluria.monitor.store.stations import Station
 
-_RUN_IN_US = 60 * DAY_US  # of history, from which a new model takes its first posterior
+_RUN_IN_US, _RUN_IN_WINDOWS = 60 * DAY_US, 20  # of history, from which a new model takes its first posterior
+
+
+def add_flags(store: Store, station: Station, records: Array, persistence_us: int) -> None:
+    """Fill in the flag of each of `records`, which follow those issued, and whether it could be assessed."""
+    since_us = max(flags_start_us(store, station), int(records["start_us"][0]) - 2 * persistence_us - DAY_US)
+    history = load_posteriors(store, station.code, since_us)
+    start_us, end_us, probability, valid = (
+        np.concatenate([history[name], records[name]])
+        for name in ("start_us", "end_us", "probability", "valid")
+    )
+    records["flag"], records["assessed"] = persistent_flags(
+        start_us, end_us, probability, valid, len(history), station.flag, persistence_us
+    )
 
 
 class Tracker:
@@ -40,27 +56,14 @@ class Tracker:
         model = self._model(station.code, station.model)
         if ready_block * BLOCK_US - station.next_window_us < model.length_us:
             return
-        windows = load_windows(
-            self._store, station.code, model.length_us, station.next_window_us, ready_block * BLOCK_US
-        )
-        records = np.zeros(len(windows), POSTERIOR)
-        records["start_us"], records["end_us"], records["valid"] = (
-            windows.start_us,
-            windows.end_us,
-            windows.valid,
-        )
-        records["probability"], records["model"] = model.filter(windows, station.probability), station.model
-        records["flag"] = NO_FLAG
+        windows, symbols = self._symbols(station, model, station.next_window_us, ready_block * BLOCK_US)
+        records = np.zeros(len(symbols), POSTERIOR)
+        records["start_us"] = windows.start_us[-len(symbols) :]
+        records["end_us"], records["valid"] = records["start_us"] + model.length_us, symbols >= 0
+        records["probability"] = model.filter_symbols(symbols, station.probability)
+        records["model"], records["flag"] = station.model, NO_FLAG
         if model.persistent:
-            since_us = max(station.flags_from_us, windows.first_us - self._persistence_us - DAY_US)
-            history = load_posteriors(self._store, station.code, since_us)
-            start_us, end_us, probability, valid = (
-                np.concatenate([history[name], records[name]])
-                for name in ("start_us", "end_us", "probability", "valid")
-            )
-            records["flag"], records["assessed"] = persistent_flags(
-                start_us, end_us, probability, valid, len(history), station.flag, self._persistence_us
-            )
+            add_flags(self._store, station, records, persistence_for(self._persistence_us, model.length_us))
         append_posteriors(self._store, station.code, records)
         for i in np.flatnonzero(records["flag"] != [station.flag, *records["flag"][:-1].tolist()]):
             self._set_flag(station, int(records["flag"][i]), int(records["end_us"][i]))
@@ -68,21 +71,34 @@ class Tracker:
         station.next_window_us, station.probability = int(last["end_us"]), float(last["probability"])
         station.assessed = bool(last["assessed"])
 
-    def take_over(self, station: Station, number: int, model: StationModel, keep_flags: bool) -> int:
-        """Put a model in force from the first of its windows that overlaps none issued. Returns that time."""
+    def take_over(self, station: Station, number: int, model: StationModel, outcome: str) -> int:
+        """Put a model in force from the first of its windows that overlaps none issued. Returns that time.
+
+        If the outcome is "continues", the flag carries on. After a "step" in gain it is lowered, but the
+        states keep their meaning. After any other, their meaning starts afresh.
+        """
         start_us, end_us = station.history_us
         applies_us = end_us // model.length_us * model.length_us
         if applies_us < (station.next_window_us or 0):
             applies_us += model.length_us
-        past = load_windows(
-            self._store, station.code, model.length_us, max(start_us, applies_us - _RUN_IN_US), applies_us
-        )
-        if not (keep_flags and model.persistent and station.model is not None):
-            self.retire(station)
+        run_in_us = max(_RUN_IN_US // model.length_us, _RUN_IN_WINDOWS) * model.length_us
+        _, past = self._symbols(station, model, max(start_us, applies_us - run_in_us), applies_us)
+        if station.model is None or outcome not in ("continues", "step"):
             station.flags_from_us = applies_us
+        if outcome != "continues" or not model.persistent:
+            self.retire(station)
         station.model, station.next_window_us = number, applies_us
-        station.probability = float(model.filter(past, None)[-1]) if len(past) else None
+        station.probability = float(model.filter_symbols(past)[-1]) if len(past) else None
         return applies_us
+
+    def _symbols(
+        self, station: Station, model: StationModel, start_us: int, end_us: int
+    ) -> tuple[Windows, Ints]:
+        """The symbols of a span, and its windows with those before it whose covariates still act."""
+        windows = station_windows(
+            self._store, station.code, model.length_us, start_us - model.memory_us, end_us
+        )
+        return windows, model.symbols(windows)[np.searchsorted(windows.start_us, start_us) :]
 
     def retire(self, station: Station) -> None:
         """Take the model out of force, and lower the flag."""

@@ -1,18 +1,26 @@
 """Stations' states against the earthquakes, for one setting or for a search over many."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import import_module
 from typing import Any
 
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.alphabet import Method
 from telluria.models.geoelectric.blocks import BLOCK_US
-from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US, Search, grid_search
+from telluria.models.geoelectric.grid_search import (
+    Search,
+    after_tries,
+    cluster_counts,
+    grid_search,
+    lengths_for,
+)
 from telluria.models.geoelectric.shift_test import discoveries
+from telluria.models.geoelectric.states import States
 from telluria.monitor.library.arguments import BoxLike, as_region, public
-from telluria.monitor.library.catalogs import CatalogLike, catalog_items, load_catalog
+from telluria.monitor.library.catalogs import CatalogLike, load_catalog
 from telluria.monitor.library.reading import as_reading
-from telluria.monitor.library.results import Report
+from telluria.monitor.library.results import Report, Table
+from telluria.monitor.library.states import note_findings, states_table
 from telluria.monitor.library.station_inputs import (
     PositionsLike,
     check_settings,
@@ -23,11 +31,17 @@ from telluria.monitor.library.station_inputs import (
     without_storms,
 )
 from telluria.monitor.library.station_tables import TableLike, read_states
-from telluria.monitor.library.waveforms import blocks_from_files
+from telluria.monitor.library.waveforms import StationReading, WaveformsLike, blocks_from_files
 from telluria.monitor.notes import note
 from telluria.monitor.reports.reliability import search_report, settings_text, station_report, stations_text
 
 _PLOTS = "telluria.monitor.reports.plots.states"  # loaded when a figure is asked for
+
+
+class SearchReport(Report):
+    """A search's report. `states` holds the winners' states, whose p-value `reliability` corrects."""
+
+    states: Table
 
 
 @public
@@ -44,6 +58,7 @@ def reliability(
 ) -> Report:
     """Test whether each station's states tell times of more earthquakes from times of fewer.
 
+    `states` is a table as `states` gives, or an outside method's, with the columns time and probability.
     `positions` gives the latitude and longitude of each station that the region lacks, and `mc` the smallest
     magnitude to use. In the result, `["stations"]` holds each station's p-value and maps.
     """
@@ -54,11 +69,16 @@ def reliability(
     period = min(s.first_us for s in series.values()), max(s.end_us for s in series.values())
     nearby = nearby_events(load_catalog(catalog, options), area, mc, places, period, seed)
     found = each_station("Testing", series, lambda code: nearby[code].assess(series[code]))
-    validated = discoveries([one.shift.p_value for one in found.values()]).tolist()
+    p_values = [after_tries(one.shift.p_value, series[code].tries) for code, one in found.items()]
     stations = [
-        station_report(code, one, one.shift.p_value, passed, area.grid)
-        for (code, one), passed in zip(found.items(), validated, strict=True)
+        station_report(code, one, p_value, passed, area.grid)
+        for (code, one), p_value, passed in zip(
+            found.items(), p_values, discoveries(p_values).tolist(), strict=True
+        )
     ]
+    for code, one in found.items():
+        if one.shift.maps.share in (0, 1):
+            note(f"{code}: its probability never crosses 0.5 while the catalogue runs, so p is 1")
     return Report(
         {"stations": stations, "grid": asdict(area.grid)},
         stations_text(stations),
@@ -68,7 +88,7 @@ def reliability(
 
 @public
 def search(
-    waveforms: Any,
+    waveforms: WaveformsLike,
     catalog: CatalogLike,
     *,
     region: str | None = None,
@@ -78,7 +98,7 @@ def search(
     method: Method = "default",
     seed: int = 0,
     **reading: Any,
-) -> Report:
+) -> SearchReport:
     """Train and test 7 window lengths x 4 numbers of clusters at each station, and choose one.
 
     `waveforms` are as for `indexes`, and the other arguments as for `reliability`. Each station's p-value
@@ -87,37 +107,46 @@ def search(
     check_settings(method, seed)
     area, options = as_region(region, box), as_reading(**reading)
     earthquakes = load_catalog(catalog, options)
-    if not (network := blocks_from_files(catalog_items(waveforms), options)):
+    readings: dict[str, StationReading] = {}
+    if not (network := blocks_from_files(waveforms, options, readings)):
         raise InputError("the files hold no waveforms")
     period = (
         min(b.first for b in network.values()) * BLOCK_US,
         max(b.end for b in network.values()) * BLOCK_US,
     )
     nearby = nearby_events(earthquakes, area, mc, positions_of(network, area, positions), period, seed)
-    windows = {
-        length_us: dict(
-            zip(
-                network, without_storms([b.windows(length_us) for b in network.values()], method), strict=True
-            )
-        )
-        for length_us in LENGTHS_US
-    }
+    lengths_us = {code: lengths_for(blocks.sampling) for code, blocks in network.items()}
+    windows = {}
+    for length_us in set().union(*lengths_us.values()):
+        codes = [code for code in network if length_us in lengths_us[code]]
+        measured = [readings[code].with_covariates(network[code].windows(length_us)) for code in codes]
+        windows[length_us] = dict(zip(codes, without_storms(measured, method), strict=True))
 
     def one_search(code: str) -> Search:
-        return grid_search(lambda length_us: windows[length_us][code], nearby[code], method, pool.map)
+        return grid_search(lambda us: windows[us][code], nearby[code], method, pool.map, lengths_us[code])
 
     with every_core() as pool:
         searches = each_station("Searching", network, one_search)
+    winners = []
     for code, found in searches.items():
-        if untried := len(LENGTHS_US) * len(CLUSTERS) - len(found.settings):
+        if untried := sum(len(cluster_counts(us)) for us in lengths_us[code]) - len(found.settings):
             note(f"{code}: {untried} settings have more clusters than valid windows, and were not tried")
+        model = found.chosen.model
+        note_findings(code, model)
+        tries, own = (
+            found.correction.tries(found.chosen.assessment.shift.p_value),
+            windows[model.length_us][code],
+        )
+        winners.append((code, own, replace(States.on(model, own), tries=tries)))
     validated = discoveries([found.p_value for found in searches.values()]).tolist()
     stations = [
         search_report(code, found, passed, area.grid)
         for (code, found), passed in zip(searches.items(), validated, strict=True)
     ]
-    return Report(
+    report = SearchReport(
         {"stations": stations, "grid": asdict(area.grid)},
         "\n\n".join([*map(settings_text, stations), stations_text(stations)]),
         lambda: import_module(_PLOTS).draw_search(stations),
     )
+    report.states = states_table(winners)
+    return report

@@ -7,8 +7,10 @@ import numpy as np
 
 from telluria.models.geoelectric.alphabet import Method
 from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geoelectric.training import train
 from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import format_time
 from telluria.monitor.library.arguments import public
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Table, utc_times
@@ -22,13 +24,20 @@ if TYPE_CHECKING:
 
 @public
 def states(
-    indexes: TableLike, *, clusters: int = 30, method: Method = "default", seed: int = 0, **reading: Any
+    indexes: TableLike,
+    *,
+    clusters: int | None = None,
+    method: Method = "default",
+    seed: int = 0,
+    **reading: Any,
 ) -> Table:
     """Find each station's two hidden states in a table of indexes, given as a path or a DataFrame.
 
     The columns are station, start, end, filtered and smoothed. The last two are the probability of state 1,
     which has the higher variance: from the past alone, and from the whole record. Both are NaN in an invalid
-    window. The table's `notes` say what was found at each station. `method="paper"` is the published recipe.
+    window. The table's `notes` say what was found at each station. `method="paper"` is the published recipe;
+    the default takes out the daily cycle, seasons, drift, steps in gain and covariates. Without `clusters`
+    there are 30, or fewer for windows of over six hours.
     """
     check_settings(method, seed, clusters)
     series = {one.station: one for one in read_indexes(indexes, as_reading(**reading))}
@@ -41,13 +50,21 @@ def states(
     models = each_station("Training", network, lambda code: train(network[code], clusters, method, seed))
     found = []
     for code, model in models.items():
-        note(f"{code}: {model.describe()}")
-        found.append(
-            (code, network[code], States.of(model, model.symbols(network[code]), network[code].first_us))
-        )
+        note_findings(code, model)
+        found.append((code, network[code], States.on(model, network[code])))
     table = states_table(found)
     listed = np.concatenate([series[code].listed for code in models])
     return Table.of(table[listed].reset_index(drop=True), table.draw)
+
+
+def note_findings(code: str, model: StationModel) -> None:
+    """Say what training found at a station, and what it could not know."""
+    note(f"{code}: {model.describe()}")
+    for step_us in model.steps_us:
+        day, factors = format_time(step_us)[:10], model.describe_step(step_us)
+        note(f"{code}: a step in gain on {day}, which multiplies V by {factors}, is allowed for")
+    if model.caveat and model.method == "default":
+        note(f"{code}: {model.caveat}")
 
 
 def states_table(found: Sequence[tuple[str, Windows, States]]) -> Table:
@@ -66,4 +83,6 @@ def states_table(found: Sequence[tuple[str, Windows, States]]) -> Table:
         "filtered": np.concatenate([one.filtered for one in states]).round(9),
         "smoothed": np.concatenate([one.smoothed for one in states]).round(9),
     }
+    if any(one.tries != 1 for one in states):
+        columns["tries"] = np.repeat([round(one.tries, 6) for one in states], [len(one) for one in states])
     return Table.of(columns, draw)

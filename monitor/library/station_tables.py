@@ -1,23 +1,27 @@
 """Tables of indexes and of states, laid out as each station's consecutive windows."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from telluria.ingest.files.frames import frame_table
 from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.files.probabilities import HEADER_NAMES, probabilities, read_claims, station_rows
 from telluria.ingest.files.tables import Table, read_table
 from telluria.models.arrays import Bools, Floats, Ints
 from telluria.models.errors import InputError
+from telluria.models.geoelectric.outside import Claims
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.windows import INDEX_NAMES, Windows
-from telluria.models.times import SECOND_US, format_time
+from telluria.models.times import MINUTE_US, SECOND_US, format_time
 from telluria.monitor.notes import note
+from telluria.monitor.reports.index_table import covariate_header
 
+_Found = TypeVar("_Found")
 TableLike = Any  # a path or a DataFrame
 # Absent rows take memory too. A table may span this many windows, and this many more for each row.
 SPARE_WINDOWS, WINDOWS_PER_ROW = 2_000_000, 10
@@ -32,83 +36,128 @@ class Series:
     length_us: int
     values: Floats
     listed: Bools  # which windows have a row
+    covariates: tuple[str, ...] = ()  # each has two columns, after the eight indexes
 
     def windows(self) -> Windows:
-        """As indexes. A window with an empty or flat index is invalid."""
-        usable = np.isfinite(self.values).all(axis=1) & (self.values[:, 1] > 0) & (self.values[:, 5] > 0)
-        return Windows(self.first_us, self.length_us, usable.astype(float), self.values).without(~usable)
+        """As indexes. A window with an empty or flat index is invalid, unless its whole channel is empty."""
+        indexes = self.values[:, :8]
+        own = indexes[:, :4] if np.isnan(indexes[:, 4:]).all() else indexes
+        usable = np.isfinite(own).all(axis=1) & (own[:, 1::4] > 0).all(axis=1)
+        pairs = {name: self.values[:, 8 + 2 * i : 10 + 2 * i] for i, name in enumerate(self.covariates)}
+        known = {name: pair for name, pair in pairs.items() if not np.isnan(pair).all()}
+        return Windows(self.first_us, self.length_us, usable.astype(float), indexes, known).without(~usable)
 
 
 def _table(source: TableLike, options: ReadOptions) -> Table:
     if isinstance(source, str | PathLike):
-        return read_table(Path(source), options, expected=("start", "end"))
+        return read_table(Path(source), options, expected=HEADER_NAMES)
     if not hasattr(source, "columns"):
         raise InputError(f"a table is a path or a DataFrame, not a {type(source).__name__}")
     return frame_table(source, options)
 
 
+def _optional(table: Table, name: str) -> Floats:
+    return np.full(len(table), np.nan) if table.find(name) is None else table.numbers(name)
+
+
 def read_indexes(source: TableLike, options: ReadOptions) -> list[Series]:
-    """Each station's rows of a table as `indexes` gives."""
+    """Each station's rows of a table as `indexes` gives. Each column NAME_mean is a covariate."""
     table = _table(source, options)
-    values = np.column_stack([table.numbers(name) for name in INDEX_NAMES])
+    second = (
+        table.numbers
+        if any(table.find(name) is not None for name in INDEX_NAMES[4:])
+        else partial(_optional, table)
+    )
+    covariates = tuple(name.removesuffix("_mean") for name in table.header if name.endswith("_mean"))
+    columns = [*map(table.numbers, INDEX_NAMES[:4]), *map(second, INDEX_NAMES[4:])]
+    values = np.column_stack(columns + [_optional(table, name) for name in covariate_header(covariates)])
     table.reject((values[:, 1] < 0) | (values[:, 5] < 0), lambda _: "a variance is negative")
-    return list(_stations(table, values))
+    rows = _WindowRows(table, values)
+    return [replace(rows.laid_out(code), covariates=covariates) for code in rows.stations]
+
+
+def read_outside(source: TableLike, options: ReadOptions) -> dict[str, Claims]:
+    """Each station's rows of a table of times and probabilities, or of a table as `states` gives."""
+    return _noted(table := _table(source, options), read_claims(table))
+
+
+def _noted(table: Table, found: _Found) -> _Found:
+    for text in table.notes:
+        note(text)
+    return found
 
 
 def read_states(source: TableLike, options: ReadOptions) -> dict[str, States]:
-    """Without a `smoothed` column the filtered states stand in. An empty cell marks an invalid window."""
+    """From a table as `states` or `export` gives, or from an outside method's times and probabilities.
+
+    Without a `smoothed` column the filtered states stand in. An empty cell marks an invalid window.
+    """
     table = _table(source, options)
-    filtered = table.numbers("filtered")
-    smoothed = filtered if table.find("smoothed") is None else table.numbers("smoothed")
-    values = np.column_stack([filtered, filtered if np.isnan(smoothed).all() else smoothed])
-    for column in values.T:
-        table.reject((column < 0) | (column > 1), lambda _: "a probability is not between 0 and 1")
-    return {s.station: States(s.first_us, s.length_us, *s.values.T) for s in _stations(table, values)}
+    if table.find("filtered") is None and table.find("probability") is not None:
+        return {code: claims.states() for code, claims in _noted(table, read_claims(table)).items()}
+    filtered = probabilities(table, "filtered")
+    smoothed = filtered if table.find("smoothed") is None else probabilities(table, "smoothed")
+    tries = _optional(table, "tries")
+    table.reject(tries < 1, lambda _: "`tries` is less than 1")
+    rows = _WindowRows(table, np.column_stack([filtered, filtered if np.isnan(smoothed).all() else smoothed]))
+    return {
+        code: replace(rows.states(code), tries=float(np.nanmax(tries[own], initial=1)))
+        for code, own in rows.stations.items()
+    }
 
 
-def _refuse(table: Table, wrong: Bools, cause: str, rows: Ints) -> None:
-    if wrong.any():
-        raise table.error(rows[wrong.argmax()], cause)
+class _WindowRows:
+    """The rows of a table with `start` and `end`, by station and in time order."""
 
+    def __init__(self, table: Table, values: Floats) -> None:
+        self._table, self._values = table, values
+        self._start_us, self._end_us = table.times("start"), table.times("end")
+        table.reject(self._end_us <= self._start_us, lambda _: "a window must end after it starts")
+        found = _noted(table, station_rows(table))
+        self.stations = {code: r[np.argsort(self._start_us[r], kind="stable")] for code, r in found.items()}
+        self._room = SPARE_WINDOWS + WINDOWS_PER_ROW * len(table)
 
-def _stations(table: Table, values: Floats) -> Iterator[Series]:
-    """Without a `station` column, the file's name is the station's."""
-    start_us, end_us = table.times("start"), table.times("end")
-    table.reject(end_us <= start_us, lambda _: "a window must end after it starts")
-    if table.find("station") is None:
-        labels, label = [Path(table.name).name.split(".")[0]], np.zeros(len(table), np.int64)
-    else:
-        labels, label = table.labels("station")
-        table.reject(np.isin(labels, [""])[label], lambda _: "the station is empty")
-    for text in table.notes:
-        note(text)
-    names, station = np.unique(labels, return_inverse=True)
-    station = station[label]
-    order = np.lexsort((start_us, station))
-    order = order[~table.damaged[order]]
-    if not len(order):
-        raise InputError(f"{table.name} has no rows")
-    groups = np.split(order, np.flatnonzero(np.diff(station[order])) + 1)
-    room = SPARE_WINDOWS + WINDOWS_PER_ROW * len(table)
-    for rows in sorted(groups, key=np.min):
-        name = str(names[station[rows[0]]])
-        first_us, last_us = start_us[rows[[0, -1]]].tolist()
-        length_us = int(end_us[rows[0]]) - first_us
-        window, off_us = np.divmod(start_us[rows] - first_us, length_us)
-        _refuse(
-            table,
-            (end_us[rows] - start_us[rows] != length_us) | (off_us != 0),
-            f"the windows of {name} must all be {length_us / SECOND_US:g} s long, as its first is, and must "
+    def _refuse(self, wrong: Bools, cause: str, rows: Ints) -> None:
+        if wrong.any():
+            raise self._table.error(rows[wrong.argmax()], cause)
+
+    def _reserve(self, code: str, length_us: int) -> None:
+        first_us, last_us = self._start_us[self.stations[code][[0, -1]]].tolist()
+        self._room -= (last_us - first_us) // length_us + 1
+        if self._room < 0:
+            span = f"{format_time(first_us)} to {format_time(last_us)}"
+            raise InputError(f"{self._table.name}: the rows of {code} are too few for their span, {span}")
+
+    def laid_out(self, code: str) -> Series:
+        """A station whose windows all have one length."""
+        rows = self.stations[code]
+        start_us, lengths_us = self._start_us[rows], self._end_us[rows] - self._start_us[rows]
+        first_us, length_us = int(start_us[0]), int(lengths_us[0])
+        window, off_us = np.divmod(start_us - first_us, length_us)
+        self._refuse(
+            (lengths_us != length_us) | (off_us != 0),
+            f"the windows of {code} must all be {length_us / SECOND_US:g} s long, as its first is, and must "
             "not overlap (a spreadsheet may have dropped the seconds)",
             rows,
         )
-        room -= window[-1] + 1
-        if room < 0:
-            span = f"{format_time(first_us)} to {format_time(last_us)}"
-            raise InputError(f"{table.name}: the rows of {name} are too few for their span, {span}")
-        given, laid = values[rows], np.full((window[-1] + 1, values.shape[1]), np.nan)
-        filled = ~np.isnan(given).all(axis=1)
+        self._reserve(code, length_us)
+        given = self._values[rows]
+        laid, filled = np.full((window[-1] + 1, given.shape[1]), np.nan), ~np.isnan(given).all(axis=1)
         laid[window[filled]] = given[filled]
         clash = filled & ((laid[window] != given) & ~np.isnan(given)).any(axis=1)
-        _refuse(table, clash, f"{name} has this window twice, with different values", rows)
-        yield Series(name, first_us, length_us, laid, np.bincount(window) > 0)
+        self._refuse(clash, f"{code} has this window twice, with different values", rows)
+        return Series(code, first_us, length_us, laid, np.bincount(window) > 0)
+
+    def states(self, code: str) -> States:
+        """Where the window's length changes, each value holds from its window's end for one more length."""
+        rows = self.stations[code]
+        start_us, end_us = self._start_us[rows], self._end_us[rows]
+        lengths_us = end_us - start_us
+        if np.ptp(lengths_us) in (0, MINUTE_US):  # lengths a minute apart have lost their seconds
+            series = self.laid_out(code)
+            return States(series.first_us, series.length_us, *series.values.T)
+        repeated = (np.diff(start_us) == 0) & (np.diff(end_us) == 0)
+        self._refuse((start_us[1:] < end_us[:-1]) & ~repeated, f"the windows of {code} overlap", rows[1:])
+        length_us = max(int(np.quantile(lengths_us, 0.01, method="lower")), MINUTE_US)
+        self._reserve(code, length_us)
+        return States.known_at(end_us, end_us + lengths_us, self._values[rows, 0], length_us)

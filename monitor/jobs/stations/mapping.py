@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from telluria.models.geoelectric.shift_test import discoveries
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.job import Job, Task
-from telluria.monitor.jobs.stations.history import load_history
+from telluria.monitor.jobs.stations.history import past_states
 from telluria.monitor.jobs.stations.nearby import catalog_until_us, nearby_events
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.posteriors import last_takeover_us, load_model
@@ -39,7 +39,8 @@ def compute(store: Store, config: Config, task: Task) -> list[dict[str, Any]]:
         if station.model is None or station.code not in nearby:
             continue
         model = load_model(store, station.code, station.model).model
-        found = nearby[station.code].assess(load_history(store, station, model).states(model), model.leave)
+        leave = None if model.method == "outside" else model.leave
+        found = nearby[station.code].assess(past_states(store, station, model), leave)
         correction, p_value = search_correction(store, station, model), found.shift.p_value
         rows.append(
             stored_row(station.code, station.model, found, correction(p_value) if correction else p_value)

@@ -41,7 +41,8 @@ def nearby_events(
     To keep one threshold, one source is used alone: that with the most events in the stations' time.
     """
     grid = config.region.grid
-    since_us = min((s.history_us[0] for s in stations if s.model is not None), default=at_us)
+    starts_us = (s.history_us[0] or s.flags_from_us or at_us for s in stations if s.model is not None)
+    since_us = min(starts_us, default=at_us)
     catalog, spans = max(
         (part for source in sources(store) if (part := _complete_part(store, config, source, at_us))[1]),
         key=lambda part: sum(len(part[0].between(max(a, since_us), b)) for a, b in part[1]),

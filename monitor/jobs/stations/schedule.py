@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.health.problem import Problem
-from telluria.monitor.jobs.stations import mapping, training
+from telluria.monitor.jobs.stations import mapping, outside, steps, training
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.stations import all_stations
 
@@ -16,4 +16,4 @@ def problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]:
         yield Problem(f"position:{code}", "warning", text)
 
 
-JOBS = (training.JOB, mapping.JOB)
+JOBS = (outside.READING_JOB, outside.JOB, steps.JOB, training.JOB, mapping.JOB)

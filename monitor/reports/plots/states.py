@@ -9,12 +9,10 @@ from matplotlib.colors import BoundaryNorm, LogNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from telluria.models.geoelectric.grid_search import CLUSTERS, LENGTHS_US
 from telluria.models.geoelectric.shift_test import MIN_CELL_EVENTS
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.geography import Grid
-from telluria.models.times import DAY_US
 from telluria.monitor.notes import note
 from telluria.monitor.reports.plots.canvas import draw_cells, literal, panels
 from telluria.monitor.reports.reliability import Document
@@ -90,17 +88,17 @@ def draw_reliability(
 
 
 def _heatmap(axes: Axes, settings: Sequence[Document], key: str, chosen: Document, **style: Any) -> None:
-    days = [length_us / DAY_US for length_us in LENGTHS_US]
-    values = np.full((len(CLUSTERS), len(days)), np.nan)
+    days, counts = (sorted({setting[name] for setting in settings}) for name in ("window_days", "clusters"))
+    values = np.full((len(counts), len(days)), np.nan)
     for setting in settings:
-        row, column = int(np.searchsorted(CLUSTERS, setting["clusters"])), days.index(setting["window_days"])
+        row, column = counts.index(setting["clusters"]), days.index(setting["window_days"])
         values[row, column] = setting[key]
         frame = {"facecolor": "white", "edgecolor": "black" if setting == chosen else "none", "pad": 1.5}
         colour = "black" if setting["persistent"] else "0.55"
         axes.text(column, row, f"{setting[key]:.3f}", ha="center", va="center", size=7, c=colour, bbox=frame)
     axes.imshow(values, origin="lower", aspect="auto", **style)
     axes.set_xticks(range(len(days)), [f"{day:g}" for day in days])
-    axes.set_yticks(range(len(CLUSTERS)), [str(count) for count in CLUSTERS])
+    axes.set_yticks(range(len(counts)), [str(count) for count in counts])
     axes.set(xlabel="window, days", ylabel="clusters")
 
 

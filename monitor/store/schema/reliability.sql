@@ -1,8 +1,3 @@
--- Each station's history as the symbols of its model in force, int8. A cache: `source` says what it was made from.
-CREATE TABLE station_symbols (
-    station TEXT PRIMARY KEY, until_day INTEGER NOT NULL, source TEXT NOT NULL, symbols BLOB NOT NULL
-);
-
 -- Trainings from scratch. A grid search has its table of settings as JSON, and its correction as float32.
 CREATE TABLE retrainings (
     station TEXT NOT NULL, model INTEGER NOT NULL, cutoff_us INTEGER NOT NULL, length_us INTEGER NOT NULL,

@@ -157,6 +157,8 @@ def test_the_search_finds_a_coupling_and_pays_for_its_choice(catalog):
 
 
 def test_a_search_of_unrelated_states_is_corrected(catalog):
-    shares = study.false_alarms_of_search("annual cycle", catalog, 1, np.random.default_rng(0), places=6)
+    shares = study.false_alarms_of_search(
+        "regimes with flickers", catalog, 1, np.random.default_rng(0), places=6
+    )
     assert shares[0] <= 0.2 and shares[3] <= 0.2
     assert shares[2] > 0.5

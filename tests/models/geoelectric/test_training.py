@@ -139,7 +139,7 @@ def test_filtering_loads_no_sklearn():
 
 def test_a_warm_refit_continues(windows):
     early = train(part(windows, 0, 12_000))
-    later = refit(early, early.symbols(windows))
+    later, _ = refit(early, windows)
     verdict = judge(later, states(later, windows), early, states(early, windows), MAX_EAD)
     assert (verdict.outcome, verdict.swap) == ("continues", False)
     assert later.evidence > early.evidence
@@ -164,5 +164,7 @@ def test_the_takeover_rule(windows, model):
     assert judge(model, shifted, model, own, MAX_EAD).outcome == "restarts"
     assert judge(model, apart, model, own, MAX_EAD).outcome == "restarts"
     assert judge(model, own, fleeting, own, MAX_EAD).outcome == "restarts"
-    assert judge(fleeting, own, model, own, MAX_EAD).outcome == "rejected"
+    assert judge(fleeting, own, model, own, MAX_EAD).outcome == "restarts"
+    assert judge(fleeting, own, fleeting, own, MAX_EAD).outcome == "continues"
+    assert judge(replace(fleeting, method="paper"), own, model, own, MAX_EAD).outcome == "rejected"
     assert judge(replace(model, converged=False), own, model, own, MAX_EAD).outcome == "rejected"

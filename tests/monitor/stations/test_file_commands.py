@@ -145,7 +145,8 @@ def test_rows_may_be_absent_unsorted_or_repeated(tmp_path):
     "row, cause",
     [
         ("A,2020-01-02T00:00Z,2020-01-02T06:00Z,90", "line 4.*between 0 and 1"),
-        ("A,2020-01-02T00:00Z,2020-01-02T03:00Z,1", "line 4.*21600 s long"),
+        ("A,2020-01-02T00:00Z,2020-01-02T05:59Z,1", "line 4.*21600 s long.*dropped the seconds"),
+        ("A,2020-01-01T13:00Z,2020-01-01T15:00Z,1", "line 4.*overlap"),
         ("A,2020-01-02T01:00Z,2020-01-02T07:00Z,1", "line 4.*not overlap"),
         ("A,2020-01-02T06:00Z,2020-01-02T00:00Z,1", "line 4.*end after"),
         ("A,2020-01-01T00:00Z,2020-01-01T06:00Z,0.2", "twice"),

@@ -10,21 +10,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from telluria.models.geoelectric.blocks import BLOCK_US, M2, M3, M4, Blocks
+from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.flags import NO_FLAG
 from telluria.models.simulation.earthquakes import earthquakes
-from telluria.models.times import DAY_US, HOUR_US, format_time
+from telluria.models.times import DAY_US, HOUR_US
 from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.job import Task
 from telluria.monitor.jobs.replay import replay_blocks
 from telluria.monitor.jobs.stations import mapping, training
-from telluria.monitor.jobs.stations.history import load_history
 from telluria.monitor.jobs.stations.schedule import JOBS, problems
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.history import add_events
 from telluria.monitor.simulation.networks import scenario_of
-from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
 from telluria.monitor.store.posteriors import load_model, load_models, load_posteriors
 from telluria.monitor.store.reliability import cell_counts, latest_run, latest_search, reliabilities
@@ -132,21 +130,6 @@ def test_a_restart_voids_the_maps_until_they_are_made_again(folder):
         assert reliabilities(hub.store, GRID)["SHCH"].maps.active_state[HOME] == 0
 
 
-def test_cached_symbols_follow_maintenance_declared_later(folder):
-    def check(hub):
-        station = hub.station("SHCH")
-        model = load_model(hub.store, "SHCH", station.model).model
-        direct = model.symbols(load_windows(hub.store, "SHCH", model.length_us, *station.history_us))
-        assert (load_history(hub.store, station, model).symbols == direct).all()
-        return (direct < 0).sum()
-
-    with monitor(folder) as hub:
-        before = check(hub)
-    span = f'[["{format_time(day(10))}", "{format_time(day(40))}"]]'
-    with monitor(folder, f"[stations.SHCH]\nmaintenance = {span}") as hub:
-        assert check(hub) > before
-
-
 def test_a_rolling_feed_does_not_displace_the_long_catalogue(folder):
     with monitor(folder) as hub:
         week = earthquakes(SCENARIO, day(793), day(800))
@@ -167,30 +150,16 @@ def test_exports(telluria, history):
 
 
 def test_without_the_search_the_year_brings_a_retraining_and_settings_apply(tmp_path):
-    settings = 'minimum_history = "150d"\nretrain_every = "90d"\nsearch = false\n'
+    settings = 'minimum_history = "240d"\nretrain_every = "90d"\nsearch = false\n'
     with monitor(tmp_path, settings) as hub:
-        add_events(hub, earthquakes(SCENARIO, START_US, day(320)), day(320))
-        replay(hub, 280, one_station)
+        add_events(hub, earthquakes(SCENARIO, START_US, day(410)), day(410))
+        replay(hub, 370, one_station)
         kinds = [m.detail.split(":")[0] for m in load_models(hub.store, "SHCH")]
         assert kinds.count("Retraining") == 1 and "Grid search" not in kinds
     with monitor(tmp_path, settings + 'window = "0.1d"') as hub:
-        replay(hub, 310, one_station)
+        replay(hub, 400, one_station)
         last = load_models(hub.store, "SHCH")[-1]
         assert (last.length_us, last.outcome) == (10 * BLOCK_US, "continues")
-
-
-def test_a_large_change_restarts_the_flags_and_tells_the_operator(tmp_path):
-    def louder(first, end):
-        ((code, blocks),) = one_station(first, end)
-        gain = np.ones(blocks.values.shape[2])
-        gain[[M2, M3, M4]] = 10.0 ** np.arange(2, 5) if first * BLOCK_US >= day(200) else 1
-        return [(code, Blocks(blocks.first, blocks.values * gain))]
-
-    with monitor(tmp_path, 'minimum_history = "150d"\nretrain_every = "180d"') as hub:
-        replay(hub, 360, louder)
-        outcomes = [m.outcome for m in load_models(hub.store, "SHCH")]
-        assert outcomes[0] == "first" and "restarts" in outcomes
-        assert "EAD" in hub.store.value("SELECT text FROM notices WHERE subject = 'SHCH'")
 
 
 def test_a_model_is_dropped_if_its_station_was_sent_back_meanwhile(folder):

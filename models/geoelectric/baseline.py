@@ -1,0 +1,212 @@
+"""What a station's indexes would be without regimes: its seasons, drift, steps in gain and covariates.
+
+A baseline is learned in training. After the end of the training data its level stays where it was, so the
+live filter uses the past alone.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numba import njit
+
+from telluria.models.arrays import Floats, Ints
+from telluria.models.geoelectric.course import SMALLEST_STEP, Course
+from telluria.models.geoelectric.levels import (
+    SEASON_KNOTS,
+    Levels,
+    harmonics,
+    regress,
+    robust_noise,
+    season_at,
+)
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US
+
+COVARIATE_MEMORY_US = 45 * DAY_US
+_COVARIATE_SPANS_US = (0, 4 * DAY_US, 15 * DAY_US, COVARIATE_MEMORY_US)
+_DRIFT_US = 150 * DAY_US  # the level follows changes that are slower than this
+_KNOT_US = 30 * DAY_US
+_FEWEST_BINS, _LEAST_SPAN_US = 20, 60 * DAY_US
+
+
+def bin_for(length_us: int) -> int:
+    """The time over which windows are averaged: a day, or one window if that is longer."""
+    return max(length_us, DAY_US)
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """Arrays have a last axis of the eight indexes, with log V for V, unless they are of times."""
+
+    knows_seasons: bool
+    season: Floats  # at SEASON_KNOTS times of the year
+    knots_us: Floats
+    level: Floats  # at `knots_us`, in state 0
+    shift: Floats  # from state 0 to state 1
+    noise: Floats  # of a bin's mean
+    steps_us: Floats = field(default_factory=lambda: np.empty(0))
+    # Each covariate has a row for each of its terms: its mean, its spread, and its effect on each index.
+    covariates: dict[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def flat(cls) -> "Baseline":
+        """For a record that is too short to have one."""
+        return cls(False, np.zeros((SEASON_KNOTS, 8)), np.empty(0), np.empty(0), np.zeros(8), np.zeros(8))
+
+    def remove(self, windows: Windows, values: Floats) -> None:
+        """Subtract it from `values` (8, windows). Covariates act through COVARIATE_MEMORY_US of windows."""
+        if not len(self.knots_us) or not len(windows):
+            return
+        bin_us = bin_for(windows.length_us)
+        bins = windows.start_us // bin_us
+        time_us = np.arange(bins[0], bins[-1] + 1) * bin_us
+        slow = season_at(self.season, time_us + bin_us // 2) + self._level_at(time_us)
+        _subtract(values, slow, bins - bins[0])
+        for name, terms in self.covariates.items():
+            if name in windows.covariates:
+                columns = _standardised(_terms(windows, name), terms[:, 0], terms[:, 1])
+                for column, effect in zip(columns.T, terms[:, 2:], strict=True):
+                    values -= np.outer(effect, column)
+
+    def _level_at(self, time_us: Ints) -> Floats:
+        return np.column_stack([np.interp(time_us, self.knots_us, column) for column in self.level.T])
+
+    def variance_ratios(self, step_us: int) -> Floats:
+        """The factor by which a step changed each channel's V."""
+        after = np.searchsorted(self.knots_us, step_us)
+        return np.exp(self.level[after, 1::4] - self.level[after - 1, 1::4])
+
+    def bins_astray(self, windows: Windows, rest: Floats) -> int:
+        """For how many of the last bins log V has been far from both states' levels.
+
+        `rest` (8, windows) is what is left without the baseline and the daily cycle.
+        """
+        if not len(self.knots_us):
+            return 0
+        _, means = _binned(windows, rest, np.zeros((1, 8)), np.zeros(len(windows), np.int64))
+        margin = np.maximum(SMALLEST_STEP / 1.5, 2 * self.noise[1::4])
+        far = np.all(
+            [(np.abs(means[:, 1::4] - state * self.shift[1::4]) > margin).any(axis=1) for state in (0, 1)],
+            axis=0,
+        )
+        return int(np.append(far[::-1], False).argmin())
+
+
+def levels_of(windows: Windows, values: Floats, daily: Floats, slots: Ints) -> Levels | None:
+    """The bins of `values` (8, windows), less the `daily` cycle at their `slots`. None if too few."""
+    bin_us = bin_for(windows.length_us)
+    bins, means = _binned(windows, values, daily, slots)
+    if len(bins) < max(_FEWEST_BINS, _LEAST_SPAN_US // bin_us):
+        return None
+    means = means[:, :4] if np.isnan(windows.indexes[:, 4]).all() else means
+    noise, columns = robust_noise(means), [np.empty((len(bins), 0))]
+    edges = np.searchsorted(windows.start_us // bin_us, [bins, bins + 1])
+    for name in windows.covariates:
+        terms = _terms(windows, name)
+        totals = np.cumsum(np.pad(_standardised(terms, *_moments(terms)), ((1, 0), (0, 0))), axis=0)
+        columns.append((totals[edges[1]] - totals[edges[0]]) / (edges[1] - edges[0])[:, None])
+    return Levels(bins * bin_us, bin_us, means / noise, noise, np.hstack(columns))
+
+
+def fit_baseline(windows: Windows, levels: Levels, course: Course) -> Baseline:
+    """The regression on the states and steps of `course`, with a level that can only drift slowly."""
+
+    def in_indexes(array: Floats) -> Floats:
+        """In the indexes' own units. A lone channel's stand twice."""
+        return np.tile(array * levels.noise, 8 // len(levels.noise))
+
+    stepped = np.zeros(len(levels) + 1, np.bool_)
+    stepped[np.searchsorted(levels.time_us, course.steps_us - levels.bin_us // 2)] = True
+    stepped[0], stepped = False, stepped[:-1]
+    state = course.state_at(levels.time_us + levels.bin_us // 2)
+    fit = regress(levels, state, stepped, (levels.bin_us / _DRIFT_US) ** 2)
+    knots = stepped | np.roll(stepped, -1) | (np.diff(levels.time_us // _KNOT_US, prepend=-np.inf) > 0)
+    knots[-1] = True
+    weights, covariates = in_indexes(fit.weights), {}
+    for name in windows.covariates:
+        mean, spread = _moments(_terms(windows, name))
+        covariates[name], weights = (
+            np.column_stack([mean, spread, weights[: len(mean)]]),
+            weights[len(mean) :],
+        )
+    return Baseline(
+        levels.knows_seasons,
+        (harmonics() @ weights).round(7) if levels.knows_seasons else np.zeros((SEASON_KNOTS, 8)),
+        levels.time_us[knots].astype(np.float64),
+        in_indexes(fit.level[knots]).round(7),
+        in_indexes(fit.shift),
+        in_indexes(np.ones(len(fit.shift))),
+        levels.time_us[stepped].astype(np.float64),
+        covariates,
+    )
+
+
+def _terms(windows: Windows, name: str) -> Floats:
+    """A covariate's spread within each window, its mean there, and its means over the days before."""
+    series, variance = windows.covariates[name].T
+    known = ~np.isnan(series)
+    total, count = (np.append(0, np.cumsum(part)) for part in (np.where(known, series, 0), known))
+    ends, columns = np.arange(1, len(series) + 1), [np.abs(variance) ** 0.25]
+    for span_us in _COVARIATE_SPANS_US:
+        starts = np.maximum(ends - max(span_us // windows.length_us, 1), 0)
+        counts = count[ends] - count[starts]
+        columns.append((total[ends] - total[starts]) / np.where(counts, counts, np.nan))
+    return np.column_stack(columns)
+
+
+def _moments(terms: Floats) -> tuple[Floats, Floats]:
+    known = np.ma.masked_invalid(terms)
+    mean, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+    return mean, np.where(spread > 1e-9 * np.abs(mean), spread, 0)
+
+
+def _standardised(terms: Floats, mean: Floats, spread: Floats) -> Floats:
+    """An unknown value counts as the mean, and none as more than six standard deviations from it."""
+    return np.nan_to_num((terms - mean) / np.where(spread > 0, spread, np.inf)).clip(-6, 6)
+
+
+def _binned(windows: Windows, values: Floats, daily: Floats, slots: Ints) -> tuple[Ints, Floats]:
+    """The bins that are at least half valid, and their means with outliers pulled in."""
+    bin_us = bin_for(windows.length_us)
+    bins = windows.start_us // bin_us
+    starts = np.flatnonzero(np.diff(bins, prepend=bins[:1] - 1))
+    counts, means = _robust_means(values, daily, slots, np.append(starts, len(bins)))
+    full = counts * 2 * windows.length_us >= bin_us
+    return bins[starts[full]], means[full]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _robust_means(values: Floats, daily: Floats, slots: Ints, edges: Ints) -> tuple[Ints, Floats]:
+    """Between `edges`, the mean after values are held within two mean deviations of the mean, twice over."""
+    counts, means = np.zeros(len(edges) - 1, np.int64), np.zeros((len(edges) - 1, 8))
+    room = np.empty((np.max(np.append(np.diff(edges), 1)), 8))
+    deviation = np.empty(8)
+    for b in range(len(counts)):
+        n, mean = 0, means[b]
+        for t in range(edges[b], edges[b + 1]):
+            if not np.isnan(values[0, t]):
+                for i in range(8):
+                    room[n, i] = values[i, t] - daily[slots[t], i]
+                    mean[i] += room[n, i]
+                n += 1
+        counts[b] = n
+        mean /= n
+        for _ in range(2):
+            deviation[:] = 0
+            for t in range(n):
+                for i in range(8):
+                    deviation[i] += abs(room[t, i] - mean[i]) * (2 / n)
+            for i in range(8):
+                total = 0.0
+                for t in range(n):
+                    room[t, i] = min(max(room[t, i], mean[i] - deviation[i]), mean[i] + deviation[i])
+                    total += room[t, i]
+                mean[i] = total / n
+    return counts, means
+
+
+@njit(cache=True, nogil=True)
+def _subtract(values: Floats, rows: Floats, row_of: Ints) -> None:
+    for i in range(8):
+        for t, row in enumerate(row_of):
+            values[i, t] -= rows[row, i]

@@ -1,0 +1,306 @@
+"""Which changes in a station's daily levels are switches of regime, and which are steps in gain.
+
+Each index is taken to be: season + covariates + a wandering level + a shift in state 1 + noise. A switch
+moves every index by the same shift each time, up and down in turn. A step moves log V once, by any amount,
+for good. The search alternates between the best path of switches and steps, and a regression given that path.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numba import njit
+
+from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.geoelectric.levels import SEASON_KNOTS, Levels, regress, season_at
+from telluria.models.times import DAY_US, YEAR_US
+
+SMALLEST_STEP = math.log(1.5)  # in log V; a smaller change is left to the drift
+_EXCURSION_US = 60 * DAY_US  # a change that is undone within this time was no step
+_SEASON_SLACK_US = 16 * DAY_US  # a season may come this much early or late
+STEP_BINS = 4  # a step must have lasted this long
+_STEP_COST = 14.0  # nats
+_EXTRA_STEP_COST = 30.0  # between rival paths, or yearly steps would be cheaper than a sharp season
+_OUTLIER_COST = 5.0  # nats, the most that one index can count in one bin
+_USUAL_STAY_US = 60 * DAY_US
+# The level's variance from bin to bin, over that of the noise:
+_STIFF, _LOOSE, _WANDERS = 1e-3, 0.02, np.array([1e-4, 2e-3, 0.02, 0.15, 1.0])
+_JUMP_BINS = 3
+_FEWEST_SWITCHES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """A station's state in each bin of `Levels`, and the times of its steps in gain."""
+
+    time_us: Ints
+    state: Bools
+    steps_us: Ints
+
+    def state_at(self, time_us: Ints) -> Bools:
+        """The state of the bins that hold these times."""
+        return self.state[np.maximum(np.searchsorted(self.time_us, time_us, "right") - 1, 0)]
+
+
+def recurs(switches_us: Ints, span_us: int, knows_seasons: bool) -> bool:
+    """Whether states that switch at these times, in a record of length `span_us`, are regimes.
+
+    Regimes come and go. A state that begins once is a step in gain. One that switches near the same two dates
+    every year, and hardly ever at other times, is a season that came early or late.
+    """
+    if not knows_seasons:
+        return len(switches_us) >= 2
+    others_us = switches_us
+    for _ in range(2):
+        together = (others_us - others_us[:, None]) % YEAR_US <= 2 * _SEASON_SLACK_US
+        others_us = others_us[~max(together, key=np.sum, default=np.zeros(0, np.bool_))]
+    yearly = len(switches_us) - len(others_us) >= 1.5 * span_us / YEAR_US
+    return len(others_us if yearly else switches_us) >= _FEWEST_SWITCHES + span_us // (4 * YEAR_US) * yearly
+
+
+@dataclass(frozen=True, eq=False)
+class _Path:
+    cost: float  # minus the log-likelihood, with charges for the switches, steps and parameters
+    state: Bools
+    stepped: Bools
+    rest: Floats  # what is left of the levels without the season, the covariates and the states
+    explained: Floats  # by the season and the covariates
+    wander: float = _STIFF  # of the level of log V
+
+
+def find_course(levels: Levels) -> Course:
+    """The best course from several first guesses, of which one has no regimes."""
+    still = np.zeros(len(levels), np.bool_)
+    rough = regress(levels, still, still, _STIFF)
+    unseasoned = levels.values - rough.explained + rough.season
+    yearly = _yearly_jumps(levels, unseasoned) ** 2 / 5
+
+    def by_jumps(shift: Floats) -> _Path:
+        """Without the season, and with a level that is set free wherever it jumps every year."""
+        return _search(levels, unseasoned, shift, _LOOSE + yearly, np.ones_like(yearly))
+
+    def by_level(shift: Floats, blur: float = 0.25) -> _Path:
+        """With the mean year as the season."""
+        return _blurred(levels, levels.values - rough.explained, shift, blur)
+
+    def best_of(paths: list[_Path]) -> _Path:
+        return _settled(
+            levels, min((_refined(levels, _refined(levels, p)) for p in paths), key=lambda p: p.cost)
+        )
+
+    jump = _typical_jump(unseasoned)
+    paths, plains = [by_jumps(jump), by_level(_typical_spread(levels, rough.explained))], [by_jumps(0 * jump)]
+    if levels.knows_seasons:  # a jump that comes every year may have been taken for steps
+        unstepped = replace(paths[0], stepped=still)
+        paths += [_cooled(levels, unstepped), _cooled(levels, by_level(jump))]
+        plains.append(replace(plains[0], stepped=still))
+        if levels.span_us < 4 * YEAR_US:  # few years have many near-best paths
+            paths += [unstepped, _cooled(levels, unstepped, (0.1, 0.05)), by_level(jump, 0.1)]
+    best, plain = best_of(paths), best_of(plains)
+    switches_us = levels.time_us[1:][best.state[1:] != best.state[:-1]]
+    if plain.cost < best.cost or (levels.knows_seasons and not recurs(switches_us, levels.span_us, True)):
+        best = plain
+    return Course(levels.time_us, best.state, _lasting_steps(levels, best))
+
+
+def _yearly_jumps(levels: Levels, values: Floats) -> Floats:
+    """At each bin, the size of the change over three weeks that most years show at that time of year."""
+    if not levels.knows_seasons:
+        return np.zeros_like(values)
+    total = np.cumsum(values, axis=0)
+
+    def mean_over(time_us: Floats, first_days: int, last_days: int) -> Floats:
+        first, last = (
+            np.searchsorted(levels.time_us[:-1], time_us + d * DAY_US) for d in (first_days, last_days)
+        )
+        return (total[last] - total[first]) / np.where(last > first, last - first, np.nan)[..., None]
+
+    years = np.arange(levels.time_us[0] // YEAR_US, levels.time_us[-1] // YEAR_US + 1)
+    time_us = (years[:, None] + np.arange(SEASON_KNOTS) / SEASON_KNOTS) * YEAR_US
+    rising = np.sort(mean_over(time_us, 8, 13) - mean_over(time_us, -13, -8), axis=0)  # NaN sorts last
+    known = (~np.isnan(rising)).sum(axis=0, keepdims=True)
+    low, high = (np.take_along_axis(rising, rank, 0)[0] for rank in (known // 4, known - 1 - known // 4))
+    return season_at(np.nan_to_num(np.maximum(low, 0) - np.minimum(high, 0)), levels.time_us)
+
+
+def _typical_jump(values: Floats) -> Floats:
+    """The median of the largest sudden changes, each turned so that it points the same way."""
+    total = np.vstack([np.zeros_like(values[:1]), values.cumsum(axis=0)])
+    width = _JUMP_BINS
+    jumps = (total[2 * width :] - 2 * total[width:-width] + total[: -2 * width]) / width
+    size = (jumps**2).sum(axis=1)
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(size, width), 2 * width + 1).max(axis=1)
+    peaks = np.flatnonzero(size == around)
+    peaks = peaks[np.argsort(-size[peaks])][: max(3, len(values) // 80)]
+    largest = jumps[peaks[size[peaks] >= np.median(size[peaks[:5]]) / 9]]
+    direction = np.linalg.svd(np.sign(largest) * np.sqrt(np.abs(largest)), full_matrices=False)[2][0]
+    return np.median(largest * np.sign(largest @ direction)[:, None], axis=0)
+
+
+def _typical_spread(levels: Levels, explained: Floats) -> Floats:
+    """The shift of two equally common states that would account for the slow changes."""
+    still = np.zeros(len(levels), np.bool_)
+    rest = levels.values - explained
+    rest = rest - levels.smoothed(rest, still, (levels.bin_us / (100 * DAY_US)) ** 2)
+    lasting = rest[2:].T @ rest[:-2] / len(rest)
+    powers, directions = np.linalg.eigh(lasting + lasting.T)
+    return directions[:, -1] * math.sqrt(2 * max(powers[-1], 0))
+
+
+def _search(levels: Levels, rest: Floats, shift: Floats, wander: Floats, noise: Floats) -> _Path:
+    """The best path through `rest`. `wander` and `noise` are variances, for each bin and index."""
+    switch_cost = math.log(max(_USUAL_STAY_US / levels.bin_us, 8))
+    wander = wander * levels.gaps[:, None]
+    cost, state, stepped = _viterbi(rest, shift, wander, noise, levels.is_variance, switch_cost)
+    return _Path(cost, state, stepped, rest - np.outer(state, shift), levels.values - rest)
+
+
+def _timing_noise(levels: Levels, season: Floats) -> Floats:
+    """The noise's variance, which is larger where the season changes fast, since it may be early or late."""
+    later, earlier = (
+        season[np.searchsorted(levels.time_us[:-1], levels.time_us + side * _SEASON_SLACK_US // 2)]
+        for side in (1, -1)
+    )
+    return 1 + (later - earlier) ** 2 / 4
+
+
+def _blurred(levels: Levels, rest: Floats, shift: Floats, blur: float) -> _Path:
+    """A path that forgives errors in the season: the noise gains `blur` times the square of the shift."""
+    noise = np.ones_like(rest) + blur * shift**2
+    return _search(levels, rest, shift, noise * _STIFF / 2, noise)
+
+
+def _cooled(levels: Levels, path: _Path, blurs: tuple[float, ...] = (0.25, 0.1)) -> _Path:
+    for blur in blurs:
+        fit = regress(levels, path.state, path.stepped, _STIFF)
+        path = _blurred(levels, levels.values - fit.explained, fit.shift, blur)
+    return path
+
+
+def _refined(levels: Levels, path: _Path) -> _Path:
+    """One round: the regression given the path, the likeliest wander of each index, and a new path."""
+    fit = regress(levels, path.state, path.stepped, min(path.wander, _LOOSE))
+    rest, noise = levels.values - fit.explained, _timing_noise(levels, fit.season)
+    costs = _wander_costs(rest - np.outer(path.state, fit.shift), noise, levels.gaps, path.stepped, _WANDERS)
+    wander = _WANDERS[costs.argmin(axis=0)]
+    path = _search(levels, rest, fit.shift, wander, noise)
+    # Paths are compared as if the noise were the same for all: a sharp season is no worse than a smooth one.
+    cost = path.cost + (1 - 1 / noise - np.log(noise)).sum() / 2 + fit.charge / 2
+    cost += _EXTRA_STEP_COST * path.stepped.sum() + fit.shift.any() * len(wander) / 2 * math.log(len(levels))
+    return replace(path, cost=cost, wander=float(wander[levels.is_variance].max()))
+
+
+def _settled(levels: Levels, path: _Path) -> _Path:
+    for _ in range(3):
+        before, path = path, _refined(levels, path)
+        if (before.state == path.state).all() and (before.stepped == path.stepped).all():
+            break
+    return path
+
+
+def _lasting_steps(levels: Levels, path: _Path) -> Ints:
+    """The steps that change log V clearly, and are neither the start nor the end of an excursion."""
+    rest, explained = path.rest * levels.noise, path.explained * levels.noise
+    reach, kept = max(_EXCURSION_US // levels.bin_us, 2 * STEP_BINS), []
+    for at in np.flatnonzero(path.stepped[: 1 - STEP_BINS]):
+        before, after = rest[max(at - reach, 0) : at], rest[at : at + reach]
+        earlier, just_before, just_after, later = (
+            np.median(part, axis=0)
+            for side in (before, after)
+            for part in (side[: STEP_BINS + 1], side[-STEP_BINS - 1 :])
+        )
+        index = np.abs((just_after - just_before) * levels.is_variance).argmax()
+        size, *lasting = np.array([just_after - just_before, later - just_before, just_after - earlier])[
+            :, index
+        ]
+        now = np.abs(levels.time_us + YEAR_US - levels.time_us[-1]) <= _SEASON_SLACK_US + levels.bin_us
+        young = levels.time_us[-1] - levels.time_us[at] < _SEASON_SLACK_US and now.any()
+        clear = abs(size) >= max(SMALLEST_STEP, 1.25 * np.ptp(explained[now, index]) if young else 0)
+        if clear and len(before) >= STEP_BINS and min(lasting / size) >= 0.5:
+            kept.append(at)
+    return levels.time_us[np.array(kept, np.int64)]
+
+
+@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+def _observe(value: float, level: float, doubt: float, noise: float) -> tuple[float, float, float]:
+    """One Kalman update: the misfit, the new level and its variance. An outlier is ignored."""
+    precision = 1 / (doubt + noise)
+    gain, misfit = doubt * precision, (value - level) ** 2 * precision / 2
+    if misfit > _OUTLIER_COST:
+        return _OUTLIER_COST, level, doubt
+    return misfit, level + gain * (value - level), gain * noise
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _wander_costs(rest: Floats, noise: Floats, gaps: Floats, stepped: Bools, wanders: Floats) -> Floats:
+    """Minus the log-likelihood of each index under each of `wanders`."""
+    costs = np.zeros((len(wanders), rest.shape[1]))
+    for w, wander in enumerate(wanders):
+        level, doubt, spread = rest[0].copy(), np.ones(rest.shape[1]), np.ones(rest.shape[1])
+        for t in range(1, len(rest)):
+            for i in range(rest.shape[1]):
+                before = 1e4 if stepped[t] else doubt[i] + wander * gaps[t]
+                misfit, level[i], doubt[i] = _observe(rest[t, i], level[i], before, noise[t, i])
+                costs[w, i] += misfit
+                if misfit == _OUTLIER_COST:  # a step that the path missed must not lose the level for good
+                    doubt[i] = 4 * doubt[i] + noise[t, i]
+                spread[i] *= before + noise[t, i]
+                if spread[i] > 1e100:
+                    costs[w, i] += math.log(spread[i]) / 2
+                    spread[i] = 1.0
+        costs[w] += np.log(spread) / 2
+    return costs
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _viterbi(
+    values: Floats, shift: Floats, wander: Floats, noise: Floats, is_variance: Bools, switch_cost: float
+) -> tuple[float, Bools, Bools]:
+    """Viterbi's search, in which each surviving path carries its own Kalman filter of the level.
+
+    Four paths survive each bin: the best in each state (0 and 1), and the best in each state that has
+    lately taken a step (2 and 3), which needs some bins to earn its cost back.
+    """
+    bins, count = values.shape
+    level, doubt, cost = np.empty((4, count)), np.full((4, count), 100.0), np.zeros(4)
+    for path in range(4):
+        level[path] = values[0] - path % 2 * shift
+    cost[2:] = np.inf
+    if not shift.any():
+        cost[1], switch_cost = np.inf, np.inf
+    new_level, new_doubt, new_cost = np.empty((8, count)), np.empty((8, count)), np.empty(8)
+    chosen = np.empty((bins, 4), np.int8)
+    for t in range(bins):
+        for move in range(8):  # for each state: stay, switch into it, go on after a step, take a step
+            state, kind = move % 2, move // 2
+            origin = 1 - state if kind == 1 else 2 + state if kind == 2 else state
+            total = cost[origin] + (switch_cost if kind == 1 else _STEP_COST if kind == 3 else 0.0)
+            if total < np.inf:
+                spread = 1.0
+                for i in range(count):
+                    value, before = values[t, i] - state * shift[i], doubt[origin, i] + wander[t, i]
+                    if kind == 3 and is_variance[i]:
+                        before += 25 + (value - level[origin, i]) ** 2
+                    misfit, new_level[move, i], new_doubt[move, i] = _observe(
+                        value, level[origin, i], before, noise[t, i]
+                    )
+                    total += misfit
+                    spread *= before + noise[t, i]
+                total += math.log(spread) / 2
+            new_cost[move] = total
+        for state in range(2):
+            settled = state if new_cost[state] <= new_cost[2 + state] else 2 + state
+            fresh = 4 + state if new_cost[4 + state] <= new_cost[6 + state] else 6 + state
+            if new_cost[4 + state] < new_cost[settled]:
+                settled, fresh = 4 + state, 6 + state
+            for path, move in ((state, settled), (2 + state, fresh)):
+                cost[path], chosen[t, path] = new_cost[move], move
+                for i in range(count):
+                    level[path, i], doubt[path, i] = new_level[move, i], new_doubt[move, i]
+    states, stepped, path = np.empty(bins, np.bool_), np.empty(bins, np.bool_), int(cost[1] < cost[0])
+    least = cost[path]
+    for t in range(bins - 1, -1, -1):
+        state, kind = chosen[t, path] % 2, chosen[t, path] // 2
+        states[t], stepped[t] = state == 1, kind == 3 and t > 0
+        path = 1 - state if kind == 1 else 2 + state if kind == 2 else state
+    return least, states, stepped

@@ -1,0 +1,184 @@
+"""Stations that come as tables: anyone's precursor, from a file or a watched folder, or ready indexes.
+
+Rows wait in the store until the clock reaches them. From then on the station is like any other.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from telluria.models.arrays import Floats, Ints
+from telluria.models.errors import InputError
+from telluria.models.geoelectric.flags import persistence_for
+from telluria.models.geoelectric.outside import HELD_INTERVALS, Claims
+from telluria.models.geoelectric.sampling import BLOCK_US
+from telluria.models.geoelectric.station_model import StationModel
+from telluria.models.geoelectric.windows import Windows
+from telluria.monitor.config.file import Config
+from telluria.monitor.hub.tracking import Tracker, add_flags
+from telluria.monitor.jobs.job import Job, Task
+from telluria.monitor.store import outside as stored
+from telluria.monitor.store.database import EARLIEST_US, Store
+from telluria.monitor.store.posteriors import (
+    POSTERIOR,
+    ModelRecord,
+    add_model,
+    latest_number,
+    load_posteriors,
+)
+from telluria.monitor.store.stations import Station, find_station, save_station
+from telluria.monitor.version import VERSION
+
+if TYPE_CHECKING:
+    from telluria.monitor.hub.hub import Hub
+
+_UNFINISHED = (".part", ".partial", ".tmp", "~")
+_PACE_ROWS = 30  # the latest rows give a station's usual interval
+
+
+def put_states(
+    hub: "Hub", code: str, time_us: Ints, probability: Floats, arrived_us: Ints | None = None
+) -> None:
+    """Give a station an outside method's probabilities of state 1, with NaN for none.
+
+    Each counts from its time, or from its arrival if that is later. A row that is older than one already in
+    force is passed over, so giving the same rows again changes nothing.
+    """
+    store, station = hub.store, hub.station(code)
+    if station.first_block is not None:
+        raise InputError(f"station {code} has samples of its own; give the outside method another code")
+    given = Claims(time_us, time_us if arrived_us is None else np.maximum(time_us, arrived_us), probability)
+    rows = _still_to_issue(store, station, given)
+    if not len(rows):
+        return
+    if len(given) < _PACE_ROWS:
+        issued_us = load_posteriors(store, code, int(rows.known_us[0]) - _PACE_ROWS * station.bin_us)[
+            "end_us"
+        ]
+        times_us = np.append(issued_us, rows.known_us)
+        given = max(given, Claims(times_us, times_us, np.zeros(len(times_us))), key=len)
+    station.kind, station.bin_us = "outside", given.interval_us
+    records = np.zeros(len(rows), POSTERIOR)
+    before_us = np.append(station.next_window_us or rows.known_us[0] - station.bin_us, rows.known_us[:-1])
+    records["start_us"] = np.maximum(before_us, rows.known_us - HELD_INTERVALS * station.bin_us)
+    records["end_us"], records["valid"] = rows.known_us, ~np.isnan(rows.probability)
+    records["probability"] = rows.probability
+    add_flags(store, station, records, persistence_for(hub.config.monitor.persistence, station.bin_us))
+    columns = [records[name].tolist() for name in ("start_us", "probability", "flag", "assessed")]
+    waiting = zip(rows.known_us.tolist(), [code] * len(rows), rows.time_us.tolist(), *columns, strict=True)
+    stored.replace_waiting_states(store, code, list(waiting))
+    save_station(store, station)
+
+
+def _still_to_issue(store: Store, station: Station, given: Claims) -> Claims:
+    """The given rows, with those that were waiting, less those that the station has passed."""
+    dated = set(given.time_us.tolist())
+    kept = [row for row in stored.waiting_states(store, station.code) if row.time_us not in dated]
+    rows = Claims(
+        np.append(np.array([row.time_us for row in kept], np.int64), given.time_us),
+        np.append(np.array([row.known_us for row in kept], np.int64), given.known_us),
+        np.append(np.array([row.probability for row in kept], np.float64), given.probability),
+    )
+    newest_us = station.newest_us or EARLIEST_US
+    same = np.isclose(rows.probability, np.float64(station.probability), 0, 0, equal_nan=True)
+    new = (rows.time_us > newest_us) | ((rows.time_us == newest_us) & ~same)
+    return rows[np.flatnonzero(new & (rows.known_us > (station.next_window_us or EARLIEST_US)))].in_force()
+
+
+def put_indexes(hub: "Hub", code: str, windows: Windows) -> None:
+    """Give a station its whole table of indexes. The monitor sees each window only once it has ended."""
+    if windows.length_us % BLOCK_US or windows.first_us % windows.length_us:
+        raise InputError(
+            f"the windows of {code} must be whole 0.01d blocks, counted from 1970, as `indexes` makes"
+        )
+    station = hub.station(code)
+    station.first_block, station.bin_us = windows.first_us // BLOCK_US, windows.length_us
+    stored.save_given_windows(hub.store, code, windows)
+    save_station(hub.store, station)
+
+
+def _due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
+    first_us = stored.first_waiting_us(store)
+    if (first_us is not None and first_us <= now_us) or any(_new_windows(store, now_us)):
+        yield Task("", now_us)
+
+
+def _new_windows(store: Store, now_us: int) -> Iterator[tuple[Station, int]]:
+    """Each station of given indexes that has windows to release, and the block at which they end."""
+    for code, (first_us, end_us, length_us) in stored.given_stations(store).items():
+        ready_us, station = min(now_us // length_us * length_us, end_us), find_station(store, code)
+        if station and ready_us > max(first_us, station.history_us[1]):
+            yield station, ready_us // BLOCK_US
+
+
+def _release(hub: "Hub", task: Task, _: None) -> None:
+    store, tracker = hub.store, Tracker(hub.store, hub.config.monitor.persistence)
+    for code in stored.stations_without_model(store, task.at_us):
+        _learn_chain(hub, code)
+    for code in stored.issue_waiting_states(store, task.at_us):
+        _learn_chain(hub, code)
+    for station, ready_block in _new_windows(store, task.at_us):
+        station.next_block, station.newest_us, station.heard_us = (
+            ready_block,
+            ready_block * BLOCK_US,
+            task.at_us,
+        )
+        tracker.issue(station, ready_block)
+        save_station(store, station)
+
+
+def _learn_chain(hub: "Hub", code: str) -> None:
+    """Learn how common and how lasting an outside method's states are, from those issued so far."""
+    store, station, now_us = hub.store, hub.station(code), hub.now_us
+    past, first = load_posteriors(store, code), station.model is None
+    model = StationModel.outside(past["probability"][past["valid"]], station.bin_us)
+    if first:
+        station.flags_from_us = min(row.start_us for row in stored.waiting_states(store, code))
+    station.model = latest_number(store, code) + 1
+    record = ModelRecord(
+        code, station.model, now_us, station.flags_from_us or now_us, now_us, now_us,
+        "first" if first else "continues", f"The states come {model.describe()}.", True, model.length_us,
+        VERSION, model.to_json(),
+    )  # fmt: skip
+    add_model(store, record)
+    save_station(store, station)
+
+
+def _changed_files(store: Store, config: Config, now_us: int) -> Iterator[Task]:
+    """A task for each new or changed file, so that a bad one holds up no other."""
+    for code, settings in config.stations.items():
+        if (place := settings.states) is None:
+            continue
+        stamps = stored.file_stamps(store, code)
+        for path in sorted(place.iterdir()) if place.is_dir() else [place]:
+            if path.is_dir() or path.name.startswith((".", "~$")) or path.name.endswith(_UNFINISHED):
+                continue
+            stamp = f"{path.stat().st_size} {path.stat().st_mtime_ns}" if path.exists() else "absent"
+            if stamps.get(str(path)) != stamp:
+                yield Task(f"{code} {path.name}", now_us, (code, path, stamp))
+
+
+def _read(store: Store, config: Config, task: Task) -> Claims | None:
+    from telluria.ingest.files.probabilities import HEADER_NAMES, read_claims
+    from telluria.ingest.files.tables import read_table
+
+    code, path = task.detail[0], Path(task.detail[1])
+    if not path.exists():
+        raise InputError(f"{path} does not exist; it is named as the states of station {code}")
+    found = read_claims(read_table(path, expected=HEADER_NAMES), code)
+    if code not in found and len(found) > 1:
+        raise InputError(f"{path} has rows of several stations, but none of {code}")
+    return found.get(code) or next(iter(found.values()))
+
+
+def _take(hub: "Hub", task: Task, claims: Claims) -> None:
+    """Whatever a file says, its rows did not arrive before the monitor saw them."""
+    code, path, stamp = task.detail
+    put_states(hub, code, claims.time_us, claims.probability, np.maximum(claims.known_us, task.at_us))
+    stored.save_file_stamp(hub.store, code, str(path), stamp)
+
+
+READING_JOB = Job("outside files", _changed_files, _read, _take, heavy=False)
+JOB = Job("outside states", _due, lambda *_: None, _release, heavy=False, poll_s=5)

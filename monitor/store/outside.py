@@ -1,0 +1,145 @@
+"""Stations that come as tables: an outside method's probabilities, or ready indexes."""
+
+import json
+import math
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import add_flag_change, append_pages
+
+_PAGE_WINDOWS = 128
+_POSTERIOR = struct.Struct("<qqdi?b?x")  # one record of posteriors.POSTERIOR
+
+
+class WaitingState(NamedTuple):
+    """A row of `waiting_states`. The probability is None if the method gave none."""
+
+    known_us: int
+    station: str
+    time_us: int
+    start_us: int
+    probability: float | None
+    flag: int
+    assessed: bool
+
+
+def waiting_states(store: Store, code: str) -> list[WaitingState]:
+    """A station's probabilities whose time has not come."""
+    return [WaitingState(*row) for row in store.rows("SELECT * FROM waiting_states WHERE station = ?", code)]
+
+
+def replace_waiting_states(store: Store, code: str, rows: Sequence[tuple]) -> None:
+    """Put `rows`, with the fields of WaitingState, in place of a station's."""
+    store.run("DELETE FROM waiting_states WHERE station = ?", code)
+    store.run_many("INSERT INTO waiting_states VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def first_waiting_us(store: Store) -> int | None:
+    """When the next probability of any station becomes known."""
+    return store.value("SELECT min(known_us) FROM waiting_states")
+
+
+def stations_without_model(store: Store, now_us: int) -> list[str]:
+    """Those whose first probability is known by now."""
+    query = "SELECT DISTINCT code FROM waiting_states CROSS JOIN stations ON station = code"
+    return [code for (code,) in store.rows(f"{query} WHERE known_us <= ? AND model IS NULL", now_us)]
+
+
+def issue_waiting_states(store: Store, now_us: int) -> list[str]:
+    """Issue what is known by now. Returns the stations whose history has doubled since their last model."""
+    rows = store.rows(
+        "SELECT w.*, s.model, s.flag, known_us - cutoff_us > max(cutoff_us - from_us, ?)"
+        " FROM waiting_states w CROSS JOIN stations s ON code = w.station"
+        " CROSS JOIN models m ON m.station = code AND number = model WHERE known_us <= ? ORDER BY known_us",
+        30 * DAY_US, now_us,
+    )  # fmt: skip
+    pages, latest, flags, spans, outgrown = [], {}, {}, {}, set()
+    for known_us, code, time_us, start_us, probability, flag, assessed, model, before, doubled in rows:
+        valid = probability is not None
+        record = _POSTERIOR.pack(
+            start_us, known_us, probability if valid else math.nan, model, valid, flag, assessed
+        )
+        pages.append((code, start_us // DAY_US, record))
+        if flag != flags.get(code, before):
+            add_flag_change(store, code, known_us, flag)
+            store.run("UPDATE stations SET flag = ?, flag_since_us = ? WHERE code = ?", flag, known_us, code)
+        flags[code], latest[code] = flag, (time_us, known_us, probability, assessed and valid, code)
+        spans[code] = spans.get(code, (start_us,))[0], known_us
+        if doubled:
+            outgrown.add(code)
+    append_pages(store, pages)
+    store.run_many(
+        "UPDATE stations SET newest_us = ?1, heard_us = ?2, next_window_us = ?2, probability = ?3,"
+        " assessed = ?4 WHERE code = ?5",
+        list(latest.values()),
+    )
+    store.run("DELETE FROM waiting_states WHERE known_us <= ?", now_us)
+    if store.get("publishing"):
+        for code, span in spans.items():
+            store.changed("posteriors", code, *span)
+    return sorted(outgrown)
+
+
+def file_stamps(store: Store, code: str) -> dict[str, str]:
+    """The stamp that each of a station's files had when it was last read."""
+    return dict(map(tuple, store.rows("SELECT path, stamp FROM outside_files WHERE station = ?", code)))
+
+
+def save_file_stamp(store: Store, code: str, path: str, stamp: str) -> None:
+    """Record that a file has been read."""
+    store.run("INSERT OR REPLACE INTO outside_files VALUES (?, ?, ?)", code, path, stamp)
+
+
+class GivenStation(NamedTuple):
+    """The span and the window of a station that was given as a table of indexes."""
+
+    first_us: int
+    end_us: int
+    length_us: int
+
+
+def given_stations(store: Store) -> dict[str, GivenStation]:
+    """Every station that was given as a table of indexes."""
+    rows = store.rows("SELECT station, first_us, end_us, length_us FROM given_stations")
+    return {code: GivenStation(*span) for code, *span in rows}
+
+
+def save_given_windows(store: Store, code: str, windows: Windows) -> None:
+    """Keep a station's whole table of indexes."""
+    values = np.hstack([windows.indexes, *windows.covariates.values()]).astype("<f8")
+    span = windows.first_us, windows.first_us + len(windows) * windows.length_us, windows.length_us
+    names = json.dumps(list(windows.covariates))
+    store.run("INSERT OR REPLACE INTO given_stations VALUES (?, ?, ?, ?, ?)", code, *span, names)
+    store.run("DELETE FROM given_indexes WHERE station = ?", code)
+    pages = np.split(values, range(_PAGE_WINDOWS, len(values), _PAGE_WINDOWS))
+    store.run_many(
+        "INSERT INTO given_indexes VALUES (?, ?, ?)", [(code, i, p.tobytes()) for i, p in enumerate(pages)]
+    )
+
+
+def station_windows(store: Store, code: str, length_us: int, start_us: int, end_us: int) -> Windows:
+    """A station's windows that lie wholly within a span: from its table if it has one, or from its blocks."""
+    given = store.rows("SELECT first_us, covariates FROM given_stations WHERE station = ?", code)
+    if not given:
+        return load_windows(store, code, length_us, start_us, end_us)
+    first_us, names = given[0][0], json.loads(given[0][1])
+    first = max(-((first_us - start_us) // length_us), 0)
+    end = max((end_us - first_us) // length_us, first)
+    pages = store.rows(
+        "SELECT indexes FROM given_indexes WHERE station = ? AND page BETWEEN ? AND ? ORDER BY page",
+        code, first // _PAGE_WINDOWS, end // _PAGE_WINDOWS,
+    )  # fmt: skip
+    values = np.frombuffer(bytearray().join(page for (page,) in pages), "<f8").reshape(-1, 8 + 2 * len(names))
+    values = values[first % _PAGE_WINDOWS :][: end - first]
+    covariates = {name: values[:, 8 + 2 * i : 10 + 2 * i] for i, name in enumerate(names)}
+    indexes = np.ascontiguousarray(values[:, :8])
+    return Windows(
+        first_us + first * length_us, length_us, np.isfinite(indexes[:, 0]) * 1.0, indexes, covariates
+    )
