@@ -3,7 +3,6 @@
 import logging
 import os
 import threading
-from collections.abc import Callable
 from pathlib import Path
 
 from telluria.models.errors import InputError
@@ -57,7 +56,7 @@ def usable_config(directory: Path, role: str) -> Config:
     return config
 
 
-class _ConfigWatch:
+class ConfigWatch:
     """Follows the config's file. `config` is the last version that could be used."""
 
     def __init__(self, directory: Path, role: str) -> None:
@@ -72,40 +71,35 @@ class _ConfigWatch:
             return None
         return status.st_mtime_ns, status.st_size
 
+    def reload(self) -> bool:
+        """Read the file again. Returns whether there is a new config."""
+        before = self.config
+        try:
+            edited, self.fault = usable_config(self._directory, self._role), ""
+        except (InputError, OSError) as error:
+            edited, self.fault = before, str(error)
+            log.error("the edited config is not used: %s", error)
+        self.config = before if edited == before else edited
+        return self.config is not before
+
     def follow(self, stop: threading.Event) -> None:
         """Set `stop` once there is a new config. The file must rest a moment, so that it is read whole."""
         seen = self._tried
         while not stop.wait(_LOOK_S):
             before, seen = seen, self._stamp()
-            if seen != before or seen == self._tried:
-                continue
-            self._tried = seen
-            try:
-                edited, self.fault = usable_config(self._directory, self._role), ""
-            except (InputError, OSError) as error:
-                self.fault = str(error)
-                log.error("the edited config is not used: %s", error)
-                continue
-            if edited != self.config:
-                log.info("taking up the edited config")
-                self.config = edited
-                stop.set()
+            if seen == before != self._tried:
+                self._tried = seen
+                if self.reload():
+                    log.info("taking up the edited config")
+                    stop.set()
 
 
-def _reporter(clock: SteadyClock, watch: _ConfigWatch) -> Callable[[Live], None]:
-    """The service that tells health of a leap of the clock, or of a bad edit."""
-
-    def report(live: Live) -> None:
-        told = None
-        while not live.stop.is_set():
-            if (news := (round(clock.step_us, -6), watch.fault)) != told:
-                with live.hub.store.transaction():
-                    live.hub.store.put(CLOCK_STEP, news[0])
-                    live.hub.store.put(CONFIG_FAULT, news[1])
-                told = news
-            live.stop.wait(_LOOK_S)
-
-    return report
+def report_run(hub: Hub, clock: SteadyClock, watch: ConfigWatch) -> None:
+    """Tell health of a leap of the system clock, and of a bad edit."""
+    clock()
+    with hub.store.transaction():
+        hub.store.put(CLOCK_STEP, clock.step_us)
+        hub.store.put(CONFIG_FAULT, watch.fault)
 
 
 def _end_if_stuck(stop: threading.Event, stopped: threading.Event) -> None:
@@ -118,10 +112,16 @@ def _end_if_stuck(stop: threading.Event, stopped: threading.Event) -> None:
 
 def run_monitor(directory: Path, role: str = "all", trust_clock: bool = False) -> None:
     """Run until a signal comes. `role` is `all`, or a cluster's `ingest`, `worker` or `hub`."""
-    watch, clock = _ConfigWatch(directory, role), SteadyClock()
+    watch, clock = ConfigWatch(directory, role), SteadyClock()
     if role in ("all", "hub"):
         resume_clock(directory, clock, trust_clock)
-    services, config = [*SERVICES, _reporter(clock, watch)], None
+
+    def keep_reporting(live: Live) -> None:
+        report_run(live.hub, clock, watch)
+        while not live.stop.wait(5):
+            report_run(live.hub, clock, watch)
+
+    services, config = [*SERVICES, keep_reporting], None
     while config is not watch.config and not SIGNALLED.is_set():
         config, stop, stopped = watch.config, threading.Event(), threading.Event()
         threading.Thread(target=watch.follow, args=(stop,), daemon=True).start()

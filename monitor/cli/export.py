@@ -10,13 +10,14 @@ from telluria.models.times import parse_duration, parse_time
 from telluria.monitor.cli.options import Directory, Plot, Stations, new_app
 
 app = new_app()
+_SERIES = ("indexes", "states", "waveform", "spectrum", "health")
 _APPLIES_TO = {
-    "--station": ("indexes", "states", "waveform", "spectrum", "health", "reliability"),
-    "--start": ("indexes", "states", "waveform", "spectrum", "health", "events", "alerts"),
-    "--end": ("indexes", "states", "waveform", "spectrum", "health", "events", "alerts"),
-    "--at": ("events", "reliability", "forecast"),
+    "--station": (*_SERIES, "reliability"),
+    "--start": (*_SERIES, "events", "aftershocks", "alerts"),
+    "--end": (*_SERIES, "events", "aftershocks", "alerts"),
+    "--at": ("events", "reliability", "forecast", "aftershocks", "aftershock-scores"),
     "--horizon": ("forecast",),
-    "--magnitude": ("events", "forecast"),
+    "--magnitude": ("events", "forecast", "aftershocks"),
     "--plot": ("waveform", "spectrum"),
 }
 
@@ -29,7 +30,7 @@ def export(
         typer.Argument(
             metavar="WHAT",
             help="indexes, states, waveform, spectrum, health, events, reliability, cells, forecast, "
-            "aftershocks or alerts.",
+            "aftershocks, aftershock-scores or alerts.",
         ),
     ],
     station: Stations = None,
@@ -46,7 +47,9 @@ def export(
     magnitude: Annotated[
         float | None, typer.Option(help="For a forecast or events: the least magnitude.")
     ] = None,
-    format: Annotated[str, typer.Option(help="For a forecast: csv, geojson or csep.")] = "csv",
+    format: Annotated[
+        str, typer.Option(help="For a forecast: csv, geojson or csep. For aftershocks: csv or json.")
+    ] = "csv",
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="For alerts: where the CAP files go.")
     ] = None,
@@ -65,8 +68,8 @@ def export(
         raise InputError(f"there is no export called {what!r}; choose {', '.join(EXPORTS)}")
     if out is not None and what != "alerts":
         raise InputError(f"--out is for alerts; {what} goes to standard output, so write `> {out}`")
-    if format != "csv" and what != "forecast":
-        raise InputError(f"--format is for a forecast; {what} has one format")
+    if format != "csv" and what not in ("forecast", "aftershocks"):
+        raise InputError(f"--format is for forecast and aftershocks; {what} has one format")
     given = station, start, end, at, horizon, magnitude, plot
     for (option, kinds), value in zip(_APPLIES_TO.items(), given, strict=True):
         if value is not None and what not in kinds:

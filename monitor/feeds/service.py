@@ -3,12 +3,14 @@
 import threading
 
 from telluria.monitor.config.source_names import LINK_PREFIXES, catalog_link, refill_link, source_link
+from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.service import Live
 from telluria.monitor.store.links import all_links, forget_link
 
 
 def run_sources(live: Live) -> None:
-    _forget_removed(live)
+    """Run each source in a thread of its own, unless a cluster's ingest role does."""
+    forget_removed_links(live.hub)
     if live.intake is not None:
         from telluria.monitor.feeds.running import source_tasks
         from telluria.monitor.supervisor import Supervisor
@@ -25,9 +27,9 @@ def run_sources(live: Live) -> None:
         supervisor.wait()
 
 
-def _forget_removed(live: Live) -> None:
+def forget_removed_links(hub: Hub) -> None:
     """A source that has left the config would otherwise be shown as failing for ever."""
-    config, store = live.config, live.hub.store
+    config, store = hub.config, hub.store
     present = {catalog_link(catalog.name) for catalog in config.catalogs}
     present |= {link(source.name) for source in config.sources for link in (source_link, refill_link)}
     with store.transaction():

@@ -34,6 +34,7 @@ def rewind(store: Store, now_us: int) -> Path:
             rewind_subject(store, now_us)
         for table in ("notices", "studies"):
             store.run(f"DELETE FROM {table} WHERE time_us > ?", now_us)
+        store.run("DELETE FROM steps WHERE found_us > ?", now_us)
         store.run("DELETE FROM job_runs")
         store.run("DELETE FROM links")
         # A source's position, or a job's memory, that holds a future time is found again from the start.

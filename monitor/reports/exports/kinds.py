@@ -1,5 +1,6 @@
 """What `export` can write."""
 
+from telluria.monitor.reports.exports.aftershocks import export_aftershock_scores, export_aftershocks
 from telluria.monitor.reports.exports.alerts import export_alerts
 from telluria.monitor.reports.exports.events import export_events
 from telluria.monitor.reports.exports.forecast import export_forecast
@@ -17,5 +18,7 @@ EXPORTS = {
     "reliability": export_reliability,
     "cells": export_cells,
     "forecast": export_forecast,
+    "aftershocks": export_aftershocks,
+    "aftershock-scores": export_aftershock_scores,
     "alerts": export_alerts,
 }
