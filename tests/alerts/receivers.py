@@ -34,11 +34,17 @@ class Receiver:
 
 
 class Mailbox(Receiver):
+    def __init__(self, ssl=None, **options):
+        self.ssl, self.options = ssl, options
+        super().__init__()
+
     def up(self):
         self.loop = asyncio.new_event_loop()
         self.thread = threading.Thread(target=self.loop.run_forever, daemon=True)
         self.thread.start()
-        opening = self.loop.create_server(lambda: SMTP(self, hostname="localhost"), "127.0.0.1", self.port)
+        opening = self.loop.create_server(
+            lambda: SMTP(self, hostname="localhost", **self.options), "127.0.0.1", self.port, ssl=self.ssl
+        )
         self.server = asyncio.run_coroutine_threadsafe(opening, self.loop).result()
         self.port = self.server.sockets[0].getsockname()[1]
 

@@ -113,10 +113,14 @@ class Desk:
         self.turn()
         return records.messages(self.store)[before:]
 
-    def quake(self, name, latitude, longitude, magnitude, depth_km=10, time_us=None, forecasts=True):
-        """An earthquake of half a minute ago is reported, or an earlier one is revised."""
+    def event(self, name, latitude, longitude, magnitude, depth_km=10, time_us=None):
+        """An earthquake of half a minute ago, unless it has a time."""
         time_us = time_us or self.now_us - 30 * SECOND_US
-        self.report(Catalog.of([time_us], latitude, longitude, depth_km, magnitude, "ML", name))
+        return Catalog.of([time_us], latitude, longitude, depth_km, magnitude, "ML", name)
+
+    def quake(self, *values, time_us=None, forecasts=True):
+        """An earthquake is reported, or an earlier one is revised."""
+        self.report(self.event(*values, time_us=time_us))
         return self.respond(forecasts)
 
     def wait(self, span_us, complete=True):
