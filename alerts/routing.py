@@ -1,7 +1,7 @@
 """Who is told what, and what is left to send after an outage."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from telluria.alerts.messages import LEVELS, Finding, Level, Message
@@ -91,3 +91,22 @@ def catch_up(
             news = last.finding.until_us > now_us
         (current if news else over).append([*(m for m in waiting if m.identifier in earlier), last])
     return current, over
+
+
+def with_missed_news(message: Message, missed: Sequence[Message]) -> Message:
+    """The message, also reporting the shocks and corrections of the earlier ones that a reader has missed."""
+    if (cause := message.finding.cause) is None:
+        return message
+    causes = [m.finding.cause for m in (*missed, message) if m.finding.cause]
+    standing = {shock.id: shock for shock in cause.told}
+    reported = {named.shock.id: named for earlier in causes for named in earlier.news}
+    news = [replace(named, shock=standing[name]) for name, named in reported.items() if name in standing]
+    corrections = [c for earlier in causes for c in earlier.corrections if c.before.shock.id not in reported]
+    cause = replace(
+        cause,
+        news=()
+        if message.type == "Cancel"
+        else tuple(sorted(news, key=lambda named: -named.shock.magnitude)),
+        corrections=tuple(dict.fromkeys([*corrections, *cause.corrections])),
+    )
+    return replace(message, finding=replace(message.finding, cause=cause))

@@ -60,7 +60,8 @@ def _short_place(_: Translator, named: NamedShock) -> str:
 
 def cause_headline(_: Translator, cause: Cause, scale: str, as_news: bool = False) -> str:
     """The shock in the first words if it is news, and otherwise the name of the alert."""
-    size, place = _size(scale, cause.subject), _short_place(_, cause.subject)
+    named = cause.news[0] if as_news and cause.news else cause.subject
+    size, place = _size(scale, named), _short_place(_, named)
     if as_news:
         return _("{size} earthquake {place}: more may follow", size=size, place=place)
     return _("Aftershock alert for the {size} earthquake {place}", size=size, place=place)
@@ -107,7 +108,8 @@ def _correction(_: Translator, correction: Correction, scale: str, zone: tzinfo)
 
 
 def _lead(_: Translator, message: Message, cause: Cause, zone: tzinfo, first: bool) -> list[str]:
-    finding, scale, subject = message.finding, message.scale, cause.subject
+    finding, scale = message.finding, message.scale
+    subject = cause.news[0] if cause.news else cause.subject
     shocks = cause.news or ((subject,) if first else ())
     lead = [_struck(_, named, scale, zone) for named in shocks[:_MOST_SHOCKS]]
     if len(shocks) > _MOST_SHOCKS:

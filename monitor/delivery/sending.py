@@ -10,9 +10,10 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 
 from telluria.alerts.channels import Channel, DeliveryError, Notification
-from telluria.alerts.routing import catch_up
+from telluria.alerts.routing import catch_up, with_missed_news
 from telluria.models.errors import InputError
 from telluria.models.times import MINUTE_US, SECOND_US
 from telluria.monitor.config.alerts import Recipient
@@ -52,17 +53,22 @@ def _deliveries(store: Store, config: Config, recipient: Recipient, now_us: int)
     of_message = partial(notifications.message_notification, store, config, recipient)
     deliveries = []
     for chain in sorted(current, key=lambda chain: chain[-1].finding.cause is None):
-        first = not any(reference.identifier in heard for reference in chain[-1].references)
-        settled = [by_message[message.identifier] for message in chain]
-        deliveries.append(Delivery(settled, partial(of_message, chain[-1], "message", first)))
+        last, settled = chain[-1], [by_message[message.identifier] for message in chain]
+        first = not any(reference.identifier in heard for reference in last.references)
+        own = [r.identifier for r in last.references if r.identifier.startswith(f"{last.alert}.")]
+        missed = [
+            records.message(store, name) for name in takewhile(lambda name: name not in heard, own[::-1])
+        ]
+        last = with_missed_news(last, missed[::-1])
+        deliveries.append(Delivery(settled, partial(of_message, last, "message", first)))
     for row in rows:
         if row.purpose in ("unapproved", "unacknowledged"):
             latest = records.message(store, row.identifier)
             deliveries.append(Delivery([row], partial(of_message, latest, row.purpose, True)))
     if over:
-        missed = [by_message[message.identifier] for chain in over for message in chain]
+        settled = [by_message[message.identifier] for chain in over for message in chain]
         digest = partial(notifications.digest_notification, config, recipient.language, over)
-        deliveries.append(Delivery(missed, digest, digest=True))
+        deliveries.append(Delivery(settled, digest, digest=True))
     if weeks := [row for row in rows if row.purpose == "bulletin"]:
         bulletin = records.find_bulletin(store, weeks[-1].identifier)
         assert bulletin
