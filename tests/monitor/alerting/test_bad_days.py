@@ -2,8 +2,11 @@
 
 import shutil
 
+import pytest
+
 from telluria.alerts.wording import compose
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, parse_time
+from telluria.monitor.jobs.alerts import actions
 from telluria.monitor.reports.alert_reader import AlertReader
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.alert_rewinding import rewind_alerts
@@ -100,6 +103,129 @@ def test_a_deleted_shock_is_retracted_at_once_and_hides_no_real_one(tmp_path, of
         desk.turn(13 * HOUR_US)
         check_cap(caps(desk), shared)
     assert cancel.event == "retracted" and "has been removed from the catalogue" in words(cancel)
+    assert headlines(office)[1].startswith("[Retracted]") and headlines(office)[2].startswith("ML 6.8")
+    assert real.finding.chance is None, "the only forecast rests on the false shock"
+
+
+def test_a_real_shock_under_a_false_one_keeps_its_alert(tmp_path):
+    with desk_for(tmp_path) as desk:
+        desk.quake("false", *TAIPEI, 8.0)
+        desk.now_us += 5 * MINUTE_US
+        (real,) = desk.quake("real", *HUALIEN, 6.8, forecasts=False)
+        desk.report(withdrawn=("false",))
+        (correction,) = desk.respond()
+    assert (real.event, correction.event) == ("shock", "corrected")
+    assert (
+        compose(correction, "en").headline
+        == "[Correction] Aftershock alert for the ML 6.8 earthquake near Hualien City"
+    )
+    assert not correction.finding.area.contains(*TAIPEI) and correction.finding.chance
+
+
+def test_a_false_shock_next_door_is_taken_out_of_an_alerts_chance(tmp_path):
+    with desk_for(tmp_path) as desk:
+        desk.quake("false", *TAIPEI, 7.4)
+        desk.now_us += 5 * MINUTE_US
+        raised = next(m for m in desk.quake("real", *HUALIEN, 6.0) if m.event == "raised")
+        desk.report(withdrawn=("false",))
+        events = {message.alert == raised.alert: message.event for message in desk.respond()}
+    assert events == {False: "retracted", True: "corrected"}
+
+
+@pytest.mark.parametrize(
+    ("revised", "event", "phrase"),
+    [
+        ((*HUALIEN, 6.9), None, ""),
+        ((*HUALIEN, 6.4), "corrected", "It was of ML 6.4"),
+        ((*HUALIEN, 7.3), "increased", "It was of ML 7.3"),
+        ((*TAINAN, 6.8), "corrected", "of Tainan"),
+        ((*HUALIEN, 3.8), "retracted", "It was of ML 3.8"),
+        ((*HUALIEN, 6.8, 300), "retracted", "Its depth was 300 km"),
+    ],
+)
+def test_a_revision_that_matters_is_told_at_once(tmp_path, revised, event, phrase):
+    with desk_for(tmp_path) as desk:
+        (raised,) = desk.quake("a", *HUALIEN, 6.8, forecasts=False)
+        desk.now_us += 10 * MINUTE_US
+        told = desk.quake("a", *revised, time_us=raised.finding.cause.subject.shock.time_us, forecasts=False)
+        assert desk.respond(forecasts=False) == []
+    assert [(m.alert, m.event) for m in told] == ([(raised.alert, event)] if event else [])
+    assert all(phrase in words(message) for message in told)
+
+
+@pytest.mark.parametrize(
+    ("shock", "told"),
+    [((4.48, 122.62, 7.3, 627), False), ((-6.0, 129.0, 6.9, 150), False), ((-0.72, 99.87, 7.6, 81), True)],
+)
+def test_a_deep_shock_raises_nothing_unless_it_shakes_a_town(tmp_path, shock, told):
+    """The Celebes Sea in 2017, the Banda Sea, and Padang in 2009."""
+    latitude, longitude = round(shock[0]), round(shock[1])
+    box = f"box = [{latitude - 2}, {latitude + 2}, {longitude - 2}, {longitude + 2}]"
+    with desk_for(tmp_path, region=box) as desk:
+        assert bool(desk.quake("deep", *shock)) == told
+
+
+def test_severity_follows_the_people_who_were_shaken(tmp_path):
+    with desk_for(tmp_path) as desk:
+        found = [
+            desk.quake(name, *shock, forecasts=False)[0].finding.cause.severity
+            for name, shock in (
+                ("sea", (21.2, 123.4, 6.5)),
+                ("town", (*HUALIEN, 6.8)),
+                ("city", (*TAIPEI, 6.5)),
+            )
+        ]
+    assert found == ["Minor", "Severe", "Extreme"]
+
+
+def test_a_district_that_was_shaken_is_told_although_the_area_lies_offshore(tmp_path, office, staff):
+    areas = (
+        'areas = [{name = "East", box = [23, 25, 121, 121.6]}, {name = "West", box = [22, 25, 120, 120.4]}]'
+    )
+    people = (
+        recipient("east", "authority", office, areas=["East"]),
+        recipient("west", "authority", staff, areas=["West"]),
+    )
+    with desk_for(tmp_path, areas, *people) as desk:
+        desk.quake("a", 23.9, 122.3, 7.2)
+    assert (len(office.received), len(staff.received)) == (1, 0)
+
+
+def test_every_promised_update_comes_and_the_ending_says_what_remains(tmp_path):
+    with desk_for(tmp_path, region=ITALY) as desk:
+        messages = desk.quake("main", *AMATRICE, 6.0)
+        while (promised_us := messages[-1].finding.next_us) and len(messages) < 12:
+            messages += desk.wait(promised_us - desk.now_us)
+            assert messages[-1].sent_us >= promised_us
+        assert desk.wait(HOUR_US) == []
+    assert [message.event for message in messages[:2]] == ["raised", "renewed"] and messages[
+        -1
+    ].event == "ended"
+    chance = messages[-1].finding.chance
+    assert chance.probability > 1.5 * chance.usual_probability
+    assert "times the usual, so this is not an all-clear" in words(messages[-1])
+
+
+@pytest.fixture
+def approving(tmp_path, office, staff):
+    people = recipient("office", "authority", office), recipient("Lin", "analyst", staff)
+    with desk_for(tmp_path, "approval = true", *people, region=ITALY) as desk:
+        desk.decide = lambda message, approve: actions.decide(desk.store, message.alert, approve, "Lin")
+        yield desk
+
+
+@pytest.mark.parametrize("second", [(*CASSINO, 6.5), (42.3, 13.7, 7.4)])
+def test_an_approval_covers_only_the_sequence_that_the_analyst_saw(approving, office, staff, second):
+    """The second is far away, or so large that its zone takes in the first."""
+    (first,) = approving.quake("a", *AMATRICE, 6.2, forecasts=False)
+    approving.decide(first, True)
+    approving.turn(HOUR_US)
+    (other,) = approving.quake("b", *second, forecasts=False)
+    assert approving.respond(forecasts=False) == []
+    assert other.event == "raised" and office.identifiers() == [first.identifier]
+    assert "Approval needed" in headlines(staff)[-1]
+    approving.decide(other, True)
+    approving.respond(forecasts=False)
     assert headlines(office)[1].startswith(f"Mw {second[2]} earthquake")
 
 
