@@ -142,6 +142,7 @@ def _forecast_facts(_: Translator, message: Message, cause: Cause, zone: tzinfo)
     unknown = _("No current forecast can give it; an update follows when one can. Expect aftershocks.")
     facts = [(_("Chance"), chance_sentence(_, chance, scale, zone) if chance else unknown)]
     if coming := cause.aftershocks:
+        facts = facts if chance else []
         larger = odds(_, coming.larger, _LONGEST_SIMULATED_ODDS)
         sentence = _(
             "{odds} within a week, for one of {size} or more.", odds=larger, size=_size(scale, cause.main)

@@ -31,6 +31,11 @@ _SIGNALS = {  # any other kind is named as the config has it
     "water level": translatable("the groundwater level"),
     "radon": translatable("radon"),
 }
+_CAVEATS = (  # a station's model words these; they are listed here to be translated
+    translatable("Its state comes from an outside method, which Telluria only tests."),
+    translatable("The station has too little history to know its seasons, so its state may be a season."),
+    translatable("Its model does not allow for seasons, so its state may be a season."),
+)
 _PARTS = {  # of the health report, by the first word of a problem's key
     "station": translatable("stations"),
     "catalog": translatable("earthquake catalogue"),
@@ -134,7 +139,10 @@ def largest_sentence(_: Translator, shock: Earthquake, scale: str, zone: tzinfo)
 
 
 def _caveats(_: Translator, vote: Vote) -> list[Fact]:
-    return [(one_line(code), one_line(_.catalog.gettext(caveat))) for code, caveat in vote.caveats]
+    return [
+        (one_line(code), _(caveat) if caveat in _CAVEATS else one_line(caveat))
+        for code, caveat in vote.caveats
+    ]
 
 
 def _vote_facts(_: Translator, message: Message, vote: Vote, zone: tzinfo) -> list[Fact]:

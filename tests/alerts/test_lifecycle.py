@@ -5,7 +5,7 @@ import pytest
 
 from telluria.alerts.advisory import Voter, confirmed, notice, remaining_stay, survey_voters
 from telluria.alerts.lifecycle import follow_areas, follow_conditions
-from telluria.alerts.messages import Fault
+from telluria.alerts.messages import Chance, Fault
 from telluria.models.times import DAY_US, HOUR_US
 from telluria.models.towns import Town, Towns
 from tests.alerts.cases import GRID, NOW, block, finding
@@ -120,3 +120,15 @@ def test_problems_of_one_sort_share_an_alert():
 
 def test_a_notice_is_not_for_authorities():
     assert not notice({"A": NOW}, {}, NOW).for_authorities
+
+
+def test_an_advisory_never_keeps_the_chance_of_a_week_that_has_passed():
+    def follow(alerts, voters, now_us):
+        chance = Chance(0.1, 0.05, 5.0, now_us - HOUR_US, 7 * DAY_US)
+        return follow_areas(
+            alerts, survey_voters(voters, GRID, now_us, lambda _: chance, lambda: TOWNS), now_us
+        )
+
+    events, messages, _ = run([[voter(1)]] * 16, follow)
+    assert events == [(0, "raised"), (7, "renewed"), (14, "renewed")]
+    assert all(message.finding.chance.start_us == message.sent_us - HOUR_US for message in messages)

@@ -26,22 +26,18 @@ def _shocks(catalog: Catalog) -> list[Shock]:
     return [Shock.at(catalog, index) for index in range(len(catalog))]
 
 
-def _sequences(store: Store, config: Config, catalog: Catalog, now_us: int) -> list[Sequence]:
+def _sequences(store: Store, config: Config, now_us: int) -> list[Sequence]:
     """The open sequences: the stored ones or, if those lag behind the catalogue, a search of our own."""
     if not any(finding.due(store, config, now_us)):
         return sequences_at(store, now_us)
-    known = sequences_at(store, now_us, ended=True)
+    catalog, known = events_before(store, now_us), sequences_at(store, now_us, ended=True)
     found = find_sequences(catalog, now_us, finding.least_magnitude(config), known, config.region.box)
     return [sequence for sequence in found if sequence.status == "open"]
 
 
-def watch(store: Store, config: Config, now_us: int) -> Changes:
-    """What the catalogue and the forecasts, as they stand, change in the probability alerts."""
+def situation_at(store: Store, config: Config, sequences: list[Sequence], now_us: int) -> Situation:
+    """What the store knew at `now_us` about these sequences."""
     catalog = events_before(store, now_us)
-    sequences = _sequences(store, config, catalog, now_us)
-    alerts = records.open_alerts(store, "probability")
-    if not sequences and not alerts:
-        return Changes(now_us)
 
     def present(shock: Shock) -> Shock | None:
         if len(same := catalog[catalog.id == shock.id]):
@@ -56,7 +52,7 @@ def watch(store: Store, config: Config, now_us: int) -> Changes:
             earthquakes(store, forecast.outlook.forecast.time_us - 1, since_us, least_magnitude=least)
         )
     offset = config.forecast.mw_offset
-    situation = Situation(
+    return Situation(
         now_us,
         config.region.forecast_grid,
         config.alerts.policy,
@@ -71,10 +67,17 @@ def watch(store: Store, config: Config, now_us: int) -> Changes:
         lambda sequence: latest_forecast(store, sequence.id, now_us),
         config.alerts.districts,
     )
+
+
+def watch(store: Store, config: Config, now_us: int) -> Changes:
+    """What the catalogue and the forecasts, as they stand, change in the probability alerts."""
+    sequences, alerts = _sequences(store, config, now_us), records.open_alerts(store, "probability")
+    if not sequences and not alerts:
+        return Changes(now_us)
     approvals = {alert.id: records.handling_of(store, alert.id).approval for alert in alerts}
     return follow_sequences(
         alerts + records.closed_alerts(store, "probability", now_us - 2 * WEEK_US),
-        situation,
+        situation_at(store, config, sequences, now_us),
         approved=[name for name, approval in approvals.items() if approval == "approved"],
         unreleased=[name for name, approval in approvals.items() if approval in ("awaited", "rejected")],
     )

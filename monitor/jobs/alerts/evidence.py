@@ -20,6 +20,7 @@ from telluria.monitor.store import events
 from telluria.monitor.store import forecast_readers as forecasts
 from telluria.monitor.store.alert_views import View, visible_messages
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import state_caveat
 from telluria.monitor.store.reliability import latest_run, reliabilities
 from telluria.monitor.store.stations import Station, find_station, stays
 from telluria.monitor.store.trust import load_records, trust
@@ -59,10 +60,6 @@ def towns_around(box: Box) -> Towns:
     )
     near = distance_km(towns.latitude, towns.longitude, *nearest) <= _SURROUNDINGS_KM
     return towns.select(near) if near.any() else towns
-
-
-def state_caveat(store: Store, station: Station) -> str:
-    return ""
 
 
 def trusted_stations(store: Store) -> set[str]:

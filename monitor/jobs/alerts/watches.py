@@ -19,6 +19,7 @@ from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.alert_views import View, visible_messages
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.posteriors import state_caveat
 from telluria.monitor.store.stations import all_stations
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def notices(store: Store, config: Config, now_us: int) -> Changes:
     trusted = evidence.trusted_stations(store)
     fresh = [s for s in flagged if s.code not in trusted and (s.flag_since_us or 0) > told_us.get(s.code, 0)]
     if fresh:
-        caveats = {station.code: evidence.state_caveat(store, station) for station in fresh}
+        caveats = {station.code: state_caveat(store, station) for station in fresh}
         changes.start(
             notice({station.code: station.flag_since_us or 0 for station in fresh}, caveats, now_us)
         )

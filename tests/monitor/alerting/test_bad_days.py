@@ -11,7 +11,7 @@ from telluria.monitor.reports.alert_reader import AlertReader
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.alert_rewinding import rewind_alerts
 from telluria.monitor.store.alert_views import annotations
-from tests.alerts.cases import NS, check_cap
+from tests.alerts.cases import NS, block, check_cap
 from tests.monitor.alerting.desk import Desk, recipient
 
 START_US = parse_time("2016-08-24T01:37")
@@ -22,7 +22,12 @@ AMATRICE, NORCIA, CASSINO = (42.70, 13.23), (42.83, 13.11), (41.4, 14.0)
 
 
 def desk_for(directory, *parts, **options):
-    return Desk(directory, ACTUAL, *parts, now_us=START_US, **options)
+    """A monitor whose catalogue holds a single small earthquake, from a year ago."""
+    desk = Desk(directory, ACTUAL, *parts, now_us=START_US, **options)
+    region = desk.config.region
+    corner = region.box.south + 0.2, region.box.west + 0.2
+    desk.report(desk.event("old", *corner, region.mc, time_us=START_US - 365 * DAY_US))
+    return desk
 
 
 def headlines(endpoint):
@@ -59,14 +64,15 @@ def test_a_smaller_shock_in_the_same_sequence_is_told_if_it_is_large(tmp_path):
 
 def test_a_stale_catalogue_holds_back_no_bad_news_and_gives_no_all_clear(tmp_path, office):
     with desk_for(tmp_path, recipient("office", "authority", office), region=ITALY) as desk:
-        desk.quake("before", 43.5, 12.2, 4.5)
         desk.now_us += 43 * HOUR_US
         desk.report(desk.event("main", *AMATRICE, 6.2), complete=False)
         (raised,) = desk.respond()
-        later = [message for _ in range(6) for message in desk.wait(7 * DAY_US - HOUR_US, complete=False)]
+        later = [raised]
+        while (promised_us := later[-1].finding.next_us) and len(later) < 12:
+            later += desk.wait(promised_us - desk.now_us, complete=False)
     assert headlines(office)[0] == "Mw 6.2 earthquake near Accumoli: more may follow"
     assert "not up to date" in words(raised) and raised.finding.chance.probability > 0.1
-    assert [message.event for message in later] == ["renewed"] * 4 + ["withdrawn"]
+    assert [message.event for message in later[1:]] == ["renewed"] * 6 + ["withdrawn"]
     assert "not an all-clear" in words(later[-1])
 
 
@@ -187,7 +193,8 @@ def test_a_district_that_was_shaken_is_told_although_the_area_lies_offshore(tmp_
         recipient("west", "authority", staff, areas=["West"]),
     )
     with desk_for(tmp_path, areas, *people) as desk:
-        desk.quake("a", 23.9, 122.3, 7.2)
+        (raised,) = desk.quake("a", 23.9, 122.0, 6.6, forecasts=False)
+    assert not raised.finding.area.contains(23.9, 121.55)
     assert (len(office.received), len(staff.received)) == (1, 0)
 
 
@@ -345,3 +352,25 @@ def test_an_alert_that_a_wrong_clock_expired_is_told_again_after_rewinding(tmp_p
             rewind_alerts(desk.store, desk.now_us)
         (again,) = desk.respond(forecasts=False)
     assert (again.alert, again.event) == (raised.alert, "renewed")
+
+
+def test_an_open_alert_that_names_no_shock_carries_on_or_ends(tmp_path):
+    """Those of Telluria 0.1 name none."""
+    with desk_for(tmp_path) as desk:
+        desk.report(desk.event("a", *HUALIEN, 6.3))
+        busy, quiet = desk.start(), desk.start(area=block(22, 22.5, 120, 121))
+        assert [(m.alert, m.event) for m in desk.respond() if m.event == "raised"] == []
+        desk.now_us += HOUR_US
+        (update,) = desk.quake("b", *HUALIEN, 6.5, forecasts=False)
+        last = {message.alert: message.event for message in desk.wait(6 * DAY_US)}
+    assert (update.alert, update.event) == (busy.alert, "shock")
+    assert last[quiet.alert] == "ended"
+
+
+def test_the_track_record_counts_the_same_alerts_throughout(tmp_path):
+    with desk_for(tmp_path) as desk:
+        for name, shock in (("a", (*HUALIEN, 6.6)), ("b", (*HUALIEN, 5.2)), ("c", (*TAINAN, 6.2))):
+            desk.now_us += HOUR_US
+            told = desk.quake(name, *shock, forecasts=False)
+    assert "1 of 1 such alerts had" in words(*told) and "They covered 1 of the region's 2" in words(*told)
+    assert "still in force: 1" in words(*told)

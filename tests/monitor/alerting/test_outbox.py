@@ -169,3 +169,23 @@ def test_health_alerts_follow_the_report(tmp_path, office, staff):
         desk.store.run("UPDATE stations SET newest_us = ?", desk.now_us)
         assert len(after(MINUTE_US)) == 1 and after(11 * MINUTE_US)[1].startswith("[Ended]")
     assert got(office) == []
+
+
+def test_flagged_stations_come_in_one_digest_and_each_flag_once(tmp_path, staff):
+    codes = ("HUAL", "YULI", "PULI")
+    with Desk(
+        tmp_path, recipient("duty", "operator", staff), *(f"[stations.{code}]" for code in codes)
+    ) as desk:
+
+        def after(days, *flagged):
+            desk.now_us += days * DAY_US
+            desk.store.run("UPDATE stations SET newest_us = ?, assessed = 1", desk.now_us)
+            for code in flagged:
+                desk.store.run(
+                    "UPDATE stations SET flag = 1, flag_since_us = ? WHERE code = ?", desk.now_us, code
+                )
+            desk.run("station notices")
+            return [headline.rpartition(": ")[2] for headline in got(staff, "headline")]
+
+        assert after(0, "HUAL") == after(2, "YULI") == after(3, "PULI") == ["HUAL"]
+        assert after(10) == after(15) == ["HUAL", "PULI, YULI"]
