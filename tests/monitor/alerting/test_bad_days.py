@@ -193,7 +193,7 @@ def test_a_district_that_was_shaken_is_told_although_the_area_lies_offshore(tmp_
         recipient("west", "authority", staff, areas=["West"]),
     )
     with desk_for(tmp_path, areas, *people) as desk:
-        (raised,) = desk.quake("a", 23.9, 122.0, 6.6, forecasts=False)
+        (raised,) = desk.quake("a", 23.9, 122.1, 6.9)
     assert not raised.finding.area.contains(23.9, 121.55)
     assert (len(office.received), len(staff.received)) == (1, 0)
 
