@@ -62,7 +62,8 @@ def forecast_sequence(
 
 def _calm(case: Case, rates: Floats, levels: list[Level]) -> Iterator[Calm]:
     law, least = case.region.magnitudes, case.magnitudes[0]
-    felt = 4.0 if case.sequence.main.magnitude >= 6 else float(least)
+    main = case.sequence.main.magnitude
+    felt = 5.0 if main >= 7 else 4.0 if main >= 6 else float(least)
     at_mc = rates / law.share_above(least)
     for magnitude, every_days in levels or [(felt, days) for days in (1.0, 7.0, 30.0)]:
         yield Calm(magnitude, every_days, falls_under(at_mc * law.share_above(magnitude), 1 / every_days))

@@ -167,8 +167,8 @@ def _region_around(zone: Zone) -> Region:
 
 
 def _scale(region: Region, sequence: Sequence) -> str:
-    """A catalogue of mixed scales is shown as plain M: its commonest is seldom that of a large shock."""
-    same = region.name in PRESETS or sequence.main.magnitude_type == region.scale
+    """Plain M, unless all is on the local scale: a catalogue's commonest is seldom a large shock's."""
+    same = region.name in PRESETS or sequence.main.magnitude_type == region.scale == "ML"
     return region.scale if same else "M"
 
 

@@ -11,6 +11,7 @@ from telluria.models.towns import Towns
 MODEL_LABELS = {"etas": "ETAS", "reasenberg-jones": "Reasenberg-Jones"}
 _ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X")
 _TOWNS_SHOWN = 15
+_NEGLIGIBLE = 0.001
 
 
 def percent(chance: float) -> str:
@@ -21,7 +22,7 @@ def percent(chance: float) -> str:
     """
     if chance > 0.99:
         return ">99%"
-    return f"{chance:.0%}" if chance >= 0.0095 else f"{chance:.1%}" if chance >= 0.001 else "<0.1%"
+    return f"{chance:.0%}" if chance >= 0.0095 else f"{chance:.1%}" if chance >= _NEGLIGIBLE else "<0.1%"
 
 
 def _range(count: Count) -> str:
@@ -78,7 +79,10 @@ def _counts(forecast: SequenceForecast, others: Sequence[SequenceForecast], scal
     columns += [(f"{MODEL_LABELS.get(one.model, one.model)}, a week", one.window("week")) for one in others]
     names = [f"{scale} {count.magnitude:g} or more" for count in forecast.windows[0].counts]
     for title, cell in (
-        ("The chance of at least one, within", lambda count: percent(count.probability)),
+        (
+            "The chance of at least one in the zone, the usual earthquakes included, within",
+            lambda count: percent(count.probability),
+        ),
         ("How many: the median (95% range), within", _range),
     ):
         rows = [
@@ -103,6 +107,9 @@ def _towns(forecast: SequenceForecast) -> Iterator[str]:
         for town in forecast.towns
         if id(town) in shown
     ]
+    if max(town.chances["year"] for town in forecast.towns) < _NEGLIGIBLE:
+        yield from ("", "No town has even a 0.1% chance of MMI VI (light damage) from it within a year.")
+        return
     yield from ("", "The chance of more shaking at MMI VI (light damage) or above", *_table([header, *rows]))
     yield "  The main shock's MMI is estimated from its magnitude and distance, to about one unit."
 
@@ -113,7 +120,8 @@ def describe(
     """The lines of the report. `others` are the other models' forecasts, whose week is shown beside it."""
     sequence, week = forecast.sequence, forecast.window("week")
     main, age = sequence.main, describe_duration(forecast.time_us - sequence.main.time_us)
-    since = ", ".join(f"{n:,} of {scale} {magnitude:g} or more" for magnitude, n in forecast.observed if n)
+    distinct = {n: magnitude for magnitude, n in forecast.observed if n}  # of equal counts, the largest size
+    since = ", ".join(f"{n:,} of {scale} {magnitude:g} or more" for n, magnitude in distinct.items())
     lines = [
         f"Aftershock forecast from {format_minute(forecast.time_us)}, {age} after the main shock "
         f"({MODEL_LABELS.get(forecast.model, forecast.model)})",
@@ -122,7 +130,7 @@ def describe(
     if sequence.latest != main:
         lines.append(f"Latest major shock: {describe_shock(sequence.latest, scale, towns)}.")
     lines += [
-        f"Zone: {_zone(sequence.zone)}. All its earthquakes count, the usual ones too.",
+        f"Zone: {_zone(sequence.zone)}.",
         f"Listed in it since the main shock: {since or 'none'}.",
         "",
         f"The chance of another {scale} {main.magnitude:.1f} or more within a week is "

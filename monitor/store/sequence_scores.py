@@ -27,8 +27,9 @@ class Standing:
 def ended_windows(store: Store, until_us: int) -> list[tuple[int, str, int, int]]:
     """The unscored windows that had ended by `until_us`: the forecast's number, the name, start and end."""
     rows = store.rows(
-        "SELECT forecast, window_name, time_us, end_us FROM sequence_windows_due"
-        " JOIN sequence_forecasts ON number = forecast WHERE end_us <= ? ORDER BY forecast, end_us",
+        "SELECT forecast, window_name, time_us, end_us"
+        " FROM sequence_windows INDEXED BY sequence_windows_waiting"
+        " JOIN sequence_forecasts ON number = forecast WHERE scored_us IS NULL AND end_us <= ?",
         until_us,
     )
     return [tuple(row) for row in rows]
@@ -52,7 +53,10 @@ def save_scores(store: Store, number: int, window: str, outcomes: list[Outcome],
             for one in outcomes
         ],
     )
-    store.run("DELETE FROM sequence_windows_due WHERE forecast = ? AND window_name = ?", number, window)
+    store.run(
+        "UPDATE sequence_windows SET scored_us = ? WHERE forecast = ? AND window_name = ?",
+        now_us, number, window,
+    )  # fmt: skip
 
 
 def scores_of(store: Store, number: int) -> dict[tuple[str, float], tuple[int, float]]:

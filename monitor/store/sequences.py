@@ -19,7 +19,7 @@ from telluria.models.times import DAY_US
 from telluria.monitor.store.chain import Chain
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
-_CHAIN = Chain("sequence_forecast_head", "sequence forecast")
+CHAIN = Chain("sequence_forecast_head", "sequence forecast")
 _HELD = "(replaced_us IS NULL OR replaced_us > ?1) AND known_us <= ?1"
 
 
@@ -51,11 +51,10 @@ def _forecast(body: bytes) -> SequenceForecast:
 
 
 def save_sequence(store: Store, sequence: Sequence, now_us: int) -> None:
-    """Add a sequence, or a new version of one. It also replaces those dated later by a wrong clock."""
+    """Add a sequence, or a new version of one."""
     store.run(
-        "UPDATE sequences SET replaced_us = ?1 WHERE id = ?2 AND coalesce(replaced_us > ?1, 1)",
-        now_us, sequence.id,
-    )  # fmt: skip
+        "UPDATE sequences SET replaced_us = ? WHERE id = ? AND replaced_us IS NULL", now_us, sequence.id
+    )
     body = zlib.compress(_adapter(Sequence).dump_json(sequence))
     store.run("INSERT INTO sequences VALUES (?, ?, NULL, ?, ?)", sequence.id, now_us, sequence.status, body)
     store.changed("sequences", "", now_us, now_us + 1)
@@ -96,10 +95,10 @@ def append_forecast(
     text = json.dumps(header, separators=(",", ":"), allow_nan=False)
     row = (forecast.time_us, forecast.sequence.id, forecast.model, reason, fit, text, body)
     fit_digest = store.value("SELECT digest FROM forecast_models WHERE number = ?", fit)
-    number, hash = _CHAIN.extend(store, (*row, fit_digest))
+    number, hash = CHAIN.extend(store, (*row, fit_digest))
     store.run("INSERT INTO sequence_forecasts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", number, *row, hash)
     store.run_many(
-        "INSERT INTO sequence_windows_due VALUES (?, ?, ?)",
+        "INSERT INTO sequence_windows VALUES (?, ?, ?, NULL)",
         [
             (forecast.time_us + round(window.days * DAY_US), number, window.name)
             for window in forecast.windows
@@ -114,7 +113,7 @@ def verify(store: Store, known_hash: str | None = None) -> tuple[int, str]:
         "SELECT s.number, hash, time_us, sequence, model, reason, fit, s.header, body, m.digest"
         " FROM sequence_forecasts s LEFT JOIN forecast_models m ON m.number = fit ORDER BY s.number"
     )
-    return _CHAIN.verify(store, ((row[0], row[1], row[2:]) for row in rows), known_hash)
+    return CHAIN.verify(store, ((row[0], row[1], row[2:]) for row in rows), known_hash)
 
 
 def _archived(store: Store, condition: str, *arguments: object) -> Iterator[ArchivedForecast]:

@@ -51,12 +51,10 @@ def wakes(store: Store, config: Config, after_us: int, until_us: int) -> list[in
 
 
 def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
-    """When a large event came, changed or went, when a sequence's time is over, or the clock went back."""
-    searched_us, inputs = store.get(_SEARCHED, (now_us, None))
-    if (
-        inputs != _inputs(events_before(store, now_us), config, now_us)
-        or searched_us > now_us
-        or any(sequence.ends_us <= now_us for sequence in sequences_at(store, now_us))
+    """When a large event came, changed or went, or a sequence's time is over."""
+    _, inputs = store.get(_SEARCHED, (None, None))
+    if inputs != _inputs(events_before(store, now_us), config, now_us) or any(
+        sequence.ends_us <= now_us for sequence in sequences_at(store, now_us)
     ):
         yield Task("", now_us)
 

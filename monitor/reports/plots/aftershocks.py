@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
@@ -20,13 +20,13 @@ _NAMED_TOWNS = 7
 
 def _map(axes: Axes, forecast: SequenceForecast, events: Catalog) -> None:
     latitudes, longitudes = forecast.sequence.zone.outline()
-    main, pad = forecast.sequence.main, 0.3 * np.ptp(latitudes)
+    main, pad = forecast.sequence.main, 0.35 * np.ptp(latitudes)
     turn = 360 * np.round(longitudes.mean() / 360)
     west, east = longitudes.min() - turn - pad, longitudes.max() - turn + pad
     box = Box(max(latitudes.min() - pad, -90), min(latitudes.max() + pad, 90), west, min(east, west + 360))
     draw_coast(axes, box)
     axes.plot(longitudes - turn, latitudes, "--", color="C0")
-    sizes = 2 * 2.2 ** (events.magnitude - main.magnitude + 4)
+    sizes = 4 * 2.2 ** (events.magnitude - events.magnitude.min(initial=main.magnitude))
     axes.scatter(box.unwrap(events.longitude), events.latitude, sizes, "0.45", alpha=0.5, linewidths=0)
     axes.plot(box.unwrap(main.longitude), main.latitude, "*", color="C0", markersize=16, markeredgecolor="w")
     axes.set_title("The zone, its earthquakes and its towns")
@@ -34,7 +34,7 @@ def _map(axes: Axes, forecast: SequenceForecast, events: Catalog) -> None:
         return
     places = box.unwrap([town.longitude for town in towns]), [town.latitude for town in towns]
     chances = [town.chances["week"] for town in towns]
-    style = {"marker": "s", "cmap": "YlOrRd", "norm": LogNorm(1e-3, 1, clip=True), "edgecolors": "k"}
+    style = {"marker": "s", "cmap": "YlOrRd", "norm": PowerNorm(0.6, 0, 1), "edgecolors": "k"}
     marks = axes.scatter(*places, 36, chances, linewidths=0.5, zorder=3, **style)  # type: ignore[arg-type]
     label, ticks = "chance of MMI VI or more in a week", FuncFormatter(lambda value, _: f"{100 * value:g}%")
     axes.figure.colorbar(marks, ax=axes, label=label, shrink=0.8, format=ticks)
@@ -44,25 +44,34 @@ def _map(axes: Axes, forecast: SequenceForecast, events: Catalog) -> None:
             named.append(town.latitude)
             place = float(box.unwrap(town.longitude)), town.latitude
             paper = {"facecolor": "w", "alpha": 0.7, "linewidth": 0, "pad": 1}
-            axes.annotate(literal(town.name), place, (6, -3), textcoords="offset points", size=8, bbox=paper)
+            axes.annotate(
+                literal(town.name),
+                place,
+                (6, -3),
+                textcoords="offset points",
+                size=8,
+                bbox=paper,
+                clip_on=True,
+            )
 
 
 def _history(axes: Axes, forecast: SequenceForecast, events: Catalog, scale: str) -> None:
     main_us = forecast.sequence.main.time_us
-    span_us = forecast.time_us - forecast.sequence.first.time_us
-    unit, unit_us = ("days", DAY_US) if span_us > 2 * DAY_US else ("hours", HOUR_US)
+    age_us = forecast.time_us - main_us
+    events = events.between(main_us - age_us // 2, None)
+    unit, unit_us = ("days", DAY_US) if age_us > 2 * DAY_US else ("hours", HOUR_US)
     axes.scatter((events.time_us - main_us) / unit_us, events.magnitude, 8, "0.3", linewidths=0)
     axes.plot(0, forecast.sequence.main.magnitude, "*", color="C0", markersize=14)
     axes.axvline((forecast.time_us - main_us) / unit_us, color="C3", linewidth=1, label="this forecast")
     axes.set(title="The sequence so far", xlabel=f"{unit} after the main shock", ylabel=scale)
-    axes.legend(loc="upper left")
+    axes.legend(loc="upper center")
 
 
 def _chances(axes: Axes, forecast: SequenceForecast, scale: str) -> None:
     table = np.array([[count.probability for count in (*w.counts, w.larger)] for w in forecast.windows]).T
-    axes.imshow(np.maximum(table, 1e-3), cmap="YlOrRd", norm=LogNorm(1e-3, 3), aspect="auto")
+    axes.imshow(table, cmap="YlOrRd", norm=PowerNorm(0.6, 0, 1.1), aspect="auto")
     for (row, column), chance in np.ndenumerate(table):
-        axes.text(column, row, percent(chance), ha="center", va="center", color="w" if chance > 0.3 else "k")
+        axes.text(column, row, percent(chance), ha="center", va="center", color="w" if chance > 0.45 else "k")
     names = [f"{scale} {count.magnitude:g} or more" for count in forecast.windows[0].counts]
     axes.set_yticks(range(len(table)), [*names, "as large or larger"])
     axes.set_xticks(range(len(forecast.windows)), [f"a {window.name}" for window in forecast.windows])

@@ -18,11 +18,12 @@ CREATE INDEX sequence_forecasts_time ON sequence_forecasts (time_us);
 CREATE TRIGGER sequence_forecasts_not_changed BEFORE UPDATE ON sequence_forecasts BEGIN SELECT raise(ABORT, 'an issued forecast is never changed'); END;
 CREATE TRIGGER sequence_forecasts_not_removed BEFORE DELETE ON sequence_forecasts BEGIN SELECT raise(ABORT, 'an issued forecast is never removed'); END;
 
--- The windows of sequence forecasts that are not yet scored.
-CREATE TABLE sequence_windows_due (
-    end_us INTEGER NOT NULL, forecast INTEGER REFERENCES sequence_forecasts, window_name TEXT, PRIMARY KEY (forecast, window_name)
+-- Each forecast's windows. `scored_us` is when one was scored or given up, and null while it waits.
+CREATE TABLE sequence_windows (
+    end_us INTEGER NOT NULL, forecast INTEGER REFERENCES sequence_forecasts, window_name TEXT, scored_us INTEGER,
+    PRIMARY KEY (forecast, window_name)
 ) WITHOUT ROWID;
-CREATE INDEX sequence_windows_end ON sequence_windows_due (end_us);
+CREATE INDEX sequence_windows_waiting ON sequence_windows (end_us) WHERE scored_us IS NULL;
 
 -- What came in a forecast's window, beside what was forecast. `log_score` is the log of the probability given to its class of counts.
 CREATE TABLE sequence_scores (
