@@ -6,7 +6,7 @@ from telluria.ingest.files.headers import key_of
 from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import is_time_header
 
-_UNIT = "(deg|degrees?|dd|km|m|def|wgs84)?"
+_UNIT = "(deg|degrees?|dd|km|m|met(er|re)s|mi|miles|ft|feet|def|wgs84)?"
 _PREFIX = "(source|properties|origin|event|ev|(epi|hypo)(cent(er|re))?|focal|preferred|pref|decimal)?"
 # Within a role, an earlier pattern wins over a later one.
 ROLES = {
@@ -35,17 +35,17 @@ ROLES = {
 }
 # Columns named for a scale, in the order in which they are preferred.
 SCALES = {
-    "Mw": "(mag(nitude)?)?mw(def|mag)?|momentmagnitude",
-    "ML": "(mag(nitude)?)?ml(mag)?|localmagnitude|richter|(芮氏|地震)?規模",
+    "Mw": "(mag(nitud[eo]?)?)?mw(def|mag)?|momentmagnitude",
+    "ML": "(mag(nitud[eo]?)?)?ml(mag)?|localmagnitude|richter|(芮氏|地震)?規模",
     **{
-        scale: f"(mag(nitude)?)?{scale.lower()}"
+        scale: f"(mag(nitud[eo]?)?)?{scale.lower()}"
         for scale in ("Mww", "Mwc", "Mwb", "Mwr", "Mwp", "MLv", "MLh")
     },
     "Mj": "mj(ma)?",
-    "Ms": "(mag(nitude)?)?ms(mag)?",
-    "mb": "(mag(nitude)?)?mb(mag)?",
-    "mbLg": "(mag(nitude)?)?(mblg|mlg)",
-    "Md": "(mag(nitude)?)?md(mag)?",
+    "Ms": "(mag(nitud[eo]?)?)?ms(mag)?",
+    "mb": "(mag(nitud[eo]?)?)?mb(mag)?",
+    "mbLg": "(mag(nitud[eo]?)?)?(mblg|mlg)",
+    "Md": "(mag(nitud[eo]?)?)?md(mag)?",
 }
 SCALE_NAME = re.compile(r"m[a-z_()]{0,7}", re.IGNORECASE)
 

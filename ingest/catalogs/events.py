@@ -1,5 +1,6 @@
 """From a table, whatever format it came in, to earthquakes."""
 
+import re
 from collections import Counter
 from functools import partial
 
@@ -15,10 +16,28 @@ from telluria.ingest.files.tables import NO_VALUE, Table
 from telluria.ingest.files.time_columns import row_times, time_columns
 from telluria.models.arrays import Array, Bools, Floats
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import HOUR_US
+from telluria.models.times import HOUR_US, parse_time
 
 _FILLS = [99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 99999, 999999]
+_ANGLE_PART = "(lat|lon)[a-z]{0,6}(m|min|minutes|s|sec|seconds)"
+_KM_PER_UNIT = {"m|meters|metres": 0.001, "mi|miles": 1.609344, "ft|feet": 0.0003048}
+_BUDDHIST_US = parse_time("2443"), parse_time("2643")  # 1900 to 2100
 _DEEPEST_KM = 1000
+
+
+def _with_next_columns(table: Table, column: int, degrees: Floats, hemispheres: str) -> Floats:
+    """An angle may go on in the columns after its degrees: minutes, seconds, and a hemisphere such as `S`."""
+    size, negative, parts = np.abs(degrees), np.signbit(degrees), [60, 3600]
+    in_parts = not (np.nan_to_num(degrees) % 1).any()
+    for other in range(column + 1, len(table.header)):
+        header = table.header[other]
+        if table.share_like(other, f"^[{hemispheres}]$") == 1 and not re.match("q|mag", key_of(header)):
+            negative |= table.like(other, f"^{hemispheres[1]}$")
+        elif in_parts and parts and re.fullmatch(_ANGLE_PART, "".join(words_of(header))):
+            size = np.round(size + np.nan_to_num(table.numbers(other)) / parts.pop(0), 6)
+        else:
+            break
+    return np.where(negative, -size, size)
 
 
 def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
@@ -26,6 +45,7 @@ def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
     degrees = table.numbers(column, known.spelled_angle)
     degrees[np.isin(np.abs(degrees), [fill for fill in _FILLS if fill > limit])] = np.nan
     table.reject_cells(column, np.abs(degrees) > limit, f"is not a {role} in degrees")
+    degrees = _with_next_columns(table, column, degrees, "NS" if role == "latitude" else "EW")
     words = set(words_of(table.header[column])[1:])
     if words & {negative, negative[0]} and not words & {"n", "e"} and not (degrees < 0).any():
         return -degrees
@@ -39,8 +59,9 @@ def _depths_km(table: Table) -> Floats:
         return np.full(len(table), np.nan)
     column = found[0]
     depth = table.numbers(column, known.spelled_depth)
-    if {"m", "meters", "metres"} & set(words_of(table.header[column])):
-        depth = np.round(depth / 1000, 9)
+    for unit, km in _KM_PER_UNIT.items():
+        if any(re.fullmatch(unit, word) for word in words_of(table.header[column])):
+            depth = np.round(depth * km, 9)
     depth[np.isin(-depth, _FILLS) | np.isin(depth, _FILLS[3:])] = np.nan
     if (depth < -10).any() and (depth < 0).sum() > 9 * (depth > 0).sum():
         table.notes.append(f"{table.name}: its depths count upwards, and were turned over")
@@ -140,6 +161,8 @@ def events_of(table: Table) -> Reading:
         table.zone_us = 8 * HOUR_US
     time_us = row_times(table, times)
     rows = np.flatnonzero(~table.damaged)
+    if len(rows) and _BUDDHIST_US[0] < time_us[rows].min() and time_us[rows].max() < _BUDDHIST_US[1]:
+        raise table.error(rows[0], "the years are of the Buddhist era, it seems; subtract 543 from each")
     rows = rows[np.argsort(time_us[rows], kind="stable")]
 
     values = [column[rows] for column in (latitude, longitude, depth_km, magnitude)]

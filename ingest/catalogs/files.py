@@ -1,6 +1,5 @@
 """Reading a catalogue, whose format is told from its content."""
 
-import io
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -41,7 +40,7 @@ def _as_zmap(table: Table) -> Table:
         advice = "; number them like --columns time=1,latitude=2,longitude=3,depth=4,magnitude=5"
         raise UnrecognisedError(
             f"{table.name} is in no known format, and has no header that names its columns"
-            + (advice if len(table.header) >= 4 else "")
+            + (advice if len(table.header) >= 4 and table.share_like(3, r"\d") > 0.5 else "")
         )
     table.header[: len(_ZMAP)] = _ZMAP[: len(table.header)]
     return table
@@ -79,10 +78,7 @@ def _file(source: InputFile, options: ReadOptions) -> Reading:
     """A file that is no table of events may be a bulletin that ObsPy reads."""
     if source.head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<", b"{", b"[")):
         return events_of(_table(source, options))
-    again = source
-    if not source.path:
-        data = source.whole()
-        source, again = (replace(source, stream=io.BytesIO(data)) for _ in range(2))
+    source, again = source.twice()
     try:
         return events_of(_table(source, options))
     except InputError:

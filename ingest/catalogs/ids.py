@@ -33,6 +33,8 @@ def stated_ids(table: Table) -> Array | None:
         if not (empty := table.empty(column) | rounded).all():
             ids = table.text(column)
             ids[empty] = ""
+            if table.like(column, r"^\d+\.0$").any():  # a table's whole numbers, saved with a point
+                ids[:] = [name.removesuffix(".0") for name in ids]
             if any(name.startswith(("smi:", "quakeml:")) for name in ids[:50]):
                 ids[:] = [short_id(name) for name in ids]
             return ids

@@ -11,6 +11,7 @@ from telluria.ingest.files.time_columns import TIME_FIELDS, is_time_header
 from telluria.models.arrays import Bools
 
 _DATE_THEN_CLOCK = re.compile(r"(\d[-/.]\d{1,2}[-/.]\d{1,4}|\x7f\d+)\t(?=\d\d?[:\x7f])")
+_HEMISPHERE = re.compile(r"(?<=\d)\t(?=[NSEW]\t)")
 _CLOCK_HEADER = re.compile("time|^[ho]|^ut|saat|zaman|時|时")
 _DATE = r"\d{4} +(?:[A-Za-z]{3,9}|\d\d?) +\d\d?|\d\d? +(?:[A-Za-z]{3,9}|\d\d?) +\d{4}"
 _SPACED_TIME = re.compile(
@@ -87,7 +88,7 @@ def _in_tabs(text: str, layout: Layout) -> str:
         following = header[first.count("\t", 0, match.end()) :][:1]
         if not _CLOCK_HEADER.search(key_of("".join(following))) and header[0] != "1":
             plain = _DATE_THEN_CLOCK.sub(r"\1 ", plain)
-    even = all(line.count("\t") == len(header) - 1 for line in plain.split("\n") if line)
-    if even and not any(map(is_free_text, header)):
-        return plain
+    for tabs in (plain, _HEMISPHERE.sub(" ", plain)):
+        if all(line.count("\t") == len(header) - 1 for line in tabs.split("\n") if line):
+            return (any(map(is_free_text, header)) and _by_position(text, layout)) or tabs
     return _by_position(text, layout) or plain

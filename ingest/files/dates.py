@@ -19,7 +19,20 @@ from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
 NO_TIME = np.iinfo(np.int64).min
 ZONE_HOURS = {
     **dict.fromkeys(["z", "ut", "utc", "gmt", "tu"], 0),
-    **{"cet": 1, "cest": 2, "eet": 2, "eest": 3, "trt": 3, "wib": 7, "wita": 8, "wit": 9, "pht": 8},
+    **{
+        "cet": 1,
+        "cest": 2,
+        "mez": 1,
+        "mesz": 2,
+        "eet": 2,
+        "eest": 3,
+        "trt": 3,
+        "wib": 7,
+        "wita": 8,
+        "wit": 9,
+        "pht": 8,
+    },
+    **{"mez": 1, "mesz": 2},
     **{"hkt": 8, "jst": 9, "kst": 9, "aest": 10, "nzst": 12, "nzdt": 13, "pdt": -7, "mdt": -6, "edt": -4},
 }
 OFFSET = r"(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?"

@@ -76,6 +76,13 @@ class InputFile:
         """All of the content, up to the limit for a file that is held in memory."""
         return b"".join(self.parts(MAX_WHOLE_BYTES))
 
+    def twice(self) -> tuple["InputFile", "InputFile"]:
+        """The file for a reader of ours and for ObsPy, which opens it by its path if it has one."""
+        if self.path:
+            return self, self
+        data = self.whole()
+        return replace(self, stream=io.BytesIO(data)), replace(self, stream=io.BytesIO(data))
+
     def is_text(self, encoding: str) -> bool:
         """Text has next to no control characters, unless its encoding has two bytes or four for each."""
         wide = re.match(r"(?i)u.*(16|32)", self.encoding or encoding)

@@ -175,7 +175,8 @@ class Table:
     def lacks(self, what: str, kind: type[InputError] = InputError) -> InputError:
         """The error for a missing column, which lists those that exist."""
         shown = ", ".join(repr(name[:30])[1:-1] for name in self.header[:30] if name)
-        advice = ". --columns can name them" if len(self.header) > 1 else ""
+        numeric = sum(self.share_like(i, r"^\W?\d") > 0.5 for i in range(len(self.columns)))
+        advice = ". --columns can name them" if numeric > 1 else ""
         return kind(f"{self.name} has no {what}; its columns are {shown}{advice}")
 
     def position(self, column: Column) -> int:

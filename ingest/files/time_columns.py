@@ -28,6 +28,7 @@ _DATE_LIKE = (
     r"|(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d([0-5]\d){0,2})?)($|[T ])"
 )
 _DATE_ALONE = r"^\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}$"
+_ZONE_LIKE = r"(?i)^([a-z]{1,4}t|utc|msk|(utc|gmt)[+-][\d:]+|[+-]\d\d:\d\d)$"
 _CLOCK_LIKE = r"^(\D{0,3}\d\d?:|\d\d\.\d\d\.\d\d(\.\d+)?$|\d\d? \d\d? \d\d?(\.\d*)?$|\d{1,6}(\.\d*)?$)"
 _TIME = (
     "(origin|event|o|orig|source|utc|gmt|local|iso|unix|epoch)?(date(and)?)?(time|timestamp)"
@@ -116,6 +117,10 @@ def time_columns(table: Table) -> dict[str, int]:
         return _by_content(table)
     if _clock_follows(table, dates[0]):
         return {"date": dates[0], "time": dates[0] + 1}
+    if "hour" not in fields and table.share_like(dates[0], _DATE_ALONE) > 0.8:
+        clocks = [i for i in range(len(table.header)) if table.share_like(i, r"^\d\d?:\d\d") > 0.8]
+        if len(clocks) == 1:  # whatever its header
+            return {"date": dates[0], "time": clocks[0]}
     return {"date": dates[0]} | {role: fields[role] for role in _OF_DAY if role in fields}
 
 
@@ -143,6 +148,19 @@ def _date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
         clocks = pc.replace_substring_regex(padded, r"^0*(\d{6})", r"\1")
     joined = pc.ascii_rtrim_whitespace(pc.binary_join_element_wise(dates, clocks, " "))
     return pc.if_else(pc.equal(dates, clocks), dates, joined)  # both may hold the whole time
+
+
+def _with_next_columns(table: Table, column: int, cells: pa.Array) -> pa.Array:
+    """A time may go on in the columns after it: `PM`, and its zone."""
+    for other in range(column + 1, len(table.header)):
+        zone = re.fullmatch("(time)?zone|tz|utcoffset", key_of(table.header[other]))
+        stated = zone_of(table.header[column]) is not None or table.share_like(
+            column, r"(Z|:\d\d[.\d]* ?[+-][\d:]+)$"
+        )
+        if table.share_like(other, _ZONE_LIKE if zone and not stated else "(?i)^[ap]m$") < 1:
+            break
+        cells = pc.ascii_rtrim_whitespace(pc.binary_join_element_wise(cells, table.cells(other), " "))
+    return cells
 
 
 def _with_time_of_day(table: Table, columns: dict[str, int], dates: WrittenTimes) -> WrittenTimes:
@@ -179,6 +197,8 @@ def row_times(table: Table, columns: dict[str, int]) -> Ints:
         cells = table.columns[first] if typed else table.cells(first)
     if "time" in columns and len(columns) > 1:
         cells = _date_and_clock(cells, table.cells(columns["time"]))
+    if "hour" not in columns and pa.types.is_string(cells.type):
+        cells = _with_next_columns(table, max(columns.values()), cells)
     clock = table.clock(cells, headers)
     if "hour" in columns:
         clock = _with_time_of_day(table, columns, clock)

@@ -17,8 +17,8 @@ from telluria.models.arrays import Array
 
 # How ObsPy's text formats begin: SLIST and TSPAIR, GSE, Seismic Handler, K-NET, SAC and CSS.
 TEXT_SIGNATURE = re.compile(
-    rb"TIMESERIES |(.*\n){0,20}WID[12] |DELTA: |Origin Time  |(([ -][ \d-]{2}[ \d.eE+-]{12}){5}\r?\n){14}"
-    rb"|.{0,250} [stfi][48] .*\.w "
+    rb"TIMESERIES |(.*\n){0,20}WID[12] |DELTA: |43981 |Origin Time  \s+\d"
+    rb"|(([ -][ \d-]{2}[ \d.eE+-]{12}){5}\r?\n){14}|.{0,250} [stfi][48] .*\.w "
 )
 
 

@@ -53,10 +53,15 @@ def _pieces_of(source: InputFile, options: ReadOptions, spool: Spool) -> Iterabl
         return seed.survey(spool.keep(source))  # a full SEED volume, or a first record that is damaged
     if source.head.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"<", b"{"):
         raise UnrecognisedError(f"{source.name} is XML or JSON, not a waveform")
-    if not source.is_text(options.encoding) or streams.TEXT_SIGNATURE.match(source.head):
+    if not source.is_text(options.encoding):
         if (pieces := streams.survey(source, spool)) is None:
             raise source.not_text()
         return pieces
+    partly_binary = b"\0" in source.head and options.encoding == "utf-8"  # SEG-Y begins with a page of text
+    if partly_binary or streams.TEXT_SIGNATURE.match(source.head):
+        source, again = source.twice()
+        if (pieces := streams.survey(again, spool)) is not None:
+            return pieces
     from telluria.ingest.recordings import text
 
     return list(text.survey(source, options, spool))

@@ -13,7 +13,7 @@ NamesLike = str | Sequence[str] | Mapping[str, Sequence[str]]
 
 _ROLES = (
     "time date year month day hour minute second latitude longitude depth magnitude magnitude_type id type "
-    "station channel start end coverage c1 v1 s1 k1 c2 v2 s2 k2 filtered smoothed"
+    "station channel start end coverage c1 v1 s1 k1 c2 v2 s2 k2 filtered smoothed probability arrived"
 )
 _ROLE_OF_SHORT_NAME = {"lat": "latitude", "lon": "longitude", "mag": "magnitude", "depth_km": "depth"}
 

@@ -76,6 +76,13 @@ KINDS = {
     "date is the day": "Year,Month,Date,Hours,Minutes,Seconds,lat,lon,depth,mag\n2021,3,14,5,6,7.5,-23.5,121.25,10,4.5\n",
     "jma records": "J2021031414060750 005-233000 020 1211500 022 10  08145V   5111    7268SOMEWHERE\n"
     "J2021031415060750 005-233000 020 1211500 022 10  08115V   5131    7268A BLAST\n",
+    "minutes and hemispheres apart": "time,LatDeg,LatMin,NS,Lon,Lon (min),EW,depth,mag\n"
+    "2021-03-14T05:06:07.5,23,30.0,S,121,15,E,10,4.5\n",
+    "hemispheres between blanks": "time lat lon depth mag\n2021-03-14T05:06:07.5 23.5 S 121.25 E 10 4.5\n",
+    "the half of the day and the zone apart": "date,time,AM/PM,zone,lat,lon,depth,mag\n"
+    "2021-03-14,02:06:07.5,PM,JST,-23.5,121.25,10,4.5\n",
+    "the epicentre's zone": "time,tz,lat,lon,depth,mag\n2021-03-14T05:06:07.5Z,+08:00,-23.5,121.25,10,4.5\n",
+    "an unknown clock header": "date,lat,lon,Klokken,depth_meters,Magnitud Ml\n2021-03-14,-23.5,121.25,05:06:07.5,10000,4.5\n",
     "mm twice": "YYYY MM DD HH MM SS LAT LON DEP MAG\n2021 03 14 05 06 07.5 -23.5 121.25 10 4.5\n",
     "scales": "date,time,lat,lon,depth,mb,Ms,Mw\n20210314,50607.5,-23.5,121.25,10,4.5,0.0,\n",
     "a scale stands in": "time,lat,lon,depth,Mag,Mw\n2021-03-14T05:06:07.5,-23.5,121.25,10,,4.5\n",
@@ -213,6 +220,13 @@ def test_a_damaged_row_is_reported_with_its_line(read, row, cause):
         read(text)
     reading = read(text, skip_damaged=True)
     assert len(reading.catalog) == 2 and "line 7" in reading.notes[0]
+
+
+def test_other_units_are_converted_or_refused(read):
+    assert read("time,lat,lon,Depth (mi),mag\n" + ROW).catalog.depth_km.tolist() == [16.09344]
+    assert read("id," + PLAIN + "7312.0," + ROW).catalog.id.tolist() == ["7312"]
+    with pytest.raises(InputError, match="Buddhist era"):
+        read(PLAIN + ROW.replace("2021", "2564"))
 
 
 def test_an_open_quotation_mark_loses_no_rows_in_silence(read):
