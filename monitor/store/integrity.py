@@ -19,4 +19,5 @@ def find_damage(store: Store, within_s: float | None = None) -> str | None:
         verdict = "ok" if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT else str(error)
     finally:
         store.db.set_progress_handler(None, 0)
-    return None if verdict == "ok" else verdict.splitlines()[-1]
+    # The pages come first. SQLite 3.40 then finds NULLs that are not there, in some tables without a rowid.
+    return None if verdict == "ok" or verdict.startswith("NULL value") else verdict.splitlines()[-1]

@@ -1,4 +1,5 @@
 from .models.errors import InputError as InputError
+from .monitor.library.aftershocks import Aftershocks as Aftershocks
 from .monitor.library.aftershocks import aftershocks as aftershocks
 from .monitor.library.catalogs import Earthquakes as Earthquakes
 from .monitor.library.catalogs import read_catalog as read_catalog
