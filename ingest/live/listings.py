@@ -8,7 +8,7 @@ from telluria.ingest.catalogs.files import parse_catalog
 from telluria.ingest.catalogs.merging import merge
 from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.live.feed import SourceError, Watch
-from telluria.ingest.live.updates import CatalogUpdate, Source
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.ingest.live.web import Service, Unreadable
 from telluria.models.errors import InputError
 from telluria.models.geography import Box
@@ -25,7 +25,7 @@ _CWA_LIMIT = 200
 class Interest:
     """What is kept of a source: more than the region needs, so that a revision across its edge is seen."""
 
-    source: Source
+    source: CatalogSource
     region: Box
     delay_us: int = 0  # how long the agency may take to list an earthquake
 

@@ -9,7 +9,9 @@ from telluria.models.times import DAY_US
 
 
 @dataclass(frozen=True)
-class Source:
+class CatalogSource:
+    """A catalogue that the monitor reads, and how its magnitudes relate to the region's."""
+
     name: str
     scale: str  # of its magnitudes
     mc: float  # it is complete from this magnitude, on its own scale
@@ -17,9 +19,14 @@ class Source:
     final: bool = False  # a finished catalogue in a replay: each event counts as known when it happened
 
 
+Source = CatalogSource
+
+
 @dataclass(frozen=True, eq=False)
 class CatalogUpdate:
-    source: Source
+    """One reading of a catalogue."""
+
+    source: CatalogSource
     events: Catalog  # new, revised or unchanged
     withdrawn: tuple[str, ...] = ()
     complete_until_us: int | None = None
@@ -29,23 +36,29 @@ class CatalogUpdate:
     listed_us: tuple[int, int] | None = None
     exhaustive: bool = False  # the list leaves nothing out, so an event that stays away has been deleted
 
+    def emptied(self) -> "CatalogUpdate":
+        """An update from the same source that says nothing."""
+        return CatalogUpdate(self.source, self.events[:0])
+
     def to_bytes(self) -> bytes:
+        """The update as a message for Kafka."""
         parts = {f.name: getattr(self, f.name) for f in fields(self)}
         columns = [getattr(self.events, f.name).tolist() for f in fields(Catalog)]
         return json.dumps(parts | {"source": asdict(self.source), "events": columns}).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "CatalogUpdate":
-        """
+        """The inverse of `to_bytes`.
+
         >>> events = Catalog.of([1], 2, 3, 4, 5, "ML", "x")
-        >>> update = CatalogUpdate(Source("a", "ML", 3), events, listed_us=(0, 9))
+        >>> update = CatalogUpdate(CatalogSource("a", "ML", 3), events, listed_us=(0, 9))
         >>> again = CatalogUpdate.from_bytes(update.to_bytes())
         >>> again.source == update.source, again.events.id.tolist(), again.listed_us
         (True, ['x'], (0, 9))
         """
         parts = json.loads(data)
         rebuilt = {
-            "source": Source(**parts["source"]),
+            "source": CatalogSource(**parts["source"]),
             "events": Catalog.of(*parts["events"]),
             "withdrawn": tuple(parts["withdrawn"]),
             "aliases": {own: tuple(others) for own, others in parts["aliases"].items()},

@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
 from telluria.models.arrays import Ints
-from telluria.models.forecast.file_periods import RECENT_EVENTS, plausible_silence_us
+from telluria.models.forecast.file_periods import RECENT_EVENTS, file_period, plausible_silence_us  # noqa: F401
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, format_time
 
-LEAST_SPAN_US = 30 * DAY_US
-STALE_US = DAY_US // 4
+LEAST_SPAN_US = 30 * DAY_US  # a fuller source takes over from a thinner one once it covers this long
+STALE_US = 6 * HOUR_US
 
 Gaps = Sequence[tuple[int, float]]
 """(time, magnitude), earliest first: from that time on, smaller events are missing. Infinity means all."""
@@ -34,16 +34,15 @@ class Span:
     end_us: int
     presumed_us: int
 
-
-def span_of_file(source: str, mc: float, first_us: int, recent_us: Ints, at_us: int) -> Span:
-    """A file does not say where it ends. A silence too long for the pace of its recent events is its end."""
-    last_us = int(recent_us[-1])
-    plausible = at_us - last_us <= plausible_silence_us(recent_us[-RECENT_EVENTS:])
-    return Span(source, mc, first_us, last_us + 1, at_us if plausible else last_us + 1)
+    def presumed_until(self, at_us: int, time_us: Ints) -> "Span":
+        """The span of a file with events at these times, presumed to reach `at_us` if that is plausible."""
+        return replace(self, presumed_us=max(file_period(time_us, (self.start_us, at_us))[1], self.end_us))
 
 
 @dataclass(frozen=True)
 class Coverage:
+    """What all the sources together cover, as of `at_us`."""
+
     mc: float  # the lowest magnitude, not below the region's, at which there is enough to learn from
     complete: tuple[tuple[int, int], ...]  # the periods that are complete from mc
     steps: tuple[tuple[int, float, str], ...]  # time, completeness and source, from the first shortfall on
@@ -51,8 +50,9 @@ class Coverage:
 
     @classmethod
     def of(cls, spans: Sequence[Span], least_mc: float, at_us: int) -> "Coverage":
-        long = [span.mc for span in spans if span.end_us - span.start_us >= LEAST_SPAN_US]
-        mc = round(max(least_mc, min(long, default=least_mc)), 6)
+        """Join the sources' spans. Events under `least_mc`, the region's completeness, are not used."""
+        long = [span for span in spans if span.end_us - span.start_us >= LEAST_SPAN_US]
+        mc = round(max(least_mc, min((span.mc for span in long or spans), default=least_mc)), 6)
         complete: list[tuple[int, int]] = []
         for start_us, end_us in sorted((s.start_us, s.end_us) for s in spans if s.mc <= mc + 1e-6):
             if complete and start_us <= complete[-1][1] + DAY_US:
@@ -68,6 +68,7 @@ class Coverage:
 
     @property
     def gaps(self) -> Gaps:
+        """Where the catalogue falls short of `mc`, in the form that a forecast takes."""
         return [(time_us, level) for time_us, level, _ in self.steps]
 
     @property
@@ -80,12 +81,13 @@ class Coverage:
     def training_period(self, training_us: int) -> tuple[int, int] | None:
         """The latest complete period that is at least half as long as any, each cut to `training_us`."""
         lengths = [min(end_us - start_us, training_us) for start_us, end_us in self.complete]
-        enough = max(max(lengths, default=0) // 2, LEAST_SPAN_US)
+        enough = max(lengths, default=0) // 2
         return max(
             (p for p, length in zip(self.complete, lengths, strict=True) if length >= enough), default=None
         )
 
     def holds(self, start_us: int, end_us: int) -> bool:
+        """Whether the catalogue is complete for the whole of a period."""
         return any(first_us <= start_us and end_us <= last_us for first_us, last_us in self.complete)
 
     def basis(self, model: ForecastModel, scale: str, trusted: Sequence[str] = ()) -> Phrase:

@@ -40,9 +40,9 @@ def lull_us(time_us: Ints) -> int:
 def _is_break(time_us: Ints, row: int) -> bool:
     """Whether the silence before an event is too long for the events on both sides of it."""
     sides = time_us[max(row - RECENT_EVENTS, 0) : row], time_us[row : row + RECENT_EVENTS]
-    limits_us = (plausible_silence_us(side) if len(side) >= _FEW else YEAR_US for side in sides)
-    silence_us = time_us[row] - time_us[row - 1]
-    return max(map(len, sides)) >= _FEW and all(silence_us > limit_us for limit_us in limits_us)
+    least_us = YEAR_US if max(map(len, sides)) >= _FEW else 10 * YEAR_US
+    limits_us = (plausible_silence_us(side) if len(side) >= _FEW else least_us for side in sides)
+    return all(time_us[row] - time_us[row - 1] > limit_us for limit_us in limits_us)
 
 
 def file_periods(time_us: Ints) -> list[Period]:
@@ -63,7 +63,7 @@ def file_periods(time_us: Ints) -> list[Period]:
     runs = [time_us[first:end] for first, end in pairwise(edges)]
     paced = [run for run in runs if len(run) >= _FEW and run[-1] - run[0] > DAY_US]
     # A longer break may have hidden a shorter one beside it, so each run is looked at again.
-    return [period for run in paced or [max(runs, key=len)] for period in file_periods(run)]
+    return [period for run in paced or [max(reversed(runs), key=len)] for period in file_periods(run)]
 
 
 def file_period(time_us: Ints, asked: Period | None = None) -> Period:

@@ -9,13 +9,10 @@ A station's gain is the mean over the hypotheses, weighted by their evidence so 
 weight is on "no effect", the ratio one, which shrinks the gain towards one. Arrays lead with the stations.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from telluria.models.arrays import Array, Floats
-from telluria.models.forecast.maps import Forecast
 from telluria.models.geography import Grid, distance_km
 
 RADII_KM = np.array([25.0, 50.0, 100.0])
@@ -75,14 +72,3 @@ def combined(rings: Array, gains: Floats) -> Floats:
     """
     shifts = in_rings(gains, rings) - 1
     return 1 + (shifts * np.abs(shifts)).sum(axis=0) / np.maximum(np.abs(shifts).sum(axis=0), 1e-12)
-
-
-@dataclass(frozen=True, eq=False)
-class Influence:
-    """What the trusted stations do to a forecast: their rings, and their gains by horizon and ring."""
-
-    rings: Array
-    gains: Floats  # horizon, station, ring
-
-    def applied_to(self, forecast: Forecast) -> Forecast:
-        return forecast.with_gains(np.array([combined(self.rings, gains) for gains in self.gains]))

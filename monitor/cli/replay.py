@@ -10,10 +10,20 @@ from telluria.models.errors import InputError
 from telluria.models.times import format_time, parse_time
 from telluria.monitor.cli.inputs import reads_waveforms
 from telluria.monitor.cli.options import Directory, ListCommand, new_app
-from telluria.monitor.library.catalogs import load_catalog
 
 app = new_app()
 Paths = list[Path] | None
+CatalogName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The config's catalogue that the files are from.")
+]
+States = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Stations' ready states, as `telluria states` writes them."),
+]
+Indexes = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Stations' indexes. Their states are trained on the past only."),
+]
 
 
 @app.command(cls=ListCommand)
@@ -22,9 +32,9 @@ def replay(
     directory: Directory,
     waveforms: Annotated[Paths, typer.Option(metavar="PATH...", help="Waveform files or folders.")] = None,
     catalog: Annotated[Paths, typer.Option(metavar="PATH...", help="Catalogue files or folders.")] = None,
-    catalog_source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The config's catalogue that the files are from.")
-    ] = None,
+    catalog_source: CatalogName = None,
+    states: States = None,
+    indexes: Indexes = None,
     start: Annotated[str | None, typer.Option(help="Leave out waveforms before this time.")] = None,
     end: Annotated[str | None, typer.Option(help="Stop at this time.")] = None,
     reading: ReadOptions = DEFAULT,
@@ -36,12 +46,11 @@ def replay(
     """
     from telluria.monitor.config.file import load_config
     from telluria.monitor.config.folder import is_simulated
-    from telluria.monitor.feeds.replayed import load_replayed
     from telluria.monitor.hub.hub import Hub
-    from telluria.monitor.jobs.replay import replay_blocks
+    from telluria.monitor.jobs.replay import replay_catalog, require_no_failure
     from telluria.monitor.jobs.replay_files import replay_files
-    from telluria.monitor.notes import note
-    from telluria.monitor.reports.output import progress
+    from telluria.monitor.library.replaying import StationSeries, load_sources, replayed_sources
+    from telluria.monitor.notes import note, progress
     from telluria.monitor.supervisor import start_log
 
     config = load_config(directory)
@@ -50,7 +59,8 @@ def replay(
     start_us, end_us = (None if text is None else parse_time(text) for text in (start, end))
     if start_us is not None and end_us is not None and start_us >= end_us:
         raise InputError("--end must come after --start")
-    events = load_catalog(catalog, reading) if catalog else None
+    sources = replayed_sources(config, catalog, reading, catalog_source) if catalog else []
+    stations = StationSeries.read(states, indexes, reading)
     start_log()
     with Hub(config) as hub, progress("Replaying") as show:
         simulated = next(filter(is_simulated, [*(waveforms or ()), *(catalog or ())]), None)
@@ -60,18 +70,15 @@ def replay(
             with hub.store.transaction():
                 hub.store.put("simulated", True)
             note(f"{simulated} is simulated, so {directory} is now marked as simulated, for good.")
-        if events is not None:
-            load_replayed(hub, events, catalog_source)
+        load_sources(hub, sources)
+        stations.load(hub)
         if waveforms:
             replay_files(hub, waveforms, reading, start_us, end_us, show)
-        elif events:
-            end_us = end_us or max(int(events.time_us[-1]) + 1, (start_us or 0) + 1)
-            start_us = start_us or end_us - 1
-            replay_blocks(
-                hub, f"catalog {len(events)} from {start_us}", start_us, end_us, lambda *_: (), show
-            )
         else:
-            raise InputError("the catalogue holds no earthquake")
+            end_us = end_us or max(int(sources[-1].events.time_us[-1]) + 1, (start_us or 0) + 1)
+            start_us = start_us or end_us
+            replay_catalog(
+                hub, f"catalog {sum(len(s.events) for s in sources)} from {start_us}", start_us, end_us, show
+            )
         note(f"Replayed up to {format_time(hub.now_us // 10**6 * 10**6)}. See `telluria status {directory}`.")
-        if failed := hub.store.value("SELECT group_concat(DISTINCT job) FROM job_runs WHERE failures"):
-            raise InputError(f"these jobs failed: {failed}")
+        require_no_failure(hub.store)

@@ -4,7 +4,7 @@ A replay moves in steps. A step's blocks, posteriors and cursor are one transact
 then falls due. So a replay that is killed and run again goes on exactly as if it had not been.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Self
 
@@ -20,6 +20,8 @@ from telluria.monitor.jobs.health import report as health
 from telluria.monitor.jobs.job import Job
 from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
 from telluria.monitor.jobs.schedule import JOBS
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.job_runs import failures
 from telluria.monitor.worker.output import Output
 
 _LONGEST_SILENCE_US = 31 * DAY_US  # of the whole network; a replay jumps over a longer one
@@ -29,9 +31,9 @@ _REPORT_US = 5 * SECOND_US  # so that `status` can follow a long replay
 class Replay:
     """`key` names the input, so that the same input resumes and another starts from its own beginning."""
 
-    def __init__(self, hub: Hub, key: str) -> None:
+    def __init__(self, hub: Hub, key: str, jobs: Sequence[Job] = JOBS) -> None:
         self._hub, self._key = hub, f"replay:{key}"
-        self._jobs, self._pool = JOBS, ProcessPool()
+        self._jobs, self._pool = jobs, ProcessPool()
         self._step_us = DAY_US if hub.config.training.minimum_history >= 30 * DAY_US else 2 * HOUR_US
         self._reported_us = wall_clock_us()
         self.done_us: int | None
@@ -47,6 +49,7 @@ class Replay:
                 self._finish()
 
     def next_stop_us(self, after_us: int) -> int:
+        """The end of the next step: the usual one, or an earlier time at which some job wants to run."""
         hub, stop_us = self._hub, (after_us // self._step_us + 1) * self._step_us
         wakes = [
             int(t)
@@ -102,6 +105,7 @@ def replay_blocks(
     end_us: int,
     source: Callable[[int, int], Iterable[tuple[str, Blocks]]],
     progress: Callable[[float], None] = lambda share: None,
+    jobs: Sequence[Job] = JOBS,
 ) -> None:
     """`source(first, end)` gives each station's blocks from number `first` up to `end`."""
 
@@ -109,13 +113,31 @@ def replay_blocks(
         found = source(first, end) if first < end else ()
         hub.accept(Output(code, blocks.end * BLOCK_US, blocks=[blocks]) for code, blocks in found)
 
-    with Replay(hub, key) as replay:
+    with Replay(hub, key, jobs) as replay:
         at_us = replay.done_us or start_us
         while at_us < end_us:
             stop_us = min(replay.next_stop_us(at_us), end_us)
             replay.step(stop_us, partial(feed, at_us // BLOCK_US, stop_us // BLOCK_US))
             at_us = stop_us
             progress((at_us - start_us) / (end_us - start_us))
+
+
+def replay_catalog(
+    hub: Hub,
+    key: str,
+    start_us: int,
+    end_us: int,
+    progress: Callable[[float], None],
+    jobs: Sequence[Job] = JOBS,
+) -> None:
+    """A replay with no waveforms, of what the store already holds. What is due at `start_us` is done too."""
+    replay_blocks(hub, key, start_us - 1, end_us, lambda *_: (), progress, jobs)
+
+
+def require_no_failure(store: Store) -> None:
+    """Raise an InputError if a job of the replay is still failing at its end."""
+    if failed := failures(store):
+        raise InputError("; ".join(f"the job {f.job!r} failed: {f.error}" for f in failed[:3]))
 
 
 def replay_packets(

@@ -1,6 +1,9 @@
-"""Fits and scores as readable text."""
+"""A back-test's scores as readable text."""
 
+from collections.abc import Mapping
 from typing import Any
+
+from telluria.alerts.backtest import describe_report
 
 
 def _gain(gain: dict[str, Any]) -> str:
@@ -26,7 +29,19 @@ def _evenness(test: dict[str, Any]) -> str:
     return f"{' '.join(map(str, test['histogram']))} ({verdict})"
 
 
-def skill_text(report: dict[str, Any]) -> str:
+def _calibration(levels: dict[str, Any]) -> list[str]:
+    if levels["worst_factor"] is None:
+        return ["Stated probabilities: too few earthquakes to judge"]
+    rows = zip(levels["forecast"], levels["observed"], levels["hits"], strict=True)
+    return [
+        f"At every level, the stated probability is right within a factor of {levels['worst_factor']:.2f}:",
+        "     stated   observed  cells with an earthquake",
+        *(f"  {stated:>9.2g}  {observed:>9.2g}  {hits:>8,}" for stated, observed, hits in rows),
+    ]
+
+
+def skill_text(report: Mapping[str, Any]) -> str:
+    """What `telluria evaluate` prints."""
     lines = [
         f"{report['forecasts']:,} forecasts of {report['scale']} {report['magnitude']:g} or more, each for "
         f"{report['horizon_days']:g}d, {report['start'][:10]} to {report['end'][:10]}",
@@ -41,6 +56,7 @@ def skill_text(report: dict[str, Any]) -> str:
     if (molchan := report["molchan"])["published"]:
         ours, usual = (molchan[name]["area_skill"] for name in ("published", "smoothed"))
         lines.append(f"Molchan area skill {ours:.3f}; the smoothed map's {usual:.3f}")
+    lines += _calibration(report["reliability"])
     if report["stations"]:
         lines.append(f"Gain over ETAS: {_gain(report['gain_over_etas'])}")
     for station in report["stations"]:
@@ -49,4 +65,5 @@ def skill_text(report: dict[str, Any]) -> str:
             f"  {station['station']:<8}log ratio {station['log_ratio']:+.2f} "
             f"of {station['log_threshold']:.2f}{since}"
         )
-    return "\n".join([*lines, f"Are the geoelectric stations helping? {report['sentence']}"])
+    lines.append(f"Are the stations helping? {report['sentence']}")
+    return "\n".join([*lines, "", *describe_report(report["alerts"])])

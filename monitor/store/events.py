@@ -4,7 +4,7 @@ import math
 from dataclasses import astuple
 from typing import Any
 
-from telluria.ingest.live.updates import CatalogUpdate, Source
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate, Source  # noqa: F401
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 from telluria.monitor.store.revisions import revise
@@ -36,12 +36,13 @@ def apply_update(store: Store, update: CatalogUpdate, now_us: int) -> None:
         return
     from_us = EARLIEST_US
     if update.complete_from_us is not None:  # a service cannot tell when its records begin
-        from_us = max(update.complete_from_us, _first_us(store, source.name, LATEST_US))
+        from_us = max(update.complete_from_us, first_event_us(store, source.name))
     if from_us <= update.complete_until_us:
         _add_span(store, source.name, from_us, update.complete_until_us, now_us)
 
 
-def _first_us(store: Store, source: str, at_us: int) -> int:
+def first_event_us(store: Store, source: str, at_us: int = LATEST_US) -> int:
+    """The time of the source's first event that was known at `at_us`, or LATEST_US if there is none."""
     first_us = store.value(
         "SELECT time_us FROM events INDEXED BY events_time WHERE source = ? AND known_us <= ?"
         " ORDER BY time_us LIMIT 1",
@@ -63,8 +64,8 @@ def _add_span(store: Store, source: str, from_us: int, until_us: int, now_us: in
         store.run("INSERT OR REPLACE INTO completeness VALUES (?, ?, ?, ?)", source, now_us, *spans[-1])
 
 
-def sources(store: Store) -> list[Source]:
-    return [Source(*row) for row in store.rows("SELECT * FROM catalog_sources ORDER BY name")]
+def sources(store: Store) -> list[CatalogSource]:
+    return [CatalogSource(*row) for row in store.rows("SELECT * FROM catalog_sources ORDER BY name")]
 
 
 def complete_spans(store: Store, source: str) -> list[list[int]]:
@@ -82,7 +83,9 @@ def complete_span(store: Store, source: str, at_us: int) -> tuple[int, int] | No
     if not found:
         return None
     from_us, until_us = found[0]["from_us"], min(found[0]["until_us"], at_us)
-    return min(_first_us(store, source, at_us) if from_us == EARLIEST_US else from_us, until_us), until_us
+    return min(
+        first_event_us(store, source, at_us) if from_us == EARLIEST_US else from_us, until_us
+    ), until_us
 
 
 def complete_until(store: Store, source: str, at_us: int) -> int | None:

@@ -6,37 +6,44 @@ from pathlib import Path
 
 import numpy as np
 
-from telluria.models.forecast.coverage import RECENT_EVENTS, Coverage, Span, span_of_file
+from telluria.models.arrays import Ints
+from telluria.models.forecast.coverage import Coverage, Span
+from telluria.models.forecast.file_periods import RECENT_EVENTS
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.store.database import EARLIEST_US, Store
-from telluria.monitor.store.events import Source, complete_spans, earthquakes, sources
+from telluria.monitor.store.events import CatalogSource, complete_spans, earthquakes, first_event_us, sources
 
 
 def coverage_at(store: Store, config: Config, at_us: int) -> Coverage:
+    """How complete the catalogue is up to `at_us`."""
     spans = []
-    times = "SELECT time_us FROM events INDEXED BY events_time WHERE source = ? AND time_us BETWEEN ? AND ?"
     for source in sources(store):
-        mc = round(source.mc + source.offset, 6)
-        for start_us, end_us in complete_spans(store, source.name):
-            within = (source.name, start_us, min(end_us, at_us - 1))
-            first_us = store.value(f"{times} ORDER BY time_us LIMIT 1", *within)
-            if source.final and first_us is not None:  # where a file ends is not known before it does
-                recent = store.rows(f"{times} ORDER BY time_us DESC LIMIT {RECENT_EVENTS}", *within)
-                recent_us = np.array([row[0] for row in reversed(recent)])
-                spans.append(span_of_file(source.name, mc, first_us, recent_us, at_us))
-            elif not source.final and start_us < at_us:
-                start_us = start_us if start_us > EARLIEST_US else first_us or end_us
+        mc, periods = round(source.mc + source.offset, 6), complete_spans(store, source.name)
+        for start_us, end_us in periods:
+            start_us = start_us if start_us > EARLIEST_US else first_event_us(store, source.name)
+            if start_us < min(end_us, at_us):
                 spans.append(Span(source.name, mc, start_us, min(end_us, at_us), min(end_us, at_us)))
+                if source.final and end_us == periods[-1][1] < at_us:
+                    spans[-1] = spans[-1].presumed_until(at_us, _recent_times(store, source.name, end_us))
     return Coverage.of(spans, config.region.mc, at_us)
+
+
+def _recent_times(store: Store, source: str, until_us: int) -> Ints:
+    found = store.rows(
+        "SELECT time_us FROM events INDEXED BY events_time WHERE source = ? AND time_us <= ?"
+        " ORDER BY time_us DESC LIMIT ?",
+        source, until_us, RECENT_EVENTS,
+    )  # fmt: skip
+    return np.array([row[0] for row in reversed(found)])
 
 
 @dataclass(frozen=True, eq=False)
 class _Read:
     at_us: int
     last_row: tuple
-    sources: list[Source]
+    sources: list[CatalogSource]
     catalog: Catalog
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from telluria.models.times import HOUR_US, describe_duration
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.forecasts import issuing, refitting, scoring
-from telluria.monitor.jobs.health.problem import Problem
 from telluria.monitor.jobs.job import Job
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import sources
 from telluria.monitor.store.forecast_readers import latest_entry
+from telluria.monitor.store.health import Problem
 
 
 def why_none(store: Store) -> str:

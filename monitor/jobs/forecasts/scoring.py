@@ -8,10 +8,10 @@ from telluria.models.forecast.maps import MAGNITUDES
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.job import Task
-from telluria.monitor.jobs.runner import is_due
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecast_readers import entries_after, latest_entry
 from telluria.monitor.store.forecasts import SCHEDULED, IssuedForecast, fit_at, load_issue
+from telluria.monitor.store.job_runs import is_due
 from telluria.monitor.store.known_events import catalog_at, coverage_at
 from telluria.monitor.store.trust import StationRecord, load_records, save_records
 
@@ -72,7 +72,10 @@ def compute(store: Store, config: Config, task: Task) -> tuple["Scores", dict[st
         for issued, _ in ended(
             part, ((e.number, e.time_us, e.time_us + round(days * DAY_US)) for e in scheduled)
         ):
-            if days in issued.forecast.horizons_days:
+            if (
+                days in issued.forecast.horizons_days
+                and issued.forecast.model.magnitudes.mc <= board.magnitude + 1e-6
+            ):
                 take(issued.forecast, catalog)
     in_force = (
         (

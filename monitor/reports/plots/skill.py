@@ -1,12 +1,13 @@
 """A back-test's scores as a figure."""
 
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from telluria.monitor.reports.plots.canvas import panels, save
+from telluria.monitor.reports.plots.canvas import panels
 
 
 def _draw_quantiles(axes: Axes, test: dict[str, Any], title: str) -> None:
@@ -19,7 +20,8 @@ def _draw_quantiles(axes: Axes, test: dict[str, Any], title: str) -> None:
     axes.legend(loc="upper left")
 
 
-def draw_skill(report: dict[str, Any], path: Path) -> None:
+def draw_skill(report: Mapping[str, Any]) -> Figure:
+    """The running gains, the weekly tests, the calibration and Molchan's diagram."""
     figure, (gain, number, spatial, stations, reliability, molchan) = panels(2, 3, (4.2, 3.3))
     running = report["running"]
     times = np.array([time.rstrip("Z") for time in running["time"]], dtype="datetime64[us]")
@@ -44,4 +46,4 @@ def draw_skill(report: dict[str, Any], path: Path) -> None:
             molchan.plot(curve["alarmed"][1:], curve["missed"][1:], label=name)
     molchan.set(title="Molchan", xlabel="share of space-time alarmed", ylabel="share missed", xlim=(1e-5, 1))
     molchan.legend()
-    save(figure, path)
+    return figure
