@@ -17,12 +17,18 @@ from telluria.ingest.live.feed import SourceError, Watch
 from telluria.ingest.live.listings import Interest, parse_reply
 from telluria.ingest.live.web import Service, TooMuch, Unreadable, fdsn_time
 from telluria.models.geography import Box
+from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, YEAR_US
 
 PAGE_EVENTS = 900  # a fuller page is split: some servers stop near 1,000 without a word
 RECENT_US = DAY_US  # read at every poll
 REREADS_US = ((HOUR_US, 30 * DAY_US), (7 * DAY_US, 1000 * YEAR_US))  # how often, and how far back
 _SPANS_US = (MINUTE_US, 4 * YEAR_US)
+
+
+def replayed_key(name: str) -> str:
+    """The cursor that says up to when a replay has given the store what this catalogue would."""
+    return f"replayed:{name}"
 
 
 def _longitudes(box: Box) -> list[tuple[float, float]]:
@@ -34,11 +40,14 @@ def _longitudes(box: Box) -> list[tuple[float, float]]:
 
 @dataclass(frozen=True)
 class EventQuery:
+    """What a monitor asks of an event service."""
+
     service: Service
     interest: Interest
     format: str
 
     def read(self, start_us: int, end_us: int, updated_us: int | None = None) -> Reading:
+        """The events of a period, or only those of them that changed after `updated_us`."""
         box = self.interest.box
         query: dict[str, object] = {"starttime": fdsn_time(start_us), "endtime": fdsn_time(end_us)}
         query |= {"minlatitude": round(box.south, 6), "maxlatitude": round(box.north, 6)}
@@ -78,6 +87,7 @@ class EventServiceFeed:
         self._fault: str | None = None  # of the last page that was not a poll's
         self._answer = b""  # the last answer to `updatedafter`; polls overlap, so it often comes twice
         self._resumed = False
+        self._newest = Catalog.joined([])  # the last page that reached the present
 
     def _resume(self, watch: Watch, now_us: int) -> None:
         query = self._query
@@ -90,6 +100,9 @@ class EventServiceFeed:
         )
         question, saved = zlib.crc32(repr(asked).encode()), watch.intake.cursor(self._key)
         fresh = _Cursor(question, self._start_us, now_us, now_us, [now_us] * len(REREADS_US))
+        if not saved and (replayed_us := watch.intake.cursor(replayed_key(query.interest.source.name))):
+            fresh.until_us = min(max(replayed_us, self._start_us), now_us)
+            fresh.reread_us[-1] = 0  # the older history is read afterwards
         self._cursor = _Cursor(**saved) if saved and saved["question"] == question else fresh
         self._reread_us, self._hinted_us = list(self._cursor.reread_us), self._cursor.hinted_us
         self._resumed = True
@@ -99,6 +112,7 @@ class EventServiceFeed:
         return f"catalog:{self._query.interest.source.name}"
 
     def step(self, watch: Watch) -> float:
+        """Poll, or read one older page. Returns the seconds until the next step."""
         now_us = watch.intake.now_us() // SECOND_US * SECOND_US
         if not self._resumed:
             self._resume(watch, now_us)
@@ -146,6 +160,10 @@ class EventServiceFeed:
         splittable = end_us - start_us > _SPANS_US[0]
         try:
             reading = self._query.read(start_us, end_us)
+            if {*self._newest.between(start_us, end_us).id} - {*reading.catalog.id, *reading.withdrawn}:
+                reading = self._query.read(
+                    start_us, end_us
+                )  # a deletion counts at once, so it is asked twice
         except TooMuch as error:
             self._span_us = half_us
             if isinstance(error, Unreadable) or not splittable:
@@ -157,6 +175,7 @@ class EventServiceFeed:
         if len(reading.catalog) < PAGE_EVENTS / 3 and end_us - start_us == self._span_us:
             self._span_us = min(2 * self._span_us, _SPANS_US[1])
         interest, cursor = self._query.interest, self._cursor
+        self._newest = reading.catalog if end_us >= now_us else self._newest
         update = interest.update(reading, (start_us, end_us), exhaustive=True)
         if start_us <= cursor.until_us:
             update = interest.complete(update, start_us, end_us, now_us)

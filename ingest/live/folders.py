@@ -11,25 +11,21 @@ from typing import Protocol
 
 import numpy as np
 
-from telluria.ingest.catalogs.files import read_catalogs
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.sources import UnrecognisedError
 from telluria.ingest.live.feed import SourceError, Watch, log, summary
-from telluria.ingest.live.listings import Interest, counted
 from telluria.ingest.live.scanning import ChangedFile, Scanner
-from telluria.ingest.live.updates import CatalogUpdate, period_of
+from telluria.ingest.live.updates import CatalogUpdate
 from telluria.ingest.notes import collected_notes
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.waveforms import read_waveforms
 from telluria.models.errors import InputError
-from telluria.models.times import MINUTE_US
 
 MAX_STATION_CODE = 100
 _OVERLAP_NS = 600 * 10**9  # a restart reads again what changed this long before the cursor
 _MOST_UNREAD = 1000  # that a cursor names; with more, it stays behind them
 _GROWING_FILES = 5000
 _PACKETS_AT_ONCE = 16
-_EVENTS_AT_ONCE = 20_000
 
 
 class Reader(Protocol):
@@ -193,36 +189,3 @@ class WaveformReader:
         self._sent[path] = sent
         if sum(map(len, self._sent.values())) > 20 * _GROWING_FILES or len(self._sent) > _GROWING_FILES:
             del self._sent[next(iter(self._sent))]
-
-
-class ExportReader:
-    """An export vouches for the period of its events, if it goes down to the source's completeness."""
-
-    growing, question = False, ""
-
-    def __init__(self, options: ReadOptions, interest: Interest) -> None:
-        self._options, self._interest = options, interest
-
-    def order(self, file: ChangedFile) -> int:
-        return file.modified_ns
-
-    def describe(self, path: Path) -> str:
-        return counted(self._interest.update(read_catalogs([path], self._options)).events)
-
-    def read(self, path: Path, watch: Watch) -> Iterator[CatalogUpdate]:
-        reading = read_catalogs([path], self._options)
-        watch.note(reading.notes)
-        whole = self._interest.update(reading)
-        events = whole.events
-        if not len(events):
-            yield whole
-            return
-        for start in range(0, len(events), _EVENTS_AT_ONCE):
-            part = events[start : start + _EVENTS_AT_ONCE]
-            before_us = MINUTE_US if start == 0 else -1
-            after_us = MINUTE_US if start + _EVENTS_AT_ONCE >= len(events) else -1
-            listed_us = int(part.time_us[0]) - before_us, int(part.time_us[-1]) + after_us
-            yield replace(whole, events=part, listed_us=listed_us)
-        if events.magnitude.min() <= self._interest.source.mc + 0.2:
-            nothing = CatalogUpdate(whole.source, events[:0])
-            yield self._interest.complete(nothing, *period_of(events), watch.intake.now_us())

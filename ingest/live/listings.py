@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 from telluria.ingest.catalogs.files import parse_catalog
 from telluria.ingest.catalogs.merging import merge
@@ -31,6 +31,7 @@ class Interest:
 
     @property
     def box(self) -> Box:
+        """The region with its margin."""
         box = self.region
         west = max(box.west - MARGIN_DEGREES, box.east - 360, -360)
         east = min(box.east + MARGIN_DEGREES, west + 360, 360)
@@ -38,6 +39,7 @@ class Interest:
 
     @property
     def magnitude(self) -> float:
+        """The least magnitude that is kept, on the source's own scale."""
         return round(self.source.mc - MARGIN_MAGNITUDE, 2)
 
     def update(
@@ -53,23 +55,26 @@ class Interest:
             aliases=dict(reading.aliases),
             listed_us=listed_us,
             exhaustive=exhaustive,
+            unsound=dict(reading.unsound),
+            unsound_us=reading.unsound_us,
         )
 
     def complete(self, update: CatalogUpdate, from_us: int, until_us: int, read_us: int) -> CatalogUpdate:
         """The update, vouching for as much of a period as the agency had had time to list at `read_us`."""
         until_us = min(until_us, read_us - self.delay_us)
-        return (
-            replace(update, complete_from_us=from_us, complete_until_us=until_us)
-            if from_us <= until_us
-            else update
-        )
+        if from_us > until_us:
+            return update
+        extent = (*astuple(self.box), self.magnitude)
+        return replace(update, complete_from_us=from_us, complete_until_us=until_us, extent=extent)
 
 
 def counted(events: Catalog) -> str:
+    """How many events there are, in words."""
     return f"{len(events):,} earthquake{'' if len(events) == 1 else 's'} in or near the region"
 
 
 def parse_reply(body: bytes, secret: str = "") -> Reading:
+    """A server's reply as a catalogue. `secret` is kept out of any error."""
     try:
         return parse_catalog(body.replace(secret.encode(), b"***") if secret else body)
     except Exception as error:  # whatever a reply does to the parser, the monitor must stay up
@@ -108,10 +113,13 @@ def cwa_feed(
 
 
 class ListingFeed:
+    """Polls a listing every `every_s` seconds."""
+
     def __init__(self, listing: Listing, every_s: float) -> None:
         self._listing, self._every_s = listing, every_s
 
     def step(self, watch: Watch) -> float:
+        """Poll once. Returns the seconds until the next poll."""
         update, notes = self._listing(watch.intake.now_us())
         watch.intake.catalog(update)
         watch.note(notes)

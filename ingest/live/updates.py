@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US
+from telluria.models.times import DAY_US, format_time
+
+_LARGEST_MAGNITUDE = 10.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,27 @@ class CatalogUpdate:
     # The period that `events` lists. In it, a new id beside an event that has gone is that event, renamed.
     listed_us: tuple[int, int] | None = None
     exhaustive: bool = False  # the list leaves nothing out, so an event that stays away has been deleted
+    # Listed, but with a value that is missing or impossible: the cause by id, and the origin times.
+    unsound: Mapping[str, str] = field(default_factory=dict)
+    unsound_us: tuple[int, ...] = ()
+    warnings: tuple[str, ...] = ()  # of rows that were set aside, for the operator
+    # What the complete period holds for: south, north, west, east and the least magnitude. None: everything.
+    extent: tuple[float, ...] | None = None
+
+    def checked(self, now_us: int) -> "CatalogUpdate":
+        """The update with impossible reports moved from `events` to `unsound`."""
+        events = self.events
+        huge = ~(events.magnitude <= _LARGEST_MAGNITUDE)
+        wrong = huge | ((events.time_us > now_us + DAY_US) & (not self.source.final))
+        if not wrong.any():
+            return self
+        causes = {
+            events.id[row]: f"its magnitude, {events.magnitude[row]:g}, is impossible"
+            if huge[row]
+            else f"its date, {format_time(int(events.time_us[row]))[:10]}, is in the future"
+            for row in wrong.nonzero()[0]
+        }
+        return replace(self, events=events[~wrong], unsound={**self.unsound, **causes})
 
     def emptied(self) -> "CatalogUpdate":
         """An update from the same source that says nothing."""
@@ -65,9 +88,3 @@ class CatalogUpdate:
             "listed_us": parts["listed_us"] and tuple(parts["listed_us"]),
         }
         return cls(**(parts | rebuilt))
-
-
-def period_of(events: Catalog) -> tuple[int, int]:
-    """The period that a file of events covers. It starts a lull early, so that it joins the file before."""
-    first_us, last_us = int(events.time_us[0]), int(events.time_us[-1])
-    return first_us - min(max(10 * (last_us - first_us) // len(events), 2 * DAY_US), 30 * DAY_US), last_us

@@ -40,7 +40,7 @@ def evaluate(
         str | None, typer.Option(help="The length of each scored forecast, in whole days. Default: 1d.")
     ] = None,
     refit: Annotated[
-        str | None, typer.Option(help="How often the model is fitted again. Default: 90d.")
+        str | None, typer.Option(help="How often the model is fitted again. Default: 1y, or the config's.")
     ] = None,
     mc: Completeness = None,
     states: States = None,

@@ -7,7 +7,7 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
-from telluria.models.times import format_time, parse_time
+from telluria.models.times import format_minute, format_time, parse_time
 from telluria.monitor.cli.inputs import reads_waveforms
 from telluria.monitor.cli.options import Directory, ListCommand, new_app
 
@@ -44,12 +44,18 @@ def replay(
     The replay covers the time of the waveforms. With none, it covers --start to --end, or just the
     catalogue's last moment.
     """
+    from telluria.monitor.clock import wall_clock_us
     from telluria.monitor.config.file import load_config
     from telluria.monitor.config.folder import is_simulated
     from telluria.monitor.hub.hub import Hub
     from telluria.monitor.jobs.replay import replay_catalog, require_no_failure
     from telluria.monitor.jobs.replay_files import replay_files
-    from telluria.monitor.library.replaying import StationSeries, load_sources, replayed_sources
+    from telluria.monitor.library.replaying import (
+        StationSeries,
+        let_sources_carry_on,
+        load_sources,
+        replayed_sources,
+    )
     from telluria.monitor.notes import note, progress
     from telluria.monitor.supervisor import start_log
 
@@ -59,6 +65,12 @@ def replay(
     start_us, end_us = (None if text is None else parse_time(text) for text in (start, end))
     if start_us is not None and end_us is not None and start_us >= end_us:
         raise InputError("--end must come after --start")
+    now_us = wall_clock_us()
+    if max(start_us or 0, end_us or 0) > now_us:
+        raise InputError(
+            f"a replay cannot go into the future, and it is now {format_minute(now_us)}: "
+            "the monitor's clock would never come back"
+        )
     sources = replayed_sources(config, catalog, reading, catalog_source) if catalog else []
     stations = StationSeries.read(states, indexes, reading)
     start_log()
@@ -75,10 +87,11 @@ def replay(
         if waveforms:
             replay_files(hub, waveforms, reading, start_us, end_us, show)
         else:
-            end_us = end_us or max(int(sources[-1].events.time_us[-1]) + 1, (start_us or 0) + 1)
+            end_us = end_us or min(max(int(sources[-1].events.time_us[-1]), start_us or 0) + 1, now_us)
             start_us = start_us or end_us
             replay_catalog(
                 hub, f"catalog {sum(len(s.events) for s in sources)} from {start_us}", start_us, end_us, show
             )
+        let_sources_carry_on(hub, sources)
         note(f"Replayed up to {format_time(hub.now_us // 10**6 * 10**6)}. See `telluria status {directory}`.")
         require_no_failure(hub.store)

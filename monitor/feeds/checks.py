@@ -8,8 +8,9 @@ from pathlib import Path
 
 from telluria.ingest.files.sources import UnrecognisedError
 from telluria.ingest.live import seedlink
+from telluria.ingest.live.exports import ExportReader
 from telluria.ingest.live.feed import SourceError
-from telluria.ingest.live.folders import ExportReader, WaveformReader
+from telluria.ingest.live.folders import WaveformReader
 from telluria.ingest.live.listings import counted
 from telluria.ingest.live.scanning import Scanner
 from telluria.ingest.live.updates import CatalogUpdate

@@ -9,8 +9,9 @@ from functools import partial
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.live import archives, seedlink
 from telluria.ingest.live.event_service import EventQuery, EventServiceFeed
+from telluria.ingest.live.exports import ExportReader
 from telluria.ingest.live.feed import Feed, Watch, follow
-from telluria.ingest.live.folders import ExportReader, FolderFeed, WaveformReader
+from telluria.ingest.live.folders import FolderFeed, WaveformReader
 from telluria.ingest.live.intake import Intake
 from telluria.ingest.live.link import Server
 from telluria.ingest.live.listings import Interest, Listing, ListingFeed, cwa_feed, usgs_feed

@@ -22,9 +22,10 @@ from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
 from telluria.monitor.jobs.schedule import JOBS
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.job_runs import failures
+from telluria.monitor.store.known_events import next_known_us
 from telluria.monitor.worker.output import Output
 
-_LONGEST_SILENCE_US = 31 * DAY_US  # of the whole network; a replay jumps over a longer one
+_LONGEST_SILENCE_US = 31 * DAY_US  # of stations and catalogue; a replay jumps over a longer one
 _REPORT_US = 5 * SECOND_US  # so that `status` can follow a long replay
 
 
@@ -164,8 +165,11 @@ def replay_packets(
         running: list[Packet] = []
         ahead = next(packets, None)
         while (ahead or running) and at_us < end_us:
-            if ahead and not running and ahead.start_us - at_us > _LONGEST_SILENCE_US:
-                at_us = ahead.start_us
+            if ahead and not running:
+                next_us = (
+                    min(ahead.start_us, next_known_us(hub.store, at_us - 1)) if at_us else ahead.start_us
+                )
+                at_us = next_us if next_us - at_us > _LONGEST_SILENCE_US else at_us
             stop_us = min(replay.next_stop_us(at_us), end_us)
             while ahead and ahead.start_us < stop_us:
                 running.append(ahead)

@@ -28,11 +28,16 @@ def replay_files(
     end_us: int | None,
     progress: Callable[[float], None],
 ) -> None:
+    """Replay waveform files, as far as they go or from `start_us` to `end_us`."""
     stations = hub.config.stations
     key = _fingerprint(paths, replace(reading, known_stations=()), start_us)
     channels = {code: settings.channels for code, settings in stations.items() if settings.channels}
+    covariates = {code: settings.covariates for code, settings in stations.items() if settings.covariates}
+    if reading.covariates:
+        raise InputError("a monitor's covariates are named in its config, under [stations.CODE] covariates")
     reading = replace(
         reading,
+        covariates=covariates,
         channels={**channels, **reading.channels},
         known_stations=(*stations, *reading.known_stations),
     )

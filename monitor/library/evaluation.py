@@ -186,11 +186,11 @@ def evaluate(
 ) -> Evaluation:
     """Run a monitor through a past period, and score its forecasts, its stations and its alerts.
 
-    The monitor has the default settings for `region` or `box`, or those of the folder `config`. `test` is the
-    period; by default it is the catalogue's later half, up to ten years. Events of `magnitude` or more are
-    scored, over `horizon`, and the model is fitted again after each `refit`. `states` or `indexes` is a table
-    of stations to try, and `positions` maps their codes to latitude and longitude. States are trained from
-    indexes on the past only.
+    The monitor has the settings of the folder `config`, or else the defaults for `region` or `box`, but with
+    yearly fits, which are quicker. `test` is the period; by default it is the catalogue's later half, up to
+    ten years. Events of `magnitude` or more are scored, over `horizon`, and the model is fitted again after
+    each `refit`. `states` or `indexes` is a table of stations to try, and `positions` maps their codes to
+    latitude and longitude. States are trained from indexes on the past only.
     """
     options, asked = as_reading(**reading), as_period_us(test) if test else None
     horizon_us, refit_us = (None if given is None else as_duration_us(given) for given in (horizon, refit))
@@ -211,7 +211,7 @@ def evaluate(
         start = (lambda _: asked[0]) if asked else _default_start_us
         (full, *thin), area = file_sources(catalog, options, as_region(region, box), mc, test_start=start)
         where = {"preset": region, "box": box and astuple(area.box), "mc": area.mc, "scale": area.scale}
-        settings = Config.model_validate({"region": where})
+        settings = Config.model_validate({"region": where, "forecast": {"refit_every": "1y"}})
         sources = [with_own_completeness(full, settings), *thin]
     if magnitude is not None and not settings.region.mc <= magnitude <= 9:
         raise InputError(f"only magnitudes from the completeness, {settings.region.mc:g}, to 9 can be scored")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.live.event_service import replayed_key
 from telluria.ingest.live.listings import Interest
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.models.errors import InputError
@@ -82,6 +83,20 @@ def load_sources(hub: Hub, sources: Sequence[FileSource]) -> None:
             for start_us, end_us in found.periods:
                 vouching = interest.complete(update.emptied(), start_us - lull_us(times_us), end_us, end_us)
                 apply_update(hub.store, vouching, hub.now_us)
+
+
+def let_sources_carry_on(hub: Hub, sources: Sequence[FileSource]) -> None:
+    """Let each event service start where the replayed files end, if they are as complete as it is."""
+    with hub.store.transaction():
+        for settings in hub.config.catalogs:
+            live = source_of(settings, hub.config.region)
+            ends_us = [
+                found.periods[-1][1]
+                for found in sources
+                if found.source.mc + found.source.offset <= live.mc + live.offset + 1e-6
+            ]
+            if ends_us:
+                hub.store.put(f"cursor:{replayed_key(live.name)}", min(max(ends_us), hub.now_us))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,20 @@
 """Earthquakes by source, with every revision and the time at which it became known."""
 
+import json
 import math
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from typing import Any
 
 from telluria.ingest.live.updates import CatalogSource, CatalogUpdate, Source  # noqa: F401
+from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 from telluria.monitor.store.revisions import revise
 
+_WARNINGS = "catalog_warnings"
+_MOST_WARNINGS = 200
 _REPORT = "time_us, latitude, longitude, depth_km, magnitude, magnitude_type, id"
 # Of `events e`, as of the time ?1. Of several agencies' reports, the most complete catalogue's counts.
 _HELD = "e.known_us <= ?1 AND coalesce(e.replaced_us > ?1, 1) AND e.time_us <= ?1"
@@ -23,11 +29,12 @@ _PREFERRED = f"""
 
 
 def apply_update(store: Store, update: CatalogUpdate, now_us: int) -> None:
-    """A repeat changes nothing."""
-    source = update.source
+    """Store what a source has read at `now_us`. A repeat changes nothing."""
+    source, update = update.source, update.checked(now_us)
     before = next((known for known in sources(store) if known.name == source.name), source)
     store.run("INSERT OR REPLACE INTO catalog_sources VALUES (?, ?, ?, ?, ?)", *astuple(source))
     touched_us, credible = revise(store, update, now_us)
+    _keep_warnings(store, update, now_us)
     if (before.mc, before.offset) != (source.mc, source.offset):
         touched_us += filter(None, store.rows("SELECT min(time_us), max(time_us) FROM events")[0])
     if touched_us:
@@ -38,7 +45,30 @@ def apply_update(store: Store, update: CatalogUpdate, now_us: int) -> None:
     if update.complete_from_us is not None:  # a service cannot tell when its records begin
         from_us = max(update.complete_from_us, first_event_us(store, source.name))
     if from_us <= update.complete_until_us:
-        _add_span(store, source.name, from_us, update.complete_until_us, now_us)
+        _add_span(store, source.name, update.extent, (from_us, update.complete_until_us), now_us)
+
+
+def _keep_warnings(store: Store, update: CatalogUpdate, now_us: int) -> None:
+    """Note the rows that were set aside. A warning about an event ends when the event is sound again."""
+    name, before = update.source.name, store.get(_WARNINGS, {})
+    found = {f"{name}: {text}": text for text in update.warnings}
+    for id, cause in update.unsound.items():
+        held = store.value(
+            "SELECT 1 FROM events WHERE source = ? AND id = ? AND replaced_us IS NULL", name, id
+        )
+        if held or re.search(r"\d", cause):  # a new event that only lacks a value so far is nothing unusual
+            outcome = "Its last sound version stays in use." if held else "It is left out."
+            found[f"{name}: {id}"] = f"Event {id} cannot be right: {cause}. {outcome}"
+    sound = {f"{name}: {id}" for id in (*update.events.id, *update.withdrawn)} if before else ()
+    kept = {key: warning for key, warning in before.items() if key not in sound}
+    kept |= {key: [name, now_us, text] for key, text in found.items() if key not in kept}
+    if kept != before:
+        store.put(_WARNINGS, dict(list(kept.items())[-_MOST_WARNINGS:]))
+
+
+def warnings_since(store: Store, since_us: int) -> list[tuple[str, str]]:
+    """The source and the text of each standing warning about a row, first given after `since_us`."""
+    return [(name, text) for name, time_us, text in store.get(_WARNINGS, {}).values() if time_us > since_us]
 
 
 def first_event_us(store: Store, source: str, at_us: int = LATEST_US) -> int:
@@ -51,26 +81,56 @@ def first_event_us(store: Store, source: str, at_us: int = LATEST_US) -> int:
     return LATEST_US if first_us is None else first_us
 
 
-def _add_span(store: Store, source: str, from_us: int, until_us: int, now_us: int) -> None:
-    before = complete_spans(store, source)
-    spans: list[list[int]] = []
-    for start_us, end_us in sorted([*before, [from_us, until_us]]):
-        if spans and start_us <= spans[-1][1]:
-            spans[-1][1] = max(spans[-1][1], end_us)
+def _joined(spans: Iterable[Sequence[int]]) -> list[list[int]]:
+    joined: list[list[int]] = []
+    for start_us, end_us in sorted(map(tuple, spans)):
+        if joined and start_us <= joined[-1][1]:
+            joined[-1][1] = max(joined[-1][1], end_us)
         else:
-            spans.append([start_us, end_us])
-    if spans != before:
-        store.put(f"complete:{source}", spans)
+            joined.append([start_us, end_us])
+    return joined
+
+
+def _add_span(
+    store: Store, source: str, extent: Sequence[float] | None, span: Sequence[int], now_us: int
+) -> None:
+    before, key = complete_spans(store, source), (source, extent and json.dumps(extent))
+    alike = store.rows(
+        "DELETE FROM complete_periods WHERE source = ? AND extent IS ? RETURNING from_us, until_us", *key
+    )
+    rows = [(*key, *joined) for joined in _joined([*alike, span])]
+    store.run_many("INSERT INTO complete_periods VALUES (?, ?, ?, ?)", rows)
+    if (spans := complete_spans(store, source)) != before:
         store.run("INSERT OR REPLACE INTO completeness VALUES (?, ?, ?, ?)", source, now_us, *spans[-1])
 
 
 def sources(store: Store) -> list[CatalogSource]:
+    """Every catalogue that the store has read, by name."""
     return [CatalogSource(*row) for row in store.rows("SELECT * FROM catalog_sources ORDER BY name")]
 
 
-def complete_spans(store: Store, source: str) -> list[list[int]]:
-    """The separate periods for which the source is now known to be complete, in order."""
-    return store.get(f"complete:{source}", [])
+def _reaches(extent: str | None, box: Box | None, mc: float) -> bool:
+    if extent is None:
+        return True
+    south, north, west, east, least = json.loads(extent)
+    if box is None or least > mc:
+        return least <= mc
+    east_of_west = (box.west - west + 1e-6) % 360
+    wide = east - west >= 360 or east_of_west + box.east - box.west <= east - west + 2e-6
+    return wide and south <= box.south + 1e-6 and box.north <= north + 1e-6
+
+
+def complete_spans(store: Store, source: str, box: Box | None = None) -> list[list[int]]:
+    """The separate periods for which the source is now known to be complete, in order.
+
+    With `box`, only those for which all of that area was read.
+    """
+    found = store.rows(
+        "SELECT from_us, until_us, extent, mc FROM complete_periods JOIN catalog_sources ON name = source"
+        " WHERE source = ?",
+        source,
+    )
+    return _joined(row[:2] for row in found if _reaches(row["extent"], box, row["mc"]))
 
 
 def complete_span(store: Store, source: str, at_us: int) -> tuple[int, int] | None:

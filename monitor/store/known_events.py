@@ -1,6 +1,6 @@
 """The catalogue as it was known at some time, and how complete it was."""
 
-import hashlib
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,18 +9,22 @@ import numpy as np
 from telluria.models.arrays import Ints
 from telluria.models.forecast.coverage import Coverage, Span
 from telluria.models.forecast.file_periods import RECENT_EVENTS
+from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US
 from telluria.monitor.config.file import Config
-from telluria.monitor.store.database import EARLIEST_US, Store
+from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 from telluria.monitor.store.events import CatalogSource, complete_spans, earthquakes, first_event_us, sources
+from telluria.monitor.store.forecasts import fit_at
 
 
-def coverage_at(store: Store, config: Config, at_us: int) -> Coverage:
-    """How complete the catalogue is up to `at_us`."""
+def coverage_at(store: Store, config: Config, at_us: int, box: Box | None = None) -> Coverage:
+    """How complete the catalogue is up to `at_us`, for `box` or else for the area that is being forecast."""
+    if box is None:
+        box = (fit.model.grid if (fit := fit_at(store)) else config.region.forecast_grid).box
     spans = []
     for source in sources(store):
-        mc, periods = round(source.mc + source.offset, 6), complete_spans(store, source.name)
+        mc, periods = round(source.mc + source.offset, 6), complete_spans(store, source.name, box)
         for start_us, end_us in periods:
             start_us = start_us if start_us > EARLIEST_US else first_event_us(store, source.name)
             if start_us < min(end_us, at_us):
@@ -87,21 +91,24 @@ def _one(store: Store, sql: str, *arguments: object) -> tuple:
 
 
 def fingerprint(catalog: Catalog) -> str:
-    columns = (catalog.time_us, catalog.latitude, catalog.longitude, catalog.magnitude)
-    return hashlib.sha256(b"".join(column.tobytes() for column in columns)).hexdigest()[:16]
+    """A checksum of the events' times, places, depths and magnitudes."""
+    columns = (catalog.time_us, catalog.latitude, catalog.longitude, catalog.depth_km, catalog.magnitude)
+    return "".join(f"{zlib.crc32(np.ascontiguousarray(column).data):08x}" for column in columns)
 
 
-def significant_times(store: Store, config: Config, after_us: int, until_us: int) -> list[int]:
-    """When, from `after_us` up to `until_us`, a significant event became known, or changed."""
-    found = [
-        row
+def significant_times(store: Store, magnitude: float, after_us: int, until_us: int) -> list[int]:
+    """When, from `after_us` up to `until_us`, an event of `magnitude` or more came, changed or went."""
+    return sorted(
+        time_us
         for column, index in (("known_us", "events_known"), ("replaced_us", "events_replaced"))
-        for row in store.rows(
-            f"SELECT {column}, latitude, longitude FROM events INDEXED BY {index}"
-            f" JOIN catalog_sources ON name = source WHERE {column} >= ? AND {column} < ?"
-            " AND magnitude + offset >= ?",
-            after_us, until_us, config.forecast.significant_magnitude - 1e-6,
+        for (time_us,) in store.rows(
+            f"SELECT {column} FROM events INDEXED BY {index} JOIN catalog_sources ON name = source"
+            f" WHERE {column} >= ? AND {column} < ? AND magnitude + offset >= ?",
+            after_us, until_us, magnitude - 1e-6,
         )
-    ]  # fmt: skip
-    box = config.region.forecast_grid.box
-    return sorted(time_us for time_us, latitude, longitude in found if box.contains(latitude, longitude))
+    )  # fmt: skip
+
+
+def next_known_us(store: Store, after_us: int) -> int:
+    """When the next event of a replayed catalogue becomes known, or LATEST_US if there is none."""
+    return store.value("SELECT min(known_us) FROM events WHERE known_us > ?", after_us) or LATEST_US

@@ -1,20 +1,21 @@
 """Which stored report a new one replaces, which earthquake it is of, and what has been deleted."""
 
+import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from telluria.ingest.catalogs.merging import LARGE, near_pairs
+from telluria.ingest.catalogs.same_event import NEAR_US, is_revision, near_pairs
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import HOUR_US, SECOND_US
+from telluria.models.times import MINUTE_US
 from telluria.monitor.store.database import Store
 
-ABSENCE_US = HOUR_US  # an event must stay away this long to count as deleted
+ABSENCE_US = 10 * MINUTE_US  # how long several events must stay away from a list that lacks most of its own
 _FEW = 5  # a list may lack this many known events, or up to half of them, and still be believed
-_NEAR_US = LARGE[0] * SECOND_US
 _CURRENT = "source = ? AND id = ? AND replaced_us IS NULL"
 
 
@@ -44,6 +45,15 @@ def _current(store: Store, where: str, *arguments: object) -> list[_Stored]:
     return [_Stored(row[0], row[1], row[2], row[3], _Version(*row[4:])) for row in rows]
 
 
+def _with_ids(store: Store, source: str, ids: Iterable[str]) -> dict[str, _Stored]:
+    where = "source = ? AND id IN (SELECT value FROM json_each(?))"
+    return {row.id: row for row in _current(store, where, source, json.dumps(list(ids)))}
+
+
+def _of_quakes(store: Store, quakes: Iterable[str]) -> list[_Stored]:
+    return _current(store, "quake IN (SELECT value FROM json_each(?))", json.dumps(list(quakes)))
+
+
 def _between(store: Store, start_us: int, end_us: int) -> list[_Stored]:
     return _current(store, "time_us BETWEEN ? AND ?", start_us, end_us)
 
@@ -63,15 +73,36 @@ def _alike(new: Sequence[_Version], old: Sequence[_Version]) -> Iterator[tuple[i
             yield first, second - len(new)
 
 
+def _with_reused_ids_renamed(store: Store, update: CatalogUpdate) -> CatalogUpdate:
+    """A report that has the id of another stored earthquake gets a new id, so that both are kept."""
+    events = update.events
+    if not (held := _with_ids(store, update.source.name, events.id)):
+        return update
+    rows, ids = np.flatnonzero([id in held for id in events.id]), events.id.copy()
+    columns = map(np.array, zip(*(held[id].version for id in ids[rows]), strict=True))
+    for row in rows[~is_revision(Catalog(*columns, ids[rows]), events[rows])]:  # type: ignore[call-arg]
+        ids[row] = f"{ids[row]}@{events.time_us[row]}"
+    return replace(update, events=replace(events, id=ids))
+
+
+def _deleted(store: Store, missing: list[_Stored], listed: int, now_us: int) -> list[_Stored]:
+    """Of the events missing from a list that should have held `listed` known ones, those that are deleted.
+
+    One event goes at once, and so do several if most are still there. Otherwise the server may be failing.
+    """
+    if len(missing) == 1 or 2 * len(missing) < listed:
+        return missing
+    fresh = [(now_us, row.source, row.id) for row in missing if row.absent_us is None]
+    store.run_many(f"UPDATE events SET absent_us = ? WHERE {_CURRENT}", fresh)
+    return [row for row in missing if row.absent_us is not None and now_us - row.absent_us >= ABSENCE_US]
+
+
 def revise(store: Store, update: CatalogUpdate, now_us: int) -> tuple[list[int], bool]:
     """Store an update. Returns the origin times that it touches, and whether its list is credible."""
+    update = _with_reused_ids_renamed(store, update)
     name, reported = update.source.name, _versions(update.events)
     others = {alias for own in (*reported, *update.withdrawn) for alias in update.aliases.get(own, ())}
-    stored = {
-        id: row
-        for id in {*reported, *others, *update.withdrawn}
-        for row in _current(store, _CURRENT, name, id)
-    }
+    stored = _with_ids(store, name, {*reported, *others, *update.withdrawn})
     retired = {id: row for id, row in stored.items() if id not in reported or row.version != reported[id]}
     changed = {id: version for id, version in reported.items() if id not in stored or id in retired}
     quakes = {}
@@ -81,21 +112,25 @@ def revise(store: Store, update: CatalogUpdate, now_us: int) -> tuple[list[int],
 
     credible = True
     if update.listed_us:
-        start_us, end_us = update.listed_us
-        listed = [row for row in _between(store, start_us, end_us) if row.source == name]
-        gone = [row for row in listed if row.id not in stored]
-        strangers = [id for id in changed if id not in quakes]
-        for i, j in _alike([changed[id] for id in strangers], [row.version for row in gone]):
-            if strangers[i] not in quakes and gone[j].id not in retired:
-                quakes[strangers[i]], retired[gone[j].id] = gone[j].quake, gone[j]
+        listed = [row for row in _between(store, *update.listed_us) if row.source == name]
+        unsound_us, carried_on = set(update.unsound_us), set(quakes.values())
+        gone = [
+            row
+            for row in listed
+            if row.id not in reported
+            and row.quake not in carried_on
+            and row.id not in update.unsound
+            and row.version.time_us not in unsound_us
+        ]
+        new, renamed = [id for id in changed if id not in quakes], set()
+        for i, j in _alike([changed[id] for id in new], [row.version for row in gone]):
+            if new[i] not in quakes and j not in renamed:
+                quakes[new[i]], retired[gone[j].id] = gone[j].quake, gone[j]
+                renamed.add(j)
         missing = [row for row in gone if row.id not in retired]
         credible = not update.exhaustive or len(missing) <= max(_FEW, len(listed) / 2)
         if update.exhaustive and credible:
-            for row in missing:
-                if row.absent_us is None:
-                    store.run(f"UPDATE events SET absent_us = ? WHERE {_CURRENT}", now_us, name, row.id)
-                elif now_us - row.absent_us >= ABSENCE_US:
-                    retired[row.id] = row
+            retired |= {row.id: row for row in _deleted(store, missing, len(listed), now_us)}
 
     back = [(name, id) for id, row in stored.items() if row.absent_us is not None]
     store.run_many(f"UPDATE events SET absent_us = NULL WHERE {_CURRENT}", back)
@@ -103,17 +138,21 @@ def revise(store: Store, update: CatalogUpdate, now_us: int) -> tuple[list[int],
         f"UPDATE events SET replaced_us = ? WHERE {_CURRENT}", [(now_us, name, id) for id in retired]
     )
     quakes |= _shared_quakes(store, update, changed, quakes)
-    for id, version in changed.items():
-        known_us = max(version.time_us, now_us) if update.source.final else now_us
-        quakes[id] = quakes.get(id) or _unused_name(store, name, id)
-        store.run(
-            "INSERT INTO events VALUES (?, ?, ?, NULL, ?, ?, ?, ?, ?, ?, ?, NULL)",
-            name, id, known_us, *version, quakes[id],
-        )  # fmt: skip
-    times_us = [row.version.time_us for row in retired.values()]
-    for quake in {*quakes.values(), *(row.quake for row in retired.values())}:
-        times_us += [row.version.time_us for row in _current(store, "quake = ?", quake)]
-    return times_us, credible
+    unnamed = [id for id in changed if id not in quakes]
+    taken = {row.quake for row in _of_quakes(store, unnamed)} | {*quakes.values()}
+    quakes |= {id: _unused_name(store, name, id) if id in taken else id for id in unnamed}
+    store.run_many(
+        "INSERT INTO events VALUES (?, ?, ?, NULL, ?, ?, ?, ?, ?, ?, ?, NULL)",
+        [
+            (name, id, max(version.time_us, now_us) if update.source.final else now_us, *version, quakes[id])
+            for id, version in changed.items()
+        ],
+    )
+    touched = [
+        *retired.values(),
+        *_of_quakes(store, {*quakes.values(), *(row.quake for row in retired.values())}),
+    ]
+    return [row.version.time_us for row in touched], credible
 
 
 def _shared_quakes(
@@ -127,8 +166,8 @@ def _shared_quakes(
     foreign = _current(
         store,
         "time_us BETWEEN ? AND ? AND +source != ?",
-        min(times_us) - _NEAR_US,
-        max(times_us) + _NEAR_US,
+        min(times_us) - NEAR_US,
+        max(times_us) + NEAR_US,
         name,
     )
     if not foreign:
@@ -153,8 +192,8 @@ def _shared_quakes(
 
 
 def _unused_name(store: Store, source: str, id: str) -> str:
-    """A new earthquake takes its report's id, unless that already names another."""
-    name = id
+    """The name of a new earthquake whose report's id already names another."""
+    name = f"{source}:{id}"
     while _current(store, "quake = ?", name):
         name = f"{source}:{name}"
     return name

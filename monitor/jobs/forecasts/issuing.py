@@ -12,7 +12,7 @@ from telluria.models.forecast.model import REVISION, ForecastModel
 from telluria.models.forecast.packing import LOG_STEP, decode, encode
 from telluria.models.phrase import stored
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import MINUTE_US
+from telluria.models.times import SECOND_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.forecasts.refitting import fit_model
 from telluria.monitor.jobs.job import Task
@@ -20,19 +20,36 @@ from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecast_readers import latest
 from telluria.monitor.store.forecasts import SCHEDULED, IssuedForecast, append, fit_at, load_fit
 from telluria.monitor.store.known_events import coverage_at, events_before, fingerprint, significant_times
+from telluria.monitor.store.stations import find_station
 from telluria.monitor.version import VERSION
 
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
 
+REACTION_US = 30 * SECOND_US
 _REFIT_TOLERANCE = 0.01  # another machine's rounding moves where the optimiser stops
 
 
+def stops_after_shocks(store: Store, magnitude: float, after_us: int, until_us: int) -> list[int]:
+    """Where a replay should stop to answer each event of `magnitude` or more: REACTION_US after it."""
+    known_us = significant_times(store, magnitude, after_us - REACTION_US + 1, until_us)
+    return [time_us + REACTION_US for time_us in known_us]
+
+
 def wakes(store: Store, config: Config, after_us: int, until_us: int) -> list[int]:
-    """A replay stops for each scheduled forecast, and a minute after each significant event."""
-    every_us = config.forecast.issue_every
-    prompts = significant_times(store, config, after_us - MINUTE_US + 1, until_us)
-    return [(after_us // every_us + 1) * every_us, *(time_us + MINUTE_US for time_us in prompts)]
+    """A replay stops for each scheduled forecast, and after each significant event."""
+    every_us, magnitude = config.forecast.issue_every, config.forecast.significant_magnitude
+    return [(after_us // every_us + 1) * every_us, *stops_after_shocks(store, magnitude, after_us, until_us)]
+
+
+def _lost_a_station(store: Store, config: Config, last: IssuedForecast, now_us: int) -> bool:
+    """Whether a station that moved the last map can no longer be assessed, or has started again."""
+    return any(
+        (station := find_station(store, code)) is None
+        or station.persistent_state(now_us, config.monitor.silent_after) is None
+        or station.flags_from_us != last.header["shadows"][code]["meaning_us"]
+        for code in last.trusted
+    )
 
 
 def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
@@ -42,10 +59,12 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
         return
     if last is None or now_us // every_us > last.time_us // every_us:
         yield Task("", now_us, SCHEDULED)
-    elif significant_times(store, config, last.time_us, now_us):
+    elif significant_times(store, config.forecast.significant_magnitude, last.time_us, now_us):
         yield Task("", now_us, "earthquake")
     elif last.model_number != fit.number:
         yield Task("", now_us, "new model")
+    elif _lost_a_station(store, config, last, now_us):
+        yield Task("", now_us, "station")
     elif last.stale != coverage_at(store, config, now_us).stale:
         yield Task("", now_us, "catalogue")
 

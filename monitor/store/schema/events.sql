@@ -7,6 +7,12 @@ CREATE TABLE completeness (
     source TEXT, known_us INTEGER, from_us INTEGER NOT NULL, until_us INTEGER NOT NULL, PRIMARY KEY (source, known_us)
 ) WITHOUT ROWID;
 
+-- The periods for which each source is now known to be complete. `extent` is what was read, as JSON: south, north,
+-- west, east and the least magnitude. It is null where a source was not limited.
+CREATE TABLE complete_periods (
+    source TEXT NOT NULL, extent TEXT, from_us INTEGER NOT NULL, until_us INTEGER NOT NULL
+);
+
 -- Each version of an agency's report, which held from `known_us` until `replaced_us` (null while it still does).
 -- `quake` names the earthquake: it outlasts a change of id, and agencies' reports of one earthquake share it.
 -- `absent_us` is when the report was first missed from a list that should have held it.
