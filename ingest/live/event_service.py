@@ -23,6 +23,7 @@ from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, YEAR_US
 PAGE_EVENTS = 900  # a fuller page is split: some servers stop near 1,000 without a word
 RECENT_US = DAY_US  # read at every poll
 REREADS_US = ((HOUR_US, 30 * DAY_US), (7 * DAY_US, 1000 * YEAR_US))  # how often, and how far back
+_OVERLAP_US = 30 * DAY_US  # with a replayed file, whose newest events may have been revised since
 _SPANS_US = (MINUTE_US, 4 * YEAR_US)
 
 
@@ -101,7 +102,7 @@ class EventServiceFeed:
         question, saved = zlib.crc32(repr(asked).encode()), watch.intake.cursor(self._key)
         fresh = _Cursor(question, self._start_us, now_us, now_us, [now_us] * len(REREADS_US))
         if not saved and (replayed_us := watch.intake.cursor(replayed_key(query.interest.source.name))):
-            fresh.until_us = min(max(replayed_us, self._start_us), now_us)
+            fresh.until_us = min(max(replayed_us - _OVERLAP_US, self._start_us), now_us)
             fresh.reread_us[-1] = 0  # the older history is read afterwards
         self._cursor = _Cursor(**saved) if saved and saved["question"] == question else fresh
         self._reread_us, self._hinted_us = list(self._cursor.reread_us), self._cursor.hinted_us

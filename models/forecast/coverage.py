@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from telluria.models.arrays import Ints
-from telluria.models.forecast.file_periods import RECENT_EVENTS, file_period, plausible_silence_us  # noqa: F401
+from telluria.models.forecast.file_periods import file_period
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
@@ -134,3 +134,8 @@ def above_completeness(catalog: Catalog, gaps: Gaps) -> Catalog:
     levels = np.array([-math.inf, *(level if math.isfinite(level) else -math.inf for _, level in gaps)])
     step = np.searchsorted([time_us for time_us, _ in gaps], catalog.time_us, side="right")
     return catalog[catalog.magnitude >= levels[step] - 1e-6]
+
+
+def span_of_file(source: str, mc: float, first_us: int, time_us: Ints, at_us: int) -> Span:
+    """Replaced by `Span.presumed_until`."""
+    return Span(source, mc, first_us, int(time_us[-1]) + 1, 0).presumed_until(at_us, time_us)

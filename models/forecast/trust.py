@@ -27,6 +27,7 @@ _LEVEL_PRIOR_EVENTS = 5.0
 
 
 def log_threshold(stations: int) -> float:
+    """The log likelihood ratio that earns trust in a network of this many stations."""
     return math.log(ODDS_PER_STATION * max(stations, 1))
 
 
@@ -52,20 +53,19 @@ class Period:
 
 @dataclass(frozen=True, eq=False)
 class Records:
+    """The stations' records as arrays, with the stations first."""
+
     log_ratio: Floats
     evidence: Floats  # of each station's hypotheses, from which its gain is learned
     events: Floats  # background events within the widest ring
 
     @classmethod
     def blank(cls, stations: int) -> "Records":
+        """The records of stations that have not been scored yet."""
         return cls(np.zeros(stations), np.zeros((stations, *EVIDENCE_SHAPE)), np.zeros(stations))
 
-    def leaders(self, network_size: int) -> Ints:
-        """The trusted stations, the best first."""
-        order = np.argsort(-self.log_ratio, kind="stable")
-        return order[self.log_ratio[order] > log_threshold(network_size)]
-
     def after(self, shadows: Shadows, rings: Array, period: Period) -> "Records":
+        """The records once these shadow forecasts have run for a period. `rings` is from `rings_of`."""
         known = np.ones(rings.shape if len(shadows.leaders) else (1, rings.shape[1]))
         for rank in range(1, len(shadows.leaders) + 1):
             ahead = shadows.leaders[:rank]

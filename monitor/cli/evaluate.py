@@ -46,6 +46,13 @@ def evaluate(
     states: States = None,
     indexes: Indexes = None,
     position: Positions = None,
+    forecast: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Your own CSEP forecasts to score: a dated file, or a folder."),
+    ] = None,
+    aftershocks: Annotated[
+        bool, typer.Option("--aftershocks", help="Forecast and score each sequence too. This is slow.")
+    ] = False,
     json: Json = False,
     plot: Plot = None,
     reading: ReadOptions = DEFAULT,
@@ -56,6 +63,6 @@ def evaluate(
     report = evaluate(
         files, region=region, box=box, config=config, catalog_source=catalog_source, test=test,
         magnitude=magnitude, horizon=horizon, refit=refit, mc=mc, states=states, indexes=indexes,
-        positions=position, reading=reading,
+        positions=position, forecasts=forecast or (), aftershocks=aftershocks, reading=reading,
     )  # fmt: skip
     show(report, json, plot)

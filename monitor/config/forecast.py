@@ -18,6 +18,7 @@ class ForecastSettings(Section):
 
     issue_every: Interval = Field(default="1d", ge=HOUR_US, le=30 * DAY_US)  # type: ignore[assignment]
     significant_magnitude: float = 5.0
+    sequence_magnitude: float | None = Field(default=None, ge=-2, le=9)
     refit_every: Interval = default("90d")
     training: Interval = Field(default="10y", ge=30 * DAY_US)  # type: ignore[assignment]
     score_every: Interval = default("7d")
@@ -42,6 +43,7 @@ TEMPLATE = """\
 [forecast]
 # issue_every = "1d"
 # significant_magnitude = 5.0  # an event this large brings a new forecast at once
+# sequence_magnitude = 5.0     # a shock this large opens a sequence; by default 5, or mc + 2 if that is less
 # refit_every = "90d"
 # training = "10y"             # the span of catalogue that a fit uses
 # score_every = "7d"           # how often the skill page and the stations' trust are brought up to date

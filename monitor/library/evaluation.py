@@ -1,9 +1,7 @@
-"""The back-test: a replay of the monitor's own jobs on a scratch store, and a report read from that store."""
+"""`evaluate`: a back-test, and its report, which is read from the back-test's store."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, astuple
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -15,18 +13,12 @@ import pandas as pd
 from telluria.alerts.backtest import score_alerts
 from telluria.models.errors import InputError
 from telluria.models.forecast.file_periods import Period
+from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.scoring import Scoreboard
 from telluria.models.forecast.trust import log_threshold
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, YEAR_US, format_time
 from telluria.monitor.config.file import Config, load_config
-from telluria.monitor.config.stations import StationSettings
-from telluria.monitor.hub.hub import Hub
-from telluria.monitor.jobs.alerts.schedule import EARTHQUAKE_JOB
-from telluria.monitor.jobs.forecasts import schedule as forecast_jobs
-from telluria.monitor.jobs.forecasts import scoring
-from telluria.monitor.jobs.job import Task
-from telluria.monitor.jobs.replay import replay_catalog, require_no_failure
-from telluria.monitor.jobs.stations import outside, training
 from telluria.monitor.library.arguments import (
     BoxLike,
     DurationLike,
@@ -36,34 +28,30 @@ from telluria.monitor.library.arguments import (
     as_region,
     public,
 )
-from telluria.monitor.library.catalog_sources import FileSource, covered, file_sources
+from telluria.monitor.library.back_test import ALERT_JOBS, SEQUENCE_JOBS, back_test, changed, with_positions
+from telluria.monitor.library.catalog_sources import covered, file_sources
 from telluria.monitor.library.catalogs import CatalogLike
+from telluria.monitor.library.own_forecasts import forecast_files, score_own
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.replaying import (
     StationSeries,
-    load_sources,
     replayed_sources,
     with_own_completeness,
 )
 from telluria.monitor.library.results import Report, utc_times
-from telluria.monitor.library.station_inputs import positions_of
-from telluria.monitor.notes import progress
 from telluria.monitor.reports.skill import skill_text
 from telluria.monitor.store import alerts
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.forecast_readers import listing
-from telluria.monitor.store.forecasts import fit_at
+from telluria.monitor.store.forecast_readers import archive, listing
+from telluria.monitor.store.forecasts import fit_at, load_issue
 from telluria.monitor.store.known_events import catalog_at
-from telluria.monitor.store.scores import skill
+from telluria.monitor.store.scores import load_scores, skill
+from telluria.monitor.store.sequence_scores import scoreboard
 from telluria.monitor.store.trust import Trust, trust, trust_history
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# The jobs that bear on a forecast or an earthquake alert. They run in the caller's process.
-_JOBS = [
-    replace(job, heavy=False) for job in (outside.JOB, training.JOB, *forecast_jobs.JOBS, EARTHQUAKE_JOB)
-]
 _LATENCY = (
     "This back-test used the final catalogue, with no latency and no revisions; live scores can be lower."
 )
@@ -102,35 +90,6 @@ def _figure(document: Mapping[str, Any]) -> "Figure":
     return draw_skill(document)
 
 
-@contextmanager
-def back_test(
-    config: Config, sources: Sequence[FileSource], period: Period, stations: StationSeries
-) -> Iterator[Store]:
-    """The scratch store of a monitor with this config that has lived through `period`, scored to its end."""
-    with tempfile.TemporaryDirectory(prefix="telluria-") as folder:
-        scratch = config.model_copy(update={"directory": Path(folder), "influxdb": None})
-        with Hub(scratch) as hub, progress("Walking forward") as show:
-            load_sources(hub, sources)
-            stations.load(hub)
-            replay_catalog(hub, "back-test", *period, show, _JOBS)
-            require_no_failure(hub.store)
-            with hub.store.transaction():
-                task = Task("", hub.now_us)
-                scoring.commit(hub, task, scoring.compute(hub.store, scratch, task))
-            yield hub.store
-
-
-def _changed(config: Config, **sections: Mapping[str, Any]) -> Config:
-    """The config with other values for some settings. A value of None changes nothing."""
-    changes = {
-        name: getattr(config, name).model_copy(update={k: v for k, v in values.items() if v is not None})
-        for name, values in sections.items()
-    }
-    changed = config.model_copy(update=changes)
-    vars(changed).pop("region", None)  # it is cached
-    return changed
-
-
 def _default_start_us(events: Catalog) -> int:
     first_us, end_us = int(events.time_us[0]), int(events.time_us[-1]) + 1
     return max((first_us + end_us) // 2, end_us - 10 * YEAR_US) // DAY_US * DAY_US
@@ -166,6 +125,14 @@ def _station_rows(store: Store, codes: Sequence[str]) -> list[dict[str, Any]]:
     ]
 
 
+def _scored_forecasts(store: Store) -> Iterator[Forecast]:
+    scores = load_scores(store)
+    starts_us = set(scores.board.windows[:, 0].tolist()) if scores else set()
+    return (
+        load_issue(store, entry.number).forecast for entry in archive(store) if entry.time_us in starts_us
+    )
+
+
 @public
 def evaluate(
     catalog: CatalogLike,
@@ -182,6 +149,8 @@ def evaluate(
     states: Any = None,
     indexes: Any = None,
     positions: Any = None,
+    forecasts: Sequence[PathLike | str] | PathLike | str = (),
+    aftershocks: bool = False,
     **reading: Any,
 ) -> Evaluation:
     """Run a monitor through a past period, and score its forecasts, its stations and its alerts.
@@ -191,6 +160,9 @@ def evaluate(
     ten years. Events of `magnitude` or more are scored, over `horizon`, and the model is fitted again after
     each `refit`. `states` or `indexes` is a table of stations to try, and `positions` maps their codes to
     latitude and longitude. States are trained from indexes on the past only.
+
+    Each of `forecasts` is a file or folder of your own gridded forecasts in CSEP's format, to score beside
+    ours. With `aftershocks`, each sequence is forecast too, by every model, which takes much longer.
     """
     options, asked = as_reading(**reading), as_period_us(test) if test else None
     horizon_us, refit_us = (None if given is None else as_duration_us(given) for given in (horizon, refit))
@@ -203,7 +175,7 @@ def evaluate(
         if region or box:
             raise InputError("the config names the region, so leave out --region and --box")
         folder = Path(config).parent if Path(config).is_file() else Path(config)
-        settings = _changed(load_config(folder), area={"mc": mc})
+        settings = changed(load_config(folder), area={"mc": mc})
         sources = replayed_sources(settings, catalog, options, catalog_source)
     elif catalog_source is not None:
         raise InputError("--catalog-source names a catalogue of a config, so give --config too")
@@ -216,10 +188,15 @@ def evaluate(
     if magnitude is not None and not settings.region.mc <= magnitude <= 9:
         raise InputError(f"only magnitudes from the completeness, {settings.region.mc:g}, to 9 can be scored")
     scored = {"score_magnitude": magnitude, "score_horizon": horizon_us, "refit_every": refit_us}
-    settings = _with_positions(_changed(settings, forecast=scored), stations.codes, positions)
+    settings = with_positions(changed(settings, forecast=scored), stations.codes, positions)
     period = _test_period(settings, sources[0].events, asked)
 
-    with back_test(settings, sources, period, stations) as store:
+    paths = [Path(path) for path in ([forecasts] if isinstance(forecasts, str | PathLike) else forecasts)]
+    own = {str(path): forecast_files(path, settings.forecast.score_days) for path in paths}
+
+    with back_test(
+        settings, sources, period, stations, SEQUENCE_JOBS if aftershocks else ALERT_JOBS
+    ) as store:
         if (summary := skill(store)) is None:
             fit = fit_at(store)
             least = fit.model.magnitudes.mc if fit else settings.region.mc
@@ -232,18 +209,12 @@ def evaluate(
         summary |= {"latency": _LATENCY, "stations": _station_rows(store, stations.codes)}
         messages, grid = alerts.messages(store, topic="probability"), settings.region.forecast_grid
         events = catalog_at(store, period[1])
-        summary["alerts"] = score_alerts(messages, events, grid, *period, settings.alerts.magnitude)
+        for key, more in (("alerts", 0), ("alerts_for_larger", 1)):
+            summary[key] = score_alerts(messages, events, grid, *period, settings.alerts.magnitude + more)
+        scoring = summary["magnitude"], summary["horizon_days"]
+        summary["own_forecasts"] = {
+            name: score_own(name, files, _scored_forecasts(store), events, Scoreboard(*scoring))
+            for name, files in own.items()
+        }
+        summary["aftershocks"] = [asdict(standing) for standing in scoreboard(store)]
         return Evaluation(summary, store)
-
-
-def _with_positions(config: Config, codes: Sequence[str], given: Any) -> Config:
-    """The config with a position for each of these stations: as given, or its own, or the region's."""
-    own = {code: (s.latitude, s.longitude) for code, s in config.stations.items() if s.latitude is not None}
-    region, stations = (
-        replace(config.region, stations={**config.region.stations, **own}),
-        dict(config.stations),
-    )
-    for code, (latitude, longitude) in positions_of(codes, region, given or ()).items():
-        place = {"latitude": latitude, "longitude": longitude}
-        stations[code] = stations.get(code, StationSettings()).model_copy(update=place)
-    return config.model_copy(update={"stations": stations})

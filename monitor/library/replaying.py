@@ -4,15 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.live.event_service import replayed_key
 from telluria.ingest.live.listings import Interest
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.models.errors import InputError
 from telluria.models.forecast.file_periods import file_periods, lull_us
-from telluria.models.geoelectric.states import States
+from telluria.models.geoelectric.outside import Claims
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import thin_mc
@@ -22,7 +20,7 @@ from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.stations.outside import put_indexes, put_states
 from telluria.monitor.library.catalog_sources import FileSource, file_sources, sound_events
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
-from telluria.monitor.library.station_tables import read_indexes, read_states
+from telluria.monitor.library.station_tables import read_indexes, read_outside
 from telluria.monitor.notes import note
 from telluria.monitor.store.events import apply_update
 
@@ -103,13 +101,13 @@ def let_sources_carry_on(hub: Hub, sources: Sequence[FileSource]) -> None:
 class StationSeries:
     """Stations that come as tables, by code: with ready states, or with indexes to train states on."""
 
-    states: Mapping[str, States]
+    states: Mapping[str, Claims]
     indexes: Mapping[str, Windows]
 
     @classmethod
     def read(cls, states: Any, indexes: Any, reading: ReadOptions) -> "StationSeries":
         """From a table of states and a table of indexes. Either may be None."""
-        ready = {} if states is None else read_states(states, reading)
+        ready = {} if states is None else read_outside(states, reading)
         windows = {} if indexes is None else {s.station: s.windows() for s in read_indexes(indexes, reading)}
         if both := sorted(ready.keys() & windows.keys()):
             raise InputError(f"{both[0]} has both states and indexes; give one or the other")
@@ -123,8 +121,7 @@ class StationSeries:
     def load(self, hub: Hub) -> None:
         """Give the series to a monitor, in which each window counts from its end."""
         with hub.store.transaction():
-            for code, series in self.states.items():
-                ends_us = series.first_us + series.length_us * np.arange(1, len(series) + 1)
-                put_states(hub, code, ends_us, series.filtered)
+            for code, rows in self.states.items():
+                put_states(hub, code, rows.time_us, rows.probability, rows.known_us)
             for code, windows in self.indexes.items():
                 put_indexes(hub, code, windows)

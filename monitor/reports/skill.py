@@ -40,6 +40,28 @@ def _calibration(levels: dict[str, Any]) -> list[str]:
     ]
 
 
+def _own_forecasts(name: str, scores: dict[str, Any]) -> list[str]:
+    return [
+        "",
+        f"{name}: {scores['forecasts']:,} forecasts, {scores['start'][:10]} to {scores['end'][:10]}, "
+        "in the cells that it covers. This test cannot know what data they were made from.",
+        f"Earthquakes: {scores['earthquakes']:,}; expected {scores['expected']['own']:,.1f}",
+        f"Gain over Telluria's forecast: {_gain(scores['gain_over_published'])}",
+        f"Gain over the smoothed map: {_gain(scores['gain_over_smoothed'])}",
+        *_calibration(scores["reliability"]),
+    ]
+
+
+def _aftershocks(standings: list[dict[str, Any]]) -> list[str]:
+    rows = [
+        "{window:<8}{magnitude:>9g}  {model:<18}{forecasts:>9,}{came:>9,}{expected:>10,.0f}{covered:>10.0%}"
+        "{log_score:>11.2f}".format_map(standing)
+        for standing in standings
+    ]
+    head = f"{'window':<8}{'magnitude':>9}  {'model':<18}forecasts     came  expected  in range  log score"
+    return ["", "Sequence forecasts; a higher log score is better", head, *rows] if rows else []
+
+
 def skill_text(report: Mapping[str, Any]) -> str:
     """What `telluria evaluate` prints."""
     lines = [
@@ -66,4 +88,8 @@ def skill_text(report: Mapping[str, Any]) -> str:
             f"of {station['log_threshold']:.2f}{since}"
         )
     lines.append(f"Are the stations helping? {report['sentence']}")
-    return "\n".join([*lines, "", *describe_report(report["alerts"])])
+    for name, scores in report["own_forecasts"].items():
+        lines += _own_forecasts(name, scores)
+    lines += _aftershocks(report["aftershocks"])
+    lines += ["", *describe_report(report["alerts"])[:-1], *describe_report(report["alerts_for_larger"])]
+    return "\n".join(lines)

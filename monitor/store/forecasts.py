@@ -136,7 +136,20 @@ def _issued_from(
     return IssuedForecast(number, reason, fit, hash, header, forecast)
 
 
-def verify(store: Store, known_hash: str | None = None) -> tuple[int, str]:
+def remove_after(store: Store, time_us: int) -> None:
+    """Remove the fits and forecasts dated after a time. The archive's triggers must have been lifted."""
+    store.run("DELETE FROM forecasts WHERE time_us > ?", time_us)
+    store.run("DELETE FROM forecast_models WHERE trained_us > ?", time_us)
+    last = store.rows("SELECT number, hash FROM forecasts ORDER BY number DESC LIMIT 1")
+    store.put(_CHAIN.head, tuple(last[0]) if last else (0, ""))
+
+
+def has_hash(store: Store, hash: str) -> bool:
+    """Whether some archived forecast has this hash. That proves something only together with `verify`."""
+    return bool(store.value("SELECT 1 FROM forecasts WHERE hash = ?", hash))
+
+
+def verify(store: Store) -> tuple[int, str]:
     """Check the archive's chain. Returns the number of forecasts and the last hash."""
     models = {
         row["number"]: digest(row["trained_us"], row["header"], row["maps"])
@@ -146,4 +159,4 @@ def verify(store: Store, known_hash: str | None = None) -> tuple[int, str]:
         (row["number"], row["hash"], (*row[1:4], models.get(row["model"]), row["header"], row["maps"]))
         for row in store.db.execute("SELECT * FROM forecasts ORDER BY number")
     )
-    return _CHAIN.verify(store, entries, known_hash)
+    return _CHAIN.verify(store, entries)

@@ -75,7 +75,9 @@ def fit_model(store: Store, at_us: int, about: dict[str, Any]) -> ForecastModel:
     (start_us, end_us), setup = about["period"], about["setup"]
     previous = load_model(store, about["warm_from"]) if about["warm_from"] else None
     catalog, grid = events_before(store, at_us).between(start_us, None), Grid(**setup["grid"])
-    return train(catalog, grid, setup["mc"], end_us, setup["training_us"], setup["mw_offset"], previous)
+    return train(
+        catalog, grid, setup["mc"], end_us, setup["training_us"], setup["mw_offset"], previous, start_us
+    )
 
 
 def compute(store: Store, config: Config, task: Task) -> ForecastModel:

@@ -128,20 +128,16 @@ def test_a_stated_deletion_counts_at_once(tmp_path):
         assert poller.poll().id.tolist() == ["b"]
 
 
-def test_an_event_missing_from_a_page_is_deleted_only_if_it_stays_away(tmp_path):
-    """Failure report 6."""
-    both = events(("blinks", 2, 4.0), ("goes", 3, 4.0))
-    held = holding(both)
+def test_one_missing_event_is_deleted_at_once_and_a_whole_list_only_if_it_stays_away(tmp_path):
+    held = holding(events(("a", 2, 4.0), ("b", 3, 4.0), ("c", 4, 4.0)))
     with ScriptedServer(held) as server:
         poller = fdsn(server, tmp_path)
         poller.poll()
-        held.delete_event("blinks")
-        held.delete_event("goes")
+        held.delete_event("a")
         assert len(poller.poll()) == 2
-        held.add_events(both[both.id == "blinks"])
-        assert len(poller.poll()) == 2
-        held.delete_event("blinks")
-        assert poller.poll(HOUR_US).id.tolist() == ["blinks"]
+        held.delete_event("b")
+        held.delete_event("c")
+        assert [len(poller.poll(later_us)) for later_us in (MINUTE_US, MINUTE_US, HOUR_US)] == [2, 2, 0]
 
 
 def test_a_page_cut_at_997_is_not_taken_as_all(gdms, tmp_path):

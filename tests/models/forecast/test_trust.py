@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
 
-from telluria.models.forecast.gain import RATIOS, Influence, excess, ring_gains, rings_of
+from telluria.models.forecast.gain import RATIOS, combined, excess, ring_gains, rings_of
 from telluria.models.forecast.issuing import issue
-from telluria.models.forecast.station_trial import latest_states
 from telluria.models.forecast.trust import Period, Records, Shadows
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, HOUR_US
+from telluria.models.times import HOUR_US
 from tests.models.forecast.worlds import GRID, MODEL
-from validation import station_trust
 
 RINGS = rings_of(GRID, [23.0, 23.1], [121.0, 121.1])
 NOBODY = np.zeros(0, dtype=np.int64)
@@ -25,14 +23,13 @@ def test_the_gain_is_one_without_evidence_and_averages_one_with_it():
 
 def test_a_quiet_station_lowers_the_background_and_not_the_aftershocks():
     shock, nothing = Catalog.of([0], 23.0, 121.0, 10, 6.5), Catalog.joined([])
-    quiet = Influence(RINGS[:1], np.full((1, 1, 3), 0.25))
+    quiet = combined(RINGS[:1], np.full((1, 3), 0.25))[None]
     after, before = (issue(MODEL, events, HOUR_US, (7.0,)) for events in (shock, nothing))
-    assert quiet.applied_to(before).rates / before.rates == pytest.approx(np.where(RINGS[:1] < 3, 0.25, 1))
-    assert quiet.applied_to(after).rates - quiet.applied_to(before).rates == pytest.approx(
+    assert before.with_gains(quiet).rates / before.rates == pytest.approx(np.where(RINGS[:1] < 3, 0.25, 1))
+    assert after.with_gains(quiet).rates - before.with_gains(quiet).rates == pytest.approx(
         after.rates - before.rates
     )
-    twice = Influence(RINGS[[0, 0]], np.full((1, 2, 3), 0.25))
-    assert twice.applied_to(after).rates == pytest.approx(quiet.applied_to(after).rates)
+    assert combined(RINGS[[0, 0]], np.full((2, 3), 0.25)) == pytest.approx(quiet[0])
 
 
 def test_a_record_is_the_log_likelihood_ratio_of_the_two_rates():
@@ -76,20 +73,3 @@ def test_a_drift_in_the_background_is_not_credited_to_a_slow_station():
         cells = rng.choice(inside, rng.poisson(1.4))
         records = records.after(shadows, RINGS[:1], Period(1.0, background, cells, np.ones(len(cells))))
     assert records.log_ratio[0] < 2  # a gain of 1.4 would have earned 140
-
-
-def test_only_windows_that_had_closed_count_and_not_old_ones():
-    states = latest_states(
-        np.array([1, 2, 3]) * HOUR_US,
-        np.array([0.1, 0.2, np.nan]),
-        np.array([0, 2 * HOUR_US - 1, 4 * HOUR_US, 2 * DAY_US]),
-    )
-    assert states == pytest.approx([np.nan, 0.1, 0.2, np.nan], nan_ok=True)
-
-
-def test_useless_stations_earn_no_trust_and_a_coupled_one_does(shared):
-    rng, catalog = np.random.default_rng(0), station_trust.taiwan_catalog()
-    models = station_trust.yearly_models(catalog, 2)
-    assert not any(station_trust.useless_network(catalog, models, rng)[0] for _ in range(3))
-    wait_years, others, _ = station_trust.coupled_network(models[0], "SHCH", rng, years=2)
-    assert wait_years < 2 and not others

@@ -8,16 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from telluria.ingest.catalogs.files import read_catalogs
+from telluria.ingest.files.options import DEFAULT
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, SECOND_US, parse_time
 from telluria.monitor.config.file import parse_config
-from telluria.monitor.feeds.replayed import load_replayed
 from telluria.monitor.hub.hub import Hub
+from telluria.monitor.library.replaying import load_sources, replayed_sources
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import (
-    CatalogUpdate,
-    Source,
     apply_update,
     complete_span,
     earthquakes,
@@ -26,13 +26,17 @@ from telluria.monitor.store.events import (
 )  # fmt: skip
 
 T = parse_time("2024-04-03")
-LOCAL, GLOBAL = Source("cwa", "ML", 3.0), Source("usgs", "Mw", 4.5, 0.34)
+LOCAL, GLOBAL = CatalogSource("cwa", "ML", 3.0), CatalogSource("usgs", "Mw", 4.5, 0.34)
 
 
 def reports(*rows):
     """From (id, seconds after T, latitude, magnitude)."""
     ids, seconds, latitudes, magnitudes = zip(*rows, strict=True)
     return Catalog.of([T + s * SECOND_US for s in seconds], latitudes, 121.5, np.nan, magnitudes, "M", ids)
+
+
+def load_replayed(hub, events, name):
+    load_sources(hub, replayed_sources(hub.config, events, DEFAULT, name))
 
 
 def view(store, at_us):
@@ -118,7 +122,7 @@ def test_real_usgs_reports_of_shallow_shocks_find_their_cwa_twins(store, taiwan)
 
     late = replace(shallow, time_us=shallow.time_us + DAY_US)
     with store.transaction():
-        apply_update(store, CatalogUpdate(Source("shifted", "Mw", 4.5, 0.34), late), T)
+        apply_update(store, CatalogUpdate(CatalogSource("shifted", "Mw", 4.5, 0.34), late), T)
     by_chance = len(gdms) + unmatched + len(late) - len(earthquakes(store, T))
     print(f"{by_chance} by chance")
     assert by_chance < 0.01 * len(late)
@@ -131,7 +135,10 @@ def test_a_replayed_file_gets_its_own_completeness_and_a_second_load_changes_not
     gdms, usgs = taiwan
     with Hub(parse_config(text, tmp_path)) as hub:
         load_replayed(hub, gdms, None)
-        assert sources(hub.store) == [Source("files", "ML", 3.0, 0.0, True)] and not capsys.readouterr().err
+        assert (
+            sources(hub.store) == [CatalogSource("files", "ML", 3.0, 0.0, True)]
+            and not capsys.readouterr().err
+        )
         for _ in range(2):
             load_replayed(hub, usgs, None)
             assert hub.store.value("SELECT count(*) FROM events") == len(gdms) + len(usgs.at_least(3.9))
@@ -165,5 +172,5 @@ def test_a_replay_keeps_what_a_live_source_would(tmp_path, taiwan):
         load_replayed(hub, gdms, None)
         near = (abs(gdms.latitude - 23.5) <= 1) & (abs(gdms.longitude - 121.5) <= 1) & (gdms.magnitude >= 4)
         assert hub.store.value("SELECT count(*) FROM events") == pytest.approx(near.sum(), abs=3)
-        with pytest.raises(InputError, match="no earthquake in or near the region"):
+        with pytest.raises(InputError, match="no earthquake in the region"):
             load_replayed(hub, gdms[gdms.latitude < 22], None)

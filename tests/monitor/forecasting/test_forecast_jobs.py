@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, parse_time
@@ -19,8 +20,9 @@ from telluria.monitor.jobs.live import run_hub
 from telluria.monitor.jobs.replay import replay_blocks
 from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
 from telluria.monitor.store import forecast_readers as readers
+from telluria.monitor.store import scores
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.events import CatalogUpdate, Source, apply_update, earthquakes
+from telluria.monitor.store.events import apply_update, earthquakes
 from telluria.monitor.store.forecasts import load_issue, verify
 from telluria.monitor.store.known_events import catalog_at
 from tests.models.forecast import worlds
@@ -30,9 +32,9 @@ START_US = FIRST_US + 300 * DAY_US
 SHOCK_US = START_US + 5 * DAY_US + 7 * HOUR_US
 END_US = START_US + 30 * DAY_US
 FILE, LIVE, THIN = (
-    Source("file", "ML", 3.0, final=True),
-    Source("live", "ML", 3.0),
-    Source("usgs", "mb", 4.2, 0.3),
+    CatalogSource("file", "ML", 3.0, final=True),
+    CatalogSource("live", "ML", 3.0),
+    CatalogSource("usgs", "mb", 4.2, 0.3),
 )
 
 
@@ -81,13 +83,13 @@ def history(tmp_path_factory, catalog):
     return replayed(tmp_path_factory.mktemp("history"), catalog)
 
 
-def test_a_forecast_comes_each_day_and_a_minute_after_a_large_shock(history):
+def test_a_forecast_comes_each_day_and_within_a_minute_of_a_large_shock(history):
     with Store(history) as store:
         entries = readers.archive(store)
         assert [e.time_us for e in entries if e.reason == "scheduled"] == list(
             range(START_US + DAY_US, END_US + 1, DAY_US)
         )
-        assert [e.time_us for e in entries if e.reason != "scheduled"] == [SHOCK_US + MINUTE_US]
+        assert [e.time_us for e in entries if e.reason != "scheduled"] == [SHOCK_US + MINUTE_US // 2]
         cell = int(worlds.GRID.cell_of(23.0, 121.0))
         after = readers.latest(store, SHOCK_US + HOUR_US)
         assert after.forecast.gain(7.0)[cell] > 100
@@ -101,7 +103,7 @@ def test_a_forecast_comes_each_day_and_a_minute_after_a_large_shock(history):
 
 def test_the_job_scores_what_was_issued(history, catalog):
     with Store(history) as store:
-        skill = readers.skill(store)
+        skill = scores.skill(store)
     start_us, end_us = parse_time(skill["start"]), parse_time(skill["end"])
     assert (
         skill["forecasts"] == (end_us - start_us) // DAY_US >= 20 and skill["number_test"]["forecasts"] >= 2
@@ -188,19 +190,17 @@ def test_a_thin_or_stale_catalogue_is_named_and_is_neither_quiet_nor_scored(cata
         thin = run_jobs(hub, now_us + 1)
         assert not thin.stale and "for 90 days from 2020-07-29 only usgs, from ML 4.5" in thin.basis
         assert all(issue.forecast.rate(7.0, 5.0).sum() > 0.9 * usual for issue in (stale, thin))
-        assert thin.forecast.model.end_us == cut_us and readers.skill(hub.store) is None
+        assert thin.forecast.model.end_us == cut_us and scores.skill(hub.store) is None
 
 
-def test_too_thin_a_catalogue_is_a_warning_and_not_a_failure(catalog, tmp_path):
+def test_a_thin_catalogue_gives_a_forecast_and_a_late_one_is_a_problem(catalog, tmp_path):
     with hub_in(tmp_path) as hub:
         hub.move_clock(START_US)
         learn(hub, LIVE, catalog.between(None, START_US)[::200], START_US)
-        assert run_jobs(hub, START_US + 1) is None
-        assert "too few events" in next(problems(hub.store, hub.config, START_US)).text
-        learn(hub, LIVE, catalog.between(None, START_US), START_US)
-        assert run_jobs(hub, START_US + 2 * DAY_US).forecast.model.name == "ETAS"
+        assert "no forecast yet" in next(problems(hub.store, hub.config, START_US)).text
+        assert run_jobs(hub, START_US + 1).forecast.model.name == "ETAS"
         assert not list(problems(hub.store, hub.config, hub.now_us))
-        assert "3 days old" in next(problems(hub.store, hub.config, hub.now_us + 3 * DAY_US)).text
+        assert next(problems(hub.store, hub.config, hub.now_us + 3 * DAY_US)).severity == "error"
 
 
 def test_the_cached_catalogue_is_always_the_stored_one(catalog, tmp_path):
@@ -237,7 +237,7 @@ def test_the_cached_catalogue_is_always_the_stored_one(catalog, tmp_path):
 )
 def test_the_archive_refuses_changes_and_shows_forced_ones(history, tmp_path, change, cause):
     with Store(shutil.copytree(history, tmp_path / "copy")) as store:
-        assert verify(store, load_issue(store, 7).hash) == (31, readers.latest(store).hash)
+        assert verify(store) == (31, readers.latest(store).hash)
         with pytest.raises(sqlite3.IntegrityError, match="never"):
             store.run(change)
         for (name,) in store.rows("SELECT name FROM sqlite_master WHERE type = 'trigger'"):
@@ -250,9 +250,11 @@ def test_the_archive_refuses_changes_and_shows_forced_ones(history, tmp_path, ch
 def test_the_archive_and_export_commands(history, telluria):
     assert len(telluria("archive", history, "list").stdout.splitlines()) == 32
     assert json.loads(telluria("archive", history, "verify", "--json").stdout)["forecasts"] == 31
+    with Store(history) as store:
+        telluria("archive", history, "verify", "--hash", load_issue(store, 7).hash)
     assert "rewritten" in telluria("archive", history, "verify", "--hash", "00", ok=False).stderr
     assert (
-        "Forecast 6 of 2020-11-01T07:01:00Z"
+        "Forecast 6 of 2020-11-01T07:00:30Z"
         in telluria("archive", history, "recompute", "--at", "2020-11-01T12:00").stdout
     )
     exported = json.loads(telluria("export", history, "forecast", "--format=geojson", "--horizon=30d").stdout)
