@@ -47,7 +47,7 @@ def counts_and_chances(futures: Futures, magnitudes: Floats, shares: Floats) -> 
     of events up to and with the first such one, which is precise just then. The result is f f + (1 - f) w.
     """
     windows, runs = len(WINDOW_DAYS), futures.runs
-    window = np.searchsorted(WINDOW_DAYS[:-1], futures.days, side="right")
+    window = (futures.days >= WINDOW_DAYS[:-1, None]).sum(axis=0)
     counts = np.empty((windows, len(magnitudes), runs), dtype=np.int64)
     chances = np.empty((windows, len(magnitudes)))
     for column, magnitude in enumerate(magnitudes):
@@ -56,10 +56,11 @@ def counts_and_chances(futures: Futures, magnitudes: Floats, shares: Floats) -> 
             window[chosen] * runs + futures.run[chosen], futures.weight[chosen], windows * runs
         )
         counts[:, column] = np.rint(each.reshape(windows, runs).cumsum(axis=0))
-        tried = futures.days <= _first_days(futures, magnitude)[futures.run]
-        tries = np.bincount(window[tried], futures.weight[tried], windows).cumsum() / runs
-        fraction = (counts[:, column] > 0).mean(axis=1)
-        chances[:, column] = fraction**2 + (1 - fraction) * np.minimum(shares[column] * tries, 1)
+        chances[:, column] = fraction = (counts[:, column] > 0).mean(axis=1)
+        if fraction[0] < 1:
+            tried = futures.weight * (futures.days <= _first_days(futures, magnitude)[futures.run])
+            tries = np.bincount(window, tried, windows).cumsum() / runs
+            chances[:, column] = fraction**2 + (1 - fraction) * np.minimum(shares[column] * tries, 1)
     by_size = np.argsort(magnitudes, kind="stable")
     chances[:, by_size] = np.minimum.accumulate(np.maximum.accumulate(chances)[:, by_size], axis=1)
     return counts, chances

@@ -34,7 +34,7 @@ def case_of(
 ) -> Case:
     """Events from `time_us` on are left out. The default seed follows from the sequence's id and the time."""
     seed = zlib.crc32(f"{sequence.id} {time_us}".encode()) if seed is None else seed
-    runs = runs or (2000 if sequence.main.magnitude >= 6 else 500)
+    runs = runs or (1000 if sequence.main.magnitude >= 6 else 500)
     return Case(sequence, catalog.between(None, time_us), time_us, region, gaps, seed, runs)
 
 
