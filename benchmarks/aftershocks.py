@@ -12,12 +12,12 @@ import time
 from pathlib import Path
 
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
 from telluria.ingest.catalogs.files import read_catalogs
 from telluria.ingest.towns import world_towns
 from telluria.models.aftershocks.issuing import MODELS, case_of, forecast_sequence
 from telluria.models.aftershocks.sequences import find_sequences
-from telluria.models.forecast.branching import run_futures
 from telluria.models.forecast.training import train
 from telluria.models.forecast.zones import moved
 from telluria.models.geography import Box, Grid
@@ -57,11 +57,18 @@ def megathrust():
         yield f"an M9, complete from 2.5, {name} after (target 10 s, 1 GB)", catalog, fit, shock_us + lag_us
 
 
+def compiled_loops():
+    """Whether compiled or loaded from numba's cache."""
+    modules = [module for name, module in sys.modules.items() if name.startswith("telluria.")]
+    loops = {value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)}
+    return sum(len(loop.signatures) for loop in loops)
+
+
 def measure(cases):
     prepare()
     for name, catalog, fit, at_us in cases:
         for runs in (None, 10_000):
-            compiled, started, used = len(run_futures.signatures), time.perf_counter(), time.process_time()
+            compiled, started, used = compiled_loops(), time.perf_counter(), time.process_time()
             sequence = find_sequences(catalog, at_us, 5.0)[0]
             case = case_of(sequence, catalog, at_us, fit, runs=runs)
             ours, _ = (forecast_sequence(case, model, world_towns()) for model in MODELS)
@@ -70,7 +77,7 @@ def measure(cases):
             print(
                 f"{name}, {'command' if runs else 'monitor'}: {seconds:.2f} s ({cpu:.2f} s of CPU), "
                 f"{dict(ours.parameters)['runs']:,.0f} futures, peak {peak_mb:.0f} MB, "
-                f"{len(run_futures.signatures) - compiled} loops compiled"
+                f"{compiled_loops() - compiled} loops compiled"
             )
 
 
