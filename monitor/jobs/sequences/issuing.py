@@ -38,6 +38,8 @@ def waiting(store: Store, now_us: int) -> list[tuple[int, str, Sequence]]:
     for sequence in sequences_at(store, now_us):
         if (last := latest_archived(store, sequence.id, now_us)) is None:
             found.append((sequence.first.time_us, "earthquake", sequence))
+        elif last.fit is None and last.header["generic"]["unusable_fit"] != fit_number_at(store, now_us):
+            found.append((now_us, "new model", sequence))
         elif coming := next_issue(sequence, last.forecast.sequence, last.forecast.time_us):
             found.append((*coming, sequence))
     return found
@@ -49,8 +51,8 @@ def wakes(store: Store, config: Config, after_us: int, until_us: int) -> list[in
 
 
 def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
-    """Forecasts for a new shock come before the scheduled ones."""
-    for due_us, reason, sequence in sorted(waiting(store, now_us), key=lambda item: item[1] == "scheduled"):
+    """Forecasts for a new shock come before the others."""
+    for due_us, reason, sequence in sorted(waiting(store, now_us), key=lambda item: item[1] != "earthquake"):
         if due_us <= now_us:
             yield Task(sequence.id, now_us, (sequence, reason))
 
@@ -112,6 +114,7 @@ def compute(store: Store, config: Config, task: Task) -> Issued:
     if fit is None:
         offset = mw_offset(region) if config.forecast.mw_offset is None else config.forecast.mw_offset
         header["generic"] = {"grid": asdict(region.forecast_grid), "mc": coverage.mc, "mw_offset": offset}
+        header["generic"]["unusable_fit"] = fit_number_at(store, task.at_us)
     model = _region_model(store, fit, header, task.at_us)
     header["basis"] = coverage.basis(model, region.scale)
     return _forecasts(MODELS, task.detail[0], catalog, task.at_us, model, header), fit, header

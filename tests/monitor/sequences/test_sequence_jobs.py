@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from telluria.models.errors import InputError
+from telluria.models.forecast.training import train
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, parse_time
 from telluria.monitor.config.file import load_config
@@ -18,6 +19,8 @@ from telluria.monitor.jobs.sequences.schedule import JOBS, problems
 from telluria.monitor.store import sequences as stored
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import CatalogSource, CatalogUpdate, apply_update
+from telluria.monitor.store.forecasts import save_model
+from telluria.monitor.store.rewinding import rewind
 from telluria.monitor.store.sequence_scores import scoreboard, scores_of
 
 SHOCK_US = parse_time("2020-06-01T07:00")
@@ -60,6 +63,26 @@ def test_a_monitor_whose_only_event_is_the_shock_forecasts_at_once(tmp_path):
         recompute(hub.store, entry)
 
 
+def test_the_regions_first_fit_replaces_the_generic_forecast(tmp_path):
+    with hub_in(tmp_path) as hub:
+        tell(hub, MINUTE_US, shock("a", 5.2))
+        fit = train(Catalog.joined([]), hub.config.region.forecast_grid, 3.0, SHOCK_US)
+        save_model(hub.store, fit, SHOCK_US, {})
+        (entry,) = tell(hub, 2 * MINUTE_US)
+        assert (entry.reason, entry.fit, tell(hub, 3 * MINUTE_US)) == ("new model", 1, [entry])
+
+
+def test_after_a_rewind_the_chain_holds_and_the_sequence_goes_on(tmp_path):
+    with hub_in(tmp_path) as hub:
+        (first,) = tell(hub, MINUTE_US, shock("a", 5.2))
+        tell(hub, HOUR_US)
+        assert tell(hub, 400 * DAY_US) == []
+        rewind(hub.store, SHOCK_US + 2 * MINUTE_US)
+    with hub_in(tmp_path) as hub:
+        assert tell(hub, 3 * MINUTE_US) == [first]
+        assert tell(hub, 10 * MINUTE_US)[0].number == 3 and stored.verify(hub.store)[0] == 4
+
+
 def test_a_revision_brings_a_forecast_and_a_withdrawal_ends_the_sequence(tmp_path):
     with hub_in(tmp_path) as hub:
         (first,) = tell(hub, MINUTE_US, shock("a", 5.2))
@@ -98,11 +121,11 @@ def test_health_tells_of_a_forecast_that_does_not_come(tmp_path):
 
 @pytest.fixture(scope="module")
 def replayed(tmp_path_factory):
-    """An M5.5 with six aftershocks, among three small events a day elsewhere."""
+    """An M5 with six aftershocks, among three small events a day elsewhere."""
     rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("replayed")
     days = np.append(rng.uniform(-60, 14, 222), [0, 0.01, 0.1, 0.3, 0.6, 2.2, 5])
     latitude = np.append(rng.uniform(41, 42, 222), np.full(7, 42.7))
-    magnitude = np.append(rng.uniform(3, 3.6, 222), [5.5, 3.1, 4.2, 3.0, 3.5, 3.2, 3.3]).round(1)
+    magnitude = np.append(rng.uniform(3, 3.6, 222), [5.0, 3.1, 4.2, 3.0, 3.5, 3.2, 3.3]).round(1)
     ids = [f"e{k}" for k in range(len(days))]
     events = Catalog.of(SHOCK_US + np.rint(days * DAY_US), latitude, 13.2, 8.0, magnitude, "Mw", ids)
     with hub_in(folder) as hub:
@@ -153,7 +176,7 @@ def test_every_forecast_can_be_made_again_and_a_change_to_one_is_found(replayed,
         )
         with pytest.raises(InputError, match="sequence forecast 5, or its model, is not as it was issued"):
             stored.verify(copy)
-        copy.run("UPDATE events SET magnitude = 5.2 WHERE magnitude = 4.2")
+        copy.run("UPDATE events SET magnitude = 4.9 WHERE magnitude = 4.2")
         with pytest.raises(InputError, match="the stored events"):
             recompute(copy, stored.load_archived(copy, 35))
 
