@@ -12,6 +12,7 @@ from telluria.monitor.feeds.service import run_sources
 from telluria.monitor.jobs.health.soundness import store_damage
 from telluria.monitor.jobs.service import Live
 from telluria.monitor.publishing.checks import check_influxdb
+from telluria.monitor.standby.service import check_replica, replicate
 from telluria.monitor.store.database import STORE_FILE, Store
 from telluria.monitor.web.checks import check_port
 
@@ -30,7 +31,7 @@ def _serve_pages(live: Live) -> None:
         serve_for_hub(live)
 
 
-SERVICES = (run_sources, courier, heartbeat, _publish, _serve_pages)
+SERVICES = (run_sources, courier, heartbeat, _publish, _serve_pages, replicate)
 
 
 def _check_store(config: Config) -> Iterator[Check]:
@@ -40,4 +41,4 @@ def _check_store(config: Config) -> Iterator[Check]:
         yield Check("Store", not damage, f"{damage}; restore a backup" if damage else "it is sound")
 
 
-CHECKS = (_check_store, check_feeds, check_recipients, check_influxdb, check_kafka, check_port)
+CHECKS = (_check_store, check_feeds, check_recipients, check_influxdb, check_kafka, check_port, check_replica)

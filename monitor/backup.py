@@ -12,9 +12,9 @@ from pathlib import Path
 
 from telluria.models.errors import InputError
 from telluria.monitor.config.file import Config, load_config
-from telluria.monitor.config.folder import CONFIG_FILE
+from telluria.monitor.config.folder import CONFIG_FILE, TERM_FILE
 from telluria.monitor.jobs.health.soundness import store_damage
-from telluria.monitor.store.database import STORE_FILE, STORE_ID, Store
+from telluria.monitor.store.database import STORE_FILE, STORE_ID, Store, require_no_store
 from telluria.monitor.store.lock import claim
 
 _MARK = b"Telluria backup"
@@ -100,10 +100,8 @@ def restore(file: Path, directory: Path) -> list[str]:
         raise InputError(f"{file} is not a Telluria backup, or it is cut short")
     directory.mkdir(parents=True, exist_ok=True)
     with claim(directory), tempfile.TemporaryDirectory(prefix=".restore-", dir=directory) as name:
-        if stores := sorted(path.name for path in directory.glob(f"{STORE_FILE}*")):
-            raise InputError(
-                f"{directory} already holds {', '.join(stores)}; move the store away, or name a new folder"
-            )
+        require_no_store(directory)
+        (directory / TERM_FILE).unlink(missing_ok=True)  # the replica is ahead of this store
         work, kept = Path(name), []
         for path in _unpack(file, work):
             target = directory / path.relative_to(work)

@@ -16,6 +16,7 @@ from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.health.machinery import CLOCK_STEP, CONFIG_FAULT, STARTED
 from telluria.monitor.jobs.live import run_hub
 from telluria.monitor.jobs.service import Live
+from telluria.monitor.standby.service import require_primary
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.lock import claim
 from telluria.monitor.store.rewinding import rewind
@@ -114,6 +115,7 @@ def run_monitor(directory: Path, role: str = "all", trust_clock: bool = False) -
     """Run until a signal comes. `role` is `all`, or a cluster's `ingest`, `worker` or `hub`."""
     watch, clock = ConfigWatch(directory, role), SteadyClock()
     if role in ("all", "hub"):
+        require_primary(watch.config)
         resume_clock(directory, clock, trust_clock)
 
     def keep_reporting(live: Live) -> None:

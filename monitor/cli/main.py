@@ -27,6 +27,7 @@ COMMANDS = {
         "dashboards": "Write Grafana's data source and dashboards.",
         "backup": "Save a monitor to one file.",
         "restore": "Bring a monitor back from a backup.",
+        "promote": "Turn a standby into the monitor.",
         "simulate": "Make a network and a catalogue with known truth.",
     },
     "Work on your own files": {

@@ -63,6 +63,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         until = f"until {source['complete_until']}" if source["complete_until"] else "for no period yet"
         yield f"Catalogue {source['name']}: complete from {source['scale']} {source['mc']:g}, {until}."
     yield from (f"{link['name']} works." for link in report["links"] if link["error"] is None)
+    if (lag_s := report.get("replica_lag_s")) is not None:
+        yield f"The replica is {_duration(lag_s)} behind."
     yield from (f"{n['time']} {n['subject']}: {n['text']}" for n in report["notices"][:10])
 
 

@@ -17,6 +17,7 @@ from telluria.monitor.config.forecast import ForecastSettings
 from telluria.monitor.config.influxdb import InfluxSettings
 from telluria.monitor.config.kafka import KafkaSettings
 from telluria.monitor.config.regions import Region, preset, region_of
+from telluria.monitor.config.replica import ReplicaSettings
 from telluria.monitor.config.section import Duration, Interval, Section, default
 from telluria.monitor.config.sources import CatalogSettings, WaveformSource
 from telluria.monitor.config.stations import StationSettings
@@ -85,6 +86,7 @@ class Config(Section):
     web: WebSettings = WebSettings()
     kafka: KafkaSettings | None = None
     influxdb: InfluxSettings | None = None
+    replica: ReplicaSettings | None = None
 
     @cached_property
     def region(self) -> Region:

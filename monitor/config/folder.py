@@ -5,6 +5,7 @@ from pathlib import Path
 from telluria.models.errors import InputError
 
 CONFIG_FILE = "telluria.toml"
+TERM_FILE = "term.json"  # says that this folder is the primary of a replica
 
 
 def require_monitor(directory: Path) -> None:

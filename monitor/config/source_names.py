@@ -1,6 +1,6 @@
 """What the config's sources are called in the store and in health reports."""
 
-from telluria.ingest.live.updates import Source
+from telluria.ingest.live.updates import CatalogSource
 from telluria.monitor.config.regions import Region
 from telluria.monitor.config.sources import CatalogFeed
 
@@ -22,7 +22,7 @@ def catalog_link(name: str) -> str:
     return _CATALOG + name
 
 
-def source_of(catalog: CatalogFeed, region: Region) -> Source:
+def source_of(catalog: CatalogFeed, region: Region) -> CatalogSource:
     """A configured catalogue as the store describes it."""
     mc = round(region.mc - catalog.offset, 6) if catalog.mc is None else catalog.mc
-    return Source(catalog.name, catalog.scale or region.scale, mc, catalog.offset)
+    return CatalogSource(catalog.name, catalog.scale or region.scale, mc, catalog.offset)

@@ -5,6 +5,7 @@ from telluria.monitor.config import (
     forecast,
     influxdb,
     kafka,
+    replica,
     sources_template,
     studies,
     training,
@@ -67,6 +68,7 @@ def config_template(region: Region, with_box: bool) -> str:
         alerts.alerts_template(region),
         influxdb.TEMPLATE,
         kafka.TEMPLATE,
+        replica.TEMPLATE,
         web.TEMPLATE,
     ]
     return "\n\n".join(part.strip() for part in [head, *parts]) + "\n"

@@ -3,20 +3,21 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.replay import replay_blocks
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
+from telluria.monitor.store.events import apply_update
 from telluria.monitor.store.job_runs import failures
 
 
 def add_events(hub: Hub, catalog: Catalog, complete_until_us: int) -> None:
     """Each event counts as known from the moment it happens."""
     region = hub.config.region
-    source = Source("simulation", region.scale, region.mc, final=True)
+    source = CatalogSource("simulation", region.scale, region.mc, final=True)
     with hub.store.transaction():
         apply_update(
             hub.store, CatalogUpdate(source, catalog, complete_until_us=complete_until_us), hub.now_us

@@ -208,3 +208,17 @@ def open_store(directory: Path) -> Store:
     """The store of a monitor's folder, for a command."""
     require_monitor(directory)
     return Store(directory)
+
+
+def require_no_store(directory: Path) -> None:
+    """Refuse to bring a store into a folder that holds one."""
+    if stores := sorted(path.name for path in directory.glob(f"{STORE_FILE}*")):
+        raise InputError(
+            f"{directory} already holds {', '.join(stores)}; move the store away, or name a new folder"
+        )
+
+
+def create_empty(path: Path) -> None:
+    """Make a database with nothing in it."""
+    with closing(_connect(path)) as db:
+        db.execute("PRAGMA journal_mode = WAL")

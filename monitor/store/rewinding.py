@@ -7,10 +7,11 @@ from pathlib import Path
 from telluria.models.times import YEAR_US, to_datetime
 from telluria.monitor.store.alert_rewinding import rewind_alerts
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.forecast_rewinding import rewind_forecasts
 from telluria.monitor.store.sequence_rewinding import rewind_sequences
 from telluria.monitor.store.station_rewinding import rewind_stations
 
-_SUBJECTS = (rewind_alerts, rewind_sequences, rewind_stations)
+_SUBJECTS = (rewind_alerts, rewind_sequences, rewind_forecasts, rewind_stations)
 
 
 @contextmanager

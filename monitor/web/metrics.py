@@ -63,6 +63,9 @@ def _of_report(report: Report) -> Iterator[Metric]:
     yield _gauge(
         "problems", "Open problems", "severity", [(s, severities.count(s)) for s in ("error", "warning")]
     )
+    yield _gauge(
+        "replica_lag_seconds", "How far the replica is behind", "", [("", report.get("replica_lag_s"))]
+    )
     stations = {station["station"]: station for station in report["stations"]}
     for name, key, text in (
         ("data_age_seconds", "age_s", "Time since the newest sample"),

@@ -5,6 +5,8 @@ from .monitor.library.catalogs import Earthquakes as Earthquakes
 from .monitor.library.catalogs import read_catalog as read_catalog
 from .monitor.library.etas_fits import EtasFit as EtasFit
 from .monitor.library.etas_fits import etas as etas
+from .monitor.library.evaluation import Evaluation as Evaluation
+from .monitor.library.evaluation import evaluate as evaluate
 from .monitor.library.forecasts import Forecast as Forecast
 from .monitor.library.forecasts import Model as Model
 from .monitor.library.forecasts import fit as fit

@@ -68,5 +68,6 @@ def test_the_image_is_built_from_every_package():
         "benchmarks",
         "validation",
     }
+    packages.add("src")
     assert packages <= copied
     assert {f"!{name}" for name in packages} <= set((DEPLOY / "Dockerfile.dockerignore").read_text().split())

@@ -12,6 +12,8 @@ from telluria.monitor.store.job_runs import failures
 from telluria.monitor.store.links import all_links
 
 CLOCK_STEP, CONFIG_FAULT, STARTED = "clock_step_us", "config_fault", "started_us"  # facts of a live run
+REPLICATED = "replicated_us"  # when the newest change that the replica holds was made
+_LONGEST_LAG_US = 2 * MINUTE_US
 _LINK_PATIENCE_US = 5 * MINUTE_US
 _LONGEST_SILENCE_US = 15 * MINUTE_US  # of a source that polls each minute or faster
 
@@ -71,3 +73,20 @@ def run_problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]
             fault=fault,
         )
         yield Problem("config", "error", text)
+
+
+def replica_lag_us(store: Store, config: Config, now_us: int) -> int | None:
+    """How far the replica is behind the store, or None if there is none or the monitor has not run live."""
+    since_us = config.replica and store.get(REPLICATED, store.get(STARTED))
+    return max(now_us - since_us, 0) if since_us else None
+
+
+def replica_problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]:
+    """A replica from which a standby would lose more than moments."""
+    lag_us = replica_lag_us(store, config, now_us) or 0
+    if min(lag_us, now_us - store.get(STARTED, now_us)) > _LONGEST_LAG_US:
+        text = Phrase(
+            "The replica is {span} behind, which a standby would lose. Check its storage and its line.",
+            span=describe_duration(lag_us),
+        )
+        yield Problem("replica", "error", text)

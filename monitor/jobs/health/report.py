@@ -8,7 +8,13 @@ from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.health import soundness
 from telluria.monitor.jobs.health.catalogs import catalog_problems
 from telluria.monitor.jobs.health.cluster import cluster_problems
-from telluria.monitor.jobs.health.machinery import job_problems, link_problems, run_problems
+from telluria.monitor.jobs.health.machinery import (
+    job_problems,
+    link_problems,
+    replica_lag_us,
+    replica_problems,
+    run_problems,
+)
 from telluria.monitor.jobs.health.stations import failing_sources, station_problems
 from telluria.monitor.jobs.health.stations import station_health as station_health
 from telluria.monitor.jobs.schedule import PROBLEMS
@@ -24,6 +30,7 @@ _FINDERS = (
     run_problems,
     job_problems,
     link_problems,
+    replica_problems,
     soundness.problems,
     station_problems,
     catalog_problems,
@@ -40,7 +47,7 @@ def problems(store: Store, config: Config, now_us: int) -> list[Problem]:
 
 def report(store: Store, config: Config, now_us: int) -> dict[str, Any]:
     """The whole report, ready for JSON."""
-    failing = failing_sources(store, config, now_us)
+    failing, lag_us = failing_sources(store, config, now_us), replica_lag_us(store, config, now_us)
     return {
         "time": format_second(now_us),
         "region": config.region.name,
@@ -65,6 +72,7 @@ def report(store: Store, config: Config, now_us: int) -> dict[str, Any]:
             }
             for link in all_links(store)
         ],
+        "replica_lag_s": None if lag_us is None else round(lag_us / 1e6),
         "jobs": [
             {"job": job, "last_done": format_second(done_us), "failing": failing_tasks}
             for job, done_us, failing_tasks in job_summaries(store)

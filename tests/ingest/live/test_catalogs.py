@@ -17,6 +17,7 @@ from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, parse_time
 from telluria.monitor.feeds.running import catalog_feed
 from telluria.monitor.jobs.health.catalogs import catalog_problems
+from telluria.monitor.jobs.health.machinery import STARTED
 from telluria.monitor.simulation.serving.fdsn import Reply
 from telluria.monitor.simulation.serving.holdings import Holdings
 from telluria.monitor.store.events import complete_span, complete_spans, complete_until, known_events
@@ -192,7 +193,7 @@ def test_an_error_shows_the_servers_text_and_the_catalogue_goes_stale(tmp_path):
     with ScriptedServer(holding(events(("a", 2, 4.0)))) as server:
         poller = fdsn(server, tmp_path)
         intake = poller.intake
-        intake.store.run("INSERT INTO links (name) VALUES ('Catalogue a')")
+        intake.store.put(STARTED, NOW)
         poller.poll()
         assert not list(catalog_problems(intake.store, poller.config, intake.clock_us))
         server.script = lambda path, query: Reply(400, b"Error 400:\n Cannot send body with 204")
