@@ -8,6 +8,9 @@ EARLY_LAGS_US = (
     *(hours * HOUR_US for hours in (2, 4, 6, 12, 18)),
 )
 """USGS's lags on the first day."""
+SMALL_MAGNITUDE = 5.5
+SMALL_LAGS_US = (30 * MINUTE_US, 2 * HOUR_US, 6 * HOUR_US, DAY_US, 2 * DAY_US, 4 * DAY_US)
+"""The lags after a main shock under SMALL_MAGNITUDE, of which a region may have hundreds. Then weekly."""
 DAILY_US = 14 * DAY_US
 """Forecasts are daily for this long after a major shock, and then weekly."""
 LEAST_GAP_US = 10 * MINUTE_US
@@ -19,9 +22,11 @@ def next_issue_us(sequence: Sequence, after_us: int) -> int | None:
     """The first scheduled time after `after_us`, or None if the sequence will be over by then."""
     least = sequence.main.magnitude - _RESTART_WITHIN
     origin_us = max(shock.time_us for shock in sequence.shocks if shock.magnitude >= least)
-    every_us = DAY_US if after_us - sequence.latest.time_us < DAILY_US else 7 * DAY_US
+    small = sequence.main.magnitude < SMALL_MAGNITUDE
+    lags_us = SMALL_LAGS_US if small else EARLY_LAGS_US
+    every_us = DAY_US if not small and after_us - sequence.latest.time_us < DAILY_US else 7 * DAY_US
     regular_us = ((after_us - origin_us) // every_us + 1) * every_us
-    next_us = origin_us + next((lag for lag in EARLY_LAGS_US if origin_us + lag > after_us), regular_us)
+    next_us = origin_us + next((lag for lag in lags_us if origin_us + lag > after_us), regular_us)
     return next_us if next_us < sequence.ends_us else None
 
 

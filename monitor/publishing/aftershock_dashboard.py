@@ -22,6 +22,7 @@ _WINDOW = "\"window\" = '${window}'"
 _OURS = f"model = '{OUR_MODEL}'"
 _NONE = "No forecast yet"
 _DESCENDING = 2  # Grafana's code for sorting a variable's values from Z to A, which puts the newest first
+_NO_NEXT: Json = {"noValue": "None", **value_names({"0": ("None", "text")})}
 _STATUSES = {
     "open": ("Under way", "orange"),
     "over": ("Over", "text"),
@@ -47,7 +48,7 @@ def _headline() -> list[Json]:
             unit="percentunit",
         ),
         stat("Issued", f'SELECT "number" {issued}', "Time", unit="dateTimeFromNow", noValue=_NONE),
-        stat("Next", f'SELECT "number", next_ms {issued}', "next_ms", unit="dateTimeFromNow", noValue="None"),
+        stat("Next", f"SELECT next_ms {issued}", "next_ms", unit="dateTimeFromNow", **_NO_NEXT),
         table("It rests on", f"SELECT basis {issued}", (24, 3), _NONE),
     ]
 

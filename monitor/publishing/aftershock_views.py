@@ -26,7 +26,7 @@ def _issues(store: Store, config: Config, _: str, start_us: int, end_us: int) ->
     for entry in _ours(store, start_us, end_us):
         forecast, time_ns = entry.forecast, entry.forecast.time_us * 1000
         about = {"issue": str(time_ns), "number": entry.number, "reason": entry.reason}
-        next_ms = forecast.next_us and forecast.next_us // 1000
+        next_ms = (forecast.next_us or 0) // 1000
         yield time_ns, {**entry.header, **about, "sequence": forecast.sequence.id, "next_ms": next_ms}
 
 

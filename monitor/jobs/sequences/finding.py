@@ -13,11 +13,11 @@ from telluria.models.aftershocks.sequences import (
 )
 from telluria.models.aftershocks.zones import LONG_RUPTURE_MAGNITUDE
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import MINUTE_US, YEAR_US
+from telluria.models.times import YEAR_US
 from telluria.monitor.config.file import Config
+from telluria.monitor.jobs.forecasts.issuing import stops_after_shocks
 from telluria.monitor.jobs.job import Task
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.known_events import events_before, fingerprint
 from telluria.monitor.store.sequences import save_sequence, sequences_at
 
@@ -30,7 +30,8 @@ _SEARCHED = "sequences_searched"  # the fact that holds when the last search ran
 def least_magnitude(config: Config) -> float:
     """The magnitude that opens a sequence in this monitor. It is low enough for any alert to have one."""
     for_alerts = max(min(config.alerts.magnitude, config.alerts.large_magnitude), config.region.mc)
-    return min(opening_magnitude(config.region.mc), for_alerts)
+    chosen = config.forecast.sequence_magnitude
+    return min(opening_magnitude(config.region.mc) if chosen is None else chosen, for_alerts)
 
 
 def _inputs(catalog: Catalog, config: Config, at_us: int) -> str:
@@ -45,9 +46,8 @@ def _inputs(catalog: Catalog, config: Config, at_us: int) -> str:
 
 
 def wakes(store: Store, config: Config, after_us: int, until_us: int) -> list[int]:
-    """A replay stops a minute after each shock that could open or join a sequence."""
-    shocks = earthquakes(store, until_us, after_us - MINUTE_US + 1, until_us, least_magnitude(config))
-    return (shocks.time_us + MINUTE_US).tolist()
+    """A replay stops soon after each shock that could open or join a sequence."""
+    return stops_after_shocks(store, least_magnitude(config), after_us, until_us)
 
 
 def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from telluria.models.aftershocks.sequences import find_sequences
+from telluria.models.aftershocks.timing import next_issue_us
 from telluria.models.aftershocks.zones import Zone, enclosing
 from telluria.models.forecast.zones import moved
 from telluria.models.geography import Box
@@ -120,3 +121,13 @@ def test_a_shock_outside_the_box_counts_if_its_rupture_could_reach_it():
     assert [s.main.id for s in find_sequences(events, START + DAY_US, 5.0, box=Box(23, 25, 121, 122))] == [
         "great"
     ]
+
+
+def test_forecasts_follow_usgs_lags_and_then_come_weekly_until_the_end():
+    (sequence,) = find(1, FIRST)
+    times_us = [START]
+    while next_us := next_issue_us(sequence, times_us[-1]):
+        times_us.append(next_us)
+    minutes = [(time_us - START) * 1440 // DAY_US for time_us in times_us[1:]]
+    assert minutes[:8] == [10, 30, 50, 120, 240, 360, 720, 1080]
+    assert [lag / 1440 for lag in minutes[8:]] == [*range(1, 15), *range(21, 69, 7)]

@@ -5,6 +5,7 @@ from threading import Event
 import numpy as np
 import pytest
 
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, format_time
@@ -13,7 +14,7 @@ from telluria.monitor.publishing.lines import Measurement
 from telluria.monitor.publishing.publisher import Publisher, open_bucket
 from telluria.monitor.publishing.views import VIEWS, WINDOW_US
 from telluria.monitor.store.blocks import load_windows
-from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
+from telluria.monitor.store.events import apply_update
 from telluria.monitor.store.outbox import backlog
 from telluria.monitor.store.posteriors import load_posteriors
 from tests.monitor.hub.monitors import FIRST, adopt_first_model, configure, feed, hub_in, regimes
@@ -47,7 +48,9 @@ def report(hub, times_us, magnitudes, ids, withdrawn=()):
     events = Catalog.of(times_us, 23.5, np.linspace(120, 122, len(ids)), 10.0, magnitudes, "ML", ids)
     hub.move_clock(max(hub.now_us + 1, START_US + 10 * DAY_US))
     with hub.store.transaction():
-        apply_update(hub.store, CatalogUpdate(Source("agency", "ML", 3.0), events, withdrawn), hub.now_us)
+        apply_update(
+            hub.store, CatalogUpdate(CatalogSource("agency", "ML", 3.0), events, withdrawn), hub.now_us
+        )
 
 
 def test_indexes_and_posteriors_are_the_stores_and_a_rebuild_gives_the_same(tmp_path, section, telluria):

@@ -6,6 +6,7 @@ import sqlite3
 import numpy as np
 import pytest
 
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.models.errors import InputError
 from telluria.models.forecast.training import train
 from telluria.models.seismicity.catalog import Catalog
@@ -18,7 +19,7 @@ from telluria.monitor.jobs.sequences.issuing import recompute
 from telluria.monitor.jobs.sequences.schedule import JOBS, problems
 from telluria.monitor.store import sequences as stored
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.events import CatalogSource, CatalogUpdate, apply_update
+from telluria.monitor.store.events import apply_update
 from telluria.monitor.store.forecasts import save_model
 from telluria.monitor.store.rewinding import rewind
 from telluria.monitor.store.sequence_scores import scoreboard, scores_of
@@ -80,7 +81,7 @@ def test_after_a_rewind_the_chain_holds_and_the_sequence_goes_on(tmp_path):
         rewind(hub.store, SHOCK_US + 2 * MINUTE_US)
     with hub_in(tmp_path) as hub:
         assert tell(hub, 3 * MINUTE_US) == [first]
-        assert tell(hub, 10 * MINUTE_US)[0].number == 3 and stored.verify(hub.store)[0] == 4
+        assert tell(hub, 30 * MINUTE_US)[0].number == 3 and stored.verify(hub.store)[0] == 4
 
 
 def test_a_revision_brings_a_forecast_and_a_withdrawal_ends_the_sequence(tmp_path):
@@ -135,7 +136,7 @@ def replayed(tmp_path_factory):
     return folder
 
 
-def test_a_replay_issues_within_a_minute_and_then_at_usgs_lags(replayed):
+def test_a_replay_issues_within_a_minute_and_then_at_growing_lags(replayed):
     with Store(replayed) as store:
         (sequence,) = stored.sequences_at(store, ended=True)
         ours, theirs = (
@@ -143,7 +144,7 @@ def test_a_replay_issues_within_a_minute_and_then_at_usgs_lags(replayed):
         )
     first, *minutes = ((forecast.time_us - SHOCK_US) / MINUTE_US for forecast in ours)
     assert sequence.status == "over" and 0 < first <= 1
-    assert minutes == [10, 30, 50, 120, 240, 360, 720, 1080, *range(1440, 14400, 1440)]
+    assert minutes == [30, 120, 360, 1440, 2 * 1440, 4 * 1440, 7 * 1440]
     assert [forecast.next_us for forecast in ours] == [*(forecast.time_us for forecast in ours[1:]), None]
     assert [forecast.time_us for forecast in theirs] == [forecast.time_us for forecast in ours]
 
@@ -157,16 +158,16 @@ def test_both_models_are_scored_on_the_windows_that_are_complete(replayed):
     assert (ours.model, theirs.model, ours.forecasts, ours.came) == (
         "etas",
         "reasenberg-jones",
-        18,
+        8,
         theirs.came,
     )
 
 
 def test_every_forecast_can_be_made_again_and_a_change_to_one_is_found(replayed, tmp_path):
     with Store(replayed) as store, Store(tmp_path) as copy:
-        for number in (1, 2, 35):
+        for number in (1, 2, 15):
             recompute(store, stored.load_archived(store, number))
-        assert stored.verify(store, stored.load_archived(store, 7).hash)[0] == 36
+        assert stored.verify(store, stored.load_archived(store, 7).hash)[0] == 16
         store.db.backup(copy.db)
         with pytest.raises(sqlite3.IntegrityError, match="never changed"):
             copy.run("UPDATE sequence_forecasts SET reason = 'x'")
@@ -178,14 +179,14 @@ def test_every_forecast_can_be_made_again_and_a_change_to_one_is_found(replayed,
             stored.verify(copy)
         copy.run("UPDATE events SET magnitude = 4.9 WHERE magnitude = 4.2")
         with pytest.raises(InputError, match="the stored events"):
-            recompute(copy, stored.load_archived(copy, 35))
+            recompute(copy, stored.load_archived(copy, 15))
 
 
 def test_exports(replayed, telluria):
     rows = list(csv.DictReader(io.StringIO(telluria("export", replayed, "aftershocks").stdout)))
-    assert len(rows) == 36 * 24
+    assert len(rows) == 16 * 24
     assert [rows[0][name] for name in ("window", "magnitude", "came")] == ["day", "3", "4"]
     at = ("--at", "2020-06-01T08:00", "--format", "json")
     (document,) = json.loads(telluria("export", replayed, "aftershocks", *at).stdout)
-    assert document["creationTime"] == (SHOCK_US + 50 * MINUTE_US) // 1000
+    assert document["creationTime"] == (SHOCK_US + 30 * MINUTE_US) // 1000
     assert "reasenberg-jones,week,3," in telluria("export", replayed, "aftershock-scores").stdout
