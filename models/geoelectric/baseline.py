@@ -1,4 +1,4 @@
-"""What a station's indexes would be without regimes: its seasons, drift, steps in gain and covariates.
+"""What a station's indexes would be without regimes: its seasons, tides, drift, steps in gain and covariates.
 
 A baseline is learned in training. After the end of the training data its level stays where it was, so the
 live filter uses the past alone.
@@ -12,8 +12,10 @@ from numba import njit
 from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.course import SMALLEST_STEP, Course
 from telluria.models.geoelectric.levels import (
+    CYCLE_COLUMNS,
     SEASON_KNOTS,
     Levels,
+    cycles_at,
     harmonics,
     regress,
     robust_noise,
@@ -45,6 +47,7 @@ class Baseline:
     shift: Floats  # from state 0 to state 1
     noise: Floats  # of a bin's mean
     steps_us: Floats = field(default_factory=lambda: np.empty(0))
+    cycles: Floats = field(default_factory=lambda: np.zeros((CYCLE_COLUMNS, 8)))  # the weights of `cycles_at`
     # Each covariate has a row for each of its terms: its mean, its spread, and its effect on each index.
     covariates: dict[str, Floats] = field(default_factory=dict)
 
@@ -61,6 +64,7 @@ class Baseline:
         bins = windows.start_us // bin_us
         time_us = np.arange(bins[0], bins[-1] + 1) * bin_us
         slow = season_at(self.season, time_us + bin_us // 2) + self._level_at(time_us)
+        slow += np.einsum("tc,ci->ti", cycles_at(time_us + bin_us // 2), self.cycles)
         _subtract(values, slow, bins - bins[0])
         for name, terms in self.covariates.items():
             if name in windows.covariates:
@@ -120,6 +124,10 @@ def fit_baseline(windows: Windows, levels: Levels, course: Course) -> Baseline:
     stepped[0], stepped = False, stepped[:-1]
     state = course.state_at(levels.time_us + levels.bin_us // 2)
     fit = regress(levels, state, stepped, (levels.bin_us / _DRIFT_US) ** 2)
+    jumps = np.abs(np.diff(fit.level, axis=0, prepend=0) * levels.noise)[:, levels.is_variance].max(axis=1)
+    if (slight := stepped & (jumps < SMALLEST_STEP)).any():  # beside months of data, they were no steps
+        stepped &= ~slight
+        fit = regress(levels, state, stepped, (levels.bin_us / _DRIFT_US) ** 2)
     knots = stepped | np.roll(stepped, -1) | (np.diff(levels.time_us // _KNOT_US, prepend=-np.inf) > 0)
     knots[-1] = True
     weights, covariates = in_indexes(fit.weights), {}
@@ -131,12 +139,15 @@ def fit_baseline(windows: Windows, levels: Levels, course: Course) -> Baseline:
         )
     return Baseline(
         levels.knows_seasons,
-        (harmonics() @ weights).round(7) if levels.knows_seasons else np.zeros((SEASON_KNOTS, 8)),
+        (harmonics() @ weights[CYCLE_COLUMNS:]).round(7)
+        if levels.knows_seasons
+        else np.zeros((SEASON_KNOTS, 8)),
         levels.time_us[knots].astype(np.float64),
         in_indexes(fit.level[knots]).round(7),
         in_indexes(fit.shift),
         in_indexes(np.ones(len(fit.shift))),
         levels.time_us[stepped].astype(np.float64),
+        weights[:CYCLE_COLUMNS].round(7),
         covariates,
     )
 

@@ -1,8 +1,9 @@
 """Which changes in a station's daily levels are switches of regime, and which are steps in gain.
 
-Each index is taken to be: season + covariates + a wandering level + a shift in state 1 + noise. A switch
-moves every index by the same shift each time, up and down in turn. A step moves log V once, by any amount,
-for good. The search alternates between the best path of switches and steps, and a regression given that path.
+Each index is taken to be: season + cycles + covariates + a wandering level + a shift in state 1 + noise.
+A switch moves every index by the same shift each time, up and down in turn. A step moves log V once, by any
+amount, for good. The search alternates between the best path of switches and steps, and a regression given
+that path.
 """
 
 import math
@@ -63,8 +64,8 @@ class _Path:
     cost: float  # minus the log-likelihood, with charges for the switches, steps and parameters
     state: Bools
     stepped: Bools
-    rest: Floats  # what is left of the levels without the season, the covariates and the states
-    explained: Floats  # by the season and the covariates
+    rest: Floats  # what is left of the levels without the states and `explained`
+    explained: Floats  # by the season, the cycles and the covariates
     wander: float = _STIFF  # of the level of log V
 
 

@@ -1,4 +1,4 @@
-"""A station's indexes averaged by day, and their regression on season, covariates, state and a slow level."""
+"""A station's indexes averaged by day, and their regression on all that is not a regime."""
 
 import math
 from dataclasses import dataclass
@@ -12,6 +12,14 @@ from telluria.models.times import DAY_US, YEAR_US
 
 SEASON_KNOTS = 73  # one every five days
 _MONTHS_TO_KNOW = 11  # that were each seen in two years or more
+# The periods, in days, over which the tides wax and wane (spring to neap, declination, perigee, and their
+# overtones and beats), and the working week with its overtones.
+_CYCLE_DAYS = np.array(
+    [14.765294, 13.660791, 27.554550, 7.382647, 6.830396, 7.095792, 9.613718, 9.132933, 7, 3.5, 7 / 3]
+)
+_CYCLE_HEIGHT = 0.2
+CYCLE_COLUMNS = 2 * len(_CYCLE_DAYS)
+_CYCLES_NEED_US = 300 * DAY_US
 _RIDGES = np.geomspace(1e-2, 1e6, 17)
 
 
@@ -28,6 +36,12 @@ def harmonics() -> Floats:
     order = np.arange(1, SEASON_KNOTS // 2 + 1)
     angle = 2 * np.pi * np.outer(np.arange(SEASON_KNOTS) / SEASON_KNOTS, order)
     return np.hstack([np.sin(angle) / order, np.cos(angle) / order])
+
+
+def cycles_at(time_us: Ints) -> Floats:
+    """The sine and the cosine of each tidal and weekly cycle, as CYCLE_COLUMNS columns."""
+    angle = 2 * np.pi * np.outer(time_us / DAY_US, 1 / _CYCLE_DAYS)
+    return _CYCLE_HEIGHT * np.hstack([np.sin(angle), np.cos(angle)])
 
 
 def seen_twice(time_us: Ints) -> bool:
@@ -73,10 +87,10 @@ class Levels:
 
     @cached_property
     def design(self) -> Floats:
-        """The covariates' columns, and then the season's if it can be known."""
-        if not self.knows_seasons:
-            return self.covariates
-        return np.hstack([self.covariates, season_at(harmonics(), self.time_us + self.bin_us // 2)])
+        """The columns of the covariates, of the cycles, and of the season if it can be known."""
+        middle_us = self.time_us + self.bin_us // 2
+        columns = [self.covariates, cycles_at(middle_us) * (self.span_us >= _CYCLES_NEED_US)]
+        return np.hstack([*columns, season_at(harmonics(), middle_us)] if self.knows_seasons else columns)
 
     def smoothed(self, columns: Floats, stepped: Bools, wander: float) -> Floats:
         """The best estimate of a level that starts afresh at each step.
@@ -128,7 +142,8 @@ def regress(levels: Levels, state: Bools, stepped: Bools, wander: float) -> Regr
     weights, ridge = weights_for(noise)
     (shift, _), rest = residuals(weights)
     explained = levels.design @ weights
-    season = explained - levels.covariates @ weights[: levels.covariates.shape[1]]
+    others = levels.covariates.shape[1] + CYCLE_COLUMNS
+    season = levels.design[:, others:] @ weights[others:]
     level = levels.values - explained - np.outer(state, shift) - rest
     charge = ((weights**2).sum(axis=0) * ridge / noise).sum() + np.log1p(powers[:, None] / ridge).sum()
     return Regression(weights, explained, season, shift, level, float(charge) / 2)

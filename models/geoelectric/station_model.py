@@ -123,7 +123,9 @@ class StationModel:
             verdict = f"no regimes found (the two states {why})"
         if self.evidence <= 0:
             verdict = "no regimes found (two states fit no better than one)"
-        return verdict if self.converged else f"{verdict}; the training did not converge"
+        return (
+            verdict if self.converged or self.evidence <= 0 else f"{verdict}; the training did not converge"
+        )
 
     def describe_step(self, step_us: int) -> str:
         """The factor by which a step multiplied V: one number, or one for each channel as in "4.1 / 1"."""

@@ -40,12 +40,12 @@ def judge(
     swap = ead is not None and ead > 0.5
     if ead is not None:
         ead = min(ead, 1 - ead)
+    if not candidate.persistent and candidate.method == "default":  # its newer baseline knows better
+        return Takeover("restarts" if current.persistent else "continues", "it found no regimes", ead)
     if not candidate.converged:
         return Takeover("rejected", "its training did not converge", ead, swap)
     if not candidate.persistent:
-        if candidate.method == "paper":  # any other has a newer baseline, and so knows better
-            return Takeover("rejected", "it found no regimes", ead, swap)
-        return Takeover("restarts" if current.persistent else "continues", "it found no regimes", ead)
+        return Takeover("rejected", "it found no regimes", ead, swap)
     # After a restart state 1 is again the one with the higher variance. The paper always aligns them.
     aligned = swap and candidate.method == "paper"
     if not current.persistent:
