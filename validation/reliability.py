@@ -11,12 +11,21 @@ from telluria.models.times import DAY_US, YEAR_US
 from validation import state_series as series
 
 STATIONS = list(series.TAIWAN.stations)
-REACTIONS = {"reacts at once": 1, "reacts for a day": 100, "reacts for a week": 700}  # in blocks
+REACTIONS = {  # for so many blocks, to shocks from this magnitude, within so many km
+    "reacts at once": (1, 4, 100),
+    "reacts for a day": (100, 4, 100),
+    "reacts for a week": (700, 4, 100),
+    "to ML 4.5, 50 km, a month": (3000, 4.5, 50),
+    "to ML 5, a week": (700, 5, 100),
+    "to ML 5, a month": (3000, 5, 100),
+}
+YEARS = (2000, 2006, 2012, 2018)  # a reacting series is nearly fixed by the catalogue, so it needs several
 
 
 def null_level(kind, catalog, station, random):
     if kind in REACTIONS:
-        return series.reacting(catalog, station, REACTIONS[kind], random)
+        blocks, magnitude, radius_km = REACTIONS[kind]
+        return series.reacting(catalog, station, blocks, random, magnitude, radius_km)
     return series.KINDS[kind](random)
 
 
@@ -82,22 +91,30 @@ def power(station, catalog, trials, random, search=False):
 
 
 def _row(name, shares):
-    print(f"  {name:<24}" + "".join(f"{share:>8.1%}" for share in shares), flush=True)
+    print(f"  {name:<27}" + "".join(f"{share:>8.1%}" for share in shares), flush=True)
 
 
 if __name__ == "__main__":
     catalog, random = series.real_catalog(), np.random.default_rng(2012)
+    catalogs = [series.real_catalog(year=year) for year in YEARS]
     print("No skill, one setting, 400 trials: p < 0.05 (target: about 5% or less), GCL > 0.95")
-    for kind in [*series.KINDS, *REACTIONS]:
+    for kind in series.KINDS:
         _row(kind, false_alarms(kind, catalog, 400, random))
+    for kind in REACTIONS:
+        _row(kind, np.mean([false_alarms(kind, other, 100, random) for other in catalogs], axis=0))
     print("Threefold rate, one setting, 100 trials: p < 0.05 (target: 90%), validated, GCL > 0.95")
     for station in ("SHCH", "YULI", "CHCH"):
         _row(station, power(station, catalog, 100, random))
     print(
         "No skill, 25 searches at 4 stations each: p < 0.05, uncorrected, best GCL > 0.95, monthly p < 0.05"
     )
-    for kind in [*series.KINDS, "reacts at once"]:
+    for kind in series.KINDS:
         _row(kind, false_alarms_of_search(kind, catalog, 25, random))
+    print("The same for stations that react, 40 searches, each at its own station")
+    for kind in ("reacts at once", "reacts for a day", "reacts for a week", "to ML 5, a month"):
+        _row(
+            kind, np.mean([false_alarms_of_search(kind, other, 10, random, 1) for other in catalogs], axis=0)
+        )
     print("Threefold rate, 20 searches: p < 0.05 (target: 90%), validated, best GCL > 0.95")
     for station in ("SHCH", "YULI"):
         _row(station, power(station, catalog, 20, random, search=True))

@@ -3,6 +3,8 @@
 A series is a level for each block of 0.01 day. Its state is 1 where the level is above zero.
 """
 
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ from telluria.models.geoelectric.shift_test import cells_near
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.geography import distance_km
-from telluria.models.times import parse_time
+from telluria.models.times import YEAR_US, parse_time
 from telluria.monitor.config.regions import preset
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
@@ -25,12 +27,18 @@ BLOCKS = 2556 * BLOCKS_A_DAY
 END_US = START_US + BLOCKS * BLOCK_US
 
 
-def real_catalog(shared=SHARED):
-    """CWA's events of ML >= 3 in 2012-2018."""
+@cache
+def _whole_catalog(shared):
     from telluria.ingest.catalogs.files import read_catalogs
 
     path = shared / "catalogs/taiwan/GDMScatalog_2000-2025_ML3.csv.gz"
-    return read_catalogs([path]).catalog.between(START_US, END_US)
+    return read_catalogs([path]).catalog
+
+
+def real_catalog(shared=SHARED, year=2012):
+    """CWA's events of ML >= 3 in 2012-2018, or those of the seven years from another, moved to these."""
+    catalog, moved_us = _whole_catalog(shared), (2012 - year) * YEAR_US
+    return replace(catalog, time_us=catalog.time_us + moved_us).between(START_US, END_US)
 
 
 def nearby_events(station, events, end_us=END_US):
@@ -73,10 +81,10 @@ KINDS = {
 }
 
 
-def reacting(catalog, station, blocks, random):
-    """V is 256 times higher for so many blocks from a nearby shock of ML >= 4. One in ten is missed."""
-    near = distance_km(*TAIWAN.stations[station], catalog.latitude, catalog.longitude) <= 100
-    shocks = catalog[near & (catalog.magnitude >= 4) & (random.random(len(catalog)) < 0.9)]
+def reacting(catalog, station, blocks, random, magnitude=4, radius_km=100):
+    """V is 256 times higher for so many blocks from a nearby shock. One in ten is missed."""
+    near = distance_km(*TAIWAN.stations[station], catalog.latitude, catalog.longitude) <= radius_km
+    shocks = catalog[near & (catalog.magnitude >= magnitude) & (random.random(len(catalog)) < 0.9)]
     level = np.full(BLOCKS, -0.5)
     for block in (shocks.time_us - START_US) // BLOCK_US:
         level[block : block + blocks] = 3.5

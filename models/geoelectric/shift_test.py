@@ -21,6 +21,8 @@ MIN_CELL_EVENTS = 10
 FALSE_DISCOVERY_RATE = 0.05
 SHOCK_MAGNITUDE = 4.0
 AFTERMATH_US = 2 * DAY_US
+# For each magnitude, the days since the last such shock at which a window passes into another class.
+_AGE_CLASSES = ((SHOCK_MAGNITUDE, np.array([4, 8, 16])), (5.0, np.array([4, 8, 16, 32])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class ShiftTest:
 
     maps: Maps
     near: Bools  # the cells that the statistic sums over
-    statistics: Floats  # (SHIFTS,): the sum of (n1 - N f)² / N under each shift
+    statistics: Floats  # (SHIFTS,): the sum over cells of (n1 - its expected value)² / N, under each shift
 
     @property
     def statistic(self) -> float:
@@ -72,6 +74,31 @@ def aftermath(states: States, events: Events, near: Bools) -> Bools:
     return marked
 
 
+def shock_classes(states: States, events: Events, near: Bools) -> Ints:
+    """Each window's class by the time from the last nearby shocks, of magnitude 4 and of 5, to its end.
+
+    For weeks after a shock the background events are not at their usual rate. A state counts only in so far
+    as it differs from the usual state of its class, so what the catalogue itself foretells earns nothing.
+    """
+    classes = np.zeros(len(states), np.int64)
+    for magnitude, edges_days in _AGE_CLASSES:
+        shocks_us = events.time_us[near[events.cell] & (events.magnitude >= magnitude)]
+        _refine(classes, shocks_us - states.first_us, states.length_us, edges_days * DAY_US)
+    return classes
+
+
+@njit(cache=True, nogil=True)
+def _refine(classes: Ints, shocks_us: Ints, length_us: int, edges_us: Ints) -> None:
+    passed, age = 0, len(edges_us)
+    for window in range(len(classes)):
+        end_us = (window + 1) * length_us
+        while passed < len(shocks_us) and shocks_us[passed] < end_us:
+            passed, age = passed + 1, 0
+        while age < len(edges_us) and end_us - shocks_us[passed - 1] >= edges_us[age]:
+            age += 1
+        classes[window] = classes[window] * (len(edges_us) + 1) + age
+
+
 def shift_test(states: States, events: Events, near: Bools) -> ShiftTest:
     """Each background event is scored against the last window that closed before it."""
     background = events[events.background]
@@ -82,7 +109,9 @@ def shift_test(states: States, events: Events, near: Bools) -> ShiftTest:
     if not 0 < share < 1:
         return ShiftTest(Maps(total, in_1, share, np.full(len(total), np.nan)), near, np.zeros(SHIFTS))
     positions = line.position[np.argsort(line.cell, kind="stable")]
-    r_d, statistics = _shifted(line.state, positions, total, near, share)
+    classes = shock_classes(states, events, near)[~np.isnan(filtered)]
+    usual = np.bincount(classes, line.state) / np.maximum(np.bincount(classes), 1)
+    r_d, statistics = _shifted(line.state, line.state - usual[classes], positions, total, near)
     return ShiftTest(Maps(total, in_1, share, r_d), near, statistics)
 
 
@@ -99,29 +128,38 @@ def discoveries(p_values: ArrayLike) -> Bools:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _shifted(state: Bools, positions: Ints, total: Ints, near: Bools, share: float) -> tuple[Floats, Floats]:
+def _shifted(
+    state: Bools, excess: Floats, positions: Ints, total: Ints, near: Bools
+) -> tuple[Floats, Floats]:
     """R_D for each cell and the statistic for each shift. `positions` are the events', grouped by cell.
+
+    `excess` is the state less the usual state of its window's class.
 
     The circle is redrawn on SHIFTS x `step` ticks, at least one for each window, and stored by the tick's
     remainder. The states that one event meets under all the shifts are then one contiguous row.
     """
     step = -(-len(state) // SHIFTS)
     ticks = step * SHIFTS
-    rows = np.empty((step, 2 * SHIFTS), np.uint8)
+    rows, excess_rows = np.empty((step, 2 * SHIFTS), np.uint8), np.empty((step, 2 * SHIFTS), np.float32)
     for phase in range(step):
         for shift in range(SHIFTS):
-            rows[phase, shift] = state[int((shift * step + phase) * len(state) / ticks)]
-        rows[phase, SHIFTS:] = rows[phase, :SHIFTS]
+            window = int((shift * step + phase) * len(state) / ticks)
+            rows[phase, shift] = rows[phase, SHIFTS + shift] = state[window]
+            excess_rows[phase, shift] = excess_rows[phase, SHIFTS + shift] = excess[window]
     r_d, statistics, in_1 = np.full(len(total), np.nan), np.zeros(SHIFTS), np.empty(SHIFTS, np.int32)
-    done = 0
+    done, share, surplus = 0, state.mean(), np.empty(SHIFTS, np.float32)
     for cell in np.flatnonzero(total):
         count = total[cell]
-        in_1[:] = 0
+        in_1[:], surplus[:] = 0, 0
         for position in positions[done : done + count]:
             tick = -(-position * ticks // len(state))
             row = rows[tick % step, tick // step :]
             for shift in range(SHIFTS):
                 in_1[shift] += row[shift]
+            if near[cell]:
+                excess_row = excess_rows[tick % step, tick // step :]
+                for shift in range(SHIFTS):
+                    surplus[shift] += excess_row[shift]
         done += count
         weight_1 = np.arange(count + 1) * (1 - share)
         d = np.abs(weight_1 / (weight_1 + np.arange(count, -1, -1) * share) - 0.5)
@@ -133,5 +171,5 @@ def _shifted(state: Bools, positions: Ints, total: Ints, near: Bools, share: flo
         r_d[cell] = beaten / (SHIFTS - 1)
         if near[cell]:
             for shift in range(SHIFTS):
-                statistics[shift] += (in_1[shift] - count * share) ** 2 / count
+                statistics[shift] += surplus[shift] ** 2 / count
     return r_d, statistics

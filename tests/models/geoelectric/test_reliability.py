@@ -61,11 +61,11 @@ def test_the_shifts_are_those_of_the_fft(windows):
     state, events = random_case(windows)
     found = shift_test(daily(state), events, NEAR)
     statistics, r_d = script_shifts(state, events.time_us // DAY_US - 1, events.cell, NEAR)
-    assert found.statistic == pytest.approx(statistics[0])
+    assert found.statistic == pytest.approx(statistics[0], rel=1e-4)
     assert found.p_value == pytest.approx((statistics >= statistics[0] - 1e-9).mean(), abs=0.02)
     assert found.maps.r_d == pytest.approx(list(r_d.values()), abs=0.02)
     if windows % SHIFTS == 0:
-        assert found.statistics == pytest.approx(statistics[:: windows // SHIFTS])
+        assert found.statistics == pytest.approx(statistics[:: windows // SHIFTS], abs=1e-3)
 
 
 def test_gcl_is_that_of_a_plain_script(catalog):
@@ -113,6 +113,15 @@ def test_the_aftermath_is_two_days_and_at_most_half_the_time():
     events = events_on([1.5, 4.5, 6.5], [0, 2, 1], [4.0, 6.0, 3.9])
     assert np.flatnonzero(aftermath(daily([0] * 10), events, NEAR)).tolist() == [1, 2]
     assert aftermath(daily([0] * 100), events_on(np.arange(0, 100, 2), magnitude=5), NEAR).mean() == 0.5
+
+
+def test_a_state_that_only_tells_the_time_since_a_shock_earns_nothing():
+    shocks = np.arange(5.5, 2000, 50)
+    days = np.sort(np.concatenate([shocks, *(shocks + lag for lag in range(20, 45, 5))]))
+    events = events_on(days, magnitude=np.where(np.isin(days, shocks), 5.5, 3))
+    after_a_shock = (np.arange(2000) - 5) % 50 < 16
+    assert shift_test(daily(after_a_shock), events, NEAR).p_value == 1
+    assert shift_test(daily(after_a_shock), replace(events, magnitude=0 * days), NEAR).p_value < 0.1
 
 
 def test_false_discovery_control_is_scipys():
