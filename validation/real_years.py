@@ -1,5 +1,9 @@
-"""Regimes beside a season, a monsoon, a drift and two steps in gain, in five simulated years."""
+"""Regimes beside a season, a monsoon, a drift and two steps in gain, in five simulated years.
 
+python -m validation.real_years [STATIONS STATIONS_FOLLOWED_LIVE]
+"""
+
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -111,3 +115,27 @@ def live(station):
         steps = [tuple(row) for row in hub.store.rows("SELECT time_us, found_us FROM steps")]
     truth = station.truth[(issued["start_us"] - START_US) // station.windows.length_us]
     return agreement(np.where(issued["valid"], issued["probability"], np.nan), truth), models, steps
+
+
+if __name__ == "__main__":
+    stations, followed = map(int, sys.argv[1:] or (100, 20))
+    seeds = np.random.SeedSequence(2027).spawn(max(stations, followed))
+    right = [whole_record(ageing_station(np.random.default_rng(seed)))[1] for seed in seeds[:stations]]
+    print(f"{stations} stations, five years: `states` is right {np.mean(right):.1%} (target: 95%);")
+    print(f"  median {np.median(right):.1%}, worst {min(right):.1%}, {sum(np.array(right) >= 0.95)} reach it")
+    quiet = (ageing_station(np.random.default_rng(seed), regimes=False) for seed in seeds[:stations])
+    shown = sum(train(station.windows).persistent for station in quiet)
+    print(f"With no true regimes, {shown} show any (target: 5%)", flush=True)
+    right, delays, misdated = [], [], 0
+    for seed in seeds[:followed]:
+        station = ageing_station(np.random.default_rng(seed), length_us=DAY_US // 4, noise=0.15)
+        share, _, steps = live(station)
+        right.append(share)
+        for step_us in station.steps_us[station.steps_us > START_US + 2 * YEAR_US]:
+            found = [found_us - step_us for at_us, found_us in steps if abs(at_us - step_us) <= 3 * DAY_US]
+            delays.append(min(found, default=np.inf) / DAY_US)
+        late = [at_us for at_us, _ in steps if at_us > START_US + 2 * YEAR_US]
+        misdated += sum(np.abs(station.steps_us - at_us).min() > 3 * DAY_US for at_us in late)
+        print(f"  {share:.1%}", end="", flush=True)
+    print(f"\n{followed} stations live, from the third year on: right {np.mean(right):.1%} (target: 90%);")
+    print(f"  days to find each step: {np.sort(delays).round().tolist()}; {misdated} with a wrong date")

@@ -66,10 +66,11 @@ def paper_scaling(windows: Windows) -> Scaling:
     return Scaling(False, np.zeros((1, 8)), scale[None], caps / scale)
 
 
-def default_scaling(windows: Windows, course: Course | None = None) -> tuple[Scaling, Course | None]:
+def default_scaling(windows: Windows, course: Course | None = None, earlier: Course | None = None) -> tuple[Scaling, Course | None]:
     """log V, and every index less its baseline, against its own mean and spread at that time of day.
 
     The course that is returned can be given again for other windows of the same record, which saves time.
+    An `earlier` model's course is only one more first guess.
     """
     values = _transformed(windows.indexes, True)
     phases = DAY_US // math.gcd(windows.length_us, DAY_US)
@@ -78,7 +79,7 @@ def default_scaling(windows: Windows, course: Course | None = None) -> tuple[Sca
     daily, _ = _slot_moments(values, slots, count)
     baseline = Baseline.flat()
     if levels := levels_of(windows, values, (daily - daily.mean(axis=0)), slots):
-        course = course or find_course(levels)
+        course = course or find_course(levels, earlier)
         baseline = fit_baseline(windows, levels, course)
         baseline.remove(windows, values)
     offset, scale = _slot_moments(values, slots, count)

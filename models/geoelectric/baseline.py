@@ -119,10 +119,7 @@ def fit_baseline(windows: Windows, levels: Levels, course: Course) -> Baseline:
         """In the indexes' own units. A lone channel's stand twice."""
         return np.tile(array * levels.noise, 8 // len(levels.noise))
 
-    stepped = np.zeros(len(levels) + 1, np.bool_)
-    stepped[np.searchsorted(levels.time_us, course.steps_us - levels.bin_us // 2)] = True
-    stepped[0], stepped = False, stepped[:-1]
-    state = course.state_at(levels.time_us + levels.bin_us // 2)
+    state, stepped = course.on(levels)
     fit = regress(levels, state, stepped, (levels.bin_us / _DRIFT_US) ** 2)
     jumps = np.abs(np.diff(fit.level, axis=0, prepend=0) * levels.noise)[:, levels.is_variance].max(axis=1)
     if (slight := stepped & (jumps < SMALLEST_STEP)).any():  # beside months of data, they were no steps

@@ -32,15 +32,19 @@ _FEWEST_SWITCHES = 3
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """A station's state in each bin of `Levels`, and the times of its steps in gain."""
+    """A station's state from each of a series of times, and the times of its steps in gain."""
 
     time_us: Ints
     state: Bools
     steps_us: Ints
 
-    def state_at(self, time_us: Ints) -> Bools:
-        """The state of the bins that hold these times."""
-        return self.state[np.maximum(np.searchsorted(self.time_us, time_us, "right") - 1, 0)]
+    def on(self, levels: Levels) -> tuple[Bools, Bools]:
+        """For each of these bins, the state at its middle, and whether a step comes just before it."""
+        latest = np.searchsorted(self.time_us, levels.time_us + levels.bin_us // 2, "right") - 1
+        stepped = np.zeros(len(levels) + 1, np.bool_)
+        stepped[np.searchsorted(levels.time_us, self.steps_us - levels.bin_us // 2)] = True
+        stepped[0] = False
+        return self.state[np.maximum(latest, 0)], stepped[:-1]
 
 
 def recurs(switches_us: Ints, span_us: int, knows_seasons: bool) -> bool:
@@ -55,8 +59,9 @@ def recurs(switches_us: Ints, span_us: int, knows_seasons: bool) -> bool:
     for _ in range(2):
         together = (others_us - others_us[:, None]) % YEAR_US <= 2 * _SEASON_SLACK_US
         others_us = others_us[~max(together, key=np.sum, default=np.zeros(0, np.bool_))]
-    yearly = len(switches_us) - len(others_us) >= 1.5 * span_us / YEAR_US
-    return len(others_us if yearly else switches_us) >= _FEWEST_SWITCHES + span_us // (4 * YEAR_US) * yearly
+    if span_us < 3 * YEAR_US and len(switches_us) - len(others_us) < 4:  # too few to be yearly ones
+        return len(switches_us) >= _FEWEST_SWITCHES
+    return len(others_us) >= _FEWEST_SWITCHES + span_us // (4 * YEAR_US)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +74,8 @@ class _Path:
     wander: float = _STIFF  # of the level of log V
 
 
-def find_course(levels: Levels) -> Course:
-    """The best course from several first guesses, of which one has no regimes."""
+def find_course(levels: Levels, earlier: Course | None = None) -> Course:
+    """The best course from several first guesses. One has no regimes, and one is the `earlier` model's."""
     still = np.zeros(len(levels), np.bool_)
     rough = regress(levels, still, still, _STIFF)
     unseasoned = levels.values - rough.explained + rough.season
@@ -97,6 +102,9 @@ def find_course(levels: Levels) -> Course:
         plains.append(replace(plains[0], stepped=still))
         if levels.span_us < 4 * YEAR_US:  # few years have many near-best paths
             paths += [unstepped, _cooled(levels, unstepped, (0.1, 0.05)), by_level(jump, 0.1)]
+    if earlier:
+        state, stepped = earlier.on(levels)
+        paths.append(replace(paths[0], state=state, stepped=stepped))
     best, plain = best_of(paths), best_of(plains)
     switches_us = levels.time_us[1:][best.state[1:] != best.state[:-1]]
     if plain.cost < best.cost or (levels.knows_seasons and not recurs(switches_us, levels.span_us, True)):
@@ -270,12 +278,19 @@ def _viterbi(
     if not shift.any():
         cost[1], switch_cost = np.inf, np.inf
     new_level, new_doubt, new_cost = np.empty((8, count)), np.empty((8, count)), np.empty(8)
-    chosen = np.empty((bins, 4), np.int8)
+    origins, came_from, took_step = (
+        np.empty(8, np.int8),
+        np.empty((bins, 4), np.int8),
+        np.empty((bins, 4), np.bool_),
+    )
+    lost = np.empty(2, np.bool_)  # a path whose late step does not fit this bin makes way for a new one
     for t in range(bins):
+        lost[:] = False
         for move in range(8):  # for each state: stay, switch into it, go on after a step, take a step
             state, kind = move % 2, move // 2
-            origin = 1 - state if kind == 1 else 2 + state if kind == 2 else state
-            total = cost[origin] + (switch_cost if kind == 1 else _STEP_COST if kind == 3 else 0.0)
+            switches = kind == 1 or (kind == 3 and cost[1 - state] + switch_cost < cost[state])
+            origin = origins[move] = 1 - state if switches else 2 + state if kind == 2 else state
+            total = cost[origin] + (switch_cost if switches else 0.0) + (_STEP_COST if kind == 3 else 0.0)
             if total < np.inf:
                 spread = 1.0
                 for i in range(count):
@@ -287,21 +302,22 @@ def _viterbi(
                     )
                     total += misfit
                     spread *= before + noise[t, i]
+                    if kind == 2 and is_variance[i] and misfit == _OUTLIER_COST:
+                        lost[state] = True
                 total += math.log(spread) / 2
             new_cost[move] = total
         for state in range(2):
             settled = state if new_cost[state] <= new_cost[2 + state] else 2 + state
-            fresh = 4 + state if new_cost[4 + state] <= new_cost[6 + state] else 6 + state
+            fresh = 4 + state if new_cost[4 + state] <= new_cost[6 + state] and not lost[state] else 6 + state
             if new_cost[4 + state] < new_cost[settled]:
                 settled, fresh = 4 + state, 6 + state
             for path, move in ((state, settled), (2 + state, fresh)):
-                cost[path], chosen[t, path] = new_cost[move], move
+                cost[path], came_from[t, path], took_step[t, path] = new_cost[move], origins[move], move >= 6
                 for i in range(count):
                     level[path, i], doubt[path, i] = new_level[move, i], new_doubt[move, i]
     states, stepped, path = np.empty(bins, np.bool_), np.empty(bins, np.bool_), int(cost[1] < cost[0])
     least = cost[path]
     for t in range(bins - 1, -1, -1):
-        state, kind = chosen[t, path] % 2, chosen[t, path] // 2
-        states[t], stepped[t] = state == 1, kind == 3 and t > 0
-        path = 1 - state if kind == 1 else 2 + state if kind == 2 else state
+        states[t], stepped[t] = path % 2 == 1, took_step[t, path] and t > 0
+        path = came_from[t, path]
     return least, states, stepped

@@ -42,5 +42,5 @@ class Claims:
     def states(self, interval_us: int | None = None) -> States:
         """What was known at the end of each window of two hours, or of each interval if that is shorter."""
         rows, interval_us = self.in_force(), interval_us or self.interval_us
-        until_us = rows.time_us + HELD_INTERVALS * interval_us
+        until_us = rows.known_us + HELD_INTERVALS * interval_us
         return States.known_at(rows.known_us, until_us, rows.probability, min(interval_us, _TESTED_WINDOW_US))

@@ -62,8 +62,11 @@ def aftermath(states: States, events: Events, near: Bools) -> Bools:
     """The windows of the two days after each nearby shock, which count for neither state.
 
     Declustering takes true background events for aftershocks then, and a station that merely reacts to
-    shocks would seem to forecast that lull. The largest shocks go first, up to half of the time.
+    shocks would seem to forecast that lull. The largest shocks go first, up to half of the time. A window of
+    over two days is never left out, since `shock_classes` sets those with a shock apart.
     """
+    if states.length_us > AFTERMATH_US:
+        return np.zeros(len(states), np.bool_)
     during = (states.first_us <= events.time_us) & (events.time_us < states.end_us)
     shocks = events[during & near[events.cell] & (events.magnitude >= SHOCK_MAGNITUDE)]
     length = -(-AFTERMATH_US // states.length_us)
@@ -83,7 +86,8 @@ def shock_classes(states: States, events: Events, near: Bools) -> Ints:
     classes = np.zeros(len(states), np.int64)
     for magnitude, edges_days in _AGE_CLASSES:
         shocks_us = events.time_us[near[events.cell] & (events.magnitude >= magnitude)]
-        _refine(classes, shocks_us - states.first_us, states.length_us, edges_days * DAY_US)
+        edges_us = np.unique(np.append(edges_days * DAY_US, states.length_us).clip(states.length_us))
+        _refine(classes, shocks_us - states.first_us, states.length_us, edges_us)
     return classes
 
 

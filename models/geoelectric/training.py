@@ -18,7 +18,7 @@ from telluria.models.geoelectric.alphabet import (
     nearest_centres,
     paper_scaling,
 )
-from telluria.models.geoelectric.course import recurs
+from telluria.models.geoelectric.course import Course, recurs
 from telluria.models.geoelectric.markov import ChainFit, Chains, baum_welch
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.station_model import MIN_CONTRAST, StationModel, least_dwell_us
@@ -31,7 +31,7 @@ TOLERANCE_PER_WINDOW = 1e-6
 _RACE_ITERATIONS = 10
 _MAX_ITERATIONS = 300
 _SAMPLE_PER_CLUSTER = 60
-_LLOYD_ITERATIONS = 20
+_K_MEANS = {"paper": {"init": "k-means++", "max_iter": 20}, "default": {"init": "random", "max_iter": 8}}
 
 
 def clusters_for(length_us: int, clusters: int = 30) -> int:
@@ -84,7 +84,9 @@ def _higher_variance_last(model: StationModel) -> StationModel:
 def refit(model: StationModel, windows: Windows) -> tuple[StationModel, States]:
     """A warm refit: a new baseline, the same centres, and Baum-Welch from the model's own parameters."""
     if model.method == "default":
-        model = replace(model, scaling=default_scaling(windows)[0])
+        state = model.smooth(model.filter(windows)) > 0.5
+        earlier = Course(windows.start_us, state, np.array(model.steps_us, np.int64))
+        model = replace(model, scaling=default_scaling(windows, earlier=earlier)[0])
     symbols = model.symbols(windows)
     chain = Chains(np.array([model.stationary]), model.leave[:, None], model.emissions[:, :, None])
     fit = baum_welch(symbols, chain, _MAX_ITERATIONS, _tolerance(symbols))
@@ -178,16 +180,14 @@ def _thread_pools() -> Any:
 def _k_means(sample: Floats, clusters: int, method: Method, random: np.random.Generator) -> Floats:
     """On one thread, since the order of a parallel sum would change the centres' last digits.
 
-    By default the centres start on random windows. The features are held within bounds, so they have no
-    far corners for k-means++ to seek out, and it would take a fifth of a grid search's time.
+    The default's features are held within bounds, so rough centres that start on random windows serve as
+    well as those of k-means++, which would take a quarter of a grid search's time.
     """
     from sklearn.cluster import KMeans
 
     if len(np.unique(sample[:, 1])) <= clusters and len(distinct := np.unique(sample, axis=0)) <= clusters:
         return np.ascontiguousarray(distinct)
     seed = int(random.integers(2**31))
-    start = "k-means++" if method == "paper" else "random"
     with _thread_pools().limit(limits=1):
-        fitted = KMeans(clusters, init=start, n_init=1, max_iter=_LLOYD_ITERATIONS, random_state=seed)
-        fitted.fit(sample)
+        fitted = KMeans(clusters, n_init=1, random_state=seed, **_K_MEANS[method]).fit(sample)
     return np.ascontiguousarray(fitted.cluster_centers_)

@@ -41,6 +41,11 @@ def replace_waiting_states(store: Store, code: str, rows: Sequence[tuple]) -> No
     store.run_many("INSERT INTO waiting_states VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
 
+def date_in_force_us(store: Store, code: str) -> int | None:
+    """The date of the last row that a station issued. It may have arrived later."""
+    return store.value("SELECT time_us FROM outside_dates WHERE station = ?", code)
+
+
 def first_waiting_us(store: Store) -> int | None:
     """When the next probability of any station becomes known."""
     return store.value("SELECT min(known_us) FROM waiting_states")
@@ -76,9 +81,12 @@ def issue_waiting_states(store: Store, now_us: int) -> list[str]:
             outgrown.add(code)
     append_pages(store, pages)
     store.run_many(
-        "UPDATE stations SET newest_us = ?1, heard_us = ?2, next_window_us = ?2, probability = ?3,"
-        " assessed = ?4 WHERE code = ?5",
-        list(latest.values()),
+        "UPDATE stations SET newest_us = ?1, heard_us = ?1, next_window_us = ?1, probability = ?2,"
+        " assessed = ?3 WHERE code = ?4",
+        [row[1:] for row in latest.values()],
+    )
+    store.run_many(
+        "INSERT OR REPLACE INTO outside_dates VALUES (?, ?)", [(c, r[0]) for c, r in latest.items()]
     )
     store.run("DELETE FROM waiting_states WHERE known_us <= ?", now_us)
     if store.get("publishing"):

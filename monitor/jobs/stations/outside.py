@@ -81,7 +81,7 @@ def _still_to_issue(store: Store, station: Station, given: Claims) -> Claims:
         np.append(np.array([row.known_us for row in kept], np.int64), given.known_us),
         np.append(np.array([row.probability for row in kept], np.float64), given.probability),
     )
-    newest_us = station.newest_us or EARLIEST_US
+    newest_us = stored.date_in_force_us(store, station.code) or EARLIEST_US
     same = np.isclose(rows.probability, np.float64(station.probability), 0, 0, equal_nan=True)
     new = (rows.time_us > newest_us) | ((rows.time_us == newest_us) & ~same)
     return rows[np.flatnonzero(new & (rows.known_us > (station.next_window_us or EARLIEST_US)))].in_force()

@@ -20,6 +20,8 @@ CREATE TABLE waiting_states (
     flag INTEGER NOT NULL, assessed INTEGER NOT NULL, PRIMARY KEY (known_us, station)
 ) WITHOUT ROWID;
 CREATE INDEX waiting_states_station ON waiting_states (station);
+-- The date of the row of an outside method that is in force.
+CREATE TABLE outside_dates (station TEXT PRIMARY KEY, time_us INTEGER NOT NULL) WITHOUT ROWID;
 -- The size and time of change of each of an outside method's files, when it was last read.
 CREATE TABLE outside_files (station TEXT, path TEXT, stamp TEXT NOT NULL, PRIMARY KEY (station, path)) WITHOUT ROWID;
 

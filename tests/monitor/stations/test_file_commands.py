@@ -15,6 +15,7 @@ from telluria.models.geoelectric.training import train
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US
 from telluria.monitor.library.reliability import reliability
+from telluria.monitor.library.results import utc_times
 from telluria.monitor.library.states import states
 from telluria.monitor.library.station_inputs import common_period, positions_of
 from telluria.monitor.library.station_tables import read_indexes, read_states
@@ -211,3 +212,48 @@ def test_the_library_takes_dataframes_and_prints_nothing(shared, capsys):
     for mistake in ({"method": "best"}, {"clusters": 1}, {"seed": -1}, {"colour": 1}):
         with pytest.raises(InputError):
             states(found, **mistake)
+
+
+def test_an_export_may_span_a_change_of_window(tmp_path):
+    found = read(tmp_path, *ROWS, "A,2020-01-02T00:00Z,2020-01-02T12:00Z,0.7")["A"]
+    assert found.length_us == DAY_US // 4  # each value holds from the end of its window, for one more
+    assert found.filtered == pytest.approx([0.1, np.nan, 0.9, np.nan, np.nan, 0.7, 0.7], nan_ok=True)
+
+
+def test_an_outside_method_is_tested_from_when_its_rows_arrived(shared):
+    random = np.random.default_rng(0)
+    level, catalog = series.markov(random, 5), series.real_catalog(shared)
+    events = catalog[np.isin(catalog.time_us, series.coupled(catalog, "SHCH", level, random, 6).time_us)]
+    times = utc_times(series.START_US + DAY_US * np.arange(len(level) // 100))
+    claims = pd.DataFrame({"station": "SHCH", "time": times, "probability": (level[50::100] > 0) * 0.8})
+    on_time, late = (
+        reliability(table, events, region="taiwan")["stations"][0]["p_value"]
+        for table in (claims, claims.assign(arrived=times + pd.Timedelta(days=30)))
+    )
+    assert on_time < 0.002 < late
+
+
+def test_the_winner_of_a_search_keeps_its_correction(telluria, shared, tmp_path):
+    record = shared / "signals/guza_hwl.txt.gz"
+    options = ["--region", "taiwan", "--position", "guza_hwl=23.9,121.5", "--json"]
+    done = telluria("search", record, "--catalog", shared / CATALOG, "--states", tmp_path / "w.csv", *options)
+    (searched,) = json.loads(done.stdout)["stations"]
+    (again,) = json.loads(telluria("reliability", tmp_path / "w.csv", shared / CATALOG, *options).stdout)[
+        "stations"
+    ]
+    assert {setting["window_days"] for setting in searched["settings"]} == {2, 3, 4, 5, 10, 20, 25}
+    assert again["p_value"] == pytest.approx(searched["p_value"], abs=1e-4)
+    assert again["p_value"] > searched["chosen"]["uncorrected_p_value"]
+
+
+def test_one_channel_and_covariates_come_from_the_table():
+    level = series.markov(np.random.default_rng(0), 20, 40_000)
+    windows = series.indexes_of(level, np.random.default_rng(0))(25 * BLOCK_US)
+    pressure = np.repeat(np.random.default_rng(1).normal(size=100), 16)
+    table = pd.DataFrame(index_columns("A", windows)).drop(columns=["c2", "v2", "s2", "k2"])
+    table["v1"] *= np.exp(pressure)
+    right = [
+        ((states(t).smoothed > 0.5) == (level[::25] > 0)).mean()
+        for t in (table, table.assign(pressure_mean=pressure))
+    ]
+    assert right[0] < 0.9 and right[1] > 0.97

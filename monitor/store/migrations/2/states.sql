@@ -7,6 +7,7 @@ CREATE TABLE waiting_states (
     flag INTEGER NOT NULL, assessed INTEGER NOT NULL, PRIMARY KEY (known_us, station)
 ) WITHOUT ROWID;
 CREATE INDEX waiting_states_station ON waiting_states (station);
+CREATE TABLE outside_dates (station TEXT PRIMARY KEY, time_us INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE outside_files (station TEXT, path TEXT, stamp TEXT NOT NULL, PRIMARY KEY (station, path)) WITHOUT ROWID;
 
 CREATE TABLE given_stations (
