@@ -7,6 +7,7 @@ import pandas as pd
 
 import telluria
 from telluria.ingest.files.options import DEFAULT
+from telluria.models.forecast.trust import log_threshold
 from telluria.models.geoelectric.assessment import NearbyEvents
 from telluria.models.geoelectric.reliability import Events
 from telluria.models.geoelectric.shift_test import cells_near
@@ -19,7 +20,8 @@ from telluria.monitor.config.regions import region_of
 from telluria.monitor.library.station_tables import read_indexes
 from validation.etas_published import load
 from validation.state_series import SHARED, TAIWAN
-from validation.station_trust import taiwan_catalog
+from validation.station_trust import START_US as TRUST_START_US
+from validation.station_trust import replayed, taiwan_catalog
 
 WELLS = {
     "channels": ["Depth_to_Groundwater_P24", "Depth_to_Groundwater_P25"],
@@ -101,6 +103,24 @@ def show_planted(series, random):
     print(f"  {sum(found)} of {len(found)}")
 
 
+def show_trust(series, random, years=10):
+    """As outside stations, so that every record is heard, whether or not it shows regimes."""
+    days, catalog, sites = round(years * 365.25), taiwan_catalog(), list(TAIWAN.stations.values())
+    daily = [np.resize(np.repeat(s.filtered, s.length_us // DAY_US), days) for s in series]
+    states = {f"R{i}": np.roll(daily[i % len(daily)], random.integers(days)) for i in range(4 * len(sites))}
+    places = {code: sites[i % len(sites)] for i, code in enumerate(states)}
+    highest = max(standing.log_ratio for _, standing in replayed(catalog, states, places, days)[0])
+    print(f"Trust, {len(states)} placements for {years} years: the highest log ratio is {highest:.1f};")
+    print(f"  a network of 20 trusts from {log_threshold(20):.1f}. With a threefold rate planted at SHCH:")
+    place = TAIWAN.stations["SHCH"]
+    for state in daily[:3]:
+        known = States(TRUST_START_US - DAY_US, DAY_US, state, state)
+        history, _ = replayed(coupled(catalog, known, place, random), {"R": state}, {"R": place}, days)
+        print(
+            f"  the highest log ratio is {max(standing.log_ratio for _, standing in history):.1f}", flush=True
+        )
+
+
 def show_san_jacinto(shared=SHARED):
     print("p490 and p491 at San Jacinto, M >= 1: the default setting, and the search")
     paths = [shared / f"signals/gnss/{code}CleanResid.neu.gz" for code in ("p490", "p491")]
@@ -125,3 +145,4 @@ if __name__ == "__main__":
     show_null(series, random)
     show_planted(series, random)
     show_san_jacinto()
+    show_trust(series, random)

@@ -66,7 +66,9 @@ def paper_scaling(windows: Windows) -> Scaling:
     return Scaling(False, np.zeros((1, 8)), scale[None], caps / scale)
 
 
-def default_scaling(windows: Windows, course: Course | None = None, earlier: Course | None = None) -> tuple[Scaling, Course | None]:
+def default_scaling(
+    windows: Windows, course: Course | None = None, earlier: Course | None = None
+) -> tuple[Scaling, Course | None]:
     """log V, and every index less its baseline, against its own mean and spread at that time of day.
 
     The course that is returned can be given again for other windows of the same record, which saves time.

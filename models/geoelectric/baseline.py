@@ -11,6 +11,7 @@ from numba import njit
 
 from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.course import SMALLEST_STEP, Course
+from telluria.models.geoelectric.covariate_terms import covariate_terms, standardised, term_moments
 from telluria.models.geoelectric.levels import (
     CYCLE_COLUMNS,
     SEASON_KNOTS,
@@ -24,8 +25,6 @@ from telluria.models.geoelectric.levels import (
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
 
-COVARIATE_MEMORY_US = 45 * DAY_US
-_COVARIATE_SPANS_US = (0, 4 * DAY_US, 15 * DAY_US, COVARIATE_MEMORY_US)
 _DRIFT_US = 150 * DAY_US  # the level follows changes that are slower than this
 _KNOT_US = 30 * DAY_US
 _FEWEST_BINS, _LEAST_SPAN_US = 20, 60 * DAY_US
@@ -57,7 +56,7 @@ class Baseline:
         return cls(False, np.zeros((SEASON_KNOTS, 8)), np.empty(0), np.empty(0), np.zeros(8), np.zeros(8))
 
     def remove(self, windows: Windows, values: Floats) -> None:
-        """Subtract it from `values` (8, windows). Covariates act through COVARIATE_MEMORY_US of windows."""
+        """Subtract it from `values` (8, windows). A covariate also acts on the windows that follow."""
         if not len(self.knots_us) or not len(windows):
             return
         bin_us = bin_for(windows.length_us)
@@ -68,7 +67,7 @@ class Baseline:
         _subtract(values, slow, bins - bins[0])
         for name, terms in self.covariates.items():
             if name in windows.covariates:
-                columns = _standardised(_terms(windows, name), terms[:, 0], terms[:, 1])
+                columns = standardised(covariate_terms(windows, name), terms[:, 0], terms[:, 1])
                 for column, effect in zip(columns.T, terms[:, 2:], strict=True):
                     values -= np.outer(effect, column)
 
@@ -106,8 +105,8 @@ def levels_of(windows: Windows, values: Floats, daily: Floats, slots: Ints) -> L
     noise, columns = robust_noise(means), [np.empty((len(bins), 0))]
     edges = np.searchsorted(windows.start_us // bin_us, [bins, bins + 1])
     for name in windows.covariates:
-        terms = _terms(windows, name)
-        totals = np.cumsum(np.pad(_standardised(terms, *_moments(terms)), ((1, 0), (0, 0))), axis=0)
+        terms = covariate_terms(windows, name)
+        totals = np.cumsum(np.pad(standardised(terms, *term_moments(terms)), ((1, 0), (0, 0))), axis=0)
         columns.append((totals[edges[1]] - totals[edges[0]]) / (edges[1] - edges[0])[:, None])
     return Levels(bins * bin_us, bin_us, means / noise, noise, np.hstack(columns))
 
@@ -129,7 +128,7 @@ def fit_baseline(windows: Windows, levels: Levels, course: Course) -> Baseline:
     knots[-1] = True
     weights, covariates = in_indexes(fit.weights), {}
     for name in windows.covariates:
-        mean, spread = _moments(_terms(windows, name))
+        mean, spread = term_moments(covariate_terms(windows, name))
         covariates[name], weights = (
             np.column_stack([mean, spread, weights[: len(mean)]]),
             weights[len(mean) :],
@@ -147,30 +146,6 @@ def fit_baseline(windows: Windows, levels: Levels, course: Course) -> Baseline:
         weights[:CYCLE_COLUMNS].round(7),
         covariates,
     )
-
-
-def _terms(windows: Windows, name: str) -> Floats:
-    """A covariate's spread within each window, its mean there, and its means over the days before."""
-    series, variance = windows.covariates[name].T
-    known = ~np.isnan(series)
-    total, count = (np.append(0, np.cumsum(part)) for part in (np.where(known, series, 0), known))
-    ends, columns = np.arange(1, len(series) + 1), [np.abs(variance) ** 0.25]
-    for span_us in _COVARIATE_SPANS_US:
-        starts = np.maximum(ends - max(span_us // windows.length_us, 1), 0)
-        counts = count[ends] - count[starts]
-        columns.append((total[ends] - total[starts]) / np.where(counts, counts, np.nan))
-    return np.column_stack(columns)
-
-
-def _moments(terms: Floats) -> tuple[Floats, Floats]:
-    known = np.ma.masked_invalid(terms)
-    mean, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
-    return mean, np.where(spread > 1e-9 * np.abs(mean), spread, 0)
-
-
-def _standardised(terms: Floats, mean: Floats, spread: Floats) -> Floats:
-    """An unknown value counts as the mean, and none as more than six standard deviations from it."""
-    return np.nan_to_num((terms - mean) / np.where(spread > 0, spread, np.inf)).clip(-6, 6)
 
 
 def _binned(windows: Windows, values: Floats, daily: Floats, slots: Ints) -> tuple[Ints, Floats]:

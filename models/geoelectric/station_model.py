@@ -8,7 +8,8 @@ import numpy as np
 
 from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.alphabet import Method, Scaling, nearest_centres
-from telluria.models.geoelectric.baseline import COVARIATE_MEMORY_US, Baseline
+from telluria.models.geoelectric.baseline import Baseline
+from telluria.models.geoelectric.covariate_terms import COVARIATE_MEMORY_US
 from telluria.models.geoelectric.markov import backward, forward
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.phrase import Phrase

@@ -112,7 +112,10 @@ def compute(store: Store, config: Config, task: Task) -> Trained | None:
     station: Station = task.detail
     if station.model is None:
         first = _from_scratch(store, config, station, *_configured(store, config, station))
-        detail, steps_us = f"First model: {first.model.describe()}.", _unreported_steps(store, first.model, station)
+        detail, steps_us = (
+            f"First model: {first.model.describe()}.",
+            _unreported_steps(store, first.model, station),
+        )
         return replace(first, outcome="first", detail=detail, new_steps_us=tuple(steps_us))
     current = load_model(store, station.code, station.model).model
     monthly = _month_is_up(config, station, latest_cutoffs_us(store)[station.code])
