@@ -11,8 +11,9 @@ from telluria.ingest.catalogs.ids import complete_ids, stated_ids
 from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.files.dates import NO_TIME, parse_clock
 from telluria.ingest.files.headers import key_of, words_of
-from telluria.ingest.files.sources import UnrecognisedError
-from telluria.ingest.files.tables import NO_VALUE, Table
+from telluria.ingest.files.input_file import UnrecognisedError
+from telluria.ingest.files.numbers import NO_VALUE
+from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import row_times, time_columns
 from telluria.models.arrays import Array, Bools, Floats
 from telluria.models.seismicity.catalog import Catalog

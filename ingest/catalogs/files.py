@@ -16,16 +16,10 @@ from telluria.ingest.files.dates import NO_TIME
 from telluria.ingest.files.delimited import read_delimited
 from telluria.ingest.files.frames import frame_table
 from telluria.ingest.files.headers import key_of
+from telluria.ingest.files.input_file import InputFile, UnrecognisedError
 from telluria.ingest.files.obspy_files import read_with_obspy
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.ingest.files.sources import (
-    FilesOfKind,
-    InputFile,
-    UnrecognisedError,
-    library_of,
-    listed_names,
-    open_sources,
-)
+from telluria.ingest.files.sources import FilesOfKind, library_of, listed_names, open_sources
 from telluria.ingest.files.tables import Table, zone_note
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
@@ -108,7 +102,8 @@ def _in_memory(item: Any, options: ReadOptions) -> Reading:
 
 def read_catalogs(items: Iterable[Any], options: ReadOptions = DEFAULT) -> Reading:
     """The earthquakes of files, folders, archives, DataFrames and ObsPy Catalogs, each once."""
-    readings, paths, files = [], [], FilesOfKind("catalogues")
+    readings: list[Reading] = []
+    paths, files = [], FilesOfKind("catalogues")
     for item in items:
         if isinstance(item, str | os.PathLike):
             paths.append(item)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from telluria.ingest.files.input_file import MAX_WHOLE_BYTES, InputFile
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import MAX_WHOLE_BYTES, InputFile
 from telluria.ingest.files.tables import Table, refuse_if_huge
 
 SIGNATURE = re.compile(rb"(\xef\xbb\xbf)?\s*[JUI][12]\d{3}[ 01]\d[ 0-3]\d[ \d]{12}[-\d ]{31}")

@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any
 
 from telluria.ingest.catalogs.columns import is_catalog_header
+from telluria.ingest.files.input_file import MAX_WHOLE_BYTES, InputFile, UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import MAX_WHOLE_BYTES, InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import is_time_header
 from telluria.models.errors import InputError

@@ -30,7 +30,8 @@ def _misfit(first: Catalog, second: Catalog) -> Floats:
 
 def same_origin(first: Catalog, second: Catalog) -> Bools:
     """Row by row, whether two reports are close in time and place, whatever their magnitudes."""
-    return (_apart(first, second)[:, :2] <= LARGE[:2]).all(axis=1)
+    seconds, km, _ = _apart(first, second).T
+    return (seconds <= LARGE[0]) & (km <= LARGE[1])
 
 
 def is_row_number(name: str) -> bool:

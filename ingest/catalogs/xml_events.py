@@ -9,8 +9,8 @@ from typing import Any
 from lxml import etree
 
 from telluria.ingest.catalogs.ids import short_id
+from telluria.ingest.files.input_file import InputFile, UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table, refuse_if_huge
 from telluria.models.errors import InputError
 

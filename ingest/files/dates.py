@@ -248,7 +248,7 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> WrittenT
     )
 
 
-def _roundest(time_us: Floats, years: Floats) -> Floats:
+def _roundest(time_us: Array, years: Floats) -> Floats:
     """Decimal years as whole half-days, hours, minutes or seconds, if all are such within their rounding."""
     digits = next((n for n in range(3, 10) if np.allclose(years, years.round(n), rtol=0, atol=1e-11)), 12)
     error_us = 0.51 * 10.0**-digits * 366 * DAY_US

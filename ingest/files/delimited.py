@@ -13,6 +13,7 @@ import pyarrow.csv as arrow_csv
 
 from telluria.ingest.files.aligned import in_tabs
 from telluria.ingest.files.headers import is_free_text, key_of
+from telluria.ingest.files.input_file import MAX_WHOLE_BYTES, InputFile, UnrecognisedError
 from telluria.ingest.files.layout import (
     BLANKS,
     MAX_COLUMNS,
@@ -26,7 +27,6 @@ from telluria.ingest.files.layout import (
     without_footer,
 )
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import MAX_WHOLE_BYTES, InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table, refuse_if_huge
 from telluria.models.arrays import Bools, Ints
 from telluria.models.errors import InputError

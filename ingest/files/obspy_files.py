@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from telluria.ingest.files.sources import MAX_WHOLE_BYTES, InputFile
+from telluria.ingest.files.input_file import MAX_WHOLE_BYTES, InputFile
 from telluria.models.errors import InputError
 
 Kind = Literal["event", "waveform"]

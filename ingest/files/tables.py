@@ -22,25 +22,25 @@ from telluria.ingest.files.dates import (
     to_utc,
 )
 from telluria.ingest.files.headers import key_of, zone_of
+from telluria.ingest.files.numbers import (
+    NO_VALUE,
+    NUMBER,
+    SURELY_DECIMAL_COMMA,
+    SURELY_DECIMAL_POINT,
+    Spelled,
+    matches,
+    written_numbers,
+)
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.ingest.files.sources import open_sources
 from telluria.models.arrays import Array, Bools, Floats, Ints
 from telluria.models.errors import InputError
 
-NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "--", "---", "-.-", ".", "?", "\\n"]
-_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_SURELY_DECIMAL_COMMA = r"^[-+]?([\d.]*,(\d\d?|\d{4,})|(0|\d{4,}),\d+|\d,\d+[eE][-+]?\d+)$"
-_SURELY_DECIMAL_POINT = r"^[-+]?[\d,]*\.\d+$"
-_IN_THOUSANDS = re.compile(r"([-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)([.,]\d+)?")
 MAX_ROWS, MAX_CELLS = 5_000_000, 100_000_000
 _GIVE_ZONE = "give --time-zone, like Asia/Kolkata or +05:30"
 _BATCH_CELLS = 200_000
 
 Column = int | str  # a position, or a header
-
-
-def _matches(cells: pa.Array, pattern: str) -> Bools:
-    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 
 
 def _as_text(column: pa.Array) -> pa.Array:
@@ -64,10 +64,6 @@ def refuse_if_huge(name: str, rows: int, width: int) -> None:
 def zone_note(name: str) -> str:
     """What to say of times that name no zone."""
     return f"{name}: the times name no zone, and are taken as UTC; --time-zone says which they are in"
-
-
-def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).replace("−", "-").strip("\0 '")
 
 
 @dataclass(eq=False)
@@ -177,7 +173,7 @@ class Table:
         shown = ", ".join(repr(name[:30])[1:-1] for name in self.header[:30] if name)
         numeric = sum(self.share_like(i, r"^\W?\d") > 0.5 for i in range(len(self.columns)))
         advice = ". --columns can name them" if numeric > 1 else ""
-        return kind(f"{self.name} has no {what}; its columns are {shown}{advice}")
+        return kind(f"{self.name} has no {what}; its columns are {shown or 'none'}{advice}")
 
     def position(self, column: Column) -> int:
         """Where a column is, from 0. One that is missing is an error."""
@@ -217,11 +213,11 @@ class Table:
         """The share of a column's filled cells that match, in a sample of them."""
         step = len(self) // 500 + 1
         cells = _as_text(self.columns[column][::step])
-        return _matches(cells, pattern).sum() / max(_matches(cells, ".").sum(), 1)
+        return matches(cells, pattern).sum() / max(matches(cells, ".").sum(), 1)
 
     def like(self, column: Column, pattern: str) -> Bools:
         """The rows whose cell matches."""
-        return _matches(self.cells(column), pattern)
+        return matches(self.cells(column), pattern)
 
     def mask(self, rows: Ints) -> Bools:
         """A mask in which these rows are set."""
@@ -237,41 +233,20 @@ class Table:
         """What most of the table's unambiguous numbers use."""
         commas, points = (
             sum(self.share_like(i, pattern) for i in range(len(self.columns)))
-            for pattern in (_SURELY_DECIMAL_COMMA, _SURELY_DECIMAL_POINT)
+            for pattern in (SURELY_DECIMAL_COMMA, SURELY_DECIMAL_POINT)
         )
         if commas or points:
             return "," if commas > points else "."
         return "," if self.delimiter == ";" else None
 
-    def _spelled(self, cell: str, spelled: Callable[[str], float | None] | None) -> float | None:
-        cell = _tidy(cell)
-        if cell.lower() in NO_VALUE:
-            return np.nan
-        if match := _IN_THOUSANDS.fullmatch(cell):
-            if match[3] or match[2] in " '" or self._decimal_mark not in (match[2], None):
-                cell = re.sub(r"[,. ']", "", match[1]) + (match[3] or "")
-            elif match[2] == "," and self._decimal_mark is None:
-                return None
-        cell = cell.replace(",", ".")
-        return float(cell) if re.match(_NUMBER, cell) else spelled(cell) if spelled else None
-
-    def numbers(self, column: Column, spelled: Callable[[str], float | None] | None = None) -> Floats:
+    def numbers(self, column: Column, spelled: Spelled | None = None) -> Floats:
         """NaN is no value. `spelled` reads what else the column may hold, such as `23.5N`."""
         cells = self.columns[self.position(column)]
         cells = cells if cells.type in (pa.float64(), pa.int32()) else self.cells(column)
         try:
             values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
         except pa.ArrowInvalid:
-            grouped = np.zeros(len(cells), bool)
-            if pc.any(pc.match_substring(cells, ",")).as_py() and self._decimal_mark == ",":
-                grouped = _matches(cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")
-                cells = pc.replace_substring_regex(cells, r"^([-+]?\d*),(\d+)$", r"\1.\2")
-            plain = _matches(cells, _NUMBER) & ~grouped
-            values = np.empty(len(cells))
-            values[plain] = cells.filter(plain).cast(pa.float64()).to_numpy()
-            others = cells.filter(~plain).dictionary_encode()
-            read = [self._spelled(cell[:100], spelled) for cell in others.dictionary.to_pylist()]
-            values[~plain] = np.array([np.inf if x is None else x for x in read])[others.indices.to_numpy()]
+            values = written_numbers(cells, self._decimal_mark, spelled)
 
         def cause(row: int) -> str:
             if re.fullmatch(r"[-+]?\d{1,3},\d{3}", str(cells[row].as_py())):
@@ -296,7 +271,7 @@ class Table:
         unread = clock.time_us == NO_TIME
         if unread.any():
             cells = pc.replace_substring(cells, ",", ".")
-            numeric = _matches(cells, _NUMBER)
+            numeric = matches(cells, NUMBER)
             if 2 * (unread & numeric).sum() > numeric.sum():
                 values = np.full(len(cells), np.nan)
                 values[numeric] = cells.filter(numeric).cast(pa.float64()).to_numpy()

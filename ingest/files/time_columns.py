@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from telluria.ingest.files.dates import NO_TIME, ZONE_HOURS, WrittenTimes, compose
 from telluria.ingest.files.headers import key_of, zone_of
-from telluria.ingest.files.sources import UnrecognisedError
+from telluria.ingest.files.input_file import UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.models.arrays import Ints
 from telluria.models.times import HOUR_US, SECOND_US

@@ -11,8 +11,8 @@ from typing import Protocol
 
 import numpy as np
 
+from telluria.ingest.files.input_file import UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import UnrecognisedError
 from telluria.ingest.live.feed import SourceError, Watch, log, summary
 from telluria.ingest.live.scanning import ChangedFile, Scanner
 from telluria.ingest.live.updates import CatalogUpdate

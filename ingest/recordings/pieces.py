@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 from numba import njit
 
-from telluria.ingest.files.sources import InputFile
+from telluria.ingest.files.input_file import InputFile
 from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
 from telluria.models.arrays import Array, Ints

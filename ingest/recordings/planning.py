@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
+from telluria.ingest.files.input_file import UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import UnrecognisedError
 from telluria.ingest.notes import note
 from telluria.ingest.recordings.channels import (
     called,

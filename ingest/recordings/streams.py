@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from telluria.ingest.files.input_file import InputFile
 from telluria.ingest.files.obspy_files import read_with_obspy
-from telluria.ingest.files.sources import InputFile
 from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.pieces import LoadRequest, Piece, Spool, StoredBytes

@@ -13,8 +13,8 @@ from telluria.ingest.catalogs.columns import ROLES, columns_like
 from telluria.ingest.files.delimited import read_delimited
 from telluria.ingest.files.frames import frame_table
 from telluria.ingest.files.headers import key_of
+from telluria.ingest.files.input_file import InputFile, UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.sources import InputFile, UnrecognisedError
 from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import dated_columns, is_time_header, row_times, time_columns
 from telluria.ingest.notes import note
@@ -153,10 +153,11 @@ def _stated_rate(table: Table, times: dict[str, int]) -> float | None:
     """The rate of a single row: from the option, or else from a time that stops at the day or the hour."""
     if table.options.interval_us:
         return SECOND_US / table.options.interval_us
-    if len(times) == 1 and table.share_like(*times.values(), r"^((19|20)\d{8}|[\d/.-]{8,10}[T ]\d\d)$"):
-        return 1 / 3600
-    if len(times) == 1 and table.share_like(*times.values(), r"^(\d{8}|\d+[-/.]\w+[-/.]\d+|\d{4}\.\d{4})$"):
-        return 1 / 86_400
+    for column in times.values() if len(times) == 1 else ():
+        if table.share_like(column, r"^((19|20)\d{8}|[\d/.-]{8,10}[T ]\d\d)$"):
+            return 1 / 3600
+        if table.share_like(column, r"^(\d{8}|\d+[-/.]\w+[-/.]\d+|\d{4}\.\d{4})$"):
+            return 1 / 86_400
     return {"year month day": 1 / 86_400, "year month day hour": 1 / 3600}.get(" ".join(times))
 
 

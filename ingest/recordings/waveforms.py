@@ -17,15 +17,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from telluria.ingest.files.input_file import InputFile, UnrecognisedError
 from telluria.ingest.files.options import DEFAULT, ReadOptions
-from telluria.ingest.files.sources import (
-    FilesOfKind,
-    InputFile,
-    UnrecognisedError,
-    library_of,
-    listed_names,
-    open_sources,
-)
+from telluria.ingest.files.sources import FilesOfKind, library_of, listed_names, open_sources
 from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings import gems_dat, grf, seed, streams

@@ -7,8 +7,8 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
+from telluria.ingest.files.input_file import UnrecognisedError
 from telluria.ingest.files.options import EVERY_STATION, ReadOptions
-from telluria.ingest.files.sources import UnrecognisedError
 from telluria.ingest.miniseed import decode, encode
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.waveforms import read_waveforms
