@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import logging
 import random
 import struct
 import sys
@@ -97,6 +96,8 @@ def waveform_samples() -> dict[str, bytes]:
         ),
         "waveform CSV": table.encode(),
         "IAGA-2002": iaga.encode(),
+        "hourly values": "".join(f"202001010{i} {i}.5\n" for i in range(8)).encode(),
+        "SLIST": b"TIMESERIES XX_A__LQ1_D, 3 samples, 1 sps, 2020-01-01T00:00:00, SLIST, INTEGER, \n1 2 3\n",
         "LEMI-424": "".join(
             f"2020 10 01 00 00 0{i}" + " 1.50" * 11 + " 34.8 N 107.1 W 12 2 0\n" for i in range(6)
         ).encode(),
@@ -127,6 +128,13 @@ def catalog_samples() -> dict[str, bytes]:
         "ZMAP": "121.25 -23.5 2021.1978 3 14 4.5 10 5 6 7.5\n" * 2,
         "GeoJSON": json.dumps({"features": [feature, feature]}),
         "QuakeML": f"<quakeml><eventParameters>{event * 2}</eventParameters></quakeml>",
+        "SeisComP XML": f'<seiscomp><origin publicID="o">{origin}<magnitude publicID="m"><magnitude><value>4'
+        "</value></magnitude></magnitude></origin><event><preferredOriginID>o</preferredOriginID>"
+        "<preferredMagnitudeID>m</preferredMagnitudeID></event></seiscomp>",
+        "JMA": "J2021031414060750 005 233000 020 1211500 022 10  08145V   5111    7268SOMEWHERE\n" * 2,
+        "aligned": "Date         Time         Lat     Lon  Depth   mb   Ms  Region\n"
+        "2021 MAR 14  05 06 07.5 -23.5  121.25     10       4.5  OFF THE COAST\n"
+        "2021 MAR  4  06 06 07.5 -23.5  121.25         3.1       FAR OFF\n",
     }
     return {name: text.encode() for name, text in samples.items()}
 
@@ -187,7 +195,6 @@ def fuzz(kind: str, trials: int, folder: Path) -> Counter[str]:
 
 
 if __name__ == "__main__":
-    logging.disable()
     with tempfile.TemporaryDirectory() as scratch:
         for name in (*waveform_samples(), *catalog_samples()):
             found = fuzz(name, int(sys.argv[1]) if sys.argv[1:] else 2000, Path(scratch))

@@ -181,3 +181,11 @@ def test_a_watched_file_gives_what_is_new_though_it_was_made_whole_with_fills(tm
     assert arrive("W1_2020.txt", 1.5, 1.6, 1.7, 1, end="") == []
     assert arrive("W1_2020.txt", 1.5, 1.6, 1.7, 1.8, end="") == [("level", 3, [1.8])]
     assert arrive("W1_rain.txt", 0, 4) == [("rain", 0, [0, 4])]
+
+
+def test_station_names_in_big5_stay_apart(tmp_path):
+    rows = "".join(f"2020-03-01 00:00:0{i},{name},{i}\n" for name in ("玉里", "瑞穗") for i in range(3))
+    (tmp_path / "a.csv").write_bytes(f"time,station,tilt\n{rows}".encode("big5"))
+    with pytest.raises(InputError, match=r"line 2: .*--encoding"):
+        read(tmp_path)
+    assert set(read(tmp_path, encoding="big5")[0]) == {"玉里", "瑞穗"}
