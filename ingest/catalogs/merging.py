@@ -7,7 +7,6 @@ import numpy as np
 
 from telluria.ingest.catalogs.ids import content_ids, repeated, tied_rows
 from telluria.ingest.catalogs.reading import Reading
-from telluria.ingest.catalogs.same_event import LARGE as LARGE
 from telluria.ingest.catalogs.same_event import is_revision, near_pairs
 from telluria.models.arrays import Array, Bools, Ints
 from telluria.models.seismicity.catalog import Catalog
