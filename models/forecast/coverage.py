@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from telluria.models.arrays import Ints
-from telluria.models.forecast.file_periods import file_period
+from telluria.models.forecast.file_periods import RECENT_EVENTS, plausible_silence_us
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
@@ -36,7 +36,9 @@ class Span:
 
     def presumed_until(self, at_us: int, time_us: Ints) -> "Span":
         """The span of a file with events at these times, presumed to reach `at_us` if that is plausible."""
-        return replace(self, presumed_us=max(file_period(time_us, (self.start_us, at_us))[1], self.end_us))
+        recent_us = time_us[: np.searchsorted(time_us, self.end_us, side="right")][-RECENT_EVENTS:]
+        plausible = at_us <= self.end_us + plausible_silence_us(recent_us)
+        return replace(self, presumed_us=max(at_us, self.end_us)) if plausible else self
 
 
 @dataclass(frozen=True)
@@ -138,4 +140,4 @@ def above_completeness(catalog: Catalog, gaps: Gaps) -> Catalog:
 
 def span_of_file(source: str, mc: float, first_us: int, time_us: Ints, at_us: int) -> Span:
     """Replaced by `Span.presumed_until`."""
-    return Span(source, mc, first_us, int(time_us[-1]) + 1, 0).presumed_until(at_us, time_us)
+    return Span(source, mc, first_us, *[int(time_us[-1]) + 1] * 2).presumed_until(at_us, time_us)

@@ -39,10 +39,10 @@ def carried(state: ArrayLike, long_run: ArrayLike, relax_days: ArrayLike, days: 
     return np.add(long_run, np.subtract(state, long_run) * -np.expm1(-spans) / spans)
 
 
-def next_usual(usual: ArrayLike, age_days: ArrayLike, state: ArrayLike, days: float) -> Floats:
+def next_usual(usual: float, age_days: float, state: float, days: float) -> float:
     """The running mean of a station's state, after `days` more in `state`. It forgets over two years."""
-    memory_days = np.minimum(np.add(age_days, _PRIOR_DAYS + days), _MEMORY_DAYS)
-    return np.add(usual, np.subtract(state, usual) * np.minimum(days / memory_days, 1))
+    memory_days = min(age_days + _PRIOR_DAYS + days, _MEMORY_DAYS)
+    return usual + (state - usual) * min(days / memory_days, 1)
 
 
 def excess(state: Floats, usual: Floats) -> Floats:

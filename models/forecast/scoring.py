@@ -141,7 +141,7 @@ class Scoreboard:
         self.windows, hit = np.vstack([self.windows, [start_us, counts.sum()]]), counts > 0
         for name, (rates, chance) in models.items():
             row = poisson_log_likelihood(rates, counts), rates.sum(), np.mean((chance - hit) ** 2)
-            self.scores[name] = np.vstack([self.scores.get(name, np.zeros((0, 3))), row])
+            self.scores[name] = np.vstack([self.scores.get(name, np.zeros((0, 3))), np.array(row)])
             bins = np.searchsorted(_EDGES, chance)
             tally = np.array([np.bincount(bins, w, len(_EDGES) + 1) for w in (None, hit, counts, chance)])
             self.tallies[name] = self.tallies.get(name, 0) + tally

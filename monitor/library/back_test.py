@@ -72,11 +72,11 @@ def changed(config: Config, **sections: Mapping[str, Any]) -> Config:
 
 def with_positions(config: Config, codes: Sequence[str], given: Any) -> Config:
     """The config with a position for each of these stations: as given, or its own, or the region's."""
-    own = {code: (s.latitude, s.longitude) for code, s in config.stations.items() if s.latitude is not None}
-    region, stations = (
-        replace(config.region, stations={**config.region.stations, **own}),
-        dict(config.stations),
-    )  # type: ignore[dict-item]
+    stations, known = dict(config.stations), dict(config.region.stations)
+    for code, own in stations.items():
+        if own.latitude is not None and own.longitude is not None:
+            known[code] = own.latitude, own.longitude
+    region = replace(config.region, stations=known)
     for code, (latitude, longitude) in positions_of(codes, region, given or ()).items():
         place = {"latitude": latitude, "longitude": longitude}
         stations[code] = stations.get(code, StationSettings()).model_copy(update=place)

@@ -28,6 +28,18 @@ def handover_due(store: Store, configured: Collection[str]) -> bool:
     )
 
 
+def _give_up(store: Store, source: str, start_us: int, end_us: int) -> None:
+    """A source that has lost a period's events must not vouch for it, should it be configured again."""
+    store.run(
+        "INSERT INTO complete_periods SELECT source, extent, ?3, until_us FROM complete_periods"
+        " WHERE source = ?1 AND from_us < ?3 AND until_us > ?3",
+        source, start_us, end_us,
+    )  # fmt: skip
+    overlapping = "WHERE source = ?1 AND from_us < ?3 AND until_us > ?2"
+    store.run(f"DELETE FROM complete_periods {overlapping} AND from_us >= ?2", source, start_us, end_us)
+    store.run(f"UPDATE complete_periods SET until_us = ?2 {overlapping}", source, start_us, end_us)
+
+
 def hand_over(store: Store, configured: Collection[str], now_us: int) -> None:
     """End the old reports that a configured catalogue has taken over. Earlier times still see them.
 
@@ -51,6 +63,7 @@ def hand_over(store: Store, configured: Collection[str], now_us: int) -> None:
             for start_us, end_us in complete_spans(store, new.name) if whole else ():
                 query = f"{ending} AND source = ?2 AND time_us BETWEEN ?3 AND ?4 RETURNING time_us"
                 times_us += store.rows(query, now_us, old.name, start_us, end_us)
+                _give_up(store, old.name, start_us, end_us)
     if times_us:
         store.changed("events", "", min(row[0] for row in times_us), max(row[0] for row in times_us) + 1)
     store.put(_LOOKED_AT, _state(store, configured))

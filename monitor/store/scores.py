@@ -31,7 +31,8 @@ def load_scores(store: Store) -> Scores | None:
     """The stored scores, or None before the first scoring."""
     for text, packed in store.rows("SELECT progress, arrays FROM scoreboard"):
         progress = json.loads(text)
-        board = Scoreboard.from_arrays(*progress.pop("board"), np.load(io.BytesIO(packed)))
+        magnitude, horizon_days = progress.pop("board")
+        board = Scoreboard.from_arrays(magnitude, horizon_days, np.load(io.BytesIO(packed)))
         time_us, scale = progress.pop("time_us"), progress.pop("scale")
         return Scores(board, progress, time_us, scale)
     return None

@@ -41,7 +41,7 @@ def problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]:
     if fit and refitting.awaits_history(store, config, fit, now_us):
         text = Phrase(
             "The forecast still covers the old region, because the new one's history is not in yet. "
-            "If no catalogue is reading it, replay a catalogue file that covers the new region."
+            "If no catalogue is reading it, replay a catalogue file that covers it up to now."
         )
         yield Problem("forecast:region", "warning", text)
     for name, warning in dict(warnings_since(store, now_us - _WARNING_US)).items():

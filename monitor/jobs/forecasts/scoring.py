@@ -30,7 +30,7 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
 
 
 def _scores_so_far(store: Store, config: Config, at_us: int) -> "Scores":
-    """The stored scores. If the config asks for another magnitude or horizon, the maps are scored anew."""
+    """The stored scores. If the magnitude or the horizon must change, the whole archive is scored anew."""
     from telluria.models.forecast.scoring import Scoreboard
     from telluria.monitor.store.scores import Scores, load_scores
 
@@ -38,7 +38,8 @@ def _scores_so_far(store: Store, config: Config, at_us: int) -> "Scores":
     assert fit
     magnitude = settings.score_magnitude
     if magnitude is None:
-        magnitude = before.board.magnitude if before else max(MAGNITUDES[0], fit.model.magnitudes.mc)
+        so_far = before.board.magnitude if before and len(before.board.windows) else MAGNITUDES[0]
+        magnitude = max(so_far, fit.model.magnitudes.mc)
     board, done = Scoreboard(magnitude, settings.score_days), {"maps": 0, "tests": 0, "shadows": 0}
     if before and (before.board.magnitude, before.board.horizon_days) == (magnitude, board.horizon_days):
         board, done = before.board, before.done

@@ -16,11 +16,11 @@ from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US
-from telluria.monitor.config.file import Config
+from telluria.monitor.config.file import MAX_STATIONS, Config
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecasts import IssuedForecast
 from telluria.monitor.store.posteriors import load_model
-from telluria.monitor.store.stations import all_stations
+from telluria.monitor.store.stations import Station, all_stations
 from telluria.monitor.store.trust import StationRecord, evidence_of, load_records, trust
 
 Entries = dict[str, dict[str, Any]]
@@ -47,7 +47,7 @@ def _rings(grid: Grid, entries: Entries) -> Array:
     return _rings_at(grid, tuple(tuple(entry["place"]) for entry in entries.values()))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=MAX_STATIONS)
 def _chain(body: str) -> tuple[float, float]:
     """The long-run share of state 1, and the days in which the chain forgets its state."""
     model = StationModel.from_json(body)
@@ -58,6 +58,24 @@ def _rounded(values: Floats) -> Any:
     return np.round(values, 6).tolist()
 
 
+def _carried_entry(
+    station: Station, long_run: float, old: dict[str, Any] | None, days: float
+) -> dict[str, Any]:
+    """A station's entry with no state yet. `old` is its entry in the last forecast, which ran for `days`."""
+    usual, age_days = long_run, 0.0
+    if old and old["meaning_us"] == station.flags_from_us:
+        usual, age_days = old["usual"], old["days"]
+        if old["state"] is not None:
+            usual, age_days = next_usual(usual, age_days, old["state"], days), age_days + days
+    return {
+        "place": [station.latitude, station.longitude],
+        "meaning_us": station.flags_from_us,
+        "usual": round(usual, 6),
+        "days": round(age_days, 4),
+        "state": None,
+    }
+
+
 def shadow_forecasts(
     store: Store, config: Config, at_us: int, last: IssuedForecast | None
 ) -> tuple[Entries, Entries]:
@@ -65,43 +83,35 @@ def shadow_forecasts(
 
     Those come best first. A station that cannot be assessed has the state None, and changes nothing.
     """
-    before, elapsed_days = (last.header["shadows"], (at_us - last.time_us) / DAY_US) if last else ({}, 0.0)
+    every_us = config.forecast.issue_every
+    before, ran_us = (last.header["shadows"], min(at_us - last.time_us, every_us)) if last else ({}, 0)
     entries: Entries = {}
     chains = {}
     for station in all_stations(store):
         if station.model is None or station.latitude is None or station.flags_from_us is None:
             continue
         long_run, relax_days = _chain(load_model(store, station.code, station.model).body)
-        usual, days, old = long_run, 0.0, before.get(station.code)
-        if old and old["meaning_us"] == station.flags_from_us:
-            usual, days = old["usual"], old["days"]
-            if old["state"] is not None:
-                passed = min(elapsed_days, config.forecast.issue_every / DAY_US)
-                usual, days = float(next_usual(usual, days, old["state"], passed)), days + passed
-        entries[station.code] = {
-            "place": [station.latitude, station.longitude],
-            "meaning_us": station.flags_from_us,
-            "usual": round(usual, 6),
-            "days": round(days, 4),
-            "state": None,
-        }
+        entries[station.code] = _carried_entry(station, long_run, before.get(station.code), ran_us / DAY_US)
         assessed = station.persistent_state(at_us, config.monitor.silent_after) is not None
         if assessed and station.probability is not None:
             chains[station.code] = (station.probability, long_run, relax_days)
     if not chains:
         return entries, {}
     heard = {code: entries[code] for code in chains}
-    evidence, usuals = evidence_of(_current(load_records(store), heard)), _column(heard, "usual")
-    spans_days = (config.forecast.issue_every / DAY_US, *config.forecast.horizons_days)
+    evidence, usuals = evidence_of(_current(load_records(store), heard))[:, 0], _column(heard, "usual")
     now, long_runs, relaxes = np.array(list(chains.values())).T
-    states = [carried(now, long_runs, relaxes, days) for days in spans_days]
-    gains = np.array([ring_gains(evidence[:, 0], state, usuals) for state in states])
-    records, trusted = trust(store), {}
-    for k, (code, entry) in enumerate(heard.items()):
-        entry.update(state=_rounded(states[0][k]), gains=_rounded(gains[0, k]))
-        if code in records and records[code].trusted:
-            trusted[code] = {"place": entry["place"], "gains": _rounded(gains[1:, k])}
-    return entries, dict(sorted(trusted.items(), key=lambda item: -records[item[0]].log_ratio))
+    states = carried(now, long_runs, relaxes, every_us / DAY_US)
+    gains = ring_gains(evidence, states, usuals)
+    for entry, state, by_ring in zip(heard.values(), _rounded(states), _rounded(gains), strict=True):
+        entry.update(state=state, gains=by_ring)
+    standing, codes = trust(store), list(heard)
+    leaders = [k for k, code in enumerate(codes) if code in standing and standing[code].trusted]
+    trusted = {}
+    for k in sorted(leaders, key=lambda k: -standing[codes[k]].log_ratio):
+        ahead = [carried(now[[k]], long_runs[k], relaxes[k], days) for days in config.forecast.horizons_days]
+        by_horizon = [ring_gains(evidence[[k]], state, usuals[[k]])[0] for state in ahead]
+        trusted[codes[k]] = {"place": heard[codes[k]]["place"], "gains": _rounded(np.array(by_horizon))}
+    return entries, trusted
 
 
 def with_stations(forecast: Forecast, trusted: Entries) -> Forecast:

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from telluria.ingest.files.options import DEFAULT
 from telluria.ingest.live.feed import Watch
 from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
+from telluria.ingest.packets import Packet
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, format_time, parse_time
 from telluria.monitor.config.file import parse_config
@@ -15,13 +17,18 @@ from telluria.monitor.feeds.running import catalog_feed
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.hub.workers import EmbeddedIntake
 from telluria.monitor.jobs.forecasts.schedule import JOBS, problems
+from telluria.monitor.jobs.replay import replay_packets
 from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
 from telluria.monitor.library.catalogs import Earthquakes
+from telluria.monitor.library.replaying import load_sources, replayed_sources
 from telluria.monitor.simulation.serving.fdsn import Reply
 from telluria.monitor.simulation.serving.holdings import Holdings
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import apply_update, complete_spans, earthquakes
 from telluria.monitor.store.forecast_readers import archive, latest
+from telluria.monitor.store.forecasts import verify
+from telluria.monitor.store.rewinding import rewind
+from telluria.monitor.store.scores import skill
 from tests.ingest.live.rig import ScriptedServer
 from tests.models.forecast import worlds
 
@@ -174,6 +181,40 @@ def test_a_renamed_catalogue_leaves_no_copy_that_drives_the_forecast(agency, tmp
         assert total(monitor.step(2 * SECOND_US, pages=0)) < total(raised) / 5
         assert earthquakes(monitor.store, monitor.hub.now_us).id.tolist() == known.id[:-1].tolist()
         assert earthquakes(monitor.store, raised.time_us).id.tolist() == known.id.tolist()
+
+
+def test_a_catalogue_that_gets_its_old_name_back_loses_nothing(agency, tmp_path):
+    counts = []
+    for hours, name in enumerate(["first", "second", "first"]):
+        with Monitor(tmp_path, agency.config, name, now_us=NOW_US + hours * HOUR_US) as monitor:
+            monitor.step()
+            counts.append(len(earthquakes(monitor.store, monitor.hub.now_us)))
+    assert len(set(counts)) == 1
+
+
+def test_forecasts_resume_after_the_clock_was_a_year_ahead(agency, tmp_path):
+    with Monitor(tmp_path, agency.config) as monitor:
+        first = monitor.step()
+        agency.held.add_events(shock(6.0))
+        for later_us in (365 * DAY_US, 8 * DAY_US):
+            assert monitor.step(later_us).time_us > NOW_US + 365 * DAY_US
+    with Store(tmp_path) as store:
+        rewind(store, NOW_US + HOUR_US)
+    with Monitor(tmp_path, agency.config, now_us=NOW_US + HOUR_US) as monitor:
+        again = monitor.step()
+        assert again.number == verify(monitor.store)[0] == 2 and total(again) > 2 * total(first)
+        assert not again.stale and not monitor.warnings() and skill(monitor.store) is None
+
+
+def test_a_replay_stops_for_a_shock_while_every_station_is_silent(history, tmp_path):
+    shock_us, config = FIRST_US + 190 * DAY_US + HOUR_US, parse_config(REGION.format(east=122), tmp_path)
+    packets = [
+        Packet("A", c, t, 1.0, np.ones(60)) for t in (shock_us - 35 * DAY_US, shock_us + DAY_US) for c in "NE"
+    ]
+    with Hub(config) as hub:
+        load_sources(hub, replayed_sources(config, Catalog.joined([history, shock(5.0, shock_us)]), DEFAULT))
+        replay_packets(hub, "test", lambda _: iter(packets))
+        assert latest(hub.store, shock_us + MINUTE_US).time_us > shock_us
 
 
 def test_a_removed_catalogue_that_was_fuller_keeps_its_history(agency, history, tmp_path):
