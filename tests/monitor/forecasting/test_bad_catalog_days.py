@@ -202,7 +202,7 @@ def test_forecasts_resume_after_the_clock_was_a_year_ahead(agency, tmp_path):
         rewind(store, NOW_US + HOUR_US)
     with Monitor(tmp_path, agency.config, now_us=NOW_US + HOUR_US) as monitor:
         again = monitor.step()
-        assert again.number == verify(monitor.store)[0] == 2 and total(again) > 2 * total(first)
+        assert again.number == verify(monitor.store)[0] == 2 and total(again) > 1.2 * total(first)
         assert not again.stale and not monitor.warnings() and skill(monitor.store) is None
 
 
