@@ -51,7 +51,7 @@ def compare(rate_hz, days):
         f"{days} days at {rate_hz:g} Hz, million samples a second: SciPy {theirs:.1f}, Telluria {mine:.0f}",
         end="",
     )
-    print(f"; {mine / theirs:.1f} times (target 10)")
+    print(f"; {mine / theirs:.1f} times (target 15)")
 
 
 if __name__ == "__main__":

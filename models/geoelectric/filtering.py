@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numba import float64, njit
 from numba.extending import intrinsic
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.blocks import WARMING
@@ -55,6 +56,11 @@ def band_pass(
     NaN. Subtracting the first value starts it in its steady state, whatever the electrodes' offset.
     """
     signal = np.empty((len(clean), edges[-1]))
+    one, two = clean[0, : edges[-1]], clean[-1, : edges[-1]]
+    if min(state[0, _AGE], state[-1, _AGE]) >= warm_up and _unbroken(one) and _unbroken(two):
+        _run(one, two, design, state[0], state[-1], signal[0], signal[-1])
+        state[0, _LAST], state[-1, _LAST], state[:, _GAP] = one[-1], two[-1], 0
+        return signal
     for c in range(len(clean)):
         x, y, s = clean[c], signal[c], state[c]
         i = 0
@@ -65,14 +71,14 @@ def band_pass(
             if measured:
                 if not s[_AGE]:
                     s[:_OFFSET], s[_OFFSET] = 0, x[i]
-                _run(x[i:end], design, s, y[i:end])
+                _run(x[i:end], x[i:end], design, s, s, y[i:end], y[i:end])
                 s[_LAST], s[_GAP] = x[end - 1], 0
             elif s[_AGE] and stop < len(x) and s[_GAP] + stop - i <= longest_gap:
                 slope = (x[stop] - s[_LAST]) / (s[_GAP] + stop - i + 1)
                 for j in range(i, end):
                     s[_GAP] += 1
                     y[j] = s[_LAST] + slope * s[_GAP]
-                _run(y[i:end], design, s, y[i:end])
+                _run(y[i:end], y[i:end], design, s, s, y[i:end], y[i:end])
             else:
                 y[i:end], s[_AGE] = np.nan, 0
                 i = end
@@ -99,6 +105,11 @@ def _run_length(x: Floats) -> int:
     return len(x)
 
 
+@njit(cache=True)
+def _unbroken(x: Floats) -> bool:
+    return not np.isnan(x[0]) and _run_length(x) == len(x)
+
+
 def _fused_multiply_add(_context: Any, a: Any, b: Any, c: Any) -> Any:
     """a b + c with one rounding. Unlike `fastmath`, it gives the same bits on every processor."""
     return float64(float64, float64, float64), lambda _c, builder, _s, values: builder.fma(*values)
@@ -108,20 +119,30 @@ _fused: Any = intrinsic(_fused_multiply_add)
 
 
 @njit(cache=True)
-def _run(x: Floats, design: Floats, state: Floats, y: Floats) -> None:
+def _run(x: Floats, x2: Floats, design: Floats, state: Floats, state2: Floats, y: Floats, y2: Floats) -> None:
+    """Filter `x` into `y` and `x2` into `y2`. Both may be the same channel.
+
+    Each sample waits for the one before it, so two channels side by side take little longer than one.
+    """
+    poles = design[0, 4], design[0, 5], design[1, 4], design[1, 5], design[2, 4], design[2, 5]
+    gain, offset, offset2 = design[:, 0].prod(), state[_OFFSET], state2[_OFFSET]
+    delays, delays2 = to_fixed_tuple(state[:_OFFSET], 8), to_fixed_tuple(state2[:_OFFSET], 8)
+    for i in range(len(x)):
+        delays, delays2 = _step(x[i] - offset, poles, delays), _step(x2[i] - offset2, poles, delays2)
+        y[i], y2[i] = gain * delays[6], gain * delays2[6]
+    for column in range(_OFFSET):
+        state[column], state2[column] = delays[column], delays2[column]
+
+
+@njit(cache=True, inline="always")
+def _step(u: float, poles: Any, delays: Any) -> Any:
     """The three sections, u to v to w to z, in direct form I: it has the shortest chain between samples.
 
     A band-pass has three zeros at 1 and three at -1, so each section is given the numerator 1 - z^-2.
     """
-    (a1, b1), (a2, b2), (a3, b3) = design[0, 4:], design[1, 4:], design[2, 4:]
-    gain = design[:, 0].prod()
-    u1, u2, v1, v2, w1, w2, z1, z2, offset = state[: _OFFSET + 1]
-    for i in range(len(x)):
-        u = x[i] - offset
-        v = _fused(-a1, v1, _fused(-b1, v2, u - u2))
-        w = _fused(-a2, w1, _fused(-b2, w2, v - v2))
-        z = _fused(-a3, z1, _fused(-b3, z2, w - w2))
-        u1, u2, v1, v2, w1, w2, z1, z2 = u, u1, v, v1, w, w1, z, z1
-        y[i] = gain * z
-    for column, value in enumerate((u1, u2, v1, v2, w1, w2, z1, z2)):
-        state[column] = value
+    a1, b1, a2, b2, a3, b3 = poles
+    u1, u2, v1, v2, w1, w2, z1, z2 = delays
+    v = _fused(-a1, v1, _fused(-b1, v2, u - u2))
+    w = _fused(-a2, w1, _fused(-b2, w2, v - v2))
+    z = _fused(-a3, z1, _fused(-b3, z2, w - w2))
+    return u, u1, v, v1, w, w1, z, z1

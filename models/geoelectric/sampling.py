@@ -6,6 +6,7 @@ value a day, has blocks of a day and windows of whole days, in which the daily c
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, describe_duration
@@ -49,7 +50,7 @@ class Sampling:
         """Whether the samples are more than 120 s apart."""
         return self.bin_us > LONGEST_FAST_BIN_US
 
-    @property
+    @cached_property
     def step(self) -> int:
         """How many block numbers one of the station's blocks spans."""
         return BLOCKS_A_DAY if self.slow else 1
