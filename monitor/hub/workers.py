@@ -13,11 +13,14 @@ from telluria.monitor.worker.worker import StationWorker
 
 
 class Workers:
+    """A worker for each station, started from its stored checkpoint."""
+
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._workers: dict[str, StationWorker] = {}
 
     def get(self, code: str) -> StationWorker:
+        """A station's worker."""
         if code not in self._workers:
             hub = self._hub
             with hub.store.snapshot():
@@ -32,6 +35,8 @@ class Workers:
         self.store(self.get(code).drain(until_us) for code in sorted(codes))
 
     def store(self, outputs: Iterable[Output]) -> None:
+        """Store outputs, each with its worker's checkpoint."""
+
         def checkpointed() -> Iterable[Output]:
             for output in outputs:
                 save_checkpoint(self._hub.store, output.station, self.get(output.station).checkpoint())
@@ -52,9 +57,11 @@ class EmbeddedIntake:
         self._broken = False
 
     def now_us(self) -> int:
+        """The monitor's present."""
         return self._hub.now_us
 
     def packets(self, packets: Sequence[Packet]) -> None:
+        """Give packets to their workers, and store the blocks that close."""
         with self._lock:
             now_us = self.now_us()
             for packet in packets:
@@ -75,17 +82,21 @@ class EmbeddedIntake:
             self._broken = False
 
     def catalog(self, update: CatalogUpdate) -> None:
+        """Store news of a catalogue."""
         with self._hub.store.transaction():
             apply_update(self._hub.store, update, self.now_us())
 
     def link(self, name: str, error: str | None) -> None:
+        """Record that a source works, or why it does not."""
         self._hub.link(name, error)
 
     def cursor(self, key: str) -> Any:
+        """How far a source had read."""
         with self._lock, self._hub.store.snapshot():
             return self._cursors.get(key, self._hub.store.get(f"cursor:{key}"))
 
     def save_cursor(self, key: str, value: Any) -> None:
+        """Note how far a source has read. `save` makes that durable."""
         with self._lock:
             self._cursors[key] = value
 

@@ -109,6 +109,7 @@ _columns = attrgetter(*_NAMES)
 
 
 def all_stations(store: Store) -> list[Station]:
+    """Every station, by code."""
     return [Station(*row) for row in store.rows(f"SELECT {', '.join(_NAMES)} FROM stations ORDER BY code")]
 
 
@@ -121,11 +122,13 @@ def chosen_stations(store: Store, codes: Sequence[str]) -> list[Station]:
 
 
 def find_station(store: Store, code: str) -> Station | None:
+    """The station with this code, if there is one."""
     found = store.rows(f"SELECT {', '.join(_NAMES)} FROM stations WHERE code = ?", code)
     return Station(*found[0]) if found else None
 
 
 def save_station(store: Store, station: Station) -> None:
+    """Store a station's state."""
     store.run(_SAVE, *_columns(station))
 
 
@@ -164,6 +167,7 @@ class Stay:
 
 
 def stays(store: Store, code: str, until_us: int = LATEST_US) -> list[Stay]:
+    """The times for which a station's flag was raised, up to `until_us`."""
     changes = store.rows(
         "SELECT flag, time_us, lead(time_us) OVER (ORDER BY time_us, rowid) FROM flag_changes"
         " WHERE station = ? AND time_us <= ? ORDER BY time_us, rowid",

@@ -13,6 +13,7 @@ VERSION = 1
 
 
 def pack(header: Any, arrays: Sequence[Array]) -> bytes:
+    """A header that JSON can hold, and arrays, as one message."""
     shapes = [(array.dtype.str, array.shape) for array in arrays]
     text = json.dumps([VERSION, header, shapes], separators=(",", ":")).encode()
     return b"".join([text, b"\n", *(array.tobytes() for array in arrays)])
