@@ -14,7 +14,6 @@ from telluria.models.geoelectric.blocks import (
     COVERAGE,
     FIELDS,
     FLAT,
-    M2,
     Blocks,
     blocks_in,
 )
@@ -68,7 +67,7 @@ def save_blocks(store: Store, code: str, blocks: Blocks) -> None:
             code, day, page.values.tobytes(),
         )  # fmt: skip
         store.run(
-            "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", code, day, *_summary(page)
+            "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", code, day, *_summary(page)
         )
     store.changed("indexes", code, blocks.first * BLOCK_US, blocks.end * BLOCK_US)
 
@@ -82,11 +81,10 @@ def _summary(page: Blocks) -> tuple[object, ...]:
     bursts, usable = (np.flatnonzero(mask) + page.first for mask in (clipped, page.usable))
     latest = (int(found[-1]) if len(found) else None for found in (bursts, usable))
     peaks = daily_peaks(page.variance, page.start_us).tobytes()
-    power = page.values[:, :, M2].sum()
     totals = (
         page.sampling.step * total for total in (len(usable), measured.sum(), clipped.sum(), flat.sum())
     )
-    return *totals, int(gaps), *latest, peaks, power
+    return *totals, int(gaps), *latest, peaks
 
 
 def load_days(store: Store, code: str, first_day: int, last_day: int) -> Floats:

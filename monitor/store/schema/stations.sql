@@ -21,12 +21,12 @@ CREATE INDEX maintenance_station ON maintenance (station);
 CREATE TABLE checkpoints (station TEXT PRIMARY KEY, state BLOB NOT NULL);
 
 -- A day's blocks as float64 (100 or 1, channels, 15), and what they add up to, in units of 864 s.
--- `peaks` is of the variance in each tenth of the day, as float64 (10, 2). `power` changes when any block does.
+-- `peaks` is of the variance in each tenth of the day, as float64 (10, 2).
 CREATE TABLE blocks (station TEXT NOT NULL, day INTEGER NOT NULL, sums BLOB NOT NULL, UNIQUE (station, day));
 CREATE TABLE days (
     station TEXT, day INTEGER, usable INTEGER NOT NULL, measured REAL NOT NULL, clipped REAL NOT NULL,
     flat REAL NOT NULL, gaps INTEGER NOT NULL, last_clipped_block INTEGER, last_usable_block INTEGER,
-    peaks BLOB NOT NULL, power REAL,
+    peaks BLOB NOT NULL,
     PRIMARY KEY (station, day)
 ) WITHOUT ROWID;
 

@@ -9,3 +9,4 @@ ALTER TABLE stations ADD COLUMN channel_names_json TEXT NOT NULL DEFAULT '[]';
 CREATE TABLE covariates (
     station TEXT, name TEXT, day INTEGER, readings BLOB NOT NULL, PRIMARY KEY (station, name, day)
 );
+ALTER TABLE days DROP COLUMN power;
