@@ -37,6 +37,8 @@ _SETTINGS = """
 preset = "taiwan"
 [web]
 enabled = false
+[studies]
+run = []
 [training]
 refit_every = "100y"
 [stations.HUZS]
