@@ -22,7 +22,7 @@ def same(shock, quake, within):
     return abs(shock.time_us - quake.time_us) < SECOND_US and abs(shock.magnitude - quake.magnitude) < within
 
 
-def readers(drill):
+def readers(drill, also_of_approved=False):
     """The recipients who should know all that the monitor does, with the messages that they have."""
     phones = {
         recipient.name: drill.monitor.phones[recipient.name]
@@ -31,7 +31,9 @@ def readers(drill):
     return {
         name: [message for message in phone.messages if message.finding.cause]
         for name, phone in phones.items()
-        if not phone.down_us and not drill.agency.down_us and (name == "analyst" or not drill.approval)
+        if not phone.down_us
+        and not drill.agency.down_us
+        and (name == "analyst" or also_of_approved or not drill.approval)
     }
 
 
@@ -54,7 +56,7 @@ def never_silent(drill):
 
 
 def in_force_means_true(drill):
-    for name, messages in readers(drill).items():
+    for name, messages in readers(drill, also_of_approved=True).items():
         latest = {message.alert: message for message in messages}
         merged = {alert for message in messages for alert in message.absorbed}
         for message in latest.values():

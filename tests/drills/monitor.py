@@ -99,8 +99,8 @@ class Monitor:
         self.hub.accept()
         for job in JOBS:
             record(self.hub, job, list(outcomes(job, self.store, self.config, self.clock(), None, True)))
-        for phone in self.phones.values():
-            phone.store = self.store
+        for recipient in self.config.alerts.recipients:
+            self.phones[recipient.name].store = self.store
         deliver_due(self.store, self.config, self.clock, lambda _, recipient: self.phones[recipient.name])
         health.publish(self.hub)
 
