@@ -1,154 +1,139 @@
-"""The alerts page, the Atom feed, CAP documents and the bulletin."""
+"""The alerts page, acting on an alert, and the bulletin."""
 
-import hmac
 from dataclasses import replace
-from functools import partial
-from typing import Annotated
-from urllib.parse import urlencode
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, HTTPException, Request
-from fastapi.responses import HTMLResponse, RedirectResponse, Response
+from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 
-from telluria.alerts.cap import MEDIA_TYPE, atom_feed
-from telluria.alerts.channels import as_html
-from telluria.alerts.phrases import Language, one_line, say
-from telluria.alerts.wording import compose, headline
 from telluria.models.errors import InputError
+from telluria.models.phrase import Phrase
 from telluria.models.times import DAY_US
-from telluria.monitor.config.alerts import revealed_token
-from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts import actions
-from telluria.monitor.jobs.alerts.bulletins import find_bulletin
-from telluria.monitor.reports import listing, parcels
-from telluria.monitor.store import alerts as records
+from telluria.monitor.reports.alert_reader import AlertReader
+from telluria.monitor.store.alert_views import AlertView
 from telluria.monitor.store.database import Store
-from telluria.monitor.web.rendering import render
+from telluria.monitor.web.access import link_holder, remember_link, require, viewer_of
+from telluria.monitor.web.alert_access import (
+    alert_id_of,
+    alerts_on_the_map,
+    is_released,
+    named_alert,
+    reader_for,
+)
+from telluria.monitor.web.rendering import address, changed_address, reading, render, words_of
+from telluria.monitor.web.sign_in import own_form
 
-_FEED_US = 30 * DAY_US
-_RECENT = 25
+router = APIRouter()
+links_router = APIRouter()  # needs no sign-in before a link's key has been looked at
+
+_EARLIER = 25
+_LINK_OUTLIVES_US = 7 * DAY_US  # after its alert is over
+
+Action = Annotated[str, Form(pattern="^(acknowledge|approve|reject) ", max_length=200)]
 
 
-def _holder(config: Config, token: str, name: str, action: str) -> str:
-    """Whose token this is. The shared one, and an analyst's own, may approve; any may acknowledge."""
-    settings = config.alerts
-    holders = [(settings.token, f"{one_line(name) or 'someone'} (shared token)", True)]
-    holders += [(r.token, r.name, r.role == "analyst") for r in settings.recipients]
-    refusal = "That token is not known. Nothing was changed."
-    for secret, holder, analyst in holders:
+def _open_link(request: Request, name: str, key: str) -> None:
+    """Honour the key in a message's link, unless its alert is long over."""
+    if link_holder(request, alert_id := alert_id_of(name), key):
+        with reading(request) as (store, config):
+            alert = AlertReader(store, config, unreleased=True, staff=True).alert(alert_id)
+            if alert and (alert.state == "open" or store.clock_us - alert.latest.sent_us < _LINK_OUTLIVES_US):
+                remember_link(request, alert_id, key)
+
+
+def _card(request: Request, reader: AlertReader, alert: AlertView) -> dict[str, Any]:
+    """An alert's words, and what the viewer can do about it."""
+    viewer, verbs = viewer_of(request), []
+    if viewer.actor(alert.id):  # whoever may acknowledge it is told whether someone has
+        known = replace(reader, staff=True).alert(alert.id)
+        alert = replace(alert, acknowledged_by=known and known.acknowledged_by)
+        if alert.approval in ("awaited", "rejected"):
+            verbs = ["approve", "reject"] if alert.approval == "awaited" else ["approve"]
+        if alert.approval != "awaited" and not alert.acknowledged_by:
+            verbs.append("acknowledge")
+    return {
+        "alert": alert,
+        "text": reader.current_text(alert, words_of(request).language),
+        "verbs": verbs if alert.state == "open" else [],
+        "deliveries": reader.deliveries(alert) if viewer.internal else [],
+    }
+
+
+def _urgency(alert: AlertView) -> tuple[bool, bool, bool]:
+    finding = alert.latest.finding
+    return alert.approval != "awaited", not finding.for_authorities, finding.level != "high"
+
+
+@links_router.get("/alerts")
+def page(request: Request, alert: str = "", key: str = "") -> Response:
+    """The open alerts, or one alert by its own identifier or that of one of its messages."""
+    if key:
+        _open_link(request, alert, key)
+        return RedirectResponse(changed_address(request), 303)
+    require("public")(request)
+    language, internal = words_of(request).language, viewer_of(request).internal
+    with reading(request) as (store, _):
+        reader = reader_for(request, store, alert)
+        if alert:
+            shown = [named_alert(reader, alert)]
+            history = [(message, None) for message in reader.history(shown[0].id)[::-1]]
+        else:
+            shown = sorted(reader.alerts(open_only=True), key=_urgency)
+            history = [(earlier.latest, earlier.state) for earlier in reader.earlier(_EARLIER)]
+        context = {
+            "single": bool(alert),
+            "cards": [_card(request, reader, one) for one in shown],
+            "history": [(one, state, reader.text(one, language).headline) for one, state in history],
+            "trail": reader.trail(alert_id_of(alert) or None, 200 if alert else _EARLIER) if internal else [],
+            "silences": reader.silences() if internal and not alert else [],
+        }
+    return render(request, "alerts.html", **context)
+
+
+@router.post("/alerts", dependencies=[Depends(own_form)])
+def act(request: Request, action: Action, alert: str = "") -> Response:
+    """Acknowledge, approve or reject, in the name of whoever is signed in or came by their link."""
+    verb, _, name = action.partition(" ")
+    viewer, alert_id = viewer_of(request), alert_id_of(name)
+    if (actor := viewer.actor(alert_id)) is None:
+        raise HTTPException(403, Phrase("Nothing was changed. Sign in first."))
+    if verb != "acknowledge" and not viewer.may_approve(alert_id):
+        raise HTTPException(403, Phrase("Nothing was changed. Only an analyst can approve or reject."))
+    with Store(request.app.state.config.directory) as store:
+        named_alert(reader_for(request, store, name), name)
         try:
-            known = secret and revealed_token(secret)
-        except InputError as error:  # one faulty token must not lock out the others
-            refusal = f"That token is not known, and one in the config cannot be used: {error}."
-            continue
-        if known and hmac.compare_digest(known.encode(), token.strip().encode()):
-            if action != "acknowledge" and not analyst:
-                raise PermissionError("Only an analyst's token can approve or reject.")
-            return holder
-    raise PermissionError(refusal)
+            if verb == "acknowledge":
+                actions.acknowledge(store, alert_id, actor.name)
+            else:
+                actions.decide(store, alert_id, verb == "approve", actor.name)
+        except InputError:
+            raise HTTPException(
+                409, Phrase("Nothing was changed. The alert is over, or is decided already.")
+            ) from None
+    return RedirectResponse(address("/alerts", alert=alert), 303)
 
 
-def router(config: Config) -> APIRouter:
-    pages, issuer = APIRouter(), records.issuer_of(config)
-    settings = config.alerts
+def headlines(reader: AlertReader, language: str) -> list[dict[str, Any]]:
+    """The alerts on the map, each in one line."""
+    return [
+        {
+            "id": alert.id,
+            "headline": reader.text(alert.latest, language, first=True).headline,
+            "until_us": alert.latest.finding.until_us,
+            "released": is_released(alert),
+            "advisory": alert.latest.finding.kind == "advisory",
+        }
+        for alert in sorted(alerts_on_the_map(reader), key=_urgency)
+    ]
 
-    def show(
-        request: Request, language: Language, alert: str = "", error: str = "", status: int = 200
-    ) -> Response:
-        with Store(config.directory) as store, store.snapshot():
-            if alert and not (shown := listing.entries(store, "a.id = ?", alert)):
-                raise HTTPException(404, "There is no such alert.")
-            if not alert:
-                shown = listing.entries(store, "closed = ''")
-            return render(
-                request,
-                "alerts.html",
-                status,
-                language=language,
-                error=error,
-                single=bool(alert),
-                shown=sorted(
-                    shown,
-                    key=lambda e: (not e.latest.finding.for_authorities, e.latest.finding.level != "high"),
-                ),
-                history=records.messages(store, "alert = ?", alert),
-                past=listing.entries(
-                    store, "closed != '' AND a.topic != 'notice'", limit=0 if alert else _RECENT
-                ),
-                trail=listing.trail(store, alert, -1 if alert else _RECENT),
-                silences=listing.silences(store, actions.present_us(store)),
-                words=partial(compose, language=language, zone=issuer.zone),
-                say=partial(say, language),
-                title=partial(headline, language=language),
-                guarded=bool(settings.token or any(recipient.token for recipient in settings.recipients)),
-                recipients=len(settings.recipients),
-            )
 
-    @pages.get("/alerts")
-    def alerts(request: Request, language: Language = "en", alert: str = "") -> Response:
-        return show(request, language, alert)
-
-    @pages.post("/alerts")
-    def act(
-        request: Request,
-        action: Annotated[str, Form(pattern="^(acknowledge|approve|reject) ")],
-        token: Annotated[str, Form()] = "",
-        name: Annotated[str, Form(max_length=100)] = "",
-        language: Language = "en",
-        alert: str = "",
-    ) -> Response:
-        verb, _, target = action.partition(" ")
-        try:
-            actor = _holder(config, token, name, verb)
-            with Store(config.directory) as store:
-                if verb == "acknowledge":
-                    actions.acknowledge(store, target, actor)
-                else:
-                    actions.decide(store, target, verb == "approve", actor)
-        except (PermissionError, InputError) as error:
-            return show(
-                request, language, alert, str(error), 403 if isinstance(error, PermissionError) else 409
-            )
-        return RedirectResponse(f"/alerts?{urlencode({'language': language, 'alert': alert})}", 303)
-
-    @pages.get("/alerts/feed.atom")
-    def feed(request: Request, language: Language = "en") -> Response:
-        """The last 30 days, and whatever is older and still in force."""
-        with Store(config.directory) as store, store.snapshot():
-            now_us = store.clock_us
-            where = f"{records.FOR_AUTHORITIES} AND (sent_us > ? OR {records.IN_FORCE})"
-            found = records.messages(store, where, now_us - _FEED_US)
-        here = replace(issuer, url=issuer.url or str(request.base_url).rstrip("/"))
-        return Response(atom_feed(found, here, language, now_us), media_type="application/atom+xml")
-
-    @pages.get("/alerts/cap/{identifier}.xml")
-    def cap(identifier: str) -> Response:
-        with Store(config.directory) as store:
-            if document := records.cap_of(store, identifier):
-                return Response(document, media_type=MEDIA_TYPE)
-        raise HTTPException(404, "There is no such message.")
-
-    @pages.get("/alerts/map/{identifier}.png")
-    def area_map(identifier: str, language: Language = "en") -> Response:
-        with Store(config.directory) as store:
-            found = records.messages(store, "identifier = ?", identifier)
-        if not (found and (picture := parcels.map_of(found[0], language))):
-            raise HTTPException(404, "There is no such map.")
-        return Response(picture, media_type="image/png", headers={"Cache-Control": "max-age=86400"})
-
-    @pages.get("/bulletin")
-    def bulletin(request: Request, language: Language = "en") -> Response:
-        with Store(config.directory) as store:
-            latest = find_bulletin(store)
-        if latest is None:
-            return show(
-                request, language, error="There is no bulletin yet. The first follows the first forecast."
-            )
-        return HTMLResponse(
-            as_html(
-                replace(
-                    parcels.bulletin_parcel(config, latest, language), link=f"/alerts?language={language}"
-                )
-            )
-        )
-
-    return pages
+@router.get("/bulletin")
+def bulletin(request: Request) -> Response:
+    """The latest bulletin, under the alerts that are in force now. It is the same for every viewer."""
+    language = words_of(request).language
+    with reading(request) as (store, config):
+        reader = AlertReader(store, config)
+        latest = reader.bulletin()
+        text, in_force = latest and reader.bulletin_text(latest, language), headlines(reader, language)
+    return render(request, "bulletin.html", bulletin=latest, text=text, in_force=in_force)

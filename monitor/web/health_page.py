@@ -8,20 +8,23 @@ from telluria.monitor.store.forecast_readers import latest_entry
 from telluria.monitor.store.health import current_report, hub_condition
 from telluria.monitor.web.metrics import Metrics
 from telluria.monitor.web.rendering import reading, render
+from telluria.monitor.web.stations import condition
 
 router = APIRouter()
+open_router = APIRouter()  # needs no sign-in
 
 _VITAL = ("clock", "forecast", "store")  # problems with which the monitor does not do its job
 
 
 @router.get("/health")
 def health(request: Request) -> Response:
+    """The health report, with each problem and what to do about it."""
     with reading(request) as (store, _):
-        report = store.get("health")
-    return render(request, "health.html", report=report)
+        report = current_report(store)
+    return render(request, "health.html", report=report, condition=condition)
 
 
-@router.api_route("/healthz", methods=["GET", "HEAD"])
+@open_router.api_route("/healthz", methods=["GET", "HEAD"])
 def healthz(request: Request) -> Response:
     """200 while the hub works and forecasts. A broken station or source is no reason to restart it."""
     with reading(request) as (store, _):

@@ -1,33 +1,41 @@
-"""Pages from templates, each inside the same frame."""
+"""Pages from templates, each inside the same frame, and data for their scripts."""
 
-import math
+import gzip
+import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlencode
 
-from fastapi import Request
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from telluria.models.plain import plain
-from telluria.models.times import describe_duration, parse_time, to_datetime
+from telluria.models.times import format_time
 from telluria.monitor.config.file import Config
 from telluria.monitor.store.database import Store
-from telluria.monitor.web.pulse import Condition
-
-MISSING = "–"
+from telluria.monitor.store.events import sources
+from telluria.monitor.store.health import Condition, hub_condition
+from telluria.monitor.store.stations import all_stations
+from telluria.monitor.web.access import csrf_token, viewer_of
+from telluria.monitor.web.languages import language_names, remember_language, translator_of
+from telluria.monitor.web.words import Words, figure, two_digits
 
 
 @dataclass(frozen=True)
 class Frame:
     """What every page's header shows."""
 
-    region: str
     simulated: bool
     now_us: int
     hub: Condition
+    has_stations: bool
+    catalogs: list[str]  # the names of the sources
 
 
 @contextmanager
@@ -38,20 +46,39 @@ def reading(request: Request) -> Iterator[tuple[Store, Config]]:
         yield store, config
 
 
-def data(document: Any) -> JSONResponse:
-    return JSONResponse(plain(document))
+def words_of(request: Request) -> Words:
+    """How to say things to the one who sent a request."""
+    config = request.app.state.config
+    zone = config.alerts.zone(config.area.preset)
+    return Words(translator_of(request), zone, config.region.box, config.region.scale)
 
 
-def figure(value: float | None, style: str = ",.0f") -> str:
-    """A number in a `format` style, or a dash for none."""
-    return MISSING if value is None or not math.isfinite(value) else format(value, style)
+def address(path: str, /, **query: object) -> str:
+    """An address on this site, without the values that are None or empty."""
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given, safe=':,')}" if given else path
 
 
-def _time(moment: int | str | None, style: str) -> str:
-    """A time in microseconds or in ISO 8601."""
-    if not moment:
-        return MISSING
-    return to_datetime(parse_time(moment) if isinstance(moment, str) else moment).strftime(style)
+def changed_address(request: Request, **changes: object) -> str:
+    """The address of the page that is shown, with some of its choices changed."""
+    path = "/" + quote(request.url.path.lstrip("/"))
+    return address(path, **{**request.query_params, "key": None, **changes})
+
+
+def as_json(document: Any) -> bytes:
+    """Compact JSON, from values of JSON's own types."""
+    return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def data(request: Request, document: Any) -> Response:
+    """JSON for a script, from values or ready as bytes. A browser that has this answer already is told so."""
+    body = document if isinstance(document, bytes) else as_json(plain(document))
+    headers = {"ETag": f'W/"{hashlib.sha256(body).hexdigest()[:20]}"', "Vary": "Accept-Encoding"}
+    if request.headers.get("if-none-match") == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        body, headers["Content-Encoding"] = gzip.compress(body, 3), "gzip"
+    return Response(body, headers=headers, media_type="application/json")
 
 
 _templates = Environment(
@@ -62,18 +89,46 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(
-    figure=figure,
-    day=lambda moment: _time(moment, "%Y-%m-%d"),
-    minute=lambda moment: _time(moment, "%Y-%m-%d %H:%M"),
-    duration=lambda span_us: MISSING if span_us is None else describe_duration(max(span_us, 0)),
-)
+_templates.filters.update(figure=figure, two_digits=two_digits, iso=format_time)
+_templates.globals.update(address=address, language_names=language_names)
+
+
+def compile_templates() -> None:
+    """Do this at the start, so that no reader waits for it."""
+    for name in _templates.list_templates():
+        _templates.get_template(name)
+
+
+def _region_name(config: Config, say: Words) -> str:
+    _ = say._
+    presets = {"taiwan": _("Taiwan"), "sumatra": _("Sumatra"), "iberia": _("Iberia"), "custom": ""}
+    return presets.get(config.region.name, config.region.name)
 
 
 def render(request: Request, template: str, status_code: int = 200, **context: Any) -> HTMLResponse:
-    """`template` is a file in `templates/`."""
+    """`template` is a file in `templates/`. It translates with `_`, and formats with `say`."""
     with reading(request) as (store, config):
-        hub = request.app.state.pulse.feel(store)
-        frame = Frame(config.region.name, config.simulated or store.simulated, store.clock_us, hub)
-    page = _templates.get_template(template).render(request=request, frame=frame, **context)
-    return HTMLResponse(page, status_code)
+        frame = Frame(
+            config.simulated or store.simulated,
+            store.clock_us,
+            hub_condition(store),
+            bool(all_stations(store)),
+            [source.name for source in sources(store)],
+        )
+    say = words_of(request)
+    page = _templates.get_template(template).render(
+        request=request,
+        config=config,
+        frame=frame,
+        region_name=_region_name(config, say),
+        viewer=viewer_of(request),
+        say=say,
+        _=say._,
+        ngettext=say._.ngettext,
+        here=partial(changed_address, request),
+        csrf=partial(csrf_token, request),
+        **context,
+    )
+    reply = HTMLResponse(page, status_code)
+    remember_language(request, reply)
+    return reply

@@ -29,8 +29,14 @@ def _flagged(records: Array) -> Floats:
     return np.where(records["assessed"] & (records["flag"] != NO_FLAG), records["flag"], np.nan)
 
 
-def posterior_series(store: Store, code: str, start_us: int, end_us: int) -> dict[str, Array]:
-    if end_us - start_us <= FINE_SPAN_US:
+def _is_fine(length_us: int, start_us: int, end_us: int) -> bool:
+    """Whether every window is drawn. A slow station's windows are a day or longer, so they always are."""
+    return end_us - start_us <= FINE_SPAN_US or length_us >= DAY_US
+
+
+def posterior_series(store: Store, code: str, length_us: int, start_us: int, end_us: int) -> dict[str, Array]:
+    """The probability of state 1 and the flag, for every window of `length_us` or for every day."""
+    if _is_fine(length_us, start_us, end_us):
         records = load_posteriors(store, code, start_us, end_us)
         time_us, flagged = (records["start_us"] + records["end_us"]) // 2, _flagged(records)
         probability = np.where(records["valid"], records["probability"], np.nan)
@@ -50,7 +56,7 @@ def _medians(values: Floats) -> Floats:
 def index_series(store: Store, code: str, length_us: int, start_us: int, end_us: int) -> dict[str, object]:
     """Every window, or daily medians; of a long span, every so many days'."""
     time_us: Ints
-    if end_us - start_us <= FINE_SPAN_US:
+    if _is_fine(length_us, start_us, end_us):
         windows = load_windows(store, code, length_us, start_us, end_us)
         time_us, indexes, every = windows.start_us + length_us // 2, windows.indexes, 0
     else:

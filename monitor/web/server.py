@@ -8,30 +8,46 @@ import uvicorn
 
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.service import Live
-from telluria.monitor.store.database import Store
 from telluria.monitor.web.app import new_app
+from telluria.monitor.web.checks import sign_in_faults
+from telluria.monitor.web.geography import base_map
+from telluria.monitor.web.languages import PAGES
 from telluria.monitor.web.listening import address_of, listen
+from telluria.monitor.web.rendering import compile_templates
+from telluria.monitor.web.towns import find_towns
 
 _LINK = "The web server"
 _RETRY_S = 10
 log = logging.getLogger("telluria")
 
 
+def _prepare(config: Config) -> None:
+    """Do at the start what the first reader would otherwise wait for."""
+    compile_templates()
+    for language in PAGES.languages():
+        PAGES.translator(language)
+        base_map(config.region.box, language)
+    find_towns(config.region.box, "a")
+    for fault in sign_in_faults(config):
+        log.error("%s", fault)
+
+
 def serve(config: Config, listener: socket.socket, stop: threading.Event) -> None:
+    """Answer on `listener` until `stop` is set."""
     app = new_app(config)
+    _prepare(config)
     server = uvicorn.Server(
         uvicorn.Config(
             app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=3
         )
     )
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-    with listener, Store(config.directory) as store:
+    with listener:
         thread.start()
         log.info("the pages are at %s", address_of(listener))
         while not stop.wait(2):
             if not thread.is_alive():
                 raise OSError("the web server has stopped")
-            app.state.pulse.feel(store)
         server.should_exit = True
         thread.join()
 

@@ -1,54 +1,105 @@
 """How a station is described on every page. One that cannot be assessed is never given a state."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.phrase import Phrase
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
-from telluria.monitor.jobs.health.report import station_health
+from telluria.monitor.jobs.health.stations import failing_sources, station_health
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.posteriors import load_posteriors
-from telluria.monitor.store.stations import Station
+from telluria.monitor.store.posteriors import ModelRecord, load_model, load_posteriors
+from telluria.monitor.store.stations import Station, all_stations
 
 
 @dataclass(frozen=True)
 class Status:
+    """A station's condition in a word or two."""
+
     label: str  # the state, or why there is none
-    tone: str  # a class of the style sheet
+    tone: str  # a class of the style sheet; "bad" means that it needs repair
     flagged: bool = False  # the state has lasted long enough to raise a flag
+    caveat: str = ""  # a sentence on why the state may mislead
 
 
-def _in_state(probability: float, flag: int | None) -> Status:
+CONDITIONS = {
+    "ok": Status(Phrase("ok"), "good"),
+    "no data": Status(Phrase("no data"), "bad"),
+    "silent": Status(Phrase("silent"), "bad"),
+    "source down": Status(Phrase("source down"), "bad"),
+    "unusable": Status(Phrase("unusable"), "bad"),
+    "warming up": Status(Phrase("warming up"), "none"),
+    "in maintenance": Status(Phrase("in maintenance"), "none"),
+    "retired": Status(Phrase("retired"), "none"),
+    "learning": Status(Phrase("learning"), "none"),
+    "tracking": Status(Phrase("tracking"), "none"),
+    "no regimes found": Status(Phrase("no regimes found"), "none"),
+    "not assessed": Status(Phrase("not assessed"), "none"),
+}
+"""The words of the health report, for a station's data and for its model."""
+
+
+def condition(word: str) -> Status:
+    """How to show a word of the health report."""
+    return CONDITIONS.get(word) or Status(word, "bad")
+
+
+@lru_cache(maxsize=4096)
+def _caveat(record: ModelRecord) -> str:
+    return record.model.caveat
+
+
+def _in_state(probability: float, flag: int | None, model: ModelRecord) -> Status:
     """A flag stays up for a while after the posterior has turned."""
-    state = int(probability > 0.5)
+    state, caveat = int(probability > 0.5), _caveat(model)
     if flag in (None, NO_FLAG):
-        return Status(f"state {state}", f"state-{state}")
-    return Status(f"state {flag}" if flag == state else f"leaving {flag}", f"state-{flag}", flagged=True)
+        return Status(Phrase("state {state}", state=state), f"state-{state}", False, caveat)
+    if flag == state:
+        return Status(Phrase("state {state}, flagged", state=state), f"state-{state}", True, caveat)
+    return Status(Phrase("leaving state {state}", state=1 - state), f"state-{flag}", True, caveat)
 
 
-def present(store: Store, config: Config, station: Station) -> dict[str, Any]:
-    """The station's health record, with its `status` now."""
-    health = station_health(store, config, station, store.clock_us)
+def _status(store: Store, health: dict[str, Any], flag: int | None) -> Status:
     if health["data"] != "ok":
-        status = Status(health["data"], "bad")
-    elif health["state"] != "tracking" or health["probability"] is None:
-        status = Status("learning" if health["state"] == "tracking" else health["state"], "none")
-    else:
-        flag = station.persistent_state(store.clock_us, config.monitor.silent_after)
-        status = _in_state(health["probability"], flag)
-    return health | {"status": status}
+        return condition(health["data"])
+    if health["state"] != "tracking" or health["probability"] is None:
+        return condition("learning" if health["state"] == "tracking" else health["state"])
+    return _in_state(health["probability"], flag, load_model(store, health["station"], health["model"]))
 
 
-def status_at(store: Store, code: str, at_us: int, silent_after_us: int) -> Status:
+def present(store: Store, config: Config, stations: list[Station]) -> list[dict[str, Any]]:
+    """Each station's health record, with its `status` now."""
+    now_us, records = store.clock_us, []
+    sources = failing_sources(store, config, now_us)
+    for station in stations:
+        health = station_health(store, config, station, now_us, sources)
+        flag = station.persistent_state(now_us, config.monitor.silent_after)
+        records.append(health | {"status": _status(store, health, flag)})
+    return records
+
+
+def _status_at(store: Store, station: Station, at_us: int, silent_after_us: int) -> Status:
     """From the posteriors that had been issued by a past time."""
-    records = load_posteriors(store, code, at_us - DAY_US // 2, at_us)
-    regimes = len(records) and store.value(
-        "SELECT persistent FROM models WHERE station = ? AND number = ?", code, int(records[-1]["model"])
-    )
-    if not regimes or not records["valid"].any():
-        return Status("not assessed", "none")
+    look_back_us = max(DAY_US // 2, 3 * station.sampling.window_us)
+    records = load_posteriors(store, station.code, at_us - look_back_us, at_us)
+    if not records["valid"].any():
+        return CONDITIONS["not assessed"]
     last = records[-1]
+    if not (model := load_model(store, station.code, int(last["model"]))).persistent:
+        return CONDITIONS["no regimes found"]
     if at_us - last["end_us"] > last["end_us"] - last["start_us"] + silent_after_us:
-        return Status("silent", "bad")
-    return _in_state(last["probability"], int(last["flag"]) if last["assessed"] else None)
+        return CONDITIONS["silent"]
+    return _in_state(last["probability"], int(last["flag"]) if last["assessed"] else None, model)
+
+
+def statuses(store: Store, config: Config, past_us: int | None) -> list[tuple[Station, Status]]:
+    """Every station that was not retired, with its status at a past time or, without one, now."""
+    at_us = past_us or store.clock_us
+    stations = [s for s in all_stations(store) if s.retired_us is None or s.retired_us > at_us]
+    if past_us:
+        return [(s, _status_at(store, s, past_us, config.monitor.silent_after)) for s in stations]
+    return [
+        (s, health["status"]) for s, health in zip(stations, present(store, config, stations), strict=True)
+    ]

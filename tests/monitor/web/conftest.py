@@ -4,10 +4,8 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from fastapi.testclient import TestClient
 
-from telluria.monitor.config.file import load_config
-from telluria.monitor.web.app import new_app
+from tests.monitor.web.monitors import Aftermath
 
 SETTINGS = """
 [training]
@@ -26,18 +24,9 @@ def history(telluria, tmp_path_factory):
     """A year of three stations, of which SHCH is strongly coupled. Only read it."""
     folder = tmp_path_factory.mktemp("pages")
     (folder / "more.toml").write_text(SETTINGS)
-    options = ["--stations", "SHCH,KUOL,FENG", "--couple", "SHCH", "--factor", 8, "--dwell", "25d"]
-    telluria(
-        "simulate",
-        folder / "monitor",
-        "--as",
-        "blocks",
-        "--duration",
-        "1y",
-        "--config",
-        folder / "more.toml",
-        *options,
-    )
+    options = ["--as", "blocks", "--duration", "1y", "--config", folder / "more.toml"]
+    stations = ["--stations", "SHCH,KUOL,FENG", "--couple", "SHCH", "--factor", 8, "--dwell", "25d"]
+    telluria("simulate", folder / "monitor", *options, *stations)
     return folder / "monitor"
 
 
@@ -47,8 +36,14 @@ def copy(history, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def client_of():
-    return lambda directory: TestClient(new_app(load_config(directory)))
+def aftermath(tmp_path_factory):
+    """Only read it."""
+    return Aftermath.make(tmp_path_factory.mktemp("aftermath"))
+
+
+@pytest.fixture
+def own_aftermath(aftermath, tmp_path):
+    return aftermath.copied_to(tmp_path / "aftermath")
 
 
 @pytest.fixture(scope="session")

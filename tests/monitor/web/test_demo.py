@@ -7,6 +7,7 @@ import pytest
 from telluria.models.times import DAY_US
 from telluria.monitor.simulation.demo import END_US, START_US
 from telluria.monitor.store.database import STORE_FILE, Store
+from telluria.monitor.store.trust import trust
 from tests.alerts.cases import check_cap
 
 
@@ -57,10 +58,16 @@ def test_it_then_serves_twenty_trained_stations_and_goes_on_live(demo, serving):
         assert all(
             client.get("/api/reliability", params={"code": s["code"]}).json() for s in marks["stations"]
         )
-        trusted = {r["station"] for r in client.get("/api/skill").json()["records"] if r["trusted"]}
+        with Store(demo) as store:
+            trusted = {code for code, record in trust(store).items() if record.trusted}
         assert {"SHCH"} <= trusted <= {"SHCH", "YULI"}
-        assert marks["alerts"]["advisory"]
-        until(lambda: client.get("/api/marks").json()["issue"]["time_ms"] * 1000 >= END_US + DAY_US)
+        assert any(outline["dashed"] for outline in marks["outlines"])
+        until(
+            lambda: (
+                client.get("/api/place?place=24,121.6").json()[0]["series"][1]["x"][-1] * 1000
+                >= END_US + DAY_US
+            )
+        )
         assert client.get("/healthz").json()["status"] == "ok"
-        newest_ms = client.get("/api/series?code=SHCH&days=3").json()["posterior"]["time_ms"][-1]
+        newest_ms = client.get("/api/series?code=SHCH&days=3").json()[0]["series"][-1]["x"][-1]
         assert newest_ms * 1000 > END_US + DAY_US // 2

@@ -1,7 +1,5 @@
 import csv
-import io
 import re
-from html import unescape
 
 import numpy as np
 import pytest
@@ -11,12 +9,15 @@ from telluria.models.times import DAY_US, parse_time
 from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.health import report as health
+from telluria.monitor.store import health as stored_health
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.lock import claim
-from telluria.monitor.web import pulse
+from telluria.monitor.store.scores import skill
+from tests.monitor.web.monitors import client_of, words
 
 PAGES = (
     "/",
+    "/sequences",
     "/stations",
     "/stations/detail?code=SHCH",
     "/skill",
@@ -28,17 +29,8 @@ PAGES = (
 
 
 @pytest.fixture(scope="module")
-def client(history, client_of):
+def client(history):
     return client_of(history)
-
-
-def words(reply):
-    assert reply.status_code == 200, reply.text
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", reply.text)).split())
-
-
-def table(done):
-    return list(csv.DictReader(io.StringIO(done.stdout)))
 
 
 def samples(client):
@@ -62,59 +54,69 @@ def test_every_page_is_marked_as_simulated_and_needs_no_other_host(client, path)
     assert not re.search(r'src="(https?:)?//', reply.text)
 
 
-def test_the_map_holds_the_exported_forecast(client, history, telluria):
-    exported = table(telluria("export", history, "forecast", "--horizon", "30d", "--magnitude", 4))
-    shown = client.get("/api/cells?horizon=30&magnitude=4").json()
-    expected = [float(row["probability"]) for row in exported]
-    np.testing.assert_allclose(10 ** np.array(shown["values"]), expected, rtol=1e-3)
-    busiest = exported[np.argmax(expected)]
-    place = {name: busiest[name] for name in ("latitude", "longitude")}
-    past = client.get("/api/cell", params={**place, "horizon": 30, "magnitude": 4}).json()
-    assert past["chance"][-1] == pytest.approx(max(expected), rel=1e-3)
-    assert len(past["chance"]) == client.get("/api/marks").json()["issues"]
+def test_the_archive_shows_the_stations_as_they_were(client):
+    early, late = (client.get(f"/api/marks?at={day}").json() for day in ("2012-02-01", "2012-11-01"))
+    assert {station["text"].partition(" · ")[2] for station in early["stations"]} == {"not assessed"}
+    assert {station["tone"][:5] for station in late["stations"]} == {"state"}
+    assert "not assessed" in words(client.get("/?at=2012-02-01"), "stations")
 
 
-def test_the_archive_shows_what_was_known_then_apart_from_what_followed(client):
-    marks = client.get("/api/marks?issue=30").json()
-    assert max(marks["events"]["time_ms"]) <= marks["issue"]["time_ms"] < min(marks["followed"]["time_ms"])
-    assert {station["label"] for station in marks["stations"]} == {"not assessed"}
-    assert {station["tone"][:5] for station in client.get("/api/marks?issue=300").json()["stations"]} == {
-        "state"
-    }
+def test_a_state_never_stands_without_its_caveat(client):
+    for path in ("/", "/?place=24.1,121.6", "/stations", "/stations/detail?code=SHCH"):
+        assert "too little history to know its seasons" in words(client.get(path))
+
+
+def test_a_page_past_the_last_is_the_last(client):
+    assert "SHCH" in words(client.get("/stations?page=9"))
+
+
+def test_a_long_history_of_a_place_is_a_sample_that_says_so(client):
+    chart = client.get("/api/place?place=24,121.6&span=all").json()[-1]
+    assert 70 <= len(chart["series"][1]["x"]) <= 81 and re.fullmatch(
+        r"This shows \d+ of \d+ forecasts.", chart["note"]
+    )
 
 
 def test_a_stations_chart_follows_its_true_states(client, history):
-    series = client.get("/api/series?code=SHCH&days=200").json()
+    posterior, _, variance, *_ = client.get("/api/series?code=SHCH&days=200").json()
+    line = posterior["series"][-1]
     stays = [row for row in csv.DictReader((history / "truth.csv").open()) if row["station"] == "SHCH"]
-    stay = np.searchsorted(
-        [parse_time(row["start"]) for row in stays[1:]], np.multiply(series["posterior"]["time_ms"], 1000)
-    )
+    stay = np.searchsorted([parse_time(row["start"]) for row in stays[1:]], np.multiply(line["x"], 1000))
     truth = np.array([int(row["state"]) for row in stays])[stay]
-    assert np.mean((np.array(series["posterior"]["probability"], float) > 0.5) == truth) > 0.93
-    log_v = np.log(np.array(series["indexes"]["v1"], float))
+    assert np.mean((np.array(line["y"], float) > 0.5) == truth) > 0.93
+    log_v = np.log(np.array(variance["series"][0]["y"], float))
     assert np.exp(np.nanmedian(log_v[truth == 1]) - np.nanmedian(log_v[truth == 0])) == pytest.approx(
         4, rel=0.25
     )
 
 
-def test_the_skill_page_names_the_trusted_station(client):
-    assert "SHCH is trusted" in words(client.get("/skill"))
-    assert [r["station"] for r in client.get("/api/skill").json()["records"] if r["trusted"]] == ["SHCH"]
+def test_the_skill_page_opens_with_its_verdict_and_names_the_trusted_station(client, history):
+    with Store(history) as store:
+        low, high = skill(store)["gain_over_smoothed"]["interval"]
+    verdict = "Yes." if low > 0 else "No." if high < 0 else "Not proven"
+    page = words(client.get("/skill"))
+    assert page.startswith(f"Does the forecast beat the usual map? {verdict}") and "SHCH is trusted" in page
+    assert all(chart["series"] for chart in client.get("/api/skill").json())
 
 
-def test_silence_is_never_shown_as_quiet(copy, client_of):
+def test_silence_is_never_shown_as_quiet(copy):
     client = client_of(copy)
-    before = client.get("/api/cells?layer=stations").json()
-    assert sum(before["reliable"]) > 0 == sum(before["unknown"])
+
+    def classes():
+        layer = client.get("/api/cells?layer=stations").json()
+        return {layer["legend"][kind]["text"] for kind in layer["classes"] if kind >= 0}
+
+    assert classes() and "cannot be assessed" not in classes()
     assert ("telluria_station_flag", "SHCH") in samples(client)
     let_days_pass(copy, 3)
-    assert client.get("/api/cells?layer=stations").json()["unknown"] == before["reliable"]
-    assert {station["label"] for station in client.get("/api/marks").json()["stations"]} == {"silent"}
+    assert classes() == {"cannot be assessed"}
+    assert {station["tone"] for station in client.get("/api/marks").json()["stations"]} == {"bad"}
     page = words(client.get("/"))
     for warning in ("0 of 3", "overdue", "The catalogue is complete only until 2012-12-31"):
         assert warning in page
-    assert "not assessed" in words(client.get("/stations/detail?code=SHCH"))
-    assert client.get("/api/series?code=SHCH&days=90").json()["posterior"]["probability"][-2:] == [None, None]
+    for path in ("/stations", "/stations/detail?code=SHCH"):
+        assert "Check its power" in words(client.get(path)) and "not assessed" in words(client.get(path))
+    assert client.get("/api/series?code=SHCH&days=90").json()[0]["series"][-1]["y"][-2:] == [None, None]
     metrics = samples(client)
     assert metrics["telluria_station_ok", "SHCH"] == 0
     assert metrics["telluria_station_data_age_seconds", "SHCH"] == 3 * 86_400
@@ -123,21 +125,19 @@ def test_silence_is_never_shown_as_quiet(copy, client_of):
     )
 
 
-def test_a_monitor_that_has_never_run_has_pages_that_say_so(telluria, tmp_path, client_of):
+def test_a_monitor_that_has_never_run_has_pages_that_say_so(telluria, tmp_path):
     telluria("init", tmp_path, "--box=-22,-14,176,184")
     client = client_of(tmp_path)
     for path in set(PAGES) - {"/stations/detail?code=SHCH"}:
-        page = words(client.get(path))
-        assert "Not running" in page
-        assert "Simulated" not in page
+        assert words(client.get(path), "status") == "Not running: shown as it last was"
+    assert "No problems" not in words(client.get("/health"))
     assert "No catalogue has been read" in words(client.get("/"))
     assert client.get("/api/cells").json() is None
-    assert client.get("/api/marks").json()["issues"] == 0
-    longitudes = [point[0] for ring in client.get("/api/geography").json()["land"] for point in ring]
-    assert min(longitudes) < 178 and max(longitudes) > 181
+    assert "No forecast covers this place" in words(client.get("/?place=-18,178"))
+    assert client.get("/api/marks").json()["events"] == client.get("/api/skill").json() == []
 
 
-def test_healthz_tells_running_from_stalled_and_stopped(copy, client_of, monkeypatch):
+def test_healthz_tells_running_from_stalled_and_stopped(copy, monkeypatch):
     client = client_of(copy)
 
     def answer():
@@ -146,11 +146,11 @@ def test_healthz_tells_running_from_stalled_and_stopped(copy, client_of, monkeyp
 
     assert answer() == (503, "stopped", 0)
     with claim(copy), Store(copy) as store:
-        store.put("clock_us", store.clock_us + 1)
+        stored_health.save_report(store, store.get("health") | {"problems": []}, replayed=False)
         assert answer() == (200, "ok", 1)
-        monkeypatch.setattr(pulse, "STALLED_AFTER_S", 0)
+        monkeypatch.setattr(stored_health, "STALLED_AFTER_US", 0)
         assert answer() == (503, "stalled", 0)
-        assert "has stalled" in words(client.get("/"))
+        assert "has stalled" in words(client.get("/"), "status")
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,12 @@ def test_healthz_tells_running_from_stalled_and_stopped(copy, client_of, monkeyp
         ("/stations?page=0", 400, "page"),
         ("/api/cells?horizon=3", 400, "1d, 7d, 30d"),
         ("/api/cells?magnitude=nan", 400, "magnitude"),
-        (f"/api/marks?issue={10**30}", 400, "no forecast number"),
+        ("/?at=yesterday", 400, "like 2024-04-03"),
+        ("/?at=0001-01-01", 400, "after 1970"),
+        ("/?place=nan,1", 400, "latitude and longitude"),
+        ("/sequences/none", 404, "no such sequence"),
+        ("/alerts?alert=x", 404, "no such alert"),
+        ("/alerts/cap/x.xml", 404, "no such file"),
         ("/api/series?code=SHCH&days=-1", 400, "days"),
     ],
 )
