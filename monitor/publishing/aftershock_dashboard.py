@@ -20,6 +20,7 @@ _SEQUENCE = '"sequence" =~ /^${sequence:regex}$/'
 _ISSUED = f"{_SEQUENCE} AND time = 0${{issue}}"
 _WINDOW = "\"window\" = '${window}'"
 _OURS = f"model = '{OUR_MODEL}'"
+_IN_ORDER = "GROUP BY magnitude, model"  # rows of one time have no order, but series are sorted by their tags
 _NONE = "No forecast yet"
 _DESCENDING = 2  # Grafana's code for sorting a variable's values from Z to A, which puts the newest first
 _NO_NEXT: Json = {"noValue": "None", **value_names({"0": ("None", "text")})}
@@ -66,12 +67,12 @@ def aftershock_dashboard() -> Json:
         {"fixed": 8},
     )
     main = f"SELECT magnitude, latitude, longitude FROM sequences WHERE {_SEQUENCE} AND {NEWEST}"
-    record = "SELECT magnitude, model, sequences, forecasts, came, expected, covered, log_score"
+    record = "SELECT sequences, forecasts, came, expected, covered, log_score"
     panels = [
         *_headline(),
         table(
             "Earthquakes of each magnitude or more in a $window",
-            f"SELECT model, magnitude, probability, median, low, high {counts}",
+            f"SELECT probability, median, low, high {counts} {_IN_ORDER}",
             (12, 16),
             _NONE,
             "The chance of at least one, and the median and 95% range of the count. Ours is `etas`.",
@@ -98,7 +99,7 @@ def aftershock_dashboard() -> Json:
         ),
         table(
             "Towns",
-            f'SELECT "rank", town, population, main_mmi, "shaking_${{window}}" AS shaking {towns}',
+            f'SELECT town, population, main_mmi, "shaking_${{window}}" AS shaking {towns} GROUP BY "rank"',
             (12, 12),
             "No town is near",
             "`main_mmi` is what the main shock probably caused. Towns: GeoNames (geonames.org), CC BY 4.0.",
@@ -106,7 +107,7 @@ def aftershock_dashboard() -> Json:
         ),
         table(
             "Each model's record for a $window, over all sequences",
-            f"{record} FROM aftershock_skill WHERE {_WINDOW}",
+            f"{record} FROM aftershock_skill WHERE {_WINDOW} {_IN_ORDER}",
             (12, 12),
             "Nothing has been scored yet",
             "`covered` should be near 95%. A higher `log_score` is better.",

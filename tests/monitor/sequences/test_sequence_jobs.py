@@ -36,8 +36,8 @@ def hub_in(folder):
     return Hub(load_config(folder))
 
 
-def shock(id, magnitude, after_us=0, latitude=42.7, depth_km=8.0):
-    return Catalog.of([SHOCK_US + after_us], latitude, 13.2, depth_km, magnitude, "Mw", id)
+def shock(id, magnitude, after_us=0, latitude=42.7, longitude=13.2):
+    return Catalog.of([SHOCK_US + after_us], latitude, longitude, 8.0, magnitude, "Mw", id)
 
 
 def tell(hub, after_us, *events, withdrawn=(), jobs=JOBS):
