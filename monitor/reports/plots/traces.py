@@ -7,7 +7,7 @@ from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from telluria.monitor.reports.plots.canvas import literal, panels
-from telluria.monitor.reports.traces import Trace
+from telluria.monitor.reports.traces import MARKS, Trace
 
 _COLOURS = {
     "warm-up": "#f0e442",
@@ -33,6 +33,9 @@ def draw_traces(traces: Sequence[Trace], title: str = "") -> Figure:
         for kind, *span_us in outline["marks"]:
             span = np.array(span_us).astype("datetime64[us]")
             legend[kind] = waveform.axvspan(*span, color=_COLOURS[kind], alpha=0.45, linewidth=0.8)
+        sound = trace.values[channel, trace.marks[channel] < MARKS.index("gap")]
+        if len(sound) and (margin := 0.1 * np.ptp(sound)):  # a burst runs off the chart
+            waveform.set_ylim(sound.min() - margin, sound.max() + margin)
         waveform.set_ylabel(literal(f"{trace.station.code}\n{trace.station.channel_names[channel]}"))
         hz, power = trace.spectrum(channel)
         if power.any():
