@@ -16,9 +16,10 @@ from telluria.models.geoelectric.sampling import BLOCK_US as BLOCK_US
 from telluria.models.geoelectric.sampling import BLOCKS_A_DAY as BLOCKS_A_DAY
 from telluria.models.geoelectric.sampling import FAST, Sampling
 from telluria.models.geoelectric.windows import Windows
+from telluria.models.phrase import Phrase
 
 MIN_COVERAGE = 0.9
-WARMING_UP = "the filter is warming up"
+WARMING_UP = Phrase("the filter is warming up")
 
 # What a block holds for each channel. A block of zeros is a missing one.
 COUNT, MEAN, M2, M3, M4 = range(5)  # filtered samples, their mean, and the sums of powers about it
@@ -104,26 +105,24 @@ def blocks_in(length_us: int) -> int:
     return length_us // BLOCK_US
 
 
-def describe_fault(block: Floats, names: Sequence[str] = ()) -> str:
+def describe_fault(block: Floats, names: Sequence[str]) -> str:
     """Why a block (channels, FIELDS), or a mean of blocks, is not usable: a clause such as "LQE is flat"."""
-    causes: dict[str, list[str]] = {}
-    for number, shares in enumerate(block):
+    faults = []
+    for shares, name in zip(block, names, strict=True):
         missing = 1 - shares[COVERAGE] - shares[CLIPPED] - shares[FLAT]
-        if shares[COVERAGE] < MIN_COVERAGE:
-            gaps = "no samples" if missing == 1 else "gaps"
-            losses = {"a flat line": shares[FLAT], "bursts or clipping": shares[CLIPPED], gaps: missing}
-            name = names[number] if number < len(names) else ""
-            causes.setdefault(max(losses, key=lambda cause: losses[cause]), []).append(
-                name or f"channel {number + 1}"
-            )
-    clauses = [
-        f"{' and '.join(group)} "
-        + (("is flat", "are flat") if cause == "a flat line" else (f"has {cause}", f"have {cause}"))[
-            len(group) - 1
-        ]
-        for cause, group in causes.items()
-    ]
-    return ", and ".join(clauses) or WARMING_UP
+        if shares[COVERAGE] >= MIN_COVERAGE:
+            continue
+        if missing == 1:
+            faults.append(Phrase("{channel} has no samples", channel=name))
+        elif missing >= max(shares[FLAT], shares[CLIPPED]):
+            faults.append(Phrase("{channel} has gaps", channel=name))
+        elif shares[FLAT] > shares[CLIPPED]:
+            faults.append(Phrase("{channel} is flat", channel=name))
+        else:
+            faults.append(Phrase("{channel} has bursts or clipped samples", channel=name))
+    if len(faults) == 2:
+        return Phrase("{first}, and {second}", first=faults[0], second=faults[1])
+    return faults[0] if faults else WARMING_UP
 
 
 @njit(cache=True, error_model="numpy")

@@ -2,20 +2,21 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from operator import attrgetter
-from typing import Literal
+from typing import Any, Literal
 
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.blocks import WARMING_UP
 from telluria.models.geoelectric.flags import NO_FLAG
 from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY, FAST, Sampling
+from telluria.models.phrase import Phrase, stored
 from telluria.models.times import DAY_US
 from telluria.monitor.config.stations import ALWAYS
 from telluria.monitor.store.database import LATEST_US, Store
 
 Condition = Literal["ok", "no data", "silent", "unusable", "warming up", "in maintenance", "retired"]
-IN_MAINTENANCE = "it is in maintenance"  # a fault that needs no repair, like WARMING_UP
+IN_MAINTENANCE = Phrase("it is in maintenance")  # a fault that needs no repair, like WARMING_UP
 _UNUSABLE_BLOCKS = 4  # in a row; that is 58 minutes at a fast station
 _SILENT_INTERVALS = 3
 
@@ -108,9 +109,21 @@ _SAVE = f"INSERT OR REPLACE INTO stations ({', '.join(_NAMES)}) VALUES ({', '.jo
 _columns = attrgetter(*_NAMES)
 
 
+def _phrase(form: Any) -> Any:
+    if not isinstance(form, dict):
+        return form
+    return Phrase(form["template"], **{name: _phrase(value) for name, value in form["values"].items()})
+
+
+def _station(row: Sequence[Any]) -> Station:
+    station = Station(*row)
+    station.fault = station.fault and _phrase(json.loads(station.fault))
+    return station
+
+
 def all_stations(store: Store) -> list[Station]:
     """Every station, by code."""
-    return [Station(*row) for row in store.rows(f"SELECT {', '.join(_NAMES)} FROM stations ORDER BY code")]
+    return [_station(row) for row in store.rows(f"SELECT {', '.join(_NAMES)} FROM stations ORDER BY code")]
 
 
 def chosen_stations(store: Store, codes: Sequence[str]) -> list[Station]:
@@ -124,12 +137,13 @@ def chosen_stations(store: Store, codes: Sequence[str]) -> list[Station]:
 def find_station(store: Store, code: str) -> Station | None:
     """The station with this code, if there is one."""
     found = store.rows(f"SELECT {', '.join(_NAMES)} FROM stations WHERE code = ?", code)
-    return Station(*found[0]) if found else None
+    return _station(found[0]) if found else None
 
 
 def save_station(store: Store, station: Station) -> None:
     """Store a station's state."""
-    store.run(_SAVE, *_columns(station))
+    row = replace(station, fault=json.dumps(stored(station.fault))) if station.fault else station
+    store.run(_SAVE, *_columns(row))
 
 
 def station_count(store: Store) -> int:
