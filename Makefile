@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test lint bench validate lock
+.PHONY: demo test lint oldest bench validate lock
 
 demo: .venv/.runtime
 	$(BIN)/telluria demo $(DEMO)
@@ -15,6 +15,16 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The wheel, beside the lowest version that pyproject.toml allows of each library.
+oldest: $(BIN)/uv
+	rm -rf dist .venv/oldest
+	$(BIN)/uv build --quiet
+	$(BIN)/uv venv --quiet --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct -r pyproject.toml
+	$(BIN)/uv pip install --quiet --python .venv/oldest dist/*.whl pytest pytest-timeout hypothesis
+	.venv/oldest/bin/pytest tests/test_library_guide.py
+	.venv/oldest/bin/telluria demo .venv/oldest/demo --once
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -21,7 +21,7 @@ def seconds_to_map(folder: Path) -> float:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as demo:
         try:
             address = next(found[0] for line in demo.stderr if (found := re.search(r"http://\S+", line)))
-            assert httpx.get(f"{address}/api/cells", timeout=120, trust_env=False).json()["values"]
+            assert httpx.get(f"{address}/api/cells", timeout=120, trust_env=False).json()["classes"]
             return time.perf_counter() - start
         finally:
             demo.terminate()

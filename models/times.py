@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from telluria.models.errors import InputError
+from telluria.models.phrase import Phrase
 
 SECOND_US = 1_000_000
 MINUTE_US = 60 * SECOND_US
@@ -80,8 +81,14 @@ def describe_duration(duration_us: int) -> str:
     >>> describe_duration(50 * HOUR_US)
     '2.1 days'
     """
-    for unit, size_us in (("days", DAY_US), ("hours", HOUR_US), ("minutes", MINUTE_US)):
-        count = duration_us / size_us
-        if count >= 2:
-            return f"{round(count, 1 if count < 10 else 0):g} {unit}"
-    return f"{duration_us / SECOND_US:.0f} s"
+
+    def count(size_us: int) -> float:
+        return round(duration_us / size_us, 1 if duration_us < 10 * size_us else 0)
+
+    if duration_us >= 2 * DAY_US:
+        return Phrase("{count:g} days", count=count(DAY_US))
+    if duration_us >= 2 * HOUR_US:
+        return Phrase("{count:g} hours", count=count(HOUR_US))
+    if duration_us >= 2 * MINUTE_US:
+        return Phrase("{count:g} minutes", count=count(MINUTE_US))
+    return Phrase("{count:.0f} s", count=duration_us / SECOND_US)

@@ -197,8 +197,6 @@ class Drill:
         self._advance(2 * MINUTE_US)
         assert not self.monitor.start(), "a clock far behind the store's was accepted"
         assert self.monitor.start(trust_clock=True)
-        self.record.clear()  # what was dated in the future has left the store
-        self.approved.clear()
 
     def edit_the_config(self, edit=None):
         edit = edit or self.random.choice(["rename", "recipient", "mistake", "mend"])

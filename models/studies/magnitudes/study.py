@@ -9,6 +9,7 @@ import numpy as np
 from telluria.models.arrays import Bools, Floats
 from telluria.models.errors import InputError
 from telluria.models.geography import Box
+from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import max_curvature, mc_after_shocks
 from telluria.models.seismicity.etas.declustering import Declustering, decluster
@@ -128,8 +129,12 @@ def magnitude_test(
     lowest = catalog.at_least(thresholds[0])
     if len(lowest) < 2 * LEAST_TRIGGERED:
         raise InputError(
-            f"the test needs {2 * LEAST_TRIGGERED} events in the box at magnitude {thresholds[0]:g} or more, "
-            f"and there are {len(lowest)}"
+            Phrase(
+                "the test needs {needed} events in the box at magnitude {least:g} or more, and there are {count}",
+                needed=2 * LEAST_TRIGGERED,
+                least=float(thresholds[0]),
+                count=len(lowest),
+            )
         )
     if len(lowest) > MOST_EVENTS:
         raise InputError(
@@ -150,7 +155,12 @@ def magnitude_test(
                 periods = _periods(events, tree, rng)
         rows.append(row)
     if not any(row["all"] for row in rows):
-        raise InputError(f"the test needs {LEAST_TRIGGERED} triggered events, and this catalogue has fewer")
+        raise InputError(
+            Phrase(
+                "the test needs {needed} triggered events, and this catalogue has fewer",
+                needed=LEAST_TRIGGERED,
+            )
+        )
     return {
         **_verdict(rows),
         "thresholds": rows,

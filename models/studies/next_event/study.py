@@ -9,6 +9,7 @@ from telluria.models.arrays import Floats
 from telluria.models.errors import InputError
 from telluria.models.forecast.intensity import USUAL_DEPTH_KM, alves_background
 from telluria.models.geography import KM_PER_DEGREE, Grid
+from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.studies import Report
 from telluria.models.studies.next_event.network import (
@@ -86,8 +87,13 @@ def next_event(
     events = strongest_each_day(catalog.between(None, at_us).at_least(magnitude))
     if len(events) < LEAST_EVENTS:
         raise InputError(
-            f"NCEL needs events of magnitude {magnitude:g} or more on {LEAST_EVENTS} different days, "
-            f"and there are {len(events)}"
+            Phrase(
+                "NCEL needs events of magnitude {least:g} or more on {needed} different days, "
+                "and there are {count}",
+                least=magnitude,
+                needed=LEAST_EVENTS,
+                count=len(events),
+            )
         )
     longitude = grid.box.unwrap(events.longitude)
     series = np.column_stack([np.diff(events.days), events.magnitude[1:], events.latitude[1:], longitude[1:]])

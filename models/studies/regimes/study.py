@@ -9,6 +9,7 @@ from scipy import stats
 from telluria.models.arrays import Array, Bools, Floats, Ints
 from telluria.models.errors import InputError
 from telluria.models.geography import Box
+from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import max_curvature
 from telluria.models.seismicity.conversion import to_mw
@@ -119,8 +120,11 @@ def _area(
     known = maxima[np.isfinite(maxima)]
     if len(known) < outlook.LEAST_YEARS:
         raise InputError(
-            f"regimes need {outlook.LEAST_YEARS} whole years with an earthquake in the box, and there "
-            f"are {len(known)}"
+            Phrase(
+                "regimes need {needed} whole years with an earthquake in the box, and there are {count}",
+                needed=outlook.LEAST_YEARS,
+                count=len(known),
+            )
         )
     if not np.ptp(known):
         raise InputError("every year has the same maximum, so there are no regimes to find")

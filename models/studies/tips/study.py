@@ -10,6 +10,7 @@ from telluria.models.errors import InputError
 from telluria.models.forecast.molchan import molchan
 from telluria.models.geoelectric.windows import INDEX_NAMES, Windows
 from telluria.models.geography import Grid, distance_km
+from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.studies import Report
 from telluria.models.studies.next_event.study import strongest_each_day
@@ -80,7 +81,7 @@ def score(trials: Sequence[Trial], rng: np.random.Generator) -> Report | None:
 def span_us(stations: Sequence[Station]) -> tuple[int, int]:
     """From the first station's first day to the end of the newest one."""
     if not any(station.days.valid.any() for station in stations):
-        raise InputError("no station with a known position has a whole day of data")
+        raise InputError(Phrase("no station with a known position has a whole day of data"))
     return min(one.days.first_us for one in stations), max(int(one.days.end_us[-1]) for one in stations)
 
 
@@ -104,8 +105,12 @@ def tips(
     first, last = max(known_us[0] // DAY_US - origin, 0), min(known_us[1] // DAY_US - origin, today)
     if last - first < FIRST_TRAINING_DAYS:
         raise InputError(
-            f"the search needs {FIRST_TRAINING_DAYS} days that both the records and the catalogue cover, "
-            f"and there are {max(last - first, 0)}"
+            Phrase(
+                "the search needs {needed} days that both the records and the catalogue cover, "
+                "and there are {count}",
+                needed=FIRST_TRAINING_DAYS,
+                count=int(max(last - first, 0)),
+            )
         )
     targets = catalog.at_least(magnitude).between((origin + first) * DAY_US, (origin + last) * DAY_US)
     target_day = targets.time_us // DAY_US - origin

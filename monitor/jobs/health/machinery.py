@@ -64,7 +64,7 @@ def run_problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]
         text = Phrase(
             "The system clock has leapt by {span}, so the monitor keeps its own time. Correct the system "
             "clock. If its new time is right, restart the monitor with `telluria run --trust-clock`.",
-            span=("+" if step_us > 0 else "-") + describe_duration(abs(step_us)),
+            span=Phrase("{a}{b}", a="+" if step_us > 0 else "-", b=describe_duration(abs(step_us))),
         )
         yield Problem("clock", "error", text)
     if fault := store.get(CONFIG_FAULT):

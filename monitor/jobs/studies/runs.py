@@ -65,5 +65,5 @@ def run_study(name: str, store: Store, config: Config, at_us: int) -> tuple[str,
     try:
         report = plain(_report(name, store, config, at_us))
     except InputError as error:
-        return Phrase("Not available: {cause}.", cause=str(error)), None
+        return Phrase("Not available: {cause}.", cause=error.args[0]), None
     return summarize(name, report).finding, json.dumps(report)

@@ -3,6 +3,7 @@
 import math
 
 from telluria.models.errors import InputError
+from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.studies.tips.study import Station
 from telluria.models.times import DAY_US, YEAR_US
@@ -24,8 +25,11 @@ def complete_catalog(store: Store, at_us: int, magnitude: float) -> tuple[Catalo
     able = (source for source in sources(store) if source.mc + source.offset <= magnitude + 1e-6)
     spans = sorted(filter(None, (complete_span(store, source.name, at_us) for source in able)))
     if not spans:
-        which = f"complete from magnitude {magnitude:g}" if sources(store) else "at all"
-        raise InputError(f"the monitor has no catalogue {which}")
+        if not sources(store):
+            raise InputError(Phrase("the monitor has no catalogue at all"))
+        raise InputError(
+            Phrase("the monitor has no catalogue complete from magnitude {least:g}", least=magnitude)
+        )
     start_us, end_us = spans[0]
     for since_us, until_us in spans:
         start_us, end_us = (since_us if since_us > end_us else start_us), max(end_us, until_us)
