@@ -1,6 +1,7 @@
 """Our sequence model: counts and chances read from simulated ETAS futures."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -25,8 +26,10 @@ def predict(case: Case) -> Prediction:
         case.gaps,
     )
     if not (inside := zone.spans(futures.depth_km)).all():
-        columns = {f.name: getattr(futures, f.name) for f in fields(futures)}
-        futures = replace(futures, **{k: v[inside] for k, v in columns.items() if isinstance(v, np.ndarray)})
+        columns: dict[str, Any] = {
+            k: v[inside] for k, v in vars(futures).items() if isinstance(v, np.ndarray)
+        }
+        futures = replace(futures, **columns)
     shares = law.share_above(magnitudes) / law.share_above(magnitudes[0])
     counts, probability = counts_and_chances(futures, magnitudes, shares)
     return Prediction(

@@ -5,9 +5,8 @@ from bisect import bisect_right
 from dataclasses import dataclass
 
 from telluria.models.aftershocks.forecast import COUNT_EDGES, Count, SequenceForecast
-from telluria.models.aftershocks.sequences import Shock
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, HOUR_US
+from telluria.models.times import DAY_US
 
 _LEAST_SHARE = 1e-9  # so that a count that a model took to be impossible has a finite score
 
@@ -65,10 +64,3 @@ def outcome(
     """The outcome at one of the forecast's magnitudes."""
     count = forecast.window(window).count(magnitude)
     return next(found for found in outcomes(forecast, catalog, at_us, window) if found.count is count)
-
-
-def rests_on_real_shock(forecast: SequenceForecast, catalog: Catalog) -> bool:
-    """Whether its main shock is still listed, at most one unit smaller. If not, it tests no model."""
-    main = forecast.sequence.main
-    listed = catalog.between(main.time_us - HOUR_US, main.time_us + HOUR_US).at_least(main.magnitude - 1)
-    return any(main.same_as(Shock.at(listed, index)) for index in range(len(listed)))

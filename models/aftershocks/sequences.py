@@ -85,6 +85,11 @@ class Shock:
             distance_km(self.latitude, self.longitude, other.latitude, other.longitude) <= _SAME_SHOCK_KM
         )
 
+    def listed_in(self, catalog: Catalog, least_magnitude: float) -> bool:
+        """Whether the catalogue still has this earthquake, at `least_magnitude` or more."""
+        near = catalog.between(self.time_us - DAY_US, self.time_us + DAY_US).at_least(least_magnitude)
+        return any(self.same_as(Shock.at(near, index)) for index in range(len(near)))
+
 
 @dataclass(frozen=True)
 class Sequence:
@@ -188,7 +193,9 @@ def find_sequences(
     groups.sort(key=lambda group: -group.main.magnitude)
     found = _identified([group.sequence() for group in groups], previous)
     kept = {sequence.id for sequence in found}
-    return found + [_ended(known, found, shocks) for known in was_open if known.id not in kept]
+    return found + [
+        _ended(known, found, catalog, least_magnitude) for known in was_open if known.id not in kept
+    ]
 
 
 def _opening_shocks(catalog: Catalog, least_magnitude: float, known: list[Shock]) -> list[Shock]:
@@ -267,8 +274,9 @@ def _identified(found: list[Sequence], previous: list[Sequence]) -> list[Sequenc
     return [replace(sequence, id=ids[index]) for index, sequence in enumerate(found)]
 
 
-def _ended(known: Sequence, found: list[Sequence], shocks: list[Shock]) -> Sequence:
-    if not _among(known.main, shocks):
+def _ended(known: Sequence, found: list[Sequence], catalog: Catalog, least_magnitude: float) -> Sequence:
+    """A shock that stands as it was is not withdrawn, though a changed region or magnitude leaves it out."""
+    if not known.main.listed_in(catalog, min(least_magnitude, known.main.magnitude) - REVISION_ALLOWANCE):
         return replace(known, status="withdrawn")
     holder = next((sequence for sequence in found if _among(known.main, sequence.shocks)), None)
     return replace(known, status="merged", merged_into=holder.id) if holder else replace(known, status="over")

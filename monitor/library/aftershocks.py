@@ -13,6 +13,8 @@ from telluria.models.aftershocks.issuing import MODELS, Level, case_of, forecast
 from telluria.models.aftershocks.sequences import Sequence, Shock, find_sequences, opening_magnitude
 from telluria.models.aftershocks.zones import Zone
 from telluria.models.errors import InputError
+from telluria.models.forecast.coverage import Coverage
+from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.training import TRAINING_US, train
 from telluria.models.geography import KM_PER_DEGREE, Box
 from telluria.models.seismicity.catalog import Catalog
@@ -39,6 +41,8 @@ from telluria.monitor.version import VERSION
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from telluria.monitor.library.forecasts import Model
 
 LEAST_RUNS, MOST_RUNS = 100, 100_000
 _NEAR_KM = 200.0  # how far outside its zone `near` may lie
@@ -166,6 +170,13 @@ def _region_around(zone: Zone) -> Region:
     return region_of(Box(south, min(math.ceil(zone.latitude + up), 90), west, math.ceil(longitude + along)))
 
 
+def _fit_before(sequence: Sequence, catalog: Catalog, coverage: Coverage, region: Region) -> ForecastModel:
+    """The forecast learns from the sequence by itself, so the fit must not count it too."""
+    start_us, end_us = coverage.training_period(TRAINING_US) or (coverage.at_us, coverage.at_us)
+    history, end_us = catalog.between(start_us, None), min(end_us, sequence.first.time_us)
+    return train(history, region.forecast_grid, coverage.mc, end_us, mw_offset=mw_offset(region))
+
+
 def _scale(region: Region, sequence: Sequence) -> str:
     """Plain M, unless all is on the local scale: a catalogue's commonest is seldom a large shock's."""
     same = region.name in PRESETS or sequence.main.magnitude_type == region.scale == "ML"
@@ -180,6 +191,7 @@ def aftershocks(
     region: str | None = None,
     box: BoxLike | None = None,
     mc: float | None = None,
+    fit: "Model | None" = None,
     min_magnitude: float | None = None,
     model: str = OUR_MODEL,
     levels: Iterable[str | tuple[float, DurationLike]] = (),
@@ -191,7 +203,8 @@ def aftershocks(
 
     The sequence is the one `near` a latitude and longitude, or else the most active. A shock of
     `min_magnitude` opens one. The model is fitted to `region` or `box`, by default to two degrees around the
-    sequence, from magnitude `mc`. `model` is "etas" or "reasenberg-jones". Each of `levels`, such as
+    sequence, from magnitude `mc`; or give a `fit` from `telluria.fit`, which saves most of the time.
+    `model` is "etas" or "reasenberg-jones". Each of `levels`, such as
     `(4, "7d")`, asks when the rate will be under one such earthquake in that time.
     """
     if model not in MODELS:
@@ -202,6 +215,10 @@ def aftershocks(
     rates = [_level(level) for level in ([levels] if isinstance(levels, str) else levels)]
     at_us, options = None if at is None else as_time_us(at), as_reading(**reading)
     area = None if region is None and box is None else as_region(region, box)
+    if fit is not None:
+        if area is not None or mc is not None:
+            raise InputError("a fit has its own region and mc; leave out `region`, `box` and `mc`")
+        area, mc = fit.region, fit.region.mc
     files = [load_catalog(item, options) for item in catalog_items(catalogs)]
     if area is None:
         whole = Catalog.joined(files).between(None, at_us)
@@ -214,13 +231,11 @@ def aftershocks(
     catalog, coverage, area = known_from_files(files, options, area, mc, at_us)
     least = opening_magnitude(area.mc) if min_magnitude is None else min_magnitude
     sequence, *others = _candidates(catalog, coverage.at_us, least, point, area.box)
-
-    # The fit ends before the sequence, which the forecast learns from by itself and must not count twice.
-    start_us, end_us = coverage.training_period(TRAINING_US) or (coverage.at_us, coverage.at_us)
-    history, end_us = catalog.between(start_us, None), min(end_us, sequence.first.time_us)
-    fit = train(history, area.forecast_grid, coverage.mc, end_us, mw_offset=mw_offset(area))
-    case = case_of(sequence, catalog, coverage.at_us, fit, coverage.gaps, seed, int(runs))
+    fitted = fit.fitted if fit else _fit_before(sequence, catalog, coverage, area)
+    if fitted.end_us > coverage.at_us:
+        raise InputError(f"the fit has seen events up to {format_minute(fitted.end_us)}, which is after `at`")
+    case = case_of(sequence, catalog, coverage.at_us, fitted, coverage.gaps, seed, int(runs))
     names = sorted(MODELS, key=lambda name: name != model)
     forecasts = [forecast_sequence(case, name, world_towns(), rates) for name in names]
     scale = _scale(area, sequence)
-    return Aftershocks(forecasts, catalog, scale, coverage.basis(fit, scale), others)
+    return Aftershocks(forecasts, catalog, scale, coverage.basis(fitted, scale), others)

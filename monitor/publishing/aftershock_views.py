@@ -57,7 +57,7 @@ _ISSUE = {"issue": str, "number": int, "reason": str, "basis": str, "stale": boo
 _COUNT = {"probability": float, "mean": float, "median": int, "low": int, "high": int}
 _TOWN = {"town": str, **PLACE, "population": int, "main_mmi": float}
 _TOWN |= {f"shaking_{window}": float for window in WINDOWS}
-_SKILL = {"sequences": int, "forecasts": int, "came": int}
+_SKILL: dict[str, type] = {"sequences": int, "forecasts": int, "came": int}
 _SKILL |= dict.fromkeys(("expected", "covered", "log_score"), float)
 
 VIEWS = (

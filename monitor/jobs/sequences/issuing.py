@@ -102,7 +102,7 @@ def compute(store: Store, config: Config, task: Task) -> Issued:
 
     catalog, coverage = events_before(store, task.at_us), coverage_at(store, config, task.at_us)
     region, fit = config.region, _usable_fit(store, config, task.at_us)
-    header = {
+    header: dict[str, Any] = {
         "version": VERSION,
         "simulated": store.simulated,
         "scale": region.scale,

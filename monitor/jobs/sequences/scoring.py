@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from telluria.models.aftershocks.scoring import Outcome, outcomes, rests_on_real_shock
+from telluria.models.aftershocks.scoring import Outcome, outcomes
 from telluria.models.seismicity.etas.plane import with_margin
 from telluria.models.times import DAY_US, YEAR_US
 from telluria.monitor.config.file import Config
@@ -32,15 +32,15 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
 
 
 def compute(store: Store, config: Config, task: Task) -> Scores:
-    """Only magnitudes and zones for which the catalogue is complete are scored."""
+    """Only magnitudes and zones where the catalogue is complete are scored, and no false main shock."""
     catalog, coverage = events_before(store, task.at_us), coverage_at(store, config, task.at_us)
     held = with_margin(config.region.box)
     scores: Scores = []
     for number, window, start_us, end_us in ended_windows(store, task.at_us - _SETTLING_US):
         if coverage.holds(start_us, end_us):
             forecast = load_archived(store, number).forecast
-            fair = held.contains(*forecast.sequence.zone.outline()).all()
-            fair = fair and rests_on_real_shock(forecast, catalog)
+            main, inside = forecast.sequence.main, held.contains(*forecast.sequence.zone.outline()).all()
+            fair = inside and main.listed_in(catalog, main.magnitude - 1)
             found = outcomes(forecast, catalog, task.at_us, window) if fair else []
             least = max(forecast.mc, coverage.mc) - 1e-6
             scores.append((number, window, [one for one in found if one.count.magnitude >= least]))

@@ -131,3 +131,11 @@ def test_forecasts_follow_usgs_lags_and_then_come_weekly_until_the_end():
     minutes = [(time_us - START) * 1440 // DAY_US for time_us in times_us[1:]]
     assert minutes[:8] == [10, 30, 50, 120, 240, 360, 720, 1080]
     assert [lag / 1440 for lag in minutes[8:]] == [*range(1, 15), *range(21, 69, 7)]
+
+
+def test_a_sequence_that_a_new_setting_leaves_out_is_over_and_not_withdrawn():
+    before = find(0.1, FIRST)
+    for least, box in ((7.0, None), (5.0, Box(0, 1, 0, 1))):
+        assert [s.status for s in find_sequences(catalog(FIRST), START + DAY_US, least, before, box)] == [
+            "over"
+        ]

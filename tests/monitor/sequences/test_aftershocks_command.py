@@ -3,8 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from telluria import InputError
-from telluria.monitor.library.aftershocks import aftershocks
+from telluria import InputError, aftershocks, fit
 
 SHOCK = pd.DataFrame(
     {
@@ -44,6 +43,13 @@ def test_the_json_has_the_shape_of_usgs_and_the_text_names_the_place(shared, tel
 def test_near_chooses_the_sequence_and_model_the_forecast():
     result = aftershocks(SHOCK, near=(38.0, 15.5), model="reasenberg-jones", runs=100)
     assert (result.forecast.sequence.main.magnitude, result.forecast.model) == (5.1, "reasenberg-jones")
+
+
+def test_a_fit_can_be_given_unless_it_has_seen_the_future():
+    model = fit(SHOCK, box=(41, 44, 12, 15), mc=4.0, until="2020-06-01T07:10")
+    assert aftershocks(SHOCK, at="2020-06-01T08:00", fit=model, runs=100).forecast.mc == 4.0
+    with pytest.raises(InputError, match="after `at`"):
+        aftershocks(SHOCK, at="2020-06-01T07:02", fit=model)
 
 
 @pytest.mark.parametrize(
