@@ -27,7 +27,7 @@ class ProbabilityPolicy:
     radius_km: float = 20.0  # how far beyond the aftershock zone the area may reach
     high_probability: float = 0.5
     large_magnitude: float = 6.0  # a shallow shock this large is always told
-    share: float = 0.8  # of the added chance, which the area holds
+    share: float = 0.9  # of the added chance, which the area holds
     release: float = 0.6  # an alert holds down to this share of both thresholds
 
     def passes(self, chance: Chance, holding: bool = False) -> bool:
