@@ -76,8 +76,7 @@ def describe_report(report: dict[str, Any]) -> list[str]:
         ("policy", "probability alerts"),
         ("trivial_rule", "trivial rule"),
     ):
-        if not (row := report.get(key)):
-            continue
+        row = report[key]
         lines.append(
             f"{label:<36}{row['alerts_per_year']:>11.1f}{row['messages_per_year']:>15.1f}"
             f"{row['time_under_alert']:>6.0%}{row['area_time_under_alert']:>11.2%}"
@@ -85,14 +84,3 @@ def describe_report(report: dict[str, Any]) -> list[str]:
         )
     rule = f"a week's alert within {TRIVIAL_RADIUS_KM:g} km of any M>={TRIVIAL_MAGNITUDE:g}"
     return [*lines, f"The trivial rule is {rule}."]
-
-
-class PolicyTrial:
-    """For `evaluate`, until it runs the monitor's jobs. It scores the trivial rule only."""
-
-    def add(self, outlook: Any) -> None:
-        self._first = getattr(self, "_first", outlook.forecast)
-
-    def report(self, catalog: Catalog, end_us: int) -> dict[str, Any]:
-        scores = score_alerts([], catalog, self._first.grid, self._first.time_us, end_us)
-        return {key: value for key, value in scores.items() if key != "policy"}

@@ -44,11 +44,6 @@ class Outlook:
     forecast: Forecast
     magnitude: float = MAGNITUDE
 
-    @classmethod
-    def of(cls, forecast: Forecast) -> "Outlook":
-        """The same as calling the class."""
-        return cls(forecast)
-
     @cached_property
     def rate(self) -> Floats:
         """Each cell's expected number."""

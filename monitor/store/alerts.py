@@ -188,13 +188,6 @@ def find_bulletin(store: Store, identifier: str | None = None, at_us: int = LATE
     return document and decode(Bulletin, document)
 
 
-def annotations(store: Store, start_us: int, end_us: int) -> Any:
-    """Moved to `alert_views`."""
-    from telluria.monitor.store import alert_views
-
-    return alert_views.annotations(store, start_us, end_us)
-
-
 def issuer_of(config: Any) -> Any:
     """Moved to `jobs.alerts.issuing`."""
     return config.alerts.issuer(config.area.preset)
