@@ -23,6 +23,7 @@ LARGE_HOLD_US = 3 * DAY_US
 """An alert stays in force for at least this long after a large shock."""
 BLIND_US = 30 * DAY_US
 """An alert that cannot be assessed is kept for this long after its last shock."""
+_NEARLY_SURE = 0.85  # a chance that was told as 9 in 10 has no worse news to follow it
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def follow_sequences(
         if group := sorted(followers[sequence.id], key=lambda checked: -checked.magnitude):
             _follow(changes, group, sequence, fresh, situation, approved, unreleased)
         else:
-            _consider(changes, sequence, fresh, situation)
+            _consider(changes, sequence, fresh, situation, changes.open_after(alerts))
     return changes
 
 
@@ -120,18 +121,25 @@ def _notable(
     return [shock for shock in shocks if shock is largest or situation.large(shock, sequence.shocks)]
 
 
-def _consider(changes: Changes, sequence: Sequence, fresh: list[Shock], situation: Situation) -> None:
-    """Raise an alert for a sequence that has none, if it has a new large shock or a high enough chance."""
-    outlook, policy = situation.outlook, situation.policy
+def _consider(
+    changes: Changes, sequence: Sequence, fresh: list[Shock], situation: Situation, others: list[Alert]
+) -> None:
+    """Raise an alert for a sequence that has none, if it has a new large shock or a high enough chance.
+
+    Inside another alert's area, that alert already tells the chance.
+    """
+    outlook, policy, latest = situation.outlook, situation.policy, sequence.latest
     news = _notable(fresh, sequence, situation)
     if any(situation.large(shock, sequence.shocks) for shock in fresh):
         changes.start(situation.finding(sequence, news, news))
-    elif (
-        outlook and not sequence.deep and outlook.rate[situation.cells(sequence)].sum() >= policy.probability
-    ):
-        told = news or [sequence.latest]
-        if (chance := situation.estimate(sequence, told).chance) and policy.passes(chance):
-            changes.start(situation.finding(sequence, told, news))
+        return
+    if not outlook or sequence.deep or outlook.rate[situation.cells(sequence)].sum() < policy.probability:
+        return
+    if any(a.finding.area and a.finding.area.contains(latest.latitude, latest.longitude) for a in others):
+        return
+    told = news or [latest]
+    if (chance := situation.estimate(sequence, told).chance) and policy.passes(chance):
+        changes.start(situation.finding(sequence, told, news))
 
 
 def _follow(
@@ -215,7 +223,8 @@ def _forecast_news(
         return "forecast"
     if chance and before.chance and before.area:
         likely = before.level != "high" and chance.probability >= policy.high_probability
-        if likely or chance.rate >= INCREASE * before.chance.rate:
+        tripled = chance.rate >= INCREASE * before.chance.rate and before.chance.probability < _NEARLY_SURE
+        if likely or tripled:
             return "increased"
         spread = situation.share_in(before.area, sequence) < LEAST_HELD * policy.share
         reached = set(situation.districts_of(estimate.area)) - set(before.districts)

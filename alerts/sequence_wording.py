@@ -148,7 +148,8 @@ def _forecast_facts(_: Translator, message: Message, cause: Cause, zone: tzinfo)
             "{odds} within a week, for one of {size} or more.", odds=larger, size=_size(scale, cause.main)
         )
         felt = _(
-            "{low} to {high} of {scale} {magnitude} or more within a week, most likely about {median}.",
+            "Probably {low} to {high} of {scale} {magnitude} or more within a week."
+            " The middle estimate is {median}.",
             low=_count(coming.low),
             high=_count(coming.high),
             median=_count(coming.median),

@@ -10,11 +10,13 @@ from telluria.models.aftershocks.forecast import TownRisk
 from telluria.models.aftershocks.sequences import Shock
 from telluria.models.arrays import Floats
 from telluria.models.forecast.intensity import intensity
+from telluria.models.forecast.zones import rupture_length_km
 from telluria.models.towns import Towns
 
 STRONG_MMI = 5.5
 """From here an intensity rounds to VI, where damage begins."""
 _FELT_MMI = 3.5
+_LAW_REACH_KM = 300.0
 _MOST_TOWNS = 5
 _SEVERITIES: tuple[tuple[Severity, dict[int, int]], ...] = (
     ("Extreme", {8: 100_000, 7: 1_000_000}),
@@ -32,9 +34,17 @@ class Exposure:
     mw_offset: float = 0.0
 
     def mmi(self, shock: Shock, away_km: Floats) -> Floats:
-        """The median intensity at some distances from a shock's epicentre."""
+        """The median intensity at some distances from a shock's epicentre.
+
+        Beyond 300 km, or half a great rupture's length, it is never strong: the law is not made for that.
+        """
         depth_km = np.nan if shock.depth_km is None else shock.depth_km
-        return intensity(shock.magnitude + self.mw_offset, away_km, depth_km)[0]
+        mw = shock.magnitude + self.mw_offset
+        mmi, reach_km = (
+            intensity(mw, away_km, depth_km)[0],
+            max(_LAW_REACH_KM, float(rupture_length_km(mw)) / 2),
+        )
+        return np.where(away_km <= reach_km, mmi, np.minimum(mmi, STRONG_MMI - 0.1))
 
     def _in_towns(self, shock: Shock) -> Floats:
         return self.mmi(shock, self.towns.distances_km(shock.latitude, shock.longitude))

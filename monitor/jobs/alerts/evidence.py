@@ -92,6 +92,8 @@ def voters(store: Store, config: Config, now_us: int) -> list[Voter]:
             or (gain := _gain_in_state_1(store, station, grid)) is None
         ):
             continue
+        if station.condition(now_us, config.monitor.silent_after) == "retired":
+            continue
         past_us = tuple(
             stay.end_us - stay.start_us
             for stay in stays(store, code, now_us)
