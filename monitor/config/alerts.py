@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, SecretStr, StringConstraints, model_validator
 
-from telluria.alerts.cap import Issuer
 from telluria.alerts.messages import Level
 from telluria.alerts.places import District, Name
 from telluria.alerts.probability import MAGNITUDE, ProbabilityPolicy
@@ -227,11 +226,6 @@ class AlertSettings(Section):
     def districts(self) -> tuple[District, ...]:
         """The areas by which alerts are named and routed."""
         return tuple(area.district() for area in self.areas)
-
-    def issuer(self, preset: str | None) -> Issuer:
-        """Who issues the messages."""
-        url = (self.url or "").rstrip("/")
-        return Issuer(self.sender, self.sender_name, self.zone(preset), url, self.contact, self.public)
 
     def zone(self, preset: str | None) -> tzinfo:
         """The time zone of the times in messages."""

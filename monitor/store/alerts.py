@@ -13,12 +13,6 @@ from telluria.alerts.messages import Finding, Message
 from telluria.models.errors import InputError
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
-RELEASED = "approval IN ('', 'approved')"
-FOR_AUTHORITIES = (
-    f"topic IN ('advisory', 'probability') AND alert IN (SELECT id FROM alerts WHERE {RELEASED})"
-)
-IN_FORCE = "identifier IN (SELECT latest FROM alerts WHERE closed = '')"
-
 
 @dataclass(frozen=True)
 class Handling:
@@ -149,10 +143,10 @@ def save_message(store: Store, issued: Message, cap: bytes) -> None:
     store.changed("alerts", "", issued.sent_us, issued.sent_us + 1)
 
 
-def messages(store: Store, where: str = "1", *arguments: Any, topic: str | None = None) -> list[Message]:
-    """All messages, or those of one topic, in the order of issue."""
-    query = f"SELECT document FROM alert_messages WHERE {where} AND coalesce(topic = ?, 1) ORDER BY serial"
-    return [decode(Message, row[0]) for row in store.rows(query, *arguments, topic)]
+def messages(store: Store, topic: str | None = None) -> list[Message]:
+    """All messages, or those of one topic, in the order of issue. Unreleased ones are among them."""
+    query = "SELECT document FROM alert_messages WHERE coalesce(topic = ?, 1) ORDER BY serial"
+    return [decode(Message, row[0]) for row in store.rows(query, topic)]
 
 
 def message(store: Store, identifier: str) -> Message:
@@ -186,8 +180,3 @@ def find_bulletin(store: Store, identifier: str | None = None, at_us: int = LATE
         identifier, at_us,
     )  # fmt: skip
     return document and decode(Bulletin, document)
-
-
-def issuer_of(config: Any) -> Any:
-    """Moved to `jobs.alerts.issuing`."""
-    return config.alerts.issuer(config.area.preset)

@@ -14,7 +14,9 @@ from telluria.monitor.store.database import Store
 
 def issuer_of(config: Config) -> Issuer:
     """Who issues this monitor's messages, and in which time zone."""
-    return config.alerts.issuer(config.area.preset)
+    settings = config.alerts
+    zone, url = settings.zone(config.area.preset), (settings.url or "").rstrip("/")
+    return Issuer(settings.sender, settings.sender_name, zone, url, settings.contact, settings.public)
 
 
 def status_of(store: Store, config: Config, replaying: bool = False) -> Status:

@@ -22,7 +22,7 @@ from telluria.monitor.reports.plots.canvas import draw_cells, draw_coast, panels
 
 _LEAST_MARGIN_DEGREES = 0.5
 _MOST_TOWNS = 14
-_LABEL_GAP = (0.05, 0.24)  # between towns' labels, as shares of the map's height and width
+_LABEL_GAP = (0.05, 0.36)  # between towns' labels, as shares of the map's height and width
 
 
 @cache
@@ -61,10 +61,11 @@ def _towns(axes: Axes, box: Box, first: list[Town], language: str) -> None:
         if clear and box.contains(*position) and len(placed) < _MOST_TOWNS:
             placed.append(position)
             axes.plot(*position[::-1], "o", color="0.15", markersize=2.5)
+            leftwards = position[1] > box.east - gap[1]
             axes.annotate(
-                town.name_in(language if font else "en"), position[::-1], (3, 2), textcoords="offset points",
-                size=8, family=font, path_effects=[withStroke(linewidth=2, foreground="white")],
-                parse_math=False,
+                town.name_in(language if font else "en"), position[::-1], (-3 if leftwards else 3, 2),
+                textcoords="offset points", ha="right" if leftwards else "left", size=8, family=font,
+                path_effects=[withStroke(linewidth=2, foreground="white")], parse_math=False,
             ).set_in_layout(False)  # fmt: skip
     axes.annotate(
         CREDIT, (1, 0), (-2, 2), xycoords="axes fraction", textcoords="offset points", ha="right", size=5

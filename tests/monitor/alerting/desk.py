@@ -3,6 +3,8 @@
 import json
 from dataclasses import replace
 
+import numpy as np
+
 from telluria.alerts.lifecycle import Changes
 from telluria.ingest.live.updates import CatalogUpdate, Source
 from telluria.models.seismicity.catalog import Catalog
@@ -46,6 +48,10 @@ def smtp(mailbox):
 def write_config(directory, *parts, head="", region=TAIWAN):
     text = f'{head}\n[region]\n{region}\n[alerts]\ntoken = "{TOKEN}"\n' + "\n".join(parts)
     (directory / "telluria.toml").write_text(text, encoding="utf-8")
+
+
+def numbered(catalog):
+    return replace(catalog, id=np.array([f"e{n}" for n in range(len(catalog))], object))
 
 
 class Desk:

@@ -4,17 +4,15 @@ import shutil
 
 import numpy as np
 import pytest
-from fastapi.testclient import TestClient
 from lxml import html
 
 from telluria.models.times import DAY_US, HOUR_US
-from telluria.monitor.config.file import load_config
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.forecast_readers import trust
-from telluria.monitor.web.app import new_app
+from telluria.monitor.store.trust import trust
 from tests.alerts.cases import check_cap
 from tests.monitor.alerting.desk import Desk, recipient, smtp
+from tests.monitor.web.monitors import client_of
 from validation.advisories import COUPLED, START_US, compare, network, run_monitor
 
 END_US = START_US + 1300 * DAY_US  # an advisory is in force
@@ -40,10 +38,11 @@ def test_only_trusted_stations_reach_an_authority(history, shared):
     with Store(history) as store:
         votes = [message for message in records.messages(store) if message.finding.vote]
         for message in (message for message in votes if message.type != "Cancel"):
-            record = trust(store, message.sent_us).get(message.finding.vote.agreeing[0])
-            assert bool(record and record.trusted) == message.finding.for_authorities
+            for code in message.finding.vote.agreeing:
+                record = trust(store, message.sent_us).get(code)
+                assert bool(record and record.trusted) == message.finding.for_authorities
         check_cap([row[0] for row in store.rows("SELECT cap FROM alert_messages")], shared)
-    told = {(*message.finding.vote.agreeing, message.finding.for_authorities) for message in votes}
+    told = {(code, m.finding.for_authorities) for m in votes for code in m.finding.vote.agreeing}
     assert told == {(COUPLED, False), (COUPLED, True), ("CHCH", False)}
 
 
@@ -60,8 +59,9 @@ def test_when_the_data_stops_the_advisory_cannot_be_assessed(history, tmp_path, 
 
 
 def test_the_bulletin_is_served_written_and_mailed_once_a_week(history, telluria, tmp_path, mailbox):
-    page = TestClient(new_app(load_config(history))).get("/bulletin").text
-    assert "SIMULATED" in page and "2 of 2 geoelectric stations" in page and "image/png;base64,iVBOR" in page
+    page = client_of(history).get("/bulletin").text
+    assert "SIMULATED" in page and "2 of 2 stations" in page
+    assert client_of(history).get("/bulletin/map.png").content.startswith(b"\x89PNG")
     telluria("alerts", history, "bulletin", "--language", "zh-TW", "--out", tmp_path / "week.html")
     assert "臺灣" in html.parse(tmp_path / "week.html").findtext(".//h1")
 
