@@ -14,8 +14,8 @@ def test_hualien_is_named_first_and_twelve_days_on_the_area_is_still_around_it(t
     with Desk(tmp_path, now_us=HUALIEN_US) as desk:
         desk.report(catalog.between(HUALIEN_US - 2 * YEAR_US, HUALIEN_US))
         first = max(desk.respond(), key=lambda message: message.finding.cause.main.shock.magnitude)
-        for _ in range(2):
-            desk.now_us += 6 * DAY_US
+        for days in (5, 12):
+            desk.now_us = HUALIEN_US + days * DAY_US
             desk.report(catalog.between(HUALIEN_US, desk.now_us))
             (last,) = (message for message in desk.respond() if message.alert == first.alert)
     text = compose(first, "en")
