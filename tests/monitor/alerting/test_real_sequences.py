@@ -1,7 +1,7 @@
 """Real earthquakes, as their recipients would have heard of them."""
 
 from telluria.alerts.wording import compose
-from telluria.models.times import DAY_US, YEAR_US, parse_time
+from telluria.models.times import HOUR_US, YEAR_US, parse_time
 from telluria.monitor.library.catalogs import load_catalog
 from telluria.monitor.reports.notifications import map_of
 from tests.monitor.alerting.desk import Desk, numbered
@@ -14,8 +14,8 @@ def test_hualien_is_named_first_and_twelve_days_on_the_area_is_still_around_it(t
     with Desk(tmp_path, now_us=HUALIEN_US) as desk:
         desk.report(catalog.between(HUALIEN_US - 2 * YEAR_US, HUALIEN_US))
         first = max(desk.respond(), key=lambda message: message.finding.cause.main.shock.magnitude)
-        for days in (5, 12):
-            desk.now_us = HUALIEN_US + days * DAY_US
+        for hours in (5 * 24 + 6, 12 * 24):
+            desk.now_us = HUALIEN_US + hours * HOUR_US
             desk.report(catalog.between(HUALIEN_US, desk.now_us))
             (last,) = (message for message in desk.respond() if message.alert == first.alert)
     text = compose(first, "en")
