@@ -128,6 +128,8 @@ class EventServiceFeed:
             self._poll_us = watch.intake.now_us() + self._every_us
         elif behind or self._again:
             self._older_page(watch, behind, now_us)
+            if behind and cursor.until_us >= recent_us - self._query.interest.delay_us:
+                self._plan(watch, recent_us, now_us)  # older events may have changed during the outage
         if not self._again:  # what is only planned must be planned again after a restart
             cursor.reread_us, cursor.hinted_us = list(self._reread_us), self._hinted_us
         watch.intake.save_cursor(self._key, asdict(cursor))

@@ -74,7 +74,7 @@ class ExportReader:
         listed, strays = without_stray_rows(reading.catalog, now_us)
         watch.note([*reading.notes, *filter(None, [strays])])
         whole = self._interest.update(replace(reading, catalog=listed))
-        events, key = whole.events, f"listed:{whole.source.name}"
+        events, key = whole.events, f"listed:{path.parent}"
         remembered = dict(watch.intake.cursor(key) or {})
         before = remembered.pop(str(path), {})
         whole = replace(
@@ -104,18 +104,19 @@ def _newest(events: Catalog) -> dict[str, int]:
 
 
 def _deleted(before: dict[str, int], reading: Reading) -> list[str]:
-    """Of the ids that a file held before, with their times, those that have been taken out of it.
+    """Of the ids that a file held before, with their times, those that were taken out or moved in time.
 
     An event older than all that the file now holds has only aged out of it.
     """
     events = reading.catalog
-    present = {*events.id, *reading.unsound}
-    if present.isdisjoint(before) and (len(events) or len(before) > 1):
+    present = dict(zip(events.id, events.time_us.tolist(), strict=True))
+    present |= {id: before.get(id) for id in reading.unsound}
+    if present.keys().isdisjoint(before) and (len(events) or len(before) > 1):
         return []
     first_us = events.time_us[0] if len(events) else 0
     gone = [
         id
         for id, time_us in before.items()
-        if id not in present and time_us >= first_us and time_us not in reading.unsound_us
+        if present.get(id) != time_us and time_us >= first_us and time_us not in reading.unsound_us
     ]
     return gone if len(gone) <= _MOST_DELETED else []

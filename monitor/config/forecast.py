@@ -26,6 +26,10 @@ class ForecastSettings(Section):
     score_horizon: Interval | None = Field(default=None, ge=DAY_US, le=366 * DAY_US, multiple_of=DAY_US)
     mw_offset: float | None = Field(default=None, ge=-2, le=2)
 
+    def mw_offset_in(self, region: Region) -> float:
+        """What is added to the region's magnitudes to give Mw."""
+        return mw_offset(region) if self.mw_offset is None else self.mw_offset
+
     @property
     def score_days(self) -> float:
         """The horizon that is scored. By default it is the longest whose windows do not overlap."""

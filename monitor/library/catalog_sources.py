@@ -116,9 +116,9 @@ def file_sources(
         raise InputError(f"the catalogue has no earthquake in the region{before}")
     if mc is None and region.name not in PRESETS:
         seen = (e.between(None, test_start(e)) if test_start else e for e in inside.values())
-        recent = (e.between(int(e.time_us[-1]) - TRAINING_US, None) for e in seen if len(e))
-        long = (e for e in recent if e.time_us[-1] - e.time_us[0] >= LEAST_SPAN_US)
-        mc = min((working_mc(e.magnitude, region.mc) for e in long), default=None)
+        recent = [e.between(int(e.time_us[-1]) - TRAINING_US, None) for e in seen if len(e)]
+        long = [e for e in recent if e.time_us[-1] - e.time_us[0] >= LEAST_SPAN_US]
+        mc = min((working_mc(e.magnitude, region.mc) for e in long or recent), default=None)
     region = region if mc is None else replace(region, mc=mc)
     fullest = _fullest(list(inside.values()), region.mc)
     thin = [k for k in inside if _is_thinner(inside[k], fullest, region.mc)]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from typing import Any
 
+from telluria.ingest.catalogs.same_event import is_row_number
 from telluria.ingest.live.updates import CatalogSource, CatalogUpdate, Source  # noqa: F401
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
@@ -14,7 +15,7 @@ from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 from telluria.monitor.store.revisions import revise
 
 _WARNINGS = "catalog_warnings"
-_MOST_WARNINGS = 200
+_MOST_WARNINGS = _MOST_WITHDRAWN = 200
 _REPORT = "time_us, latitude, longitude, depth_km, magnitude, magnitude_type, id"
 # Of `events e`, as of the time ?1. Of several agencies' reports, the most complete catalogue's counts.
 _HELD = "e.known_us <= ?1 AND coalesce(e.replaced_us > ?1, 1) AND e.time_us <= ?1"
@@ -35,6 +36,7 @@ def apply_update(store: Store, update: CatalogUpdate, now_us: int) -> None:
     store.run("INSERT OR REPLACE INTO catalog_sources VALUES (?, ?, ?, ?, ?)", *astuple(source))
     touched_us, credible = revise(store, update, now_us)
     _keep_warnings(store, update, now_us)
+    _keep_listing(store, update, credible)
     if (before.mc, before.offset) != (source.mc, source.offset):
         touched_us += filter(None, store.rows("SELECT min(time_us), max(time_us) FROM events")[0])
     if touched_us:
@@ -46,6 +48,32 @@ def apply_update(store: Store, update: CatalogUpdate, now_us: int) -> None:
         from_us = max(update.complete_from_us, first_event_us(store, source.name))
     if from_us <= update.complete_until_us:
         _add_span(store, source.name, update.extent, (from_us, update.complete_until_us), now_us)
+
+
+def _keep_listing(store: Store, update: CatalogUpdate, credible: bool) -> None:
+    name = update.source.name
+    before = last_listing(store, name)
+    period = before["period"]
+    if (
+        update.exhaustive
+        and credible
+        and update.listed_us
+        and (not period or update.listed_us[1] >= period[1])
+    ):
+        period = list(update.listed_us)
+    elsewhere = store.rows(
+        "SELECT id FROM catalog_sources CROSS JOIN events ON source = name"
+        " WHERE name != ? AND replaced_us IS NULL AND id IN (SELECT value FROM json_each(?))",
+        name, json.dumps(update.withdrawn),
+    )  # fmt: skip
+    withdrawn = dict.fromkeys([*before["withdrawn"], *(id for (id,) in elsewhere if not is_row_number(id))])
+    if (listing := {"period": period, "withdrawn": list(withdrawn)[-_MOST_WITHDRAWN:]}) != before:
+        store.put(f"listing:{name}", listing)
+
+
+def last_listing(store: Store, source: str) -> dict[str, Any]:
+    """The newest "period" that a source listed in full, and the ids it has "withdrawn" that others hold."""
+    return store.get(f"listing:{source}", {"period": None, "withdrawn": []})
 
 
 def _keep_warnings(store: Store, update: CatalogUpdate, now_us: int) -> None:

@@ -3,19 +3,20 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from telluria.ingest.catalogs.same_event import NEAR_US, is_revision, near_pairs
+from telluria.ingest.catalogs.same_event import SAME_ID, is_revision, near_pairs
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import MINUTE_US
+from telluria.models.times import MINUTE_US, SECOND_US
 from telluria.monitor.store.database import Store
 
 ABSENCE_US = 10 * MINUTE_US  # how long several events must stay away from a list that lacks most of its own
 _FEW = 5  # a list may lack this many known events, or up to half of them, and still be believed
+_SAME_ID_US = int(SAME_ID[0]) * SECOND_US
 _CURRENT = "source = ? AND id = ? AND replaced_us IS NULL"
 
 
@@ -73,16 +74,21 @@ def _alike(new: Sequence[_Version], old: Sequence[_Version]) -> Iterator[tuple[i
             yield first, second - len(new)
 
 
-def _with_reused_ids_renamed(store: Store, update: CatalogUpdate) -> CatalogUpdate:
-    """A report that has the id of another stored earthquake gets a new id, so that both are kept."""
-    events = update.events
-    if not (held := _with_ids(store, update.source.name, events.id)):
-        return update
-    rows, ids = np.flatnonzero([id in held for id in events.id]), events.id.copy()
-    columns = map(np.array, zip(*(held[id].version for id in ids[rows]), strict=True))
-    for row in rows[~is_revision(Catalog(*columns, ids[rows]), events[rows])]:  # type: ignore[call-arg]
-        ids[row] = f"{ids[row]}@{events.time_us[row]}"
-    return replace(update, events=replace(events, id=ids))
+def _revisions(old: Sequence[_Version], new: Sequence[_Version], ids: Sequence[str]) -> list[bool]:
+    """For pairs of reports that share an id, whether they are of one earthquake."""
+    if not ids:
+        return []
+    names = np.array(ids, dtype=object)
+    first, second = (Catalog(*map(np.array, zip(*side, strict=True)), names) for side in (old, new))  # type: ignore[call-arg]
+    return is_revision(first, second).tolist()
+
+
+def _free_reused_ids(store: Store, update: CatalogUpdate, reported: dict[str, _Version]) -> None:
+    """A stored report whose id now names another earthquake gets a new id, so that both are kept."""
+    held = _with_ids(store, update.source.name, reported.keys() - set(update.withdrawn))
+    same = _revisions([row.version for row in held.values()], [reported[id] for id in held], list(held))
+    reused = [(update.source.name, id) for id, revised in zip(held, same, strict=True) if not revised]
+    store.run_many(f"UPDATE events SET id = id || '@' || rowid WHERE {_CURRENT}", reused)
 
 
 def _deleted(store: Store, missing: list[_Stored], listed: int, now_us: int) -> list[_Stored]:
@@ -99,8 +105,8 @@ def _deleted(store: Store, missing: list[_Stored], listed: int, now_us: int) -> 
 
 def revise(store: Store, update: CatalogUpdate, now_us: int) -> tuple[list[int], bool]:
     """Store an update. Returns the origin times that it touches, and whether its list is credible."""
-    update = _with_reused_ids_renamed(store, update)
     name, reported = update.source.name, _versions(update.events)
+    _free_reused_ids(store, update, reported)
     others = {alias for own in (*reported, *update.withdrawn) for alias in update.aliases.get(own, ())}
     stored = _with_ids(store, name, {*reported, *others, *update.withdrawn})
     retired = {id: row for id, row in stored.items() if id not in reported or row.version != reported[id]}
@@ -166,8 +172,8 @@ def _shared_quakes(
     foreign = _current(
         store,
         "time_us BETWEEN ? AND ? AND +source != ?",
-        min(times_us) - NEAR_US,
-        max(times_us) + NEAR_US,
+        min(times_us) - _SAME_ID_US,
+        max(times_us) + _SAME_ID_US,
         name,
     )
     if not foreign:
@@ -179,7 +185,14 @@ def _shared_quakes(
     ]
     shared: dict[str, str] = {}
     taken = set(quakes.values())
-    for i, j in _alike([changed[id] for id in alone], theirs):
+    versions, position = [changed[id] for id in alone], {row.id: j for j, row in enumerate(foreign)}
+    namesakes = [(i, position[id]) for i, id in enumerate(alone) if id in position]
+    same = _revisions(
+        [theirs[j] for _, j in namesakes],
+        [versions[i] for i, _ in namesakes],
+        [alone[i] for i, _ in namesakes],
+    )
+    for i, j in (*compress(namesakes, same), *_alike(versions, theirs)):
         id, quake = alone[i], foreign[j].quake
         if (
             id not in shared

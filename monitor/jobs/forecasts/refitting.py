@@ -8,7 +8,6 @@ from telluria.models.forecast.model import REVISION, ForecastModel
 from telluria.models.geography import Grid
 from telluria.models.times import DAY_US, YEAR_US
 from telluria.monitor.config.file import Config
-from telluria.monitor.config.forecast import mw_offset
 from telluria.monitor.jobs.job import Task
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import sources
@@ -28,7 +27,7 @@ def _wanted(store: Store, config: Config, grid: Grid, now_us: int) -> dict[str, 
         "grid": asdict(grid),
         "mc": coverage.mc,
         "training_us": settings.training,
-        "mw_offset": mw_offset(config.region) if settings.mw_offset is None else settings.mw_offset,
+        "mw_offset": settings.mw_offset_in(config.region),
     }
     return {"period": coverage.training_period(settings.training) or (now_us, now_us), "setup": setup}
 

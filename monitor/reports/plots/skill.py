@@ -17,6 +17,7 @@ def _draw_quantiles(axes: Axes, test: dict[str, Any], title: str) -> None:
         *(even + np.array([-1.96, 1.96]) * np.sqrt(0.9 * even)), color="0.5", alpha=0.25, label="95% if right"
     )
     axes.set(title=title, xlabel="quantile among simulated weeks", ylabel="weeks", xlim=(0, 1))
+    axes.set_ylim(bottom=0)
     axes.legend(loc="upper left")
 
 
@@ -37,7 +38,10 @@ def draw_skill(report: Mapping[str, Any]) -> Figure:
     _draw_quantiles(number, report["number_test"], "Observed 7-day counts")
     _draw_quantiles(spatial, report["spatial_test"], "Observed places")
     points = report["reliability"]
-    reliability.loglog([1e-6, 1], [1e-6, 1], color="0.6")
+    span = np.array([min(1e-5, min(points["forecast"]) / 2), 1])
+    reliability.loglog(span, span, color="0.6")
+    reliability.fill_between(span, span / 1.5, span * 1.5, color="0.5", alpha=0.25, label="within 1.5 times")
+    reliability.legend(loc="upper left")
     reliability.plot(points["forecast"], np.where(points["observed"], points["observed"], np.nan), "o")
     reliability.set(title="Reliability", xlabel="forecast probability", ylabel="observed frequency")
     molchan.semilogx(guess := np.geomspace(1e-5, 1), 1 - guess, color="0.6", label="guessing")

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from telluria.ingest.catalogs.files import read_catalogs
 from telluria.ingest.files.options import DEFAULT
 from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
+from telluria.ingest.notes import collected_notes
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, SECOND_US, parse_time
@@ -128,26 +129,17 @@ def test_real_usgs_reports_of_shallow_shocks_find_their_cwa_twins(store, taiwan)
     assert by_chance < 0.01 * len(late)
 
 
-def test_a_replayed_file_gets_its_own_completeness_and_a_second_load_changes_nothing(
-    tmp_path, taiwan, capsys
-):
+def test_a_replayed_file_gets_its_own_completeness_and_a_second_load_changes_nothing(tmp_path, taiwan):
     text = 'region.preset = "taiwan"\ncatalogs = [{name = "own", kind = "folder", path = "x", mc = 3.5}]'
     gdms, usgs = taiwan
-    with Hub(parse_config(text, tmp_path)) as hub:
+    with Hub(parse_config(text, tmp_path)) as hub, collected_notes() as notes:
         load_replayed(hub, gdms, None)
-        assert (
-            sources(hub.store) == [CatalogSource("files", "ML", 3.0, 0.0, True)]
-            and not capsys.readouterr().err
-        )
+        assert sources(hub.store) == [CatalogSource("files", "ML", 3.0, 0.0, True)] and not notes
         for _ in range(2):
             load_replayed(hub, usgs, None)
             assert hub.store.value("SELECT count(*) FROM events") == len(gdms) + len(usgs.at_least(3.9))
         estimated = sources(hub.store)[1]
-        assert (
-            4.3 <= estimated.mc <= 5.1
-            and estimated.offset == 0.34
-            and "complete from mb" in capsys.readouterr().err
-        )
+        assert 4.3 <= estimated.mc <= 5.1 and estimated.offset == 0.34 and "complete from mb" in notes[-1]
         assert complete_span(hub.store, "files", T) == (gdms.time_us[0], gdms.time_us[-1])
         assert len(known_events(hub.store, parse_time("2013"), "files")) == len(
             gdms.between(None, parse_time("2013"))

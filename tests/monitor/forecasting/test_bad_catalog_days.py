@@ -125,6 +125,14 @@ def test_a_magnitude_revised_to_72_keeps_its_last_sound_version_with_a_warning(a
         assert monitor.step().reason == "earthquake" and monitor.large() == [7.1] and not monitor.warnings()
 
 
+def test_a_time_that_is_corrected_by_hours_in_an_export_leaves_one_shock(history, tmp_path):
+    with Monitor(tmp_path, FOLDER) as monitor:
+        for hours in (1, 9):
+            export(tmp_path, Catalog.joined([history, shock(7.2, NOW_US - hours * HOUR_US)]))
+            monitor.step()
+            assert monitor.large() == [7.2]
+
+
 def test_a_mistyped_row_in_an_export_holds_back_nothing_else(history, tmp_path):
     export(tmp_path, Catalog.joined([history, shock(7.2)]))
     with Monitor(tmp_path, FOLDER) as monitor:
@@ -181,6 +189,27 @@ def test_a_renamed_catalogue_leaves_no_copy_that_drives_the_forecast(agency, tmp
         assert total(monitor.step(2 * SECOND_US, pages=0)) < total(raised) / 5
         assert earthquakes(monitor.store, monitor.hub.now_us).id.tolist() == known.id[:-1].tolist()
         assert earthquakes(monitor.store, raised.time_us).id.tolist() == known.id.tolist()
+
+
+@pytest.mark.parametrize("magnitude", [None, 6.0])
+def test_what_changed_while_a_catalogue_was_renamed_counts_at_once(agency, tmp_path, magnitude):
+    agency.held.add_events(shock(8.0))
+    with Monitor(tmp_path, agency.config, "first") as monitor:
+        monitor.step()
+    agency.held.add_events(shock(magnitude)) if magnitude else agency.held.delete_event("shock")
+    with Monitor(tmp_path, agency.config + "mc = 3.5", "second", now_us=NOW_US + 2 * MINUTE_US) as monitor:
+        monitor.step()
+        large = earthquakes(monitor.store, monitor.hub.now_us, least_magnitude=5)
+    assert dict(zip(large.id, large.magnitude, strict=True)) == ({"shock": magnitude} if magnitude else {})
+
+
+def test_what_changed_during_an_outage_counts_as_soon_as_it_ends(agency, tmp_path):
+    agency.held.add_events(shock(8.0))
+    with Monitor(tmp_path, agency.config) as monitor:
+        monitor.step()
+        agency.held.delete_event("shock")
+        monitor.step(3 * DAY_US)
+        assert not monitor.large()
 
 
 def test_a_catalogue_that_gets_its_old_name_back_loses_nothing(agency, tmp_path):
