@@ -16,11 +16,6 @@ HORIZONS_DAYS = (1.0, 7.0, 30.0)
 MAGNITUDES = (4.0, 5.0, 6.0)
 
 
-def chance_of_any(rate: Floats) -> Floats:
-    """1 - exp(-rate). Earthquakes come in clusters, so this overstates the chance of at least one."""
-    return -np.expm1(-rate)
-
-
 def background_rates(model: ForecastModel, horizon_days: float) -> Floats:
     """By cell, the events at mc or more that the horizon's own background brings, with their aftershocks."""
     if model.parameters is None:

@@ -1,17 +1,9 @@
 """Finding archived forecasts by their time."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-
-from telluria.models.arrays import Floats, Ints
-from telluria.models.errors import InputError
-from telluria.models.forecast.maps import chance_of_any
-from telluria.models.forecast.packing import decode
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
-from telluria.monitor.store.forecasts import IssuedForecast, load_issue, load_model
-from telluria.monitor.store.trust import Trust, trust, trust_history  # noqa: F401
+from telluria.monitor.store.forecasts import IssuedForecast, load_issue
 
 _ENTRIES = "SELECT number, time_us, reason, model FROM forecasts"
 
@@ -68,36 +60,3 @@ def neighbours(store: Store, at_us: int) -> tuple[int | None, int | None, int | 
         for after_us in (EARLIEST_US, at_us)
     )
     return first_us, before.time_us if before else None, next_us
-
-
-def cell_history(
-    store: Store, cell: int, horizon_days: float, magnitude: float
-) -> tuple[Ints, Floats, Floats]:
-    """The times of issue, and the cell's probability and usual probability, on the latest forecast's grid."""
-    last = latest(store)
-    if last is None:
-        return np.zeros(0, dtype=np.int64), np.zeros(0), np.zeros(0)
-    grid = last.forecast.grid
-    if not 0 <= cell < grid.size:
-        raise InputError(f"the grid has no cell {cell}")
-    offset = 2 * (last.forecast.row_of(horizon_days) * grid.size + cell)
-    factors = {}
-    for (number,) in store.rows("SELECT number FROM forecast_models"):
-        model = load_model(store, number)
-        if model.grid == grid:
-            factors[number] = (
-                float(model.magnitudes.share_above(magnitude)),
-                model.usual[cell] * horizon_days,
-            )
-    rows = store.rows("SELECT time_us, model, substr(maps, ?, 2) FROM forecasts ORDER BY number", offset + 1)
-    times, numbers, codes = zip(*(row for row in rows if row["model"] in factors), strict=True)
-    share, usual = np.array([factors[number] for number in numbers]).T
-    rates = decode(np.frombuffer(b"".join(codes), "<u2"))
-    return np.array(times), chance_of_any(rates * share), chance_of_any(usual * share)
-
-
-def skill(store: Store) -> dict[str, Any] | None:
-    """Moved to `store.scores`."""
-    from telluria.monitor.store.scores import skill
-
-    return skill(store)

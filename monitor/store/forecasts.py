@@ -53,9 +53,6 @@ class IssuedForecast:
         return tuple(self.header["trusted"])
 
 
-Issue = IssuedForecast
-
-
 @dataclass(frozen=True, eq=False)
 class StoredFit:
     """A fitted forecast model. `about` holds the period and the settings of the fit, to repeat it."""

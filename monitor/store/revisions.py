@@ -146,7 +146,7 @@ def revise(store: Store, update: CatalogUpdate, now_us: int) -> tuple[list[int],
     quakes |= _shared_quakes(store, update, changed, quakes)
     unnamed = [id for id in changed if id not in quakes]
     taken = {row.quake for row in _of_quakes(store, unnamed)} | {*quakes.values()}
-    quakes |= {id: _unused_name(store, name, id) if id in taken else id for id in unnamed}
+    quakes |= {id: _unused_name(store, name, id, taken) if id in taken else id for id in unnamed}
     store.run_many(
         "INSERT INTO events VALUES (?, ?, ?, NULL, ?, ?, ?, ?, ?, ?, ?, NULL)",
         [
@@ -204,9 +204,9 @@ def _shared_quakes(
     return shared
 
 
-def _unused_name(store: Store, source: str, id: str) -> str:
+def _unused_name(store: Store, source: str, id: str, taken: set[str]) -> str:
     """The name of a new earthquake whose report's id already names another."""
     name = f"{source}:{id}"
-    while _current(store, "quake = ?", name):
+    while name in taken or _current(store, "quake = ?", name):
         name = f"{source}:{name}"
     return name

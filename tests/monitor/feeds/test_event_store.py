@@ -140,7 +140,7 @@ def test_a_replayed_file_gets_its_own_completeness_and_a_second_load_changes_not
             assert hub.store.value("SELECT count(*) FROM events") == len(gdms) + len(usgs.at_least(3.9))
         estimated = sources(hub.store)[1]
         assert 4.3 <= estimated.mc <= 5.1 and estimated.offset == 0.34 and "complete from mb" in notes[-1]
-        assert complete_span(hub.store, "files", T) == (gdms.time_us[0], gdms.time_us[-1])
+        assert complete_span(hub.store, "files", T) == (gdms.time_us[0], gdms.time_us[-1] + 1)
         assert len(known_events(hub.store, parse_time("2013"), "files")) == len(
             gdms.between(None, parse_time("2013"))
         )
