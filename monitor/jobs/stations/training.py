@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
 
 _RECENT_US, _RECENT_BINS = 120 * DAY_US, 20  # an older step no longer bears on the flag
+_ANOTHER_LOOK = 15.0  # nats, charged to a station without regimes, or monthly tries would find some by luck
 _SAME_STEP_US = 16 * DAY_US
 
 
@@ -131,6 +132,8 @@ def compute(store: Store, config: Config, task: Task) -> Trained | None:
         ):
             trained = _from_scratch(store, config, station, current.length_us, current.clusters)
     model, same_length = trained.model, trained.model.length_us == current.length_us
+    if model.method == "default" and not current.persistent:
+        model = replace(model, evidence=model.evidence - _ANOTHER_LOOK)
     if trained.from_scratch:
         states = States.on(model, windows) if same_length else past_states(store, station, model)
     verdict = judge(model, states, current, States.on(current, windows), config.training.max_ead)
