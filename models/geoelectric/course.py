@@ -10,19 +10,17 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 
 from telluria.models.arrays import Bools, Floats, Ints
-from telluria.models.geoelectric.levels import SEASON_KNOTS, Levels, regress, season_at
+from telluria.models.geoelectric.levels import SEASON_KNOTS, Levels, Regression, regress, season_at
+from telluria.models.geoelectric.path_search import best_path, wander_costs
 from telluria.models.times import DAY_US, YEAR_US
 
 SMALLEST_STEP = math.log(1.5)  # in log V; a smaller change is left to the drift
 _EXCURSION_US = 60 * DAY_US  # a change that is undone within this time was no step
 _SEASON_SLACK_US = 16 * DAY_US  # a season may come this much early or late
 STEP_BINS = 4  # a step must have lasted this long
-_STEP_COST = 14.0  # nats
-_EXTRA_STEP_COST = 30.0  # between rival paths, or yearly steps would be cheaper than a sharp season
-_OUTLIER_COST = 5.0  # nats, the most that one index can count in one bin
+_EXTRA_STEP_COST = 30.0  # nats between rival paths, or yearly steps would be cheaper than a sharp season
 _USUAL_STAY_US = 60 * DAY_US
 # The level's variance from bin to bin, over that of the noise:
 _STIFF, _LOOSE, _WANDERS = 1e-3, 0.02, np.array([1e-4, 2e-3, 0.02, 0.15, 1.0])
@@ -77,7 +75,7 @@ class _Path:
 def find_course(levels: Levels, earlier: Course | None = None) -> Course:
     """The best course from several first guesses. One has no regimes, and one is the `earlier` model's."""
     still = np.zeros(len(levels), np.bool_)
-    rough = regress(levels, still, still, _STIFF)
+    rough = regress(levels, still, still, _STIFF, sharp=True)
     unseasoned = levels.values - rough.explained + rough.season
     yearly = _yearly_jumps(levels, unseasoned) ** 2 / 5
 
@@ -87,7 +85,7 @@ def find_course(levels: Levels, earlier: Course | None = None) -> Course:
 
     def by_level(shift: Floats, blur: float = 0.25) -> _Path:
         """With the mean year as the season."""
-        return _blurred(levels, levels.values - rough.explained, shift, blur)
+        return _blurred(levels, rough, shift, blur)
 
     def best_of(paths: list[_Path]) -> _Path:
         return _settled(
@@ -106,6 +104,8 @@ def find_course(levels: Levels, earlier: Course | None = None) -> Course:
         state, stepped = earlier.on(levels)
         paths.append(replace(paths[0], state=state, stepped=stepped))
     best, plain = best_of(paths), best_of(plains)
+    if levels.knows_seasons and best.stepped.sum() > 2:
+        best = best_of([best, _cooled(levels, replace(best, stepped=still), (0.1, 0.05))])
     switches_us = levels.time_us[1:][best.state[1:] != best.state[:-1]]
     if plain.cost < best.cost or (levels.knows_seasons and not recurs(switches_us, levels.span_us, True)):
         best = plain
@@ -160,7 +160,7 @@ def _search(levels: Levels, rest: Floats, shift: Floats, wander: Floats, noise: 
     """The best path through `rest`. `wander` and `noise` are variances, for each bin and index."""
     switch_cost = math.log(max(_USUAL_STAY_US / levels.bin_us, 8))
     wander = wander * levels.gaps[:, None]
-    cost, state, stepped = _viterbi(rest, shift, wander, noise, levels.is_variance, switch_cost)
+    cost, state, stepped = best_path(rest, shift, wander, noise, levels.is_variance, switch_cost)
     return _Path(cost, state, stepped, rest - np.outer(state, shift), levels.values - rest)
 
 
@@ -173,16 +173,16 @@ def _timing_noise(levels: Levels, season: Floats) -> Floats:
     return 1 + (later - earlier) ** 2 / 4
 
 
-def _blurred(levels: Levels, rest: Floats, shift: Floats, blur: float) -> _Path:
+def _blurred(levels: Levels, fit: Regression, shift: Floats, blur: float) -> _Path:
     """A path that forgives errors in the season: the noise gains `blur` times the square of the shift."""
-    noise = np.ones_like(rest) + blur * shift**2
-    return _search(levels, rest, shift, noise * _STIFF / 2, noise)
+    wander, noise = (1 + blur * shift**2) * _STIFF / 2, _timing_noise(levels, fit.season) + blur * shift**2
+    return _search(levels, levels.values - fit.explained, shift, wander, noise)
 
 
 def _cooled(levels: Levels, path: _Path, blurs: tuple[float, ...] = (0.25, 0.1)) -> _Path:
     for blur in blurs:
-        fit = regress(levels, path.state, path.stepped, _STIFF)
-        path = _blurred(levels, levels.values - fit.explained, fit.shift, blur)
+        fit = regress(levels, path.state, path.stepped, _STIFF, sharp=True)
+        path = _blurred(levels, fit, fit.shift, blur)
     return path
 
 
@@ -190,7 +190,7 @@ def _refined(levels: Levels, path: _Path) -> _Path:
     """One round: the regression given the path, the likeliest wander of each index, and a new path."""
     fit = regress(levels, path.state, path.stepped, min(path.wander, _LOOSE))
     rest, noise = levels.values - fit.explained, _timing_noise(levels, fit.season)
-    costs = _wander_costs(rest - np.outer(path.state, fit.shift), noise, levels.gaps, path.stepped, _WANDERS)
+    costs = wander_costs(rest - np.outer(path.state, fit.shift), noise, levels.gaps, path.stepped, _WANDERS)
     wander = _WANDERS[costs.argmin(axis=0)]
     path = _search(levels, rest, fit.shift, wander, noise)
     # Paths are compared as if the noise were the same for all: a sharp season is no worse than a smooth one.
@@ -228,96 +228,3 @@ def _lasting_steps(levels: Levels, path: _Path) -> Ints:
         if clear and len(before) >= STEP_BINS and min(lasting / size) >= 0.5:
             kept.append(at)
     return levels.time_us[np.array(kept, np.int64)]
-
-
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
-def _observe(value: float, level: float, doubt: float, noise: float) -> tuple[float, float, float]:
-    """One Kalman update: the misfit, the new level and its variance. An outlier is ignored."""
-    precision = 1 / (doubt + noise)
-    gain, misfit = doubt * precision, (value - level) ** 2 * precision / 2
-    if misfit > _OUTLIER_COST:
-        return _OUTLIER_COST, level, doubt
-    return misfit, level + gain * (value - level), gain * noise
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _wander_costs(rest: Floats, noise: Floats, gaps: Floats, stepped: Bools, wanders: Floats) -> Floats:
-    """Minus the log-likelihood of each index under each of `wanders`."""
-    costs = np.zeros((len(wanders), rest.shape[1]))
-    for w, wander in enumerate(wanders):
-        level, doubt, spread = rest[0].copy(), np.ones(rest.shape[1]), np.ones(rest.shape[1])
-        for t in range(1, len(rest)):
-            for i in range(rest.shape[1]):
-                before = 1e4 if stepped[t] else doubt[i] + wander * gaps[t]
-                misfit, level[i], doubt[i] = _observe(rest[t, i], level[i], before, noise[t, i])
-                costs[w, i] += misfit
-                if misfit == _OUTLIER_COST:  # a step that the path missed must not lose the level for good
-                    doubt[i] = 4 * doubt[i] + noise[t, i]
-                spread[i] *= before + noise[t, i]
-                if spread[i] > 1e100:
-                    costs[w, i] += math.log(spread[i]) / 2
-                    spread[i] = 1.0
-        costs[w] += np.log(spread) / 2
-    return costs
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _viterbi(
-    values: Floats, shift: Floats, wander: Floats, noise: Floats, is_variance: Bools, switch_cost: float
-) -> tuple[float, Bools, Bools]:
-    """Viterbi's search, in which each surviving path carries its own Kalman filter of the level.
-
-    Four paths survive each bin: the best in each state (0 and 1), and the best in each state that has
-    lately taken a step (2 and 3), which needs some bins to earn its cost back.
-    """
-    bins, count = values.shape
-    level, doubt, cost = np.empty((4, count)), np.full((4, count), 100.0), np.zeros(4)
-    for path in range(4):
-        level[path] = values[0] - path % 2 * shift
-    cost[2:] = np.inf
-    if not shift.any():
-        cost[1], switch_cost = np.inf, np.inf
-    new_level, new_doubt, new_cost = np.empty((8, count)), np.empty((8, count)), np.empty(8)
-    origins, came_from, took_step = (
-        np.empty(8, np.int8),
-        np.empty((bins, 4), np.int8),
-        np.empty((bins, 4), np.bool_),
-    )
-    lost = np.empty(2, np.bool_)  # a path whose late step does not fit this bin makes way for a new one
-    for t in range(bins):
-        lost[:] = False
-        for move in range(8):  # for each state: stay, switch into it, go on after a step, take a step
-            state, kind = move % 2, move // 2
-            switches = kind == 1 or (kind == 3 and cost[1 - state] + switch_cost < cost[state])
-            origin = origins[move] = 1 - state if switches else 2 + state if kind == 2 else state
-            total = cost[origin] + (switch_cost if switches else 0.0) + (_STEP_COST if kind == 3 else 0.0)
-            if total < np.inf:
-                spread = 1.0
-                for i in range(count):
-                    value, before = values[t, i] - state * shift[i], doubt[origin, i] + wander[t, i]
-                    if kind == 3 and is_variance[i]:
-                        before += 25 + (value - level[origin, i]) ** 2
-                    misfit, new_level[move, i], new_doubt[move, i] = _observe(
-                        value, level[origin, i], before, noise[t, i]
-                    )
-                    total += misfit
-                    spread *= before + noise[t, i]
-                    if kind == 2 and is_variance[i] and misfit == _OUTLIER_COST:
-                        lost[state] = True
-                total += math.log(spread) / 2
-            new_cost[move] = total
-        for state in range(2):
-            settled = state if new_cost[state] <= new_cost[2 + state] else 2 + state
-            fresh = 4 + state if new_cost[4 + state] <= new_cost[6 + state] and not lost[state] else 6 + state
-            if new_cost[4 + state] < new_cost[settled]:
-                settled, fresh = 4 + state, 6 + state
-            for path, move in ((state, settled), (2 + state, fresh)):
-                cost[path], came_from[t, path], took_step[t, path] = new_cost[move], origins[move], move >= 6
-                for i in range(count):
-                    level[path, i], doubt[path, i] = new_level[move, i], new_doubt[move, i]
-    states, stepped, path = np.empty(bins, np.bool_), np.empty(bins, np.bool_), int(cost[1] < cost[0])
-    least = cost[path]
-    for t in range(bins - 1, -1, -1):
-        states[t], stepped[t] = path % 2 == 1, took_step[t, path] and t > 0
-        path = came_from[t, path]
-    return least, states, stepped

@@ -112,11 +112,11 @@ class Regression:
     charge: float  # minus the log prior of the weights, in nats
 
 
-def regress(levels: Levels, state: Bools, stepped: Bools, wander: float) -> Regression:
+def regress(levels: Levels, state: Bools, stepped: Bools, wander: float, sharp: bool = False) -> Regression:
     """Generalised least squares, given the states and the steps.
 
     Each index's season and covariates are shrunk by the ridge that makes it likeliest, so an index that has
-    no season gets none.
+    no season gets none. Errors in the states count as noise and blunt the season, unless it is to be `sharp`.
     """
     count, size = levels.values.shape[1], levels.design.shape[1]
     years = (levels.time_us - levels.time_us[0]) / YEAR_US
@@ -138,7 +138,9 @@ def regress(levels: Levels, state: Bools, stepped: Bools, wander: float) -> Regr
         unshrunk = by_free[:, targets] - by_free[:, shrunk] @ weights
         return unshrunk, rough @ np.vstack([-unshrunk, -weights, np.eye(count)])
 
-    noise = _long_run_variance(residuals(weights_for(np.ones(count))[0])[1])
+    noise = np.ones(count)
+    if not sharp:
+        noise = _long_run_variance(residuals(weights_for(noise)[0])[1])
     weights, ridge = weights_for(noise)
     (shift, _), rest = residuals(weights)
     explained = levels.design @ weights
