@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from telluria.models.errors import InputError
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.training import train
 from telluria.models.geoelectric.windows import Windows
@@ -20,7 +19,7 @@ from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.runner import record
 from telluria.monitor.jobs.stations.outside import put_indexes
 from telluria.monitor.jobs.stations.schedule import JOBS
-from telluria.monitor.store.job_runs import failures as failed_jobs
+from telluria.monitor.store.job_runs import failures
 from telluria.monitor.store.posteriors import load_models, load_posteriors
 from validation.state_series import START_US
 
@@ -87,7 +86,7 @@ def monitor_in(folder, settings=""):
     return hub
 
 
-def run_days(hub, until_day, failures=False):
+def run_days(hub, until_day):
     """Run the stations' jobs once a day, up to a day counted from START_US."""
     for day in range((hub.now_us - START_US) // DAY_US + 1, until_day + 1):
         hub.move_clock(START_US + day * DAY_US)
@@ -95,14 +94,8 @@ def run_days(hub, until_day, failures=False):
             hub.store.put("clock_us", hub.now_us)
         for job in JOBS:
             for task in list(job.due(hub.store, hub.config, hub.now_us)):
-                try:
-                    result = job.compute(hub.store, hub.config, task)
-                except InputError as error:
-                    if not failures:
-                        raise
-                    result = error
-                record(hub, job, [(task, result)])
-    assert failures or not failed_jobs(hub.store)
+                record(hub, job, [(task, job.compute(hub.store, hub.config, task))])
+    assert not failures(hub.store)
 
 
 def live(station):

@@ -53,7 +53,7 @@ def recurs(switches_us: Ints, span_us: int, knows_seasons: bool) -> bool:
     """
     if not knows_seasons:
         return len(switches_us) >= 2
-    others_us = switches_us
+    others_us = switches_us = switches_us[-1000:]  # enough to tell, and the work grows as their square
     for _ in range(2):
         together = (others_us - others_us[:, None]) % YEAR_US <= 2 * _SEASON_SLACK_US
         others_us = others_us[~max(together, key=np.sum, default=np.zeros(0, np.bool_))]

@@ -43,11 +43,16 @@ def clusters_for(length_us: int, clusters: int = 30) -> int:
     return max(round(clusters * min(math.sqrt(DAY_US / 4 / length_us), 1)), min(clusters, 4))
 
 
+def default_clusters(length_us: int, method: Method) -> int:
+    """The number of clusters if none is asked for. The paper's recipe has 30 at every length."""
+    return 30 if method == "paper" else clusters_for(length_us)
+
+
 def train(
     windows: Windows, clusters: int | None = None, method: Method = "default", seed: int = 0
 ) -> StationModel:
     """A model from scratch. State 1 is the one with the higher variance."""
-    clusters = clusters or clusters_for(windows.length_us)
+    clusters = clusters or default_clusters(windows.length_us, method)
     if windows.valid.sum() < clusters:
         raise InputError(f"{windows.valid.sum()} valid windows are too few to train {clusters} clusters")
     scaling = paper_scaling(windows) if method == "paper" else default_scaling(windows)[0]

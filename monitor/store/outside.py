@@ -100,9 +100,16 @@ def file_stamps(store: Store, code: str) -> dict[str, str]:
     return dict(map(tuple, store.rows("SELECT path, stamp FROM outside_files WHERE station = ?", code)))
 
 
-def save_file_stamp(store: Store, code: str, path: str, stamp: str) -> None:
-    """Record that a file has been read."""
-    store.run("INSERT OR REPLACE INTO outside_files VALUES (?, ?, ?)", code, path, stamp)
+def save_file_stamp(store: Store, code: str, path: str, stamp: str, error: str | None) -> None:
+    """Record that a file has been read, or why it could not be."""
+    store.run("INSERT OR REPLACE INTO outside_files VALUES (?, ?, ?, ?)", code, path, stamp, error)
+
+
+def unread_files(store: Store) -> list[tuple[str, str, str]]:
+    """The station, the path and the error of each file that could not be read."""
+    return list(
+        map(tuple, store.rows("SELECT station, path, error FROM outside_files WHERE error IS NOT NULL"))
+    )
 
 
 class GivenStation(NamedTuple):

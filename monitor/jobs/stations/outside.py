@@ -1,10 +1,9 @@
-"""Stations that come as tables: anyone's precursor, from a file or a watched folder, or ready indexes.
+"""Stations that come as tables: anyone's precursor, or ready indexes.
 
 Rows wait in the store until the clock reaches them. From then on the station is like any other.
 """
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,7 +33,6 @@ from telluria.monitor.version import VERSION
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
 
-_UNFINISHED = (".part", ".partial", ".tmp", "~")
 _PACE_ROWS = 30  # the latest rows give a station's usual interval
 
 
@@ -146,39 +144,4 @@ def _learn_chain(hub: "Hub", code: str) -> None:
     save_station(store, station)
 
 
-def _changed_files(store: Store, config: Config, now_us: int) -> Iterator[Task]:
-    """A task for each new or changed file, so that a bad one holds up no other."""
-    for code, settings in config.stations.items():
-        if (place := settings.states) is None:
-            continue
-        stamps = stored.file_stamps(store, code)
-        for path in sorted(place.iterdir()) if place.is_dir() else [place]:
-            if path.is_dir() or path.name.startswith((".", "~$")) or path.name.endswith(_UNFINISHED):
-                continue
-            stamp = f"{path.stat().st_size} {path.stat().st_mtime_ns}" if path.exists() else "absent"
-            if stamps.get(str(path)) != stamp:
-                yield Task(f"{code} {path.name}", now_us, (code, path, stamp))
-
-
-def _read(store: Store, config: Config, task: Task) -> Claims | None:
-    from telluria.ingest.files.probabilities import HEADER_NAMES, read_claims
-    from telluria.ingest.files.tables import read_table
-
-    code, path = task.detail[0], Path(task.detail[1])
-    if not path.exists():
-        raise InputError(f"{path} does not exist; it is named as the states of station {code}")
-    found = read_claims(read_table(path, expected=HEADER_NAMES), code)
-    if code not in found and len(found) > 1:
-        raise InputError(f"{path} has rows of several stations, but none of {code}")
-    return found.get(code) or next(iter(found.values()))
-
-
-def _take(hub: "Hub", task: Task, claims: Claims) -> None:
-    """Whatever a file says, its rows did not arrive before the monitor saw them."""
-    code, path, stamp = task.detail
-    put_states(hub, code, claims.time_us, claims.probability, np.maximum(claims.known_us, task.at_us))
-    stored.save_file_stamp(hub.store, code, str(path), stamp)
-
-
-READING_JOB = Job("outside files", _changed_files, _read, _take, heavy=False)
 JOB = Job("outside states", _due, lambda *_: None, _release, heavy=False, poll_s=5)

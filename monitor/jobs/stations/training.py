@@ -13,7 +13,7 @@ from telluria.models.geoelectric.grid_search import Correction, grid_search, len
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geoelectric.takeover import judge
-from telluria.models.geoelectric.training import clusters_for, refit, train
+from telluria.models.geoelectric.training import default_clusters, refit, train
 from telluria.models.phrase import Phrase
 from telluria.models.times import DAY_US, YEAR_US
 from telluria.monitor.config.file import Config
@@ -75,7 +75,7 @@ def _configured(store: Store, config: Config, station: Station) -> tuple[int, in
     """The station's window and number of clusters, until a search chooses others."""
     given = given_stations(store).get(station.code)
     length_us = given.length_us if given else station.sampling.window_for(config.training.window)
-    return length_us, config.training.clusters or clusters_for(length_us)
+    return length_us, config.training.clusters or default_clusters(length_us, config.training.method)
 
 
 def _from_scratch(store: Store, config: Config, station: Station, length_us: int, clusters: int) -> Trained:

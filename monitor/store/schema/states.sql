@@ -22,8 +22,10 @@ CREATE TABLE waiting_states (
 CREATE INDEX waiting_states_station ON waiting_states (station);
 -- The date of the row of an outside method that is in force.
 CREATE TABLE outside_dates (station TEXT PRIMARY KEY, time_us INTEGER NOT NULL) WITHOUT ROWID;
--- The size and time of change of each of an outside method's files, when it was last read.
-CREATE TABLE outside_files (station TEXT, path TEXT, stamp TEXT NOT NULL, PRIMARY KEY (station, path)) WITHOUT ROWID;
+-- The size and time of change of each of an outside method's files, when it was last read, and why that failed.
+CREATE TABLE outside_files (
+    station TEXT, path TEXT, stamp TEXT NOT NULL, error TEXT, PRIMARY KEY (station, path)
+) WITHOUT ROWID;
 
 -- Stations that were given as tables of indexes. A page is float64 (windows, 8 + 2 for each covariate).
 CREATE TABLE given_stations (

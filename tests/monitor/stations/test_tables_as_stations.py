@@ -9,12 +9,17 @@ import pytest
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.flags import NO_FLAG
 from telluria.models.geoelectric.training import train
+from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, HOUR_US, format_time
 from telluria.monitor.jobs.stations.outside import put_indexes, put_states
+from telluria.monitor.jobs.stations.schedule import problems
+from telluria.monitor.simulation.history import add_events
+from telluria.monitor.simulation.networks import scenario_of
 from telluria.monitor.store.posteriors import load_model, load_models, load_posteriors, state_caveat
+from telluria.monitor.store.reliability import reliabilities
 from telluria.monitor.store.stations import stays
 from validation.real_years import ageing_station, monitor_in, run_days
-from validation.state_series import START_US
+from validation.state_series import START_US, TAIWAN
 
 TIMES_US = START_US + DAY_US * np.arange(1, 121)
 CLAIMS = np.where(np.arange(120) // 30 % 2, 0.9, 0.1)
@@ -140,11 +145,14 @@ def test_a_watched_folder_gives_no_credit_for_the_past(tmp_path):
         write("a.csv", *((number, number / 100) for number in range(11)), (12.5, 0.7))
         write("b.csv", (10, 90))
         write("c.csv.part", (10.5, 1))
-        run_days(hub, 13, failures=True)
+        run_days(hub, 13)
         write("a.csv", *((number, 1) for number in range(11)), (12.5, 0.7), (14, 0.8))
-        run_days(hub, 14, failures=True)
+        run_days(hub, 14)
         issued = load_posteriors(hub.store, "CLAIM")
-        (error,) = (row[0] for row in hub.store.rows("SELECT error FROM job_runs WHERE failures"))
+        error = next(problems(hub.store, hub.config, hub.now_us)).text
+        write("b.csv", (10, 0.9))
+        run_days(hub, 15)
+        assert "b.csv" not in str(list(problems(hub.store, hub.config, hub.now_us)))
     assert issued[["end_us", "probability"]].tolist() == [(day(11), 0.1), (day(12.5), 0.7), (day(14), 0.8)]
     assert "b.csv" in error and "between 0 and 1" in error
 
@@ -153,3 +161,14 @@ def test_a_station_with_samples_takes_no_outside_states(tmp_path):
     with monitor_in(tmp_path) as hub, pytest.raises(InputError, match="another code"):
         put_indexes(hub, "A", regular_station(10)[0])
         put_states(hub, "A", TIMES_US, CLAIMS)
+
+
+def test_an_outside_method_is_tested_against_the_catalogue_like_any_station(tmp_path):
+    scenario = scenario_of(TAIWAN, START_US, ["SHCH"], coupled=["SHCH"], factor=8.0, dwell_days=10)
+    times_us = START_US + DAY_US * np.arange(400)
+    with monitor_in(tmp_path) as hub:
+        put_states(hub, "SHCH", times_us, scenario.state("SHCH", times_us) * 1.0)
+        run_days(hub, 399)
+        add_events(hub, earthquakes(scenario, START_US, day(399)), day(399))
+        run_days(hub, 400)
+        assert reliabilities(hub.store, TAIWAN.grid)["SHCH"].validated

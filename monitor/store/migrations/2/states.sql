@@ -8,7 +8,9 @@ CREATE TABLE waiting_states (
 ) WITHOUT ROWID;
 CREATE INDEX waiting_states_station ON waiting_states (station);
 CREATE TABLE outside_dates (station TEXT PRIMARY KEY, time_us INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE outside_files (station TEXT, path TEXT, stamp TEXT NOT NULL, PRIMARY KEY (station, path)) WITHOUT ROWID;
+CREATE TABLE outside_files (
+    station TEXT, path TEXT, stamp TEXT NOT NULL, error TEXT, PRIMARY KEY (station, path)
+) WITHOUT ROWID;
 
 CREATE TABLE given_stations (
     station TEXT PRIMARY KEY, first_us INTEGER NOT NULL, end_us INTEGER NOT NULL, length_us INTEGER NOT NULL,
