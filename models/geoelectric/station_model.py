@@ -114,19 +114,18 @@ class StationModel:
 
     def describe(self) -> str:
         """What was found, as part of a sentence."""
-        stays = "states last {} and {} on average".format(*map(describe_duration, self.dwell_us))
-        verdict = stays if self.persistent else f"no regimes found ({stays})"
+        low, high = map(describe_duration, self.dwell_us)
+        stays = why = Phrase("states last {low} and {high} on average", low=low, high=high)
         if self.method == "outside":
-            return f"from an outside method, whose {stays}"
-        if not self.regime_like:
-            faint = self.contrast < MIN_CONTRAST
-            why = "hardly differ" if faint else "change too seldom, or only with the seasons"
-            verdict = f"no regimes found (the two states {why})"
+            return Phrase("from an outside method, whose {stays}", stays=stays)
         if self.evidence <= 0:
-            verdict = "no regimes found (two states fit no better than one)"
-        return (
-            verdict if self.converged or self.evidence <= 0 else f"{verdict}; the training did not converge"
-        )
+            return Phrase("no regimes found (two states fit no better than one)")
+        if not self.regime_like and self.contrast < MIN_CONTRAST:
+            why = Phrase("the two states hardly differ")
+        elif not self.regime_like and min(self.dwell_us) >= least_dwell_us(self.length_us):
+            why = Phrase("the state changes too seldom, or only with the seasons")
+        verdict = stays if self.persistent else Phrase("no regimes found ({why})", why=why)
+        return verdict if self.converged else Phrase("{verdict}; the training did not converge", verdict=verdict)
 
     def describe_step(self, step_us: int) -> str:
         """The factor by which a step multiplied V: one number, or one for each channel as in "4.1 / 1"."""

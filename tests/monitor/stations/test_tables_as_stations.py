@@ -164,11 +164,11 @@ def test_a_station_with_samples_takes_no_outside_states(tmp_path):
 
 
 def test_an_outside_method_is_tested_against_the_catalogue_like_any_station(tmp_path):
-    scenario = scenario_of(TAIWAN, START_US, ["SHCH"], coupled=["SHCH"], factor=8.0, dwell_days=10)
+    scenario = scenario_of(TAIWAN, START_US, ["SHCH"], coupled=["SHCH"], factor=8.0, dwell_days=10, seed=1)
     times_us = START_US + DAY_US * np.arange(400)
     with monitor_in(tmp_path) as hub:
         put_states(hub, "SHCH", times_us, scenario.state("SHCH", times_us) * 1.0)
         run_days(hub, 399)
         add_events(hub, earthquakes(scenario, START_US, day(399)), day(399))
         run_days(hub, 400)
-        assert reliabilities(hub.store, TAIWAN.grid)["SHCH"].validated
+        assert reliabilities(hub.store, TAIWAN.grid)["SHCH"].p_value < 0.01
