@@ -125,7 +125,9 @@ class StationModel:
         elif not self.regime_like and min(self.dwell_us) >= least_dwell_us(self.length_us):
             why = Phrase("the state changes too seldom, or only with the seasons")
         verdict = stays if self.persistent else Phrase("no regimes found ({why})", why=why)
-        return verdict if self.converged else Phrase("{verdict}; the training did not converge", verdict=verdict)
+        return (
+            verdict if self.converged else Phrase("{verdict}; the training did not converge", verdict=verdict)
+        )
 
     def describe_step(self, step_us: int) -> str:
         """The factor by which a step multiplied V: one number, or one for each channel as in "4.1 / 1"."""

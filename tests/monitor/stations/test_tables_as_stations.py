@@ -77,8 +77,9 @@ def test_what_is_issued_does_not_depend_on_later_windows(tmp_path):
 def test_a_model_of_format_1_filters_and_is_replaced_at_the_next_refit(tmp_path):
     windows, truth = regular_station(420)
     fields = json.loads(train(windows).to_json())
-    del fields["regime_like"], fields["scaling"]["baseline"]
-    fields["scaling"]["offset"] = (np.array(fields["scaling"]["offset"]) + [0.96, 0, 0, 3] * 2).tolist()
+    level = np.mean(fields["scaling"].pop("baseline")["level"], axis=0)
+    fields["scaling"]["offset"] = (fields["scaling"]["offset"] + level).tolist()
+    del fields["regime_like"]
     with monitor_in(tmp_path) as hub:
         put_indexes(hub, "A", windows)
         run_days(hub, 367)
