@@ -1,7 +1,7 @@
 """The catalogue as it was known at some time, and how complete it was."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -44,41 +44,63 @@ def _recent_times(store: Store, source: str, until_us: int) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class _Read:
+class _Reading:
+    """A catalogue as read at `at_us`, and what shows whether the table has changed since."""
+
     at_us: int
     last_row: tuple
+    replaced: int
     sources: list[CatalogSource]
     catalog: Catalog
 
 
-_last_read: dict[Path, _Read] = {}
+_last_reading: dict[Path, _Reading] = {}
+_ROW = "SELECT rowid, source, id, known_us, magnitude FROM events"
 
 
 def catalog_at(store: Store, at_us: int) -> Catalog:
     """`earthquakes(store, at_us)`, reading only the part that can differ from this process's last reading."""
-    last, known = _last_read.get(store.directory), sources(store)
-    row = "SELECT rowid, source, id, known_us, magnitude FROM events"
+    last, known = _last_reading.get(store.directory), sources(store)
+    newest = _one(store, f"{_ROW} ORDER BY rowid DESC LIMIT 1")
+    replaced = store.value(
+        "SELECT count(*) FROM events INDEXED BY events_replaced WHERE replaced_us IS NOT NULL"
+    )
     if (
         last
         and last.sources == known
-        and _one(store, f"{row} WHERE rowid = ?", *last.last_row[:1]) == last.last_row
+        and _one(store, f"{_ROW} WHERE rowid = ?", last.last_row[0]) == last.last_row
     ):
-        early_us, late_us = min(last.at_us, at_us) - HOUR_US, max(last.at_us, at_us)
-        changed_us = store.value(
-            "SELECT min(time_us) FROM (SELECT time_us FROM events WHERE rowid > ?1 UNION ALL"
-            " SELECT time_us FROM events INDEXED BY events_known WHERE known_us BETWEEN ?2 AND ?3 UNION ALL"
-            " SELECT time_us FROM events INDEXED BY events_replaced WHERE replaced_us BETWEEN ?2 AND ?3"
-            " UNION ALL SELECT ?2)",
-            last.last_row[0], early_us, late_us,
-        )  # fmt: skip
-        since_us = changed_us - DAY_US  # agencies differ on an earthquake's time
-        catalog = Catalog.joined([last.catalog.between(None, since_us), earthquakes(store, at_us, since_us)])
+        early_us, late_us = sorted((last.at_us, at_us))
+        if (newest, replaced) != (last.last_row, last.replaced):
+            early_us -= HOUR_US  # a row may be stored a little after the time that it is stamped with
+        catalog = _brought_up_to(
+            store, last, at_us, _first_change_us(store, last.last_row[0], early_us, late_us)
+        )
     else:
         catalog = earthquakes(store, at_us)
-    _last_read.clear()
-    if newest := _one(store, f"{row} ORDER BY rowid DESC LIMIT 1"):
-        _last_read[store.directory] = _Read(at_us, newest, known, catalog)
+    _last_reading.clear()
+    if newest:
+        _last_reading[store.directory] = _Reading(at_us, newest, replaced, known, catalog)
     return catalog
+
+
+def _first_change_us(store: Store, last_row: int, after_us: int, until_us: int) -> int | None:
+    """The earliest origin time among the rows added since `last_row`, or that came or went in a period."""
+    stamps = (("known_us", "events_known"), ("replaced_us", "events_replaced"), ("time_us", "events_time"))
+    changed = "".join(
+        f" UNION ALL SELECT time_us FROM events INDEXED BY {index} WHERE {column} > ?2 AND {column} <= ?3"
+        for column, index in stamps
+    )
+    query = f"SELECT min(time_us) FROM (SELECT time_us FROM events WHERE rowid > ?1{changed})"
+    return store.value(query, last_row, after_us, until_us)
+
+
+def _brought_up_to(store: Store, last: _Reading, at_us: int, changed_us: int | None) -> Catalog:
+    if changed_us is None:
+        return last.catalog
+    since_us = changed_us - DAY_US  # agencies differ on an earthquake's time
+    parts = last.catalog.between(None, since_us), earthquakes(store, at_us, since_us)
+    return Catalog(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Catalog)))
 
 
 def events_before(store: Store, at_us: int) -> Catalog:

@@ -154,11 +154,9 @@ def revise(store: Store, update: CatalogUpdate, now_us: int) -> tuple[list[int],
             for id, version in changed.items()
         ],
     )
-    touched = [
-        *retired.values(),
-        *_of_quakes(store, {*quakes.values(), *(row.quake for row in retired.values())}),
-    ]
-    return [row.version.time_us for row in touched], credible
+    shared = {quakes[id] for id in changed.keys() - set(unnamed)} | {row.quake for row in retired.values()}
+    touched = [row.version for row in (*retired.values(), *_of_quakes(store, shared))]
+    return [version.time_us for version in (*touched, *changed.values())], credible
 
 
 def _shared_quakes(
