@@ -56,11 +56,3 @@ def outcomes(forecast: SequenceForecast, catalog: Catalog, at_us: int, window: s
         Outcome(forecast.time_us, end_us, count, len(came.at_least(count.magnitude)), end_us <= at_us)
         for count in chosen.counts
     ]
-
-
-def outcome(
-    forecast: SequenceForecast, catalog: Catalog, at_us: int, window: str, magnitude: float
-) -> Outcome:
-    """The outcome at one of the forecast's magnitudes."""
-    count = forecast.window(window).count(magnitude)
-    return next(found for found in outcomes(forecast, catalog, at_us, window) if found.count is count)

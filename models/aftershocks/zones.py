@@ -38,11 +38,6 @@ class Zone(on_map.Zone):
         """The radius of the smallest circle around the zone."""
         return self.length_km / 2 + self.radius_km
 
-    @property
-    def area_km2(self) -> float:
-        """The area on the map."""
-        return self.radius_km * (math.pi * self.radius_km + 2 * self.length_km)
-
     def spans(self, depth_km: ArrayLike) -> Bools:
         """Which depths are the zone's. An unknown depth (NaN) counts as one."""
         depth = np.maximum(depth_km, 0)

@@ -160,16 +160,3 @@ def forecasts_of(
     """All of a sequence's forecasts by one model, oldest first."""
     issued = "sequence = ? AND model = ? AND time_us <= ? ORDER BY time_us, number"
     return [entry.forecast for entry in _archived(store, issued, sequence_id, model, at_us)]
-
-
-def forecast_for_event(store: Store, event_id: str, at_us: int = LATEST_US) -> SequenceForecast | None:
-    """The newest forecast of the open sequence that has this earthquake among its shocks."""
-    for sequence in sequences_at(store, at_us):
-        if any(shock.id == event_id for shock in sequence.shocks):
-            return latest_forecast(store, sequence.id, at_us)
-    return None
-
-
-def newest_number(store: Store) -> int:
-    """The number of the archive's last entry, or 0. It tells cheaply whether anything was issued."""
-    return store.value("SELECT max(number) FROM sequence_forecasts") or 0

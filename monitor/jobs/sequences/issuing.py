@@ -13,7 +13,6 @@ from telluria.models.forecast.model import ForecastModel
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.config.file import Config
-from telluria.monitor.config.forecast import mw_offset
 from telluria.monitor.jobs.job import Task
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecasts import fit_number_at, load_model
@@ -112,7 +111,7 @@ def compute(store: Store, config: Config, task: Task) -> Issued:
         "gaps": [(time_us, level if math.isfinite(level) else None) for time_us, level in coverage.gaps],
     }
     if fit is None:
-        offset = mw_offset(region) if config.forecast.mw_offset is None else config.forecast.mw_offset
+        offset = config.forecast.mw_offset_in(region)
         header["generic"] = {"grid": asdict(region.forecast_grid), "mc": coverage.mc, "mw_offset": offset}
         header["generic"]["unusable_fit"] = fit_number_at(store, task.at_us)
     model = _region_model(store, fit, header, task.at_us)

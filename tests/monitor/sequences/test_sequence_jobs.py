@@ -60,7 +60,6 @@ def test_a_monitor_whose_only_event_is_the_shock_forecasts_at_once(tmp_path):
         assert (entry.reason, entry.fit) == ("earthquake", None)
         assert 0.2 < week.count(5.0).probability < 0.9 and 0.01 < week.larger.probability < 0.15
         assert entry.forecast.towns[0].distance_km < 15 and entry.forecast.towns[0].main_mmi > 6.5
-        assert stored.forecast_for_event(hub.store, "a") == entry.forecast
         recompute(hub.store, entry)
 
 
@@ -92,7 +91,7 @@ def test_a_revision_brings_a_forecast_and_a_withdrawal_ends_the_sequence(tmp_pat
         (revised,) = tell(hub, 3 * MINUTE_US, shock("a", 5.9, 4 * SECOND_US))
         assert (revised.reason, revised.forecast.sequence.id) == ("revision", first.forecast.sequence.id)
         assert tell(hub, 4 * MINUTE_US, withdrawn=("a",)) == []
-        assert tell(hub, HOUR_US) == [] and stored.newest_number(hub.store) == 4
+        assert tell(hub, HOUR_US) == [] and stored.verify(hub.store)[0] == 4
         id = first.forecast.sequence.id
         assert stored.sequence_at(hub.store, id).status == "withdrawn"
         assert stored.sequence_at(hub.store, id, SHOCK_US + 2 * MINUTE_US).main.magnitude == 5.2
