@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Event
 
 from benchmarks.local_cluster import LocalCluster, local_cluster
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, HOUR_US, parse_time
@@ -17,7 +18,6 @@ from telluria.monitor.jobs.stations.training import due
 from telluria.monitor.simulation.networks import scenario_of
 from telluria.monitor.simulation.records import packets
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.events import CatalogUpdate, Source
 
 START_US = parse_time("2020")
 STEP_DAYS = 5
@@ -41,7 +41,9 @@ def measure(cluster: LocalCluster) -> None:
                 for hour_us in range(day_us, day_us + DAY_US, HOUR_US):
                     intake.packets([packet.split(hour_us + HOUR_US)[0].split(hour_us)[1] for packet in day])
             events = earthquakes(scenario, start_us, end_us)
-            intake.catalog(CatalogUpdate(Source("simulation", "ML", 3.0), events, complete_until_us=end_us))
+            intake.catalog(
+                CatalogUpdate(CatalogSource("simulation", "ML", 3.0), events, complete_until_us=end_us)
+            )
             intake.save()
             block = (end_us - DAY_US) // BLOCK_US
             cluster.wait_for(

@@ -98,6 +98,7 @@ class Monitor:
         report_run(self.hub, self.clock, self.watch)
         self.hub.accept()
         for job in JOBS:
+            self.true_us += 1000  # a job reads what was stored before its own moment
             record(self.hub, job, list(outcomes(job, self.store, self.config, self.clock(), None, True)))
         for recipient in self.config.alerts.recipients:
             self.phones[recipient.name].store = self.store

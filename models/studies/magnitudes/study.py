@@ -130,7 +130,8 @@ def magnitude_test(
     if len(lowest) < 2 * LEAST_TRIGGERED:
         raise InputError(
             Phrase(
-                "the test needs {needed} events in the box at magnitude {least:g} or more, and there are {count}",
+                "the test needs {needed} events in the box at magnitude {least:g} or more, "
+                "and there are {count}",
                 needed=2 * LEAST_TRIGGERED,
                 least=float(thresholds[0]),
                 count=len(lowest),
