@@ -16,15 +16,16 @@ QUANTILES = 4096  # the length of the tables of equally likely values
 RUNG_QUANTILES = 1024
 MOST_EVENTS_IN_A_RUN = 200_000  # a run that explodes is cut off here
 BACKGROUND = -1  # in place of a kernel: anywhere in the cell, at any time
+COLUMNS = 7
 # The columns of a source, and of an event in the queue.
-LATITUDE, LONGITUDE, DEPTH, BY_DEPTH, EAST_PER_KM, BOOST, DAYS, KERNEL = range(8)
+LATITUDE, LONGITUDE, DEPTH, BY_DEPTH, EAST_PER_KM, DAYS, KERNEL = range(COLUMNS)
 _ONE = np.uint64(1)
 
 
 class Tables(NamedTuple):
     """All that a run needs. A batch is the direct offspring of one sequence in one stretch of time."""
 
-    sources: Floats  # DAYS is the age plus Omori's c
+    sources: Floats  # DAYS is the age plus Omori's c; for the background, its share of a cell's side
     running: Floats  # the expected direct offspring, summed over stretches and sources
     guide: Ints  # where to start the search of `running`
     batches: Floats  # first and last of `running`, start and end in days, and sigma of the log of the rate
@@ -105,7 +106,7 @@ def run_futures(tables: Tables, seeds: Array, listed: Array, counts: Ints) -> in
     magnitude_running, magnitude_guide, bins = tables.magnitude_running, tables.magnitude_guide, tables.bins
     delays, normals, lognormals, steps_km = tables.delays, tables.normals, tables.lognormals, tables.steps_km
     (south, north, west, east), shown = tables.reach, tables.shown
-    queue, total = np.empty((MOST_EVENTS_IN_A_RUN, 8)), 0
+    queue, total = np.empty((MOST_EVENTS_IN_A_RUN, DAYS + 1)), 0
     for run in range(len(seeds)):
         if total + MOST_EVENTS_IN_A_RUN > listed.shape[1]:
             return run
@@ -127,12 +128,9 @@ def run_futures(tables: Tables, seeds: Array, listed: Array, counts: Ints) -> in
                     queue[end, column] = sources[source, column]
                 if kernel == BACKGROUND:
                     queue[end, DAYS] = start + part * (stop - start)
-                    queue[end, LATITUDE] += tables.cell[0] * (
-                        (_field(bits, 0, QUANTILES) + 0.5) / QUANTILES - 0.5
-                    )
-                    queue[end, LONGITUDE] += tables.cell[1] * (
-                        (_field(bits, 12, QUANTILES) + 0.5) / QUANTILES - 0.5
-                    )
+                    for axis in (LATITUDE, LONGITUDE):
+                        across = (_field(bits, 12 * axis, QUANTILES) + 0.5) / QUANTILES - 0.5
+                        queue[end, axis] += tables.cell[axis] * sources[source, DAYS] * across
                 else:  # within one stretch, the rate falls as one over the age
                     age = sources[source, DAYS]
                     queue[end, DAYS] = (age + start) * np.exp(
@@ -166,11 +164,7 @@ def run_futures(tables: Tables, seeds: Array, listed: Array, counts: Ints) -> in
             state, bits = _bits(state)
             near = bins[size, 2]
             both = near + bins[size, 3] * lognormals[_field(bits, 0, QUANTILES)]
-            factor = (
-                queue[event, BY_DEPTH]
-                * queue[event, BOOST]
-                * (1 if days < tables.growth_days else tables.damping)
-            )
+            factor = queue[event, BY_DEPTH] * (1 if days < tables.growth_days else tables.damping)
             state, bits = _bits(state)
             for _ in range(min(_poisson(both * factor, bits, normals), MOST_EVENTS_IN_A_RUN - end)):
                 state, bits = _bits(state)
@@ -181,7 +175,7 @@ def run_futures(tables: Tables, seeds: Array, listed: Array, counts: Ints) -> in
                 kernel = int(bins[size, 4 + (_field(bits, 32, 1 << 30) * 2.0**-30 * both >= near)])
                 state, bits = _bits(state)
                 step_km = steps_km[kernel, _field(bits, 24, RUNG_QUANTILES)]
-                for column in range(DEPTH, BOOST):
+                for column in range(DEPTH, DAYS):
                     queue[end, column] = queue[event, column]
                 queue[end, LATITUDE] = latitude + step_km * normals[_field(bits, 0, QUANTILES)] * (
                     1 / KM_PER_DEGREE
@@ -189,7 +183,7 @@ def run_futures(tables: Tables, seeds: Array, listed: Array, counts: Ints) -> in
                 queue[end, LONGITUDE] = (
                     longitude + step_km * normals[_field(bits, 12, QUANTILES)] * queue[event, EAST_PER_KM]
                 )
-                queue[end, BOOST], queue[end, DAYS] = 1.0, when
+                queue[end, DAYS] = when
                 end += 1
         counts[run] = total - before
     return len(seeds)

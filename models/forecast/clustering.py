@@ -19,7 +19,10 @@ from telluria.models.forecast.model import ForecastModel
 from telluria.models.seismicity.etas.kernels import Parameters, class_shares
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
-RATE_VARIANCE = 0.7  # v: the variance of the triggered rate over the square of its mean
+# v is the variance of the triggered rate over its squared mean. A large area has the forecast's own, which
+# falls as a sequence becomes known. A cell has more, since the aftershocks may miss it.
+USUAL_VARIANCE, CELL_VARIANCE = 0.7, 1.2
+_CELL_KM2, _LARGE_KM2 = 130.0, 5000.0
 _SHAKING_MW, _SHAKING_KM2 = 6.0, 2000.0
 _AREAS_KM2 = 4.0 ** np.arange(14)
 _RINGS = np.concatenate([[0], 3.0 ** np.arange(16)])  # the area within each ring, in units of the area
@@ -32,6 +35,7 @@ def chance_of_some(
     rate: ArrayLike,
     steady: ArrayLike,
     area_km2: ArrayLike,
+    large_variance: float = USUAL_VARIANCE,
 ) -> Floats:
     """The chance of one event or more in an area where `rate` are expected, `steady` of them for certain."""
     if model.revision == 1:  # those forecasts were issued without clustering
@@ -39,14 +43,16 @@ def chance_of_some(
     sizes = _cluster_sizes(model.etas, model.magnitudes, horizon_days, magnitude)
     size = np.interp(np.log(area_km2), np.log(_AREAS_KM2), sizes)
     certain = np.minimum(steady, rate)
-    return -np.expm1(-certain / size - np.log1p(RATE_VARIANCE * (rate - certain) / size) / RATE_VARIANCE)
+    variance = np.interp(np.log(area_km2), np.log([_CELL_KM2, _LARGE_KM2]), [CELL_VARIANCE, large_variance])
+    return -np.expm1(-certain / size - np.log1p(variance * (rate - certain) / size) / variance)
 
 
 def chance_of_shaking(
-    model: ForecastModel, horizon_days: float, rate: ArrayLike, steady: ArrayLike
+    model: ForecastModel, horizon_days: float, rate: ArrayLike, steady: ArrayLike, large_variance: float
 ) -> Floats:
     """The same for damaging shaking at a site, which clusters as the earthquakes that mostly cause it do."""
-    return chance_of_some(model, horizon_days, _SHAKING_MW - model.mw_offset, rate, steady, _SHAKING_KM2)
+    magnitude = _SHAKING_MW - model.mw_offset
+    return chance_of_some(model, horizon_days, magnitude, rate, steady, _SHAKING_KM2, large_variance)
 
 
 @lru_cache(maxsize=256)

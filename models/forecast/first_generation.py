@@ -11,14 +11,8 @@ from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.sources import Sources
 from telluria.models.geography import KM_PER_DEGREE, Box
 
-# Variances of the log of a rate, beyond what the aftershocks so far leave open.
-SEQUENCE_VARIANCE = 0.1
-OTHER_VARIANCE = 0.1
-BACKGROUND_VARIANCE = 0.02
-DECAY_SIGMA = 0.12  # of Omori's p, from one sequence to another
-POSTERIOR_WEIGHT = 1.0
+BACKGROUND_VARIANCE = 0.02  # of the log of the background's rate
 _STRETCHES_DAYS = np.array([0, 0.005, 1 / 24, 0.25, 1, 3, 7, 15, 30, 90, 180, 365, 1000, 2000])
-_YOUNGEST_DAYS = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +34,7 @@ def first_generation(
     """
     parameters, law = model.etas, model.magnitudes
     expected, edges = cascade(parameters, law, horizon_days, missing), _stretches(horizon_days)
-    north, east = model.grid.centres()
+    north, east, side = model.foci
     cells = np.flatnonzero(reach.contains(north, east))
     depths_km = model.depth_layers()[:, cells]
     layers = len(depths_km)
@@ -58,13 +52,12 @@ def first_generation(
     triggered = productivity * np.diff(parameters.omori.share_within(ages + edges[:, None]), axis=0)
     amounts = np.hstack([np.diff(edges)[:, None] * daily, triggered, np.zeros((len(edges) - 1, 1))])
 
-    rows = np.zeros((amounts.shape[1], 8))  # the last is empty, so that there always is one
+    rows = np.zeros((amounts.shape[1], branching.COLUMNS))  # the last is empty, so that there always is one
     for column, of_cells, of_sources in (
         (branching.LATITUDE, np.tile(north[cells], layers), sources.latitude[near]),
         (branching.LONGITUDE, np.tile(east[cells], layers), sources.longitude[near]),
         (branching.DEPTH, depths_km.ravel(), sources.depth_km[near]),
-        (branching.BOOST, 1, sources.boost[near]),
-        (branching.DAYS, 0, ages + parameters.c),
+        (branching.DAYS, np.tile(side[cells], layers), ages + parameters.c),
         (branching.KERNEL, branching.BACKGROUND, sources.kernel[near]),
     ):
         rows[: len(daily), column], rows[len(daily) : -1, column] = of_cells, of_sources
@@ -79,7 +72,7 @@ def first_generation(
     ]
     columns = sums[:, :-1], sums[:, 1:], edges[:-1, None], edges[1:, None], _sigmas(sources, edges)
     batches = np.stack(np.broadcast_arrays(*columns), axis=2).reshape(-1, 5)
-    total = daily.sum() * expected.fresh_days + in_all @ sources.boost[near]
+    total = daily.sum() * expected.fresh_days + in_all.sum()
     return FirstGeneration(rows, running, batches[batches[:, 1] > batches[:, 0]], float(total))
 
 
@@ -89,12 +82,6 @@ def _stretches(horizon_days: float) -> Floats:
 
 
 def _sigmas(sources: Sources, edges: Floats) -> Floats:
-    """The standard deviation of the log of the rate, by stretch: for the background, then for each sequence.
-
-    It grows as a sequence is extrapolated further beyond its age, since its decay is uncertain too.
-    """
-    middles = (edges[:-1, None] + edges[1:, None]) / 2
-    beyond = np.log1p(middles / np.maximum(sources.sequence_age_days, _YOUNGEST_DAYS))
-    variance = POSTERIOR_WEIGHT * sources.sequence_variance + SEQUENCE_VARIANCE + (DECAY_SIGMA * beyond) ** 2
-    variance[:, 0] = OTHER_VARIANCE
+    """The standard deviation of the log of the rate, by stretch: for the background, then each sequence."""
+    variance = sources.variance_at((edges[:-1, None] + edges[1:, None]) / 2)
     return np.sqrt(np.column_stack([np.full(len(variance), BACKGROUND_VARIANCE), variance]))

@@ -15,38 +15,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.arrays import Floats, Ints
 from telluria.models.forecast.coverage import Gaps
 from telluria.models.forecast.detection import Detection
+from telluria.models.forecast.local_factor import LocalFactor
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.ruptures import Ellipses
 from telluria.models.forecast.zones import moved, offsets_km
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.seismicity.etas.declustering import pair_rates
 from telluria.models.seismicity.etas.kernels import classes_of
 from telluria.models.seismicity.etas.priors import GENERIC_B
+from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 from telluria.models.times import DAY_US
 
 WINDOW_DAYS = 60.0  # only the events of this time are evidence
-SHOCK_SIGMA = 1.0  # of the log of a shock's productivity
-SHOCK_LEVEL = 2.0  # its mean, over that of the model
-GENERIC_WEIGHT = 0.7
-INHERIT = 0.0
+SHOCK_SIGMA = 1.2  # of the log of a shock's productivity, before any aftershock is seen
+# Its mean. A fit's B is too low for it, since a round kernel leaves many of a rupture's aftershocks to be
+# credited to each other; and it rests on few shocks, so the generic B keeps most of the weight.
+SHOCK_LEVEL = 2.0
+GENERIC_WEIGHT = 0.75
+LEVEL_SPAN = (1.2, 2.4)  # between these magnitudes above mc, the mean goes from the fit's B to that
+LEAST_OFFSPRING = 0.5  # a shock is followed on its own if it has this many, lately or soon
+ONSET_DAYS = 0.02  # a rupture's recorded aftershocks take at least this long to start their decay
 FORGETTING = 0.15  # an aftershock counts as (its delay / the shock's age) to this power
-LOCAL_EVENTS = 8.0  # the local factor's prior counts as this many events
-LOCAL_DAYS = 3.0  # an event of this age counts half in the local factor
-LOCAL_DEGREES = 0.3  # the spacing of the local factor's nodes
-SECONDARY = 0.1  # how much a nearby small event disqualifies an event from outlining a rupture
-LEAST_OFFSPRING = 0.5  # a shock is followed on its own if it has this many lately or soon
-ROUNDS = 6
-TILT = 0.3
-LATE_DAYS = 0.01
-AFTER_LEVEL = 1.0
-SHAPE_ALL = 0.0
-SHOCK_ALPHA = 1.0
+SIZE_POWER = 0.25  # and as its rarity to this power, since large ones are missed least and matter most
+DRIFT_VARIANCE = 0.025  # of the log of the productivity, between a shock's first day and the days after
+DRIFT_POWER = 0.3  # that variance falls as the shock's age to this power
+SECONDARY = 0.1  # the weight of nearby small events as rival causes, in outlining a rupture
+_ROUNDS = 6
 _MOST_SHOCKS = 16
-_MOST_TARGETS = 1500
-_TOLERANCE = 0.1
+_MOST_TARGETS = 1500  # of more, an even sample is the evidence
 _NORMAL = np.linspace(-4, 5, 181)
 
 
@@ -63,80 +61,50 @@ class Lesson:
     local: Floats  # the factor of each of the catalogue's last len(local) events
 
 
-class _Lattice:
-    """Sums weights onto regular nodes and reads them back, both bilinearly, so that a factor has no steps."""
-
-    def __init__(self, latitude: Floats, longitude: Floats) -> None:
-        (row, up), (column, along) = (
-            np.divmod(degrees / LOCAL_DEGREES, 1) for degrees in (latitude, longitude)
-        )
-        corners = (row * 10_000 + column).astype(np.int64) + np.array([[0], [1], [10_000], [10_001]])
-        self._nodes = np.unique(corners, return_inverse=True)[1].reshape(corners.shape)
-        self._shares = np.array([(1 - up) * (1 - along), (1 - up) * along, up * (1 - along), up * along])
-
-    def around(self, values: Floats) -> Floats:
-        """The weighted sum of `values` around each point."""
-        sums = np.bincount(self._nodes.ravel(), (self._shares * values).ravel())
-        return (sums[self._nodes] * self._shares).sum(axis=0)
-
-
 def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Lesson:
     """`past` holds the triggers before `time_us`."""
-    parameters, law, grid = model.etas, model.magnitudes, model.grid
+    law, grid, now = model.magnitudes, model.grid, time_us / DAY_US
     first = int(np.searchsorted(past.time_us, time_us - round(WINDOW_DAYS * DAY_US)))
-    recent, now = past[first:], time_us / DAY_US
-    shocks, prior, ellipses = _shocks(model, past, now)
-    large = past[shocks]
+    recent = past[first:]
     detection = Detection.after(recent, law, gaps)
     least = detection.threshold(recent.days)
     seen, cells = law.share_above(least), grid.cell_of(recent.latitude, recent.longitude)
-    chosen = np.flatnonzero((recent.magnitude >= least - 1e-6) & (cells >= 0))
+    chosen = np.flatnonzero((recent.magnitude >= least - 1e-6) & (cells >= 0) & (seen > 0))
     stride = len(chosen) // _MOST_TARGETS + 1
     chosen = chosen[::-stride][::-1]
-    targets, background = recent[chosen], (model.background / grid.areas_km2())[cells[chosen]]
+    targets, background = recent[chosen], model.background_density[cells[chosen]]
+    counts_as = stride * _size_weights(law, targets.magnitude - least[chosen])
 
-    # The events other than the shocks' ruptures.
+    shocks, prior, ellipses = _shocks(model, past, now)
     is_shock = np.isin(np.arange(first, len(past)), shocks)
-    source, target, unit_rate = _pairs(model, recent, targets, is_shock)
-    classes, ages = classes_of(recent.magnitude, law.mc), now - recent.days
-    own = np.where(is_shock, parameters.parts(classes)[0][0], parameters.productivity(classes))
-    counts_as = seen * (cells >= 0) / (1 + ages / LOCAL_DAYS)
-    lattice = _Lattice(recent.latitude, grid.box.unwrap(recent.longitude))
-    due = own * parameters.depth_factor(recent.depth_km) * parameters.omori.share_within(ages)
-    steep, width = (1 - TILT) * law.beta, law.bin_width or 1e-3
-    sized = (
-        stride
-        * np.exp(TILT * law.beta * (targets.magnitude - least[chosen]))
-        * math.expm1(-steep * width)
-        / math.expm1(-law.beta * width)
-    )
-    local_due, stands_for = lattice.around(counts_as * due), sized / seen[chosen]
-
-    # The shocks' ruptures.
-    delays, shock_ages = targets.days - large.days[:, None], now - large.days
-    in_time = np.where(delays > 0, np.exp(parameters.omori.log_density(np.abs(delays))), 0)
-    evidence = sized * (np.abs(delays) / shock_ages[:, None]) ** FORGETTING
+    local = LocalFactor(model, recent, targets, is_shock, seen * (cells >= 0), now)
+    large = past[shocks]
+    delays, ages = targets.days - large.days[:, None], now - large.days
+    in_time = np.where(delays > 0, np.exp(model.etas.omori.log_density(np.abs(delays))), 0)
+    evidence = counts_as * (np.abs(delays) / ages[:, None]) ** FORGETTING
     epicentres = large.latitude[:, None], large.longitude[:, None]
     places_km = np.stack(offsets_km(*epicentres, targets.latitude, targets.longitude), axis=1)
-    exposure = _exposure(model, detection, large.days, shock_ages)
-
-    productivity, local = prior, np.ones(len(recent))
-    for _ in range(ROUNDS):
-        remoteness = ellipses.remoteness(places_km)
+    in_period, productivity = _exposure(model, detection, large.days, ages), prior
+    for _ in range(_ROUNDS):
+        remoteness, pattern_km = ellipses.remoteness(places_km), ellipses.pattern_km()
         on_ruptures = productivity[:, None] * in_time * ellipses.density(remoteness)
-        by_pair = unit_rate * local[source]
-        nearby, direct = np.bincount(target, by_pair, len(targets)), background + on_ruptures.sum(axis=0)
-        credit = np.bincount(source, by_pair * (stands_for / (direct + nearby))[target], len(recent))
-        local = (LOCAL_EVENTS + lattice.around(counts_as * credit)) / (LOCAL_EVENTS + local_due)
-        outline = stride * on_ruptures / (direct + SECONDARY * nearby)
-        pattern_km = ellipses.pattern_km()
-        inside = grid.box.contains(*moved(*epicentres, pattern_km[:, 0], pattern_km[:, 1])).mean(axis=1)
+        direct = background + on_ruptures.sum(axis=0)
+        nearby = local.update(direct, counts_as / seen[chosen])
         came = (evidence * on_ruptures / (direct + nearby)).sum(axis=1)
-        level = prior.copy()
-        level[shocks >= first] *= local[shocks[shocks >= first] - first] ** INHERIT
-        productivity, variance = _posterior(level, came, exposure * inside)
+        in_box = grid.box.contains(*moved(*epicentres, pattern_km[:, 0], pattern_km[:, 1])).mean(axis=1)
+        exposure = in_period * in_box
+        # However many have come, they tell the future's productivity only to within its drift.
+        worth = 1 / (1 + DRIFT_VARIANCE * ages**-DRIFT_POWER * np.sqrt(came * productivity * exposure + 1))
+        productivity, variance = _posterior(prior, worth * came, worth * exposure)
+        outline = stride * on_ruptures / (direct + SECONDARY * nearby)
         ellipses = ellipses.refitted(places_km, remoteness, outline)
-    return Lesson(shocks, AFTER_LEVEL * productivity, variance, ellipses, targets, outline, local)
+    return Lesson(shocks, productivity, variance, ellipses, targets, outline, local.factor)
+
+
+def _size_weights(law: GutenbergRichter, excess: Floats) -> Floats:
+    """Weights that grow with the magnitude above the threshold, and average one under the law."""
+    step = law.beta * (law.bin_width or 1e-3)
+    return np.exp(SIZE_POWER * law.beta * excess) * math.expm1((SIZE_POWER - 1) * step) / math.expm1(-step)
 
 
 def _shocks(model: ForecastModel, past: Catalog, now: float) -> tuple[Ints, Floats, Ellipses]:
@@ -144,11 +112,9 @@ def _shocks(model: ForecastModel, past: Catalog, now: float) -> tuple[Ints, Floa
     parameters, mc = model.etas, model.magnitudes.mc
     level = SHOCK_LEVEL * parameters.B ** (1 - GENERIC_WEIGHT) * GENERIC_B**GENERIC_WEIGHT
     shocks = np.flatnonzero(level * 10 ** (past.magnitude - mc) >= LEAST_OFFSPRING)
-    prior = (
-        level
-        * 10 ** (3 + SHOCK_ALPHA * (past.magnitude[shocks] - mc - 3))
-        * parameters.depth_factor(past.depth_km[shocks])
-    )
+    above = past.magnitude[shocks] - mc
+    prior = np.interp(above, LEVEL_SPAN, [parameters.B, level]) * 10**above
+    prior *= parameters.depth_factor(past.depth_km[shocks])
     ages, within = now - past.time_us[shocks] / DAY_US, parameters.omori.share_within
     offspring = prior * (within(ages + WINDOW_DAYS) - within(ages - WINDOW_DAYS))
     soon = prior * (within(ages + 7) - within(ages))
@@ -158,28 +124,13 @@ def _shocks(model: ForecastModel, past: Catalog, now: float) -> tuple[Ints, Floa
     return shocks[kept], prior[kept], Ellipses.round(spread_km2)
 
 
-def _pairs(
-    model: ForecastModel, recent: Catalog, targets: Catalog, is_shock: Bools
-) -> tuple[Ints, Ints, Floats]:
-    """Sources, targets, and what each source adds to its target's rate, the shocks' ruptures apart."""
-    found = [(np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64), np.zeros(0))]
-    for pairs, (near, *wide) in pair_rates(model.etas, model.magnitudes.mc, recent, targets, _TOLERANCE):
-        found.append((pairs.source, pairs.target, near + sum(wide) * ~is_shock[pairs.source]))
-    source, target, rate = map(np.concatenate, zip(*found, strict=True))
-    return source, target, rate
-
-
 def _exposure(model: ForecastModel, detection: Detection, days: Floats, ages: Floats) -> Floats:
     """The share of each shock's aftershocks that would have been seen, weighted as the evidence is."""
     earliest = np.clip(ages - WINDOW_DAYS, np.minimum(1e-5, ages / 2), None)
     edges = np.geomspace(earliest, ages, 80, axis=1)
     delays = np.sqrt(edges[:, 1:] * edges[:, :-1])
-    weights = (
-        detection.share(days[:, None] + delays)
-        * (delays / ages[:, None]) ** FORGETTING
-        * delays
-        / (delays + LATE_DAYS)
-    )
+    onset = (delays + model.etas.c) / (delays + max(ONSET_DAYS, model.etas.c))
+    weights = detection.share(days[:, None] + delays) * onset * (delays / ages[:, None]) ** FORGETTING
     return (np.diff(model.etas.omori.share_within(edges), axis=1) * weights).sum(axis=1)
 
 

@@ -31,6 +31,9 @@ class ForecastModel:
     mw_offset: float = 0.0  # added to a magnitude, it gives Mw
     cell_depth_km: Floats | None = None  # rows of equally likely depths, with a column for each cell
     revision: int = REVISION  # a model of an earlier revision can be read, but issues no forecast
+    # Where in each cell its background lies: rows of the latitude and longitude of a rectangle's centre, and
+    # of its sides as a share of the cell's. Without it, the background fills the cells.
+    focus: Floats | None = None
 
     @property
     def name(self) -> str:
@@ -54,6 +57,16 @@ class ForecastModel:
         if self.cell_depth_km is not None:
             return self.cell_depth_km
         return np.broadcast_to(np.array(self.depths_km)[:, None], (len(self.depths_km), self.grid.size))
+
+    @cached_property
+    def foci(self) -> Floats:
+        """The three rows of `focus`, whether the model has it or not."""
+        return np.array([*self.grid.centres(), np.ones(self.grid.size)]) if self.focus is None else self.focus
+
+    @cached_property
+    def background_density(self) -> Floats:
+        """The background's events a day and km², where each cell has them."""
+        return self.background / (self.grid.areas_km2() * self.foci[2] ** 2)
 
     @cached_property
     def layers(self) -> Layers:

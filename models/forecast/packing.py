@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from telluria.models.arrays import Array, Floats
+from telluria.models.forecast.clustering import USUAL_VARIANCE
 from telluria.models.forecast.maps import Forecast
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.geography import Grid
@@ -31,14 +32,16 @@ def decode(codes: Array) -> Floats:
 def pack_model(model: ForecastModel) -> tuple[dict[str, Any], bytes]:
     """The model's header and maps."""
     header = asdict(model)
-    maps = [header.pop(name) for name in ("usual", "background", "cell_depth_km")]
+    maps = [header.pop(name) for name in ("usual", "background", "focus", "cell_depth_km")]
+    header["focused"] = model.focus is not None
     return header, np.vstack([values for values in maps if values is not None], dtype="<f8").tobytes()
 
 
 def unpack_model(header: dict[str, Any], maps: bytes) -> ForecastModel:
     """The inverse of `pack_model`. Other keys in the header are ignored."""
     grid = Grid(**header["grid"])
-    usual, background, *depths = np.frombuffer(maps, "<f8").reshape(-1, grid.size)
+    rows = np.frombuffer(maps, "<f8").reshape(-1, grid.size)
+    (usual, background), focus, depths = np.split(rows, [2, 5 if header.get("focused") else 2])
     return ForecastModel(
         grid,
         header["start_us"],
@@ -49,8 +52,9 @@ def unpack_model(header: dict[str, Any], maps: bytes) -> ForecastModel:
         background,
         tuple(header["depths_km"]),
         header["mw_offset"],
-        np.array(depths) if depths else None,
+        depths if len(depths) else None,
         header.get("revision", 1),
+        focus if len(focus) else None,
     )
 
 
@@ -60,7 +64,10 @@ def pack_forecast(forecast: Forecast) -> tuple[dict[str, Any], bytes]:
     The maps start with the codes of the published rates, by horizon and cell. The catalogue's own rates
     follow only if a station moved them, and then the depths.
     """
-    header: dict[str, Any] = {"horizons_days": forecast.horizons_days}
+    header: dict[str, Any] = {
+        "horizons_days": forecast.horizons_days,
+        "variance": round(forecast.variance, 4),
+    }
     maps = encode(forecast.rates).tobytes()
     if not np.array_equal(forecast.rates, forecast.catalog_rates):
         maps += encode(forecast.catalog_rates).tobytes()
@@ -78,4 +85,13 @@ def unpack_forecast(
     if header.get("depths"):
         maps, depth_km = maps[:-size], np.expm1(_DEPTH_STEP * np.frombuffer(maps[-size:], "u1"))
     rates = decode(np.frombuffer(maps, "<u2")).reshape(-1, len(horizons_days), size)
-    return Forecast(time_us, model, horizons_days, rates[0], rates[-1], prompted, depth_km)
+    return Forecast(
+        time_us,
+        model,
+        horizons_days,
+        rates[0],
+        rates[-1],
+        prompted,
+        depth_km,
+        header.get("variance", USUAL_VARIANCE),
+    )

@@ -9,8 +9,9 @@ from telluria.models.forecast.zones import Zone, moved
 from telluria.models.seismicity.etas.kernels import RUPTURE_Q
 
 CENTRE_EVENTS = 2.0  # the epicentre counts as this many aftershocks in placing the ellipse
-SHAPE_EVENTS = 4.0  # and the round kernel as this many in shaping it
+SHAPE_EVENTS = 3.0  # and the round kernel as this many in shaping it
 PATTERN_POINTS = 64
+_LINE_EVENTS = 1.5  # with this many aftershocks, a rupture's line is half known
 
 
 def _pattern() -> Floats:
@@ -82,7 +83,7 @@ def rupture_line(
     count = float(weights.sum())
     if count < 1:
         return Zone(latitude, longitude, length_km)
-    known = count / (count + SHAPE_EVENTS)
+    known = count / (count + _LINE_EVENTS)
     mean_km = places_km @ weights / count
     apart = places_km - mean_km[:, None]
     damped = weights / (1 + (apart**2).sum(axis=0) / length_km**2) ** 2  # so that stray events do not turn it

@@ -3,11 +3,11 @@
 Each future draws its own productivity for the sequences under way, and for every large shock in it.
 """
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
+from numba import config
 from scipy.special import ndtr, ndtri
 
 from telluria.models.arrays import Array, Floats
@@ -88,7 +88,7 @@ def simulate(
         damping=damping,
     )
     seeds = np.random.default_rng(seed).integers(2**63, size=runs, dtype=np.uint64)
-    threads = min(os.cpu_count() or 1, 4) if expected * runs > 200_000 else 1
+    threads = min(vars(config)["NUMBA_NUM_THREADS"], 4) if expected * runs > 200_000 else 1
     with ThreadPoolExecutor(threads) as pool:
         done = pool.map(lambda share: _run(tables, share, zone), np.array_split(seeds, threads))
         counts, listed = zip(*(piece for pieces in done for piece in pieces), strict=True)
@@ -179,8 +179,8 @@ def expected_counts(
     inside = (kernel_table(parameters)[sources.kernel[near]] * by_rung).sum(axis=1) * sources.productivity[
         near
     ]
-    onward = inside * sources.boost[near] * parameters.depth_factor(sources.depth_km[near])
-    cells, missing = zone.contains(*model.grid.centres()), missing_at(gaps, time_us)
+    onward = inside * parameters.depth_factor(sources.depth_km[near])
+    cells, missing = zone.contains(model.foci[0], model.foci[1]), missing_at(gaps, time_us)
     counts = []
     for horizon_days in days.tolist():
         expected = cascade(parameters, model.magnitudes, horizon_days, missing)

@@ -10,6 +10,9 @@ from telluria.models.seismicity.etas.kernels import LADDER_KM2, Parameters, ladd
 
 CLASSES = 131  # of magnitude, which is more than any catalogue spans
 PATCH_Q = 2.0
+LEAST_VARIANCE = 0.08  # of the log of a triggered rate, however much has been seen
+DECAY_SIGMA = 0.08  # of Omori's p, from one sequence to another
+_YOUNGEST_DAYS = 0.04
 _PATCH_KM2 = np.geomspace(LADDER_KM2[0], LADDER_KM2[-1], 2 * len(LADDER_KM2))
 # The rows of `kernel_table` start with each class's whole kernel. Its two parts and the patches follow.
 NEAR_ROWS, RUPTURE_ROWS, _PATCH_ROWS = CLASSES, 2 * CLASSES, 3 * CLASSES
@@ -24,11 +27,18 @@ class Sources:
     depth_km: Floats
     age_days: Floats
     productivity: Floats  # the mean number of direct offspring at mc or more, over all time
-    boost: Floats  # how much more productive than usual those offspring will be
     kernel: Ints  # a row of `kernel_table`
     sequence: Ints  # a position in the next two arrays; zero stands for no large shock
     sequence_age_days: Floats
     sequence_variance: Floats  # of the log of the sequence's productivity, given what has been seen
+
+    def variance_at(self, days: Floats | float) -> Floats:
+        """The variance of the log of each sequence's rate, `days` ahead.
+
+        It grows as a sequence is followed further beyond its age, since its decay is uncertain too.
+        """
+        beyond = np.log1p(days / np.maximum(self.sequence_age_days, _YOUNGEST_DAYS))
+        return self.sequence_variance + LEAST_VARIANCE + (DECAY_SIGMA * beyond) ** 2
 
 
 def patch_rows(spread_km2: Floats) -> Ints:

@@ -13,14 +13,17 @@ from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import usable_mc
 from telluria.models.seismicity.etas.background import Background
-from telluria.models.seismicity.etas.fitting import Options, fit_etas
+from telluria.models.seismicity.etas.fitting import Fit, Options, fit_etas
 from telluria.models.seismicity.etas.pairs import points
 from telluria.models.seismicity.resolution import with_times_of_day
 from telluria.models.times import DAY_US, YEAR_US
 
 TRAINING_US = 10 * YEAR_US
 LEVEL_US = 2 * YEAR_US
+SHARPENING = 0.08  # the smoothing kernels' tails put too much in quiet cells; this power takes it back
 _PRIOR_EVENTS = 50
+_LEVEL_TOLERANCE = 0.1
+_FOCUS_EVENTS = 1.0
 _DEPTH_LAYERS, _DEPTH_NEIGHBOURS = 5, 15
 
 
@@ -49,8 +52,10 @@ def train(
     events = inside.between(start_us, None)
     fit_from_us = max(start_us, first_us + min(YEAR_US, (end_us - first_us) // 10))
     warm = previous.parameters if previous and previous.revision == REVISION and previous.etas.B else None
-    etas = fit_etas(catalog, grid.box, mc, fit_from_us, end_us, Options(forecasting=True), warm).model
-    background = etas.parameters.mu * cell_shares(etas.background, grid)
+    fit = fit_etas(catalog, grid.box, mc, fit_from_us, end_us, Options(forecasting=True), warm)
+    etas, shares = fit.model, cell_shares(fit.model.background, grid)
+    sharper = shares * (shares / grid.areas_km2()) ** SHARPENING
+    background = etas.parameters.mu * sharper / sharper.sum()
     usual = _usual_rates(events, grid, end_us - start_us, background)
     depths_km = np.maximum(np.nan_to_num(events.depth_km, nan=USUAL_DEPTH_KM), 0)
     overall_km = (
@@ -59,6 +64,7 @@ def train(
     fitted = etas.magnitudes, usual, etas.parameters, background
     by_cell_km = _cell_depths(events, depths_km, grid)
     model = ForecastModel(grid, start_us, end_us, *fitted, tuple(overall_km), mw_offset, by_cell_km)
+    model = replace(model, focus=_focus(fit, shares, grid))
     return _at_recent_level(model, catalog, max(fit_from_us, end_us - LEVEL_US))
 
 
@@ -70,6 +76,31 @@ def _usual_rates(events: Catalog, grid: Grid, span_us: int, background: Floats) 
     seen = len(events) * cell_shares(Background.around(events, grid.box), grid)
     weight = min(span_us / YEAR_US, 1) if len(events) else 0
     return weight * seen / max(span_us / DAY_US, 30) + (1 - weight) * 2 * background
+
+
+def _focus(fit: Fit, shares: Floats, grid: Grid) -> Floats | None:
+    """Where in each cell the background lies. An induced source may be a hundredth of its cell.
+
+    Its area is the one at which the cell's density matches the fitted density at the cell's events.
+    """
+    events = fit.model.background
+    if not len(events.weight):
+        return None
+    cells = grid.cell_of(events.latitude, events.longitude)
+    weight, cells = events.weight * (cells >= 0), np.maximum(cells, 0)
+    count = np.bincount(cells, weight, grid.size)
+    denser = np.log(fit.density / (shares / grid.areas_km2())[cells])
+    side = np.exp(
+        -np.maximum(np.bincount(cells, weight * denser, grid.size), 0) / (count + _FOCUS_EVENTS) / 2
+    )
+    rows = []
+    places = events.latitude, grid.box.unwrap(events.longitude)
+    for centres, degrees, step in zip(
+        grid.centres(), places, (grid.step_latitude, grid.step_longitude), strict=True
+    ):
+        shift = np.bincount(cells, weight * (degrees - centres[cells]), grid.size) / np.maximum(count, 1e-9)
+        rows.append(centres + np.clip(shift, -step * (1 - side) / 2, step * (1 - side) / 2))
+    return np.array([*rows, side])
 
 
 def _cell_depths(events: Catalog, depths_km: Floats, grid: Grid) -> Floats | None:
@@ -89,7 +120,7 @@ def _at_recent_level(model: ForecastModel, catalog: Catalog, start_us: int) -> F
 
     Rates drift over the years, as do a network's magnitudes.
     """
-    chance = background_probability(model, catalog, start_us, model.end_us)[1]
+    chance = background_probability(model, catalog, start_us, model.end_us, _LEVEL_TOLERANCE)[1]
     expected, level = model.etas.mu * (model.end_us - start_us) / DAY_US, 1.0
     for _ in range(30):
         count = float((level * chance / (1 + (level - 1) * chance)).sum())

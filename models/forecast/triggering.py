@@ -12,6 +12,7 @@ from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.ruptures import rupture_line
 from telluria.models.forecast.sources import CLASSES, NEAR_ROWS, Sources, patch_rows
 from telluria.models.forecast.zones import Zone, moved, offsets_km, rupture_length_km
+from telluria.models.geography import distance_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import classes_of
 from telluria.models.seismicity.etas.plane import with_margin
@@ -19,20 +20,23 @@ from telluria.models.seismicity.resolution import with_times_of_day
 from telluria.models.times import DAY_US
 
 ELLIPSE_EVENTS = 8.0  # the ellipse counts as this many aftershocks in placing the next ones
-FAULT_POWER = 0.5  # within the ellipse, a place's weight is its usual rate to this power
-PATCH_SIZE = 0.3  # a patch's spread over the ellipse's, with one aftershock
-PATTERN_SIZE = 0.1
-RECENCY = 0.3
-BOOST_POWER = 0.5
-LOCAL_POWER = 1.0
-SEQUENCE_LEVEL = 1.0
+FAULT_POWER = 0.6  # within the ellipse, a place's weight is its usual rate to this power
+PATCH_SIZE = 0.15  # a patch's spread over the ellipse's, with one aftershock
+PATTERN_SIZE = 0.1  # the same for the patches that cover the ellipse
+RECENCY = 0.4  # an aftershock's patch weighs as its delay to this power
 
 
 @lru_cache(maxsize=2)
 def _studied(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps) -> tuple[Catalog, Lesson]:
     """The triggers before `time_us`, and what they teach. A map and its futures share one computation."""
     past = above_completeness(catalog.between(None, time_us), gaps).at_least(model.magnitudes.mc)
-    past = with_times_of_day(past.within(with_margin(model.grid.box)), time_us)
+    box = with_margin(model.grid.box)
+    reaches = box.contains(past.latitude, past.longitude)
+    far = np.flatnonzero(~reaches)  # a great shock's rupture may reach the region from there
+    north, east = past.latitude[far], box.unwrap(past.longitude[far])
+    away_km = distance_km(north, east, north.clip(box.south, box.north), east.clip(box.west, box.east))
+    reaches[far] = away_km < rupture_length_km(past.magnitude[far] + model.mw_offset) - 50
+    past = with_times_of_day(past[reaches], time_us)
     return past, learn(model, past, time_us, gaps)
 
 
@@ -48,11 +52,8 @@ def sources_at(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps 
     first = len(past) - len(lesson.local)
     local, sequence = np.ones(len(past)), np.zeros(len(past), dtype=np.int64)
     local[first:], sequence[first:] = lesson.local, _sequence_of(model, past, lesson, time_us)
-    productivity *= (
-        np.where(sequence > 0, SEQUENCE_LEVEL, 1) * local**LOCAL_POWER * parameters.depth_factor(depth_km)
-    )
-    boost = local**BOOST_POWER
-    parts = [(past.latitude, past.longitude, depth_km, ages, productivity, boost, kernel, sequence)]
+    productivity *= local * parameters.depth_factor(depth_km)
+    parts = [(past.latitude, past.longitude, depth_km, ages, productivity, kernel, sequence)]
     for number, (shock, patches) in enumerate(
         zip(shocks, _patches(model, past, lesson, time_us), strict=True)
     ):
@@ -61,7 +62,7 @@ def sources_at(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps 
         amounts = lesson.productivity[number] * shares
         patch_depth_km = np.where(np.isnan(patch_depth_km), depth_km[shock], patch_depth_km)
         parts.append(
-            (latitude, longitude, patch_depth_km, ages[shock] * same, amounts, boost[shock] * same,
+            (latitude, longitude, patch_depth_km, ages[shock] * same, amounts,
              patch_rows(spread_km2), (number + 1) * same)
         )  # fmt: skip
     return Sources(
@@ -79,7 +80,7 @@ def _sequence_of(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: i
     )
     now = lesson.productivity * np.exp(model.etas.omori.log_density((time_us - large.time_us) / DAY_US))
     rates = now[:, None] * lesson.ellipses.density(lesson.ellipses.remoteness(np.stack(places_km, axis=1)))
-    background = (model.background / grid.areas_km2())[grid.cell_of(recent.latitude, recent.longitude)]
+    background = model.background_density[grid.cell_of(recent.latitude, recent.longitude)]
     return np.vstack([background, rates]).argmax(axis=0)
 
 

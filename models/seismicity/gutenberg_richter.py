@@ -11,6 +11,7 @@ from telluria.models.errors import InputError
 
 MIN_EVENTS = 10
 PRIOR_EVENTS = 50
+UPPER_SPAN = 2.0
 CORNER = 8.8
 MAXIMUM = 10.0
 _LN10 = math.log(10)
@@ -21,6 +22,7 @@ class GutenbergRichter:
     """N(>= m) falls as 10^(-b m), from `mc` to `maximum`, for magnitudes reported in steps of `bin_width`.
 
     With a `corner`, it is also tapered by exp(-10^(1.5 (m - corner))), which is exponential in the moment.
+    With an `upper_b_value`, that is the slope from UPPER_SPAN above `mc`.
     """
 
     mc: float
@@ -31,6 +33,7 @@ class GutenbergRichter:
     maximum: float = 8.0
     corner: float | None = None
     trigger_limit: float | None = None  # a future event that is larger triggers as one of this magnitude
+    upper_b_value: float | None = None
 
     @property
     def beta(self) -> float:
@@ -53,12 +56,19 @@ class GutenbergRichter:
 
     def _unbounded(self, magnitude: ArrayLike) -> Floats:
         taper = 0.0 if self.corner is None else 10 ** (1.5 * np.subtract(magnitude, self.corner))
-        return np.exp(-self.beta * np.subtract(magnitude, self.mc) - taper)
+        above = np.subtract(magnitude, self.mc)
+        bend = (self._upper_beta - self.beta) * np.maximum(above - UPPER_SPAN, 0)
+        return np.exp(-self.beta * above - bend - taper)
+
+    @property
+    def _upper_beta(self) -> float:
+        return (self.upper_b_value or self.b_value) * _LN10
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Random magnitudes, as they would be reported."""
         span = -math.expm1(-self.beta * (self.maximum - self.mc))
         above = -np.log1p(-span * rng.random(count)) / self.beta
+        above += (self.beta / self._upper_beta - 1) * np.maximum(above - UPPER_SPAN, 0)
         if self.corner is not None:  # the tapered law is that of the smaller of two independent draws
             above = np.minimum(
                 above, np.maximum(self.corner - self.mc + np.log10(rng.exponential(size=count)) / 1.5, 0)
@@ -114,17 +124,31 @@ def _b_value(mean_excess: float, width: float) -> float:
 def forecast_law(magnitudes: Floats, mc: float, largest: float) -> GutenbergRichter:
     """The tapered law of future magnitudes, from any number of past ones that are all `mc` or more.
 
-    The b-value starts from 1, which counts as PRIOR_EVENTS events. Great earthquakes come to places that have
-    recorded none, so the taper is the world's. `largest` is the largest magnitude on record.
+    The b-value starts from 1, which counts as PRIOR_EVENTS events. The large magnitudes get their own, since
+    a scale's slope among small events seldom holds among large ones. Great earthquakes come to places that
+    have recorded none, so the taper is the world's. `largest` is the largest magnitude on record.
 
     >>> law = forecast_law(np.zeros(0), 4.5, 4.5)
     >>> round(law.b_value, 3), bool(law.share_above(9.5) > 0)
     (1.0, True)
     """
-    count, width = len(magnitudes), bin_width(magnitudes)
+    count, width, corner = len(magnitudes), bin_width(magnitudes), max(CORNER, largest)
+    b_value, upper_b_value = (_shrunk_b_value(magnitudes, least, width) for least in (mc, mc + UPPER_SPAN))
+    return GutenbergRichter(
+        mc=mc,
+        b_value=b_value,
+        b_error=b_value / math.sqrt(count + PRIOR_EVENTS),
+        events=count,
+        bin_width=width,
+        maximum=max(MAXIMUM, corner + 0.5),
+        corner=corner,
+        trigger_limit=max(largest + 0.5, mc + 3),
+        upper_b_value=upper_b_value,
+    )
+
+
+def _shrunk_b_value(magnitudes: Floats, least: float, width: float) -> float:
+    kept = magnitudes[magnitudes >= least - 1e-6]
     prior = width / math.expm1(_LN10 * width) if width else 1 / _LN10
-    seen = count * _mean_excess(magnitudes, mc, width) if count else 0.0
-    b_value = _b_value((seen + PRIOR_EVENTS * prior) / (count + PRIOR_EVENTS), width)
-    error, corner = b_value / math.sqrt(count + PRIOR_EVENTS), max(CORNER, largest)
-    limit = max(largest + 0.5, mc + 3)
-    return GutenbergRichter(mc, b_value, error, count, width, max(MAXIMUM, corner + 0.5), corner, limit)
+    seen = len(kept) * _mean_excess(kept, least, width) if len(kept) else 0.0
+    return _b_value((seen + PRIOR_EVENTS * prior) / (len(kept) + PRIOR_EVENTS), width)

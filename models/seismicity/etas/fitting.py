@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -36,6 +37,8 @@ MAX_MAGNITUDE_SPAN = 12.0
 SHORTEST_BLIND_DAYS = 0.005
 APART_DAYS = 180.0
 _ROUGH_TOLERANCE = 1.0
+_FORECAST_TOLERANCE = 0.05
+_MANY_EVENTS = 20_000  # beyond this many, each is given a noisier rate, to keep the time near linear
 _MAX_ROUNDS = 12
 
 
@@ -62,6 +65,7 @@ class Fit:
     log_likelihood: float
     events: int
     converged: bool
+    density: Floats  # of the background at each fitted event, leaving out the events near it in time
 
 
 class Search:
@@ -94,7 +98,7 @@ class Search:
         table = np.array(rows)
         self.limits = table[:, 1:]
         self.x = np.clip(table[:, 0], *self.limits.T)
-        self.converged = False
+        self.converged, self._curvature = False, np.eye(len(rows))
 
     def parameters_at(self, x: Floats) -> Parameters:
         """The parameters that a vector stands for."""
@@ -122,21 +126,40 @@ class Search:
         return self.parameters_at(self.x)
 
     def climb(self, likelihood: Likelihood, precision: float) -> float:
-        """Move to the maximum, to within about `precision` in the log-likelihood, and return it."""
+        """Move to the maximum, to within about `precision` in the log-likelihood, and return it.
+
+        The axes are those in which earlier climbs found the surface round, so a later one takes few steps.
+        """
         from scipy.optimize import approx_fprime, minimize
 
-        scale = 0.3 * len(likelihood.density) + 10
+        scale, origin, (lowest, highest) = 0.3 * len(likelihood.density) + 10, self.x, self.limits.T
+        axes = np.linalg.inv(np.linalg.cholesky(self._curvature)).T
+        seen: list[tuple[Floats, Floats]] = []
 
-        def loss(x: Floats) -> tuple[float, Floats]:
+        def loss(step: Floats) -> tuple[float, Floats]:
+            x = np.clip(origin + axes @ step, lowest, highest)
             value, gradient = likelihood.with_gradient(self.parameters_at, x)
             if self.prior:
                 value, gradient = value + self._log_prior(x), gradient + approx_fprime(x, self._log_prior)
-            return -value / scale, -gradient / scale
+            seen.append((x, -gradient / scale))
+            return -value / scale, -gradient @ axes / scale
 
+        room, sides = np.concatenate([origin - lowest, highest - origin]), np.vstack([axes, -axes])
+        within = {"type": "ineq", "fun": lambda step: room + sides @ step, "jac": lambda _: sides}
         options = {"ftol": precision / scale, "maxiter": 300}
-        result = minimize(loss, self.x, jac=True, method="SLSQP", bounds=self.limits, options=options)
-        self.x, self.converged = result.x, bool(result.success)
+        result = minimize(loss, 0 * origin, jac=True, method="SLSQP", constraints=within, options=options)
+        self.x, self.converged = np.clip(origin + axes @ result.x, lowest, highest), bool(result.success)
+        for (x, slope), (next_x, next_slope) in pairwise(seen):
+            self._learn_curvature(next_x - x, next_slope - slope)
         return float(-result.fun * scale)
+
+    def _learn_curvature(self, step: Floats, change: Floats) -> None:
+        """The BFGS update, from a step and the change in the gradient along it."""
+        expected = self._curvature @ step
+        if step @ change > 1e-3 * step @ expected > 1e-14:
+            self._curvature += np.outer(change, change) / (step @ change) - np.outer(expected, expected) / (
+                step @ expected
+            )
 
     def _log_prior(self, x: Floats) -> float:
         assert self.prior
@@ -167,24 +190,32 @@ class Search:
         return errors
 
 
-def _smoother(background: Background, targets: Catalog, guess: Floats) -> Callable[[Floats], Floats]:
+def _smoother(
+    background: Background, targets: Catalog, guess: Floats, tolerance: float
+) -> Callable[[Floats], Floats]:
     """From the targets' weights to the density at each, leaving out the events near it in time.
 
     Otherwise an event, or its own cluster, would count as evidence for background at its place.
     """
-    from scipy.sparse import coo_array, csr_array
+    from scipy.sparse import csr_array
 
     span_days = float(np.ptp(targets.days))
     apart_days = min(APART_DAYS, span_days / 20)
     places, width = points(targets.latitude, targets.longitude, targets.days), background.bandwidth_km
-    kernels = csr_array((len(targets), len(targets)), dtype=np.float32)
+    batches, count = [], len(targets)
     for pairs in sample_pairs(
-        places, (guess + 0.02) * width, width**2, places, 2 * TOLERANCE, None, apart_days
+        places, (guess + 0.02) * width, width**2, places, 2 * tolerance, None, apart_days
     ):
+        firsts = np.searchsorted(pairs.target, np.arange(count + 1, dtype=np.int32)).astype(np.int32)
         values = background.kernel(pairs).astype(np.float32)
-        kernels += coo_array((values, (pairs.target, pairs.source)), shape=kernels.shape).tocsr()
+        batches.append(csr_array((values, pairs.source.astype(np.int32), firsts), shape=(count, count)))
     kept = 1 - 2 * apart_days / (span_days or 1)
-    return lambda weight: background.normalised(kernels @ weight.astype(np.float32) / kept, weight)
+
+    def density(weight: Floats) -> Floats:
+        single = weight.astype(np.float32)
+        return background.normalised(sum(batch @ single for batch in batches) / np.float64(kept), weight)
+
+    return density
 
 
 def fit_etas(
@@ -210,7 +241,7 @@ def fit_etas(
     if options.forecasting:
         law, prior = forecast_law(targets.magnitude, mc, largest), generic_parameters(box, mc)
         if not len(targets):
-            return Fit(EtasModel(prior, law, Background(box)), {}, 0.0, 0, True)
+            return Fit(EtasModel(prior, law, Background(box)), {}, 0.0, 0, True, np.zeros(0))
     elif len(targets) < MIN_EVENTS:
         raise TooFewEvents(
             f"too few events to fit ETAS: {len(targets)} at magnitude {mc:g} or more in the box and period, "
@@ -224,18 +255,26 @@ def fit_etas(
     start = warm or replace(first_guess, mu=len(targets) / max(exposure.days, 1) / 3)
     search = Search(class_shares(law), options.tapered, start, prior)
     density = np.full(len(targets), 1 / area_km2(box))
-    if warm is None:
-        search.climb(Likelihood(sources, targets, mc, exposure, density, start, _ROUGH_TOLERANCE), 0.1)
-    likelihood = Likelihood(sources, targets, mc, exposure, density, search.parameters, TOLERANCE)
+    tolerance, precision = (_FORECAST_TOLERANCE, 0.01) if options.forecasting else (TOLERANCE, 1e-4)
+    tolerance *= max(len(targets) / _MANY_EVENTS, 1) ** 0.7
+    if warm is None:  # a rough fit to the first events gives the guide for sampling the pairs
+        few, until_us = (
+            targets[:_MANY_EVENTS],
+            int(np.append(targets.time_us, end_us)[: _MANY_EVENTS + 1][-1]),
+        )
+        earlier = sources.between(None, until_us + 1)
+        brief = Exposure(earlier, box, start_us / DAY_US, until_us / DAY_US, blind)
+        search.climb(Likelihood(earlier, few, mc, brief, density[: len(few)], start, _ROUGH_TOLERANCE), 0.1)
+    likelihood = Likelihood(sources, targets, mc, exposure, density, search.parameters, tolerance)
     background, settled = Background.around(targets, box) if options.smoothed else Background(box), True
     if len(background.weight):
-        background, settled = _alternate(search, likelihood, targets, background)
-    best = search.climb(likelihood, 1e-4)
+        background, settled = _alternate(search, likelihood, targets, background, tolerance)
+    best = search.climb(likelihood, precision)
     if _is_growing(targets, start_us, end_us) and search.allow_growth():
-        best = search.climb(likelihood, 1e-4)
+        best = search.climb(likelihood, precision)
     errors = {} if options.forecasting else search.errors(likelihood)
     model = EtasModel(search.parameters, law, background)
-    return Fit(model, errors, best, len(targets), settled and search.converged)
+    return Fit(model, errors, best, len(targets), settled and search.converged, likelihood.density)
 
 
 def _is_growing(targets: Catalog, start_us: int, end_us: int) -> bool:
@@ -245,7 +284,7 @@ def _is_growing(targets: Catalog, start_us: int, end_us: int) -> bool:
 
 
 def _alternate(
-    search: Search, likelihood: Likelihood, targets: Catalog, background: Background
+    search: Search, likelihood: Likelihood, targets: Catalog, background: Background, tolerance: float
 ) -> tuple[Background, bool]:
     """Smooth the events by their probability of being background, refit, and repeat until nothing moves."""
     smoother, last = None, math.inf
@@ -254,7 +293,7 @@ def _alternate(
         rates = likelihood.rates(search.parameters)[0]
         weight = mu * likelihood.density / rates
         triggered = rates * (1 - weight)
-        smoother = smoother or _smoother(background, targets, weight)
+        smoother = smoother or _smoother(background, targets, weight, tolerance)
         for _ in range(5):
             likelihood.density = smoother(weight)
             weight = mu * likelihood.density / (mu * likelihood.density + triggered)

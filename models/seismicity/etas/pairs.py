@@ -5,6 +5,9 @@ branch. A branch that could add more than `tolerance` times the sum so far is op
 event is drawn in proportion to its strength, and weighted to stand for the whole branch. So strong pairs are
 exact, the weighted sum of any kernel is unbiased, and the cost is of order N log N.
 
+The latest sources before a target are taken one by one, outside the tree. Any branch that held one of them
+might add a great deal, so without this every branch that spans the target's time would be opened.
+
 The walk is guided by strength / (spread + r²)^1.5 / (delay + c), whose tails are about as heavy as any that
 is fitted. The guide sets only the noise. The draws are a fixed sequence, so equal input gives equal pairs.
 """
@@ -20,6 +23,7 @@ from telluria.models.geography import EARTH_RADIUS_KM
 
 _PAIRS_AT_ONCE = 500_000
 _TIME = 3
+_LATEST = 16  # sources, and one more for each 4,000 in the catalogue
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +55,20 @@ def sample_pairs(
 ) -> Iterator[Pairs]:
     """Pairs in batches, none closer in time than `apart_days`.
 
-    With `c_days`, a source must come before its target. With None, the guide leaves time out.
+    With `c_days`, the sources are in time order, and each must come before its target.
+    With None, the guide leaves time out.
     """
     if not len(sources):
         return
     causal = c_days is not None
     order, ranges, boxes = _build(sources, causal)
-    tree = np.column_stack([sources, spread_km2, strength])[order]
+    listed = np.column_stack([sources, spread_km2, strength])
+    tree = listed[order]
+    ends = (
+        np.searchsorted(sources[:, _TIME], targets[:, _TIME])
+        if causal
+        else np.zeros(len(targets), dtype=np.int64)
+    )
     running = np.concatenate([[0.0], np.cumsum(strength[order])])
     _summarise(tree, ranges, boxes)
     done = 0
@@ -65,8 +76,10 @@ def sample_pairs(
         ids = np.empty((2, _PAIRS_AT_ONCE + len(sources)), dtype=np.int32)
         values = np.empty((3, ids.shape[1]), dtype=np.float32)
         rule = (tolerance, c_days or 0.0, apart_days)
-        done, count = _walk(tree, running, ranges, boxes, targets, done, causal, rule, ids, values)
-        yield Pairs(order[ids[0, :count]], ids[1, :count], *values[:, :count])
+        done, count = _walk(
+            listed, order, running, ranges, boxes, targets, ends, done, causal, rule, ids, values
+        )
+        yield Pairs(ids[0, :count].astype(np.intp), ids[1, :count], *values[:, :count])
 
 
 @njit(cache=True)
@@ -119,70 +132,86 @@ def _summarise(tree: Floats, ranges: Ints, boxes: Floats) -> None:
         boxes[node, 9] = boxes[left, 9] + boxes[left + 1, 9] if left else tree[first, 5]
 
 
-@njit(cache=True, inline="always", error_model="numpy")
-def _bound(boxes: Floats, node: int, at: tuple, causal: bool, c_days: float) -> float:
-    """The most that a node can add to the guide's sum."""
-    if causal and boxes[node, _TIME] >= at[_TIME]:
+@njit(cache=True, inline="always", error_model="numpy", fastmath=True)
+def _bound(boxes: Floats, node: int, at: tuple, causal: bool, c_days: float, cut_days: float) -> float:
+    """The most that a node's sources up to `cut_days` can add to the guide's sum."""
+    if causal and boxes[node, _TIME] > cut_days:
         return 0.0
     km2 = boxes[node, 4]
     for k in range(3):
         km2 += max(boxes[node, k] - at[k], at[k] - boxes[node, 5 + k], 0.0) ** 2
-    delay = max(at[_TIME] - boxes[node, 5 + _TIME], 0.0) + c_days if causal else 1.0
+    delay = at[_TIME] - min(boxes[node, 5 + _TIME], cut_days) + c_days if causal else 1.0
     return boxes[node, 9] / (km2 * np.sqrt(km2) * delay)
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy", fastmath=True)
 def _walk(
-    tree: Floats,
+    sources: Floats,
+    order: Array,
     running: Floats,
     ranges: Ints,
     boxes: Floats,
     targets: Floats,
+    ends: Ints,
     target: int,
     causal: bool,
     rule: tuple[float, float, float],
     ids: Array,
     values: Array,
 ) -> tuple[int, int]:
-    """Fill `ids` and `values` from `target` on. Returns the next target and the number of pairs."""
+    """Fill `ids` and `values` from `target` on. Returns the next target and the number of pairs.
+
+    `ends` holds the number of sources before each target.
+    """
     tolerance, c_days, apart_days = rule
     nodes, bounds = np.empty(128, dtype=np.int64), np.empty(128)
     count = 0
     while target < len(targets) and count < _PAIRS_AT_ONCE:
         at = (targets[target, 0], targets[target, 1], targets[target, 2], targets[target, 3])
         state = np.uint64(target + 1) * np.uint64(0x9E3779B97F4A7C15)
-        nodes[0], bounds[0] = 0, _bound(boxes, 0, at, causal, c_days)
-        top, total = 1, 0.0
-        while top:
-            top -= 1
-            node, bound = nodes[top], bounds[top]
-            if bound == 0:
+        latest = ends[target]
+        cut = max(latest - _LATEST - len(sources) // 4000, 0) if causal else len(sources)
+        cut_days = sources[max(cut - 1, 0), _TIME]
+        nodes[0], bounds[0] = 0, _bound(boxes, 0, at, causal, c_days, cut_days)
+        top, total = int(cut > 0), 0.0
+        while top or latest > cut:
+            if latest > cut:
+                latest -= 1
+                source, strength = latest, sources[latest, 5]
+            else:
+                top -= 1
+                node, bound = nodes[top], bounds[top]
+                if bound == 0:
+                    continue
+                first, end, left = ranges[node, 0], ranges[node, 1], ranges[node, 2]
+                if left and bound > tolerance * total:
+                    one = _bound(boxes, left, at, causal, c_days, cut_days)
+                    other = _bound(boxes, left + 1, at, causal, c_days, cut_days)
+                    nodes[top], bounds[top] = left + (one > other), min(one, other)
+                    nodes[top + 1], bounds[top + 1] = left + (one <= other), max(one, other)
+                    top += 2
+                    continue
+                state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                strength = boxes[node, 9]
+                drawn = running[first] + strength * np.int64(state >> np.uint64(11)) * 2.0**-53
+                size = end - first
+                while size > 1:
+                    half = size >> 1
+                    first += half * (running[first + half] <= drawn)
+                    size -= half
+                source = order[first]
+                if source >= cut:
+                    continue
+            days = at[_TIME] - sources[source, _TIME]
+            if abs(days) <= apart_days:
                 continue
-            first, end, left = ranges[node, 0], ranges[node, 1], ranges[node, 2]
-            if left and bound > tolerance * total:
-                one = _bound(boxes, left, at, causal, c_days)
-                other = _bound(boxes, left + 1, at, causal, c_days)
-                nodes[top], bounds[top] = left + (one > other), min(one, other)
-                nodes[top + 1], bounds[top + 1] = left + (one <= other), max(one, other)
-                top += 2
-                continue
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            drawn = running[first] + boxes[node, 9] * (state >> np.uint64(11)) / 2.0**53
-            size = end - first
-            while size > 1:
-                half = size >> 1
-                first += half * (running[first + half] <= drawn)
-                size -= half
-            days = at[_TIME] - tree[first, _TIME]
-            if (days if causal else abs(days)) <= apart_days:
-                continue
-            km2 = (
-                (at[0] - tree[first, 0]) ** 2 + (at[1] - tree[first, 1]) ** 2 + (at[2] - tree[first, 2]) ** 2
-            )
-            wide = km2 + tree[first, 4]
-            total += boxes[node, 9] / (wide * np.sqrt(wide) * (days + c_days if causal else 1.0))
-            ids[0, count], ids[1, count] = first, target
-            values[0, count], values[1, count], values[2, count] = boxes[node, 9] / tree[first, 5], days, km2
+            km2 = 0.0
+            for k in range(3):
+                km2 += (at[k] - sources[source, k]) ** 2
+            wide = km2 + sources[source, 4]
+            total += strength / (wide * np.sqrt(wide) * (days + c_days if causal else 1.0))
+            ids[0, count], ids[1, count] = source, target
+            values[0, count], values[1, count], values[2, count] = strength / sources[source, 5], days, km2
             count += 1
         target += 1
     return target, count
