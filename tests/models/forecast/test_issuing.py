@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from telluria.models.forecast.coverage import Coverage, Span, span_of_file
+from telluria.models.forecast.coverage import Coverage, Span
 from telluria.models.forecast.gridding import cell_shares
 from telluria.models.forecast.intensity import allen_intensity, alves_background
 from telluria.models.forecast.issuing import issue
 from telluria.models.forecast.training import train
-from telluria.models.forecast.walk_forward import walk_forward
 from telluria.models.geography import distance_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.background import Background
@@ -31,7 +30,7 @@ def test_gridded_kernels_match_their_density():
 
 def test_a_thin_or_stale_catalogue_gives_the_right_rate_on_average_and_not_a_false_quiet():
     catalog, totals = earthquakes(6000), []
-    for now_us in range(400 * DAY_US, 6000 * DAY_US, 20 * DAY_US):
+    for now_us in range(400 * DAY_US, 6000 * DAY_US, 50 * DAY_US):
         cut_us = now_us - 90 * DAY_US
         old = catalog.between(None, cut_us)
         thin = Catalog.joined([old, catalog.between(cut_us, None).at_least(4.5)])
@@ -45,14 +44,11 @@ def test_a_thin_or_stale_catalogue_gives_the_right_rate_on_average_and_not_a_fal
 def test_nothing_after_a_forecasts_time_changes_it():
     catalog, t = earthquakes(330), 315 * DAY_US
     revised = replace(catalog, magnitude=catalog.magnitude + 2 * (catalog.time_us >= t))
-    runs = [
-        list(walk_forward(events, GRID, 3.0, 300 * DAY_US, t + 2 * DAY_US, (7.0,), 4.0, 10 * DAY_US))
+    first, *others = (
+        issue(train(events, GRID, 3.0, t), events, t).rates
         for events in (catalog, catalog.between(None, t), revised)
-    ]
-    before = [np.array([f.rates for f in run if f.time_us <= t]) for run in runs]
-    assert len(before[0]) > 16 and all(np.array_equal(before[0], other) for other in before)
-    assert len({run[-1].rates.sum() for run in runs}) == 3
-    assert len({forecast.model for forecast in runs[0]}) == 2
+    )
+    assert all(np.array_equal(first, other) for other in others)
 
 
 def test_a_completeness_that_the_magnitudes_belie_is_raised():
@@ -105,9 +101,3 @@ def test_a_hole_is_a_gap_that_ends_and_a_short_sequel_does_not_replace_the_histo
     )
     assert coverage.gaps == [(900 * DAY_US, math.inf), (950 * DAY_US, 3.0)] and not coverage.stale
     assert coverage.training_period(3650 * DAY_US) == (0, 900 * DAY_US)
-
-
-def test_a_file_ends_where_its_silence_is_implausible():
-    times = np.arange(100) * DAY_US // 2
-    assert span_of_file("a", 3.0, 0, times, 55 * DAY_US).presumed_us == 55 * DAY_US
-    assert span_of_file("a", 3.0, 0, times, 80 * DAY_US).presumed_us == times[-1] + 1

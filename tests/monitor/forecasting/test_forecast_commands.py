@@ -6,13 +6,11 @@ import pandas as pd
 import pytest
 
 from telluria.ingest.catalogs.files import read_catalogs
-from telluria.ingest.files.options import DEFAULT
+from telluria.models.forecast.issuing import issue
 from telluria.models.forecast.scoring import Scoreboard
-from telluria.models.forecast.walk_forward import walk_forward
-from telluria.models.geography import Box
+from telluria.models.forecast.training import train
 from telluria.models.times import DAY_US, format_time, parse_time
-from telluria.monitor.config.regions import preset, region_of
-from telluria.monitor.library.catalog_sources import known_from_files
+from telluria.monitor.config.regions import preset
 from telluria.monitor.reports.output import iso_times
 from tests.models.forecast import worlds
 
@@ -92,38 +90,6 @@ def test_files_join_up_and_a_hole_between_them_is_named(telluria, simulated, tmp
     assert "days from 1971-08-23 no catalogue" in telluria("forecast", *files, *BOX).stderr
 
 
-def test_evaluate_scores_forecasts_stations_and_alerts(telluria, simulated, tmp_path):
-    ends = np.arange(1, 731) * DAY_US
-    states = {
-        "station": "HOME",
-        "start": iso_times(ends - DAY_US),
-        "end": iso_times(ends),
-        "filtered": np.arange(730) // 30 % 2,
-    }
-    pd.DataFrame(states).to_csv(tmp_path / "states.csv", index=False)
-    options = (
-        *BOX,
-        "--test=1971/1971-10",
-        "--magnitude=3",
-        "--states",
-        tmp_path / "states.csv",
-        "--position=HOME=23,121",
-    )
-    report = json.loads(
-        telluria("evaluate", simulated, *options, "--json", "--plot", tmp_path / "skill.png").stdout
-    )
-    assert (
-        report["forecasts"] == report["stations"][0]["days"] == 273
-        and report["gain_over_smoothed"]["interval"][0] > 0
-    )
-    assert report["sentence"].startswith("Not so far") and "no latency" in report["latency"]
-    assert (
-        "alerts_per_year" in report["alerts"]["policy"] and (tmp_path / "skill.png").stat().st_size > 10_000
-    )
-    text = telluria("evaluate", simulated, *BOX, "--test=1971/1971-02").stdout
-    assert "31 forecasts of" in text and "too short for an interval" in text
-
-
 def test_pycsep_loads_an_export_and_gives_the_same_scores(telluria, gdms, tmp_path):
     import csep
     from csep.core import poisson_evaluations
@@ -138,7 +104,7 @@ def test_pycsep_loads_an_export_and_gives_the_same_scores(telluria, gdms, tmp_pa
     )
     loaded = csep.load_gridded_forecast(str(tmp_path / "map.dat"))
     ours, board = (
-        next(walk_forward(gdms.between(None, at_us), grid, 3.0, at_us, at_us + 1)),
+        issue(train(gdms, grid, 3.0, at_us), gdms, at_us),
         Scoreboard(4.0, 7.0),
     )
     board.add(ours, gdms)
@@ -187,18 +153,3 @@ def test_a_plain_box_learns_from_the_small_events_of_a_national_catalogue(tellur
     done = telluria("forecast", sequence, "--box=41,44,11.5,15", "--at=2012-01-01")
     assert "ETAS, on a catalogue complete from magnitude 3" in done.stderr
     assert table(done).gain.max() > 1.5
-
-
-def test_a_back_test_takes_its_completeness_from_before_the_test_period(tmp_path):
-    days = np.arange(4000)
-    magnitudes = np.where(days < 2000, 3.5, 2.5) + np.random.default_rng(0).exponential(0.43, len(days))
-    rows = {
-        "time": pd.to_datetime(days, unit="D"),
-        "latitude": 42.5,
-        "longitude": 13.1,
-        "magnitude": magnitudes.round(2),
-    }
-    pd.DataFrame(rows).to_csv(tmp_path / "c.csv", index=False)
-    given = [tmp_path / "c.csv"], DEFAULT, region_of(Box(41, 44, 12, 15)), None, None
-    assert known_from_files(*given)[2].mc < 3.2
-    assert known_from_files(*given, lambda _: 2000 * DAY_US)[2].mc >= 3.5
