@@ -14,7 +14,7 @@ import numpy as np
 from telluria.ingest.catalogs.merging import merge
 from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.live.feed import SourceError, Watch
-from telluria.ingest.live.listings import Interest, parse_reply
+from telluria.ingest.live.listings import Interest, parse_reply, widened
 from telluria.ingest.live.web import Service, TooMuch, Unreadable, fdsn_time
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
@@ -24,6 +24,7 @@ PAGE_EVENTS = 900  # a fuller page is split: some servers stop near 1,000 withou
 RECENT_US = DAY_US  # read at every poll
 REREADS_US = ((HOUR_US, 30 * DAY_US), (7 * DAY_US, 1000 * YEAR_US))  # how often, and how far back
 _OVERLAP_US = 30 * DAY_US  # with a replayed file, whose newest events may have been revised since
+_MOVED_DEGREES = 5.0
 _SPANS_US = (MINUTE_US, 4 * YEAR_US)
 
 
@@ -48,14 +49,20 @@ class EventQuery:
     format: str
 
     def read(self, start_us: int, end_us: int, updated_us: int | None = None) -> Reading:
-        """The events of a period, or only those of them that changed after `updated_us`."""
-        box = self.interest.box
+        """The events of a period, or only those of them that changed after `updated_us`.
+
+        A server filters by an event's present values. So changes are asked for at any magnitude and in a
+        wider box, or a shock that was revised down, or moved away, would not be seen to go.
+        """
+        box = self.interest.box if updated_us is None else widened(self.interest.box, _MOVED_DEGREES)
         query: dict[str, object] = {"starttime": fdsn_time(start_us), "endtime": fdsn_time(end_us)}
         query |= {"minlatitude": round(box.south, 6), "maxlatitude": round(box.north, 6)}
-        query |= {"minmagnitude": self.interest.magnitude, "format": self.format}
+        query["format"] = self.format
         if self.format == "geojson":
             query["includedeleted"] = "true"
-        if updated_us is not None:
+        if updated_us is None:
+            query["minmagnitude"] = self.interest.magnitude
+        else:
             query["updatedafter"] = fdsn_time(updated_us)
         parts = [
             parse_reply(

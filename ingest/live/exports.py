@@ -94,7 +94,7 @@ class ExportReader:
             for start_us, end_us in file_periods(listed.time_us):
                 start_us -= lull_us(listed.time_us)
                 yield self._interest.complete(whole.emptied(), start_us, end_us - 1, now_us)
-        remembered[str(path)] = _newest(events)
+        remembered[str(path)] = _newest(events) | {id: before[id] for id in reading.unsound if id in before}
         watch.intake.save_cursor(key, dict(list(remembered.items())[-_REMEMBERED_FILES:]))
 
 

@@ -21,6 +21,13 @@ CWA_DATASETS = ("E-A0015-001", "E-A0016-001")  # significant and small-area felt
 _CWA_LIMIT = 200
 
 
+def widened(box: Box, degrees: float) -> Box:
+    """The box with a margin on every side, as far as the globe allows."""
+    west = max(box.west - degrees, box.east - 360, -360)
+    east = min(box.east + degrees, west + 360, 360)
+    return Box(max(box.south - degrees, -90), min(box.north + degrees, 90), west, east)
+
+
 @dataclass(frozen=True)
 class Interest:
     """What is kept of a source: more than the region needs, so that a revision across its edge is seen."""
@@ -32,10 +39,7 @@ class Interest:
     @property
     def box(self) -> Box:
         """The region with its margin."""
-        box = self.region
-        west = max(box.west - MARGIN_DEGREES, box.east - 360, -360)
-        east = min(box.east + MARGIN_DEGREES, west + 360, 360)
-        return Box(max(box.south - MARGIN_DEGREES, -90), min(box.north + MARGIN_DEGREES, 90), west, east)
+        return widened(self.region, MARGIN_DEGREES)
 
     @property
     def magnitude(self) -> float:

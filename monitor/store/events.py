@@ -15,7 +15,7 @@ from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 from telluria.monitor.store.revisions import revise
 
 _WARNINGS = "catalog_warnings"
-_MOST_WARNINGS = _MOST_WITHDRAWN = 200
+_MOST_WARNINGS = _MOST_LISTED = 200
 _REPORT = "time_us, latitude, longitude, depth_km, magnitude, magnitude_type, id"
 # Of `events e`, as of the time ?1. Of several agencies' reports, the most complete catalogue's counts.
 _HELD = "e.known_us <= ?1 AND coalesce(e.replaced_us > ?1, 1) AND e.time_us <= ?1"
@@ -50,30 +50,41 @@ def apply_update(store: Store, update: CatalogUpdate, now_us: int) -> None:
         _add_span(store, source.name, update.extent, (from_us, update.complete_until_us), now_us)
 
 
-def _keep_listing(store: Store, update: CatalogUpdate, credible: bool) -> None:
-    name = update.source.name
-    before = last_listing(store, name)
-    period = before["period"]
-    if (
-        update.exhaustive
-        and credible
-        and update.listed_us
-        and (not period or update.listed_us[1] >= period[1])
-    ):
-        period = list(update.listed_us)
-    elsewhere = store.rows(
-        "SELECT id FROM catalog_sources CROSS JOIN events ON source = name"
+def _held_elsewhere(store: Store, source: str, ids: Iterable[str]) -> dict[str, int]:
+    """The origin times of other sources' reports with these ids."""
+    found = store.rows(
+        "SELECT id, time_us FROM catalog_sources CROSS JOIN events ON source = name"
         " WHERE name != ? AND replaced_us IS NULL AND id IN (SELECT value FROM json_each(?))",
-        name, json.dumps(update.withdrawn),
+        source, json.dumps([id for id in ids if not is_row_number(id)]),
     )  # fmt: skip
-    withdrawn = dict.fromkeys([*before["withdrawn"], *(id for (id,) in elsewhere if not is_row_number(id))])
-    if (listing := {"period": period, "withdrawn": list(withdrawn)[-_MOST_WITHDRAWN:]}) != before:
+    return dict(map(tuple, found))
+
+
+def _keep_listing(store: Store, update: CatalogUpdate, credible: bool) -> None:
+    name, before = update.source.name, last_listing(store, update.source.name)
+    period, unsound_us = before["period"], before["unsound_us"]
+    if update.exhaustive and credible and update.listed_us:
+        start_us, end_us = update.listed_us
+        period = period if period and period[1] > end_us else [start_us, end_us]
+        unsound_us = [time_us for time_us in unsound_us if not start_us <= time_us <= end_us]
+    unsound_us = {*unsound_us, *update.unsound_us, *_held_elsewhere(store, name, update.unsound).values()}
+    withdrawn = dict.fromkeys([*before["withdrawn"], *_held_elsewhere(store, name, update.withdrawn)])
+    listing = {
+        "period": period,
+        "withdrawn": list(withdrawn)[-_MOST_LISTED:],
+        "unsound_us": sorted(unsound_us)[-_MOST_LISTED:],
+    }
+    if listing != before:
         store.put(f"listing:{name}", listing)
 
 
 def last_listing(store: Store, source: str) -> dict[str, Any]:
-    """The newest "period" that a source listed in full, and the ids it has "withdrawn" that others hold."""
-    return store.get(f"listing:{source}", {"period": None, "withdrawn": []})
+    """What a source has said that bears on other sources' copies of its events.
+
+    That is the newest "period" that it listed in full, the ids that it has "withdrawn", and the origin times
+    of the events that it lists with an impossible value ("unsound_us").
+    """
+    return store.get(f"listing:{source}", {"period": None, "withdrawn": [], "unsound_us": []})
 
 
 def _keep_warnings(store: Store, update: CatalogUpdate, now_us: int) -> None:

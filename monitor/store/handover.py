@@ -85,9 +85,10 @@ def _taken_over(
     yield "source = ?2 AND id IN (SELECT value FROM json_each(?3))", json.dumps(listing["withdrawn"])
     periods = complete_spans(store, new.name) if whole or same_agency else []
     periods += [listing["period"]] if same_agency and listing["period"] else []
-    for start_us, end_us in periods:
-        least = -math.inf if whole else new.mc
-        yield "source = ?2 AND time_us BETWEEN ?3 AND ?4 AND magnitude >= ?5", start_us, end_us, least
+    least, unsound = -math.inf if whole else new.mc, json.dumps(listing["unsound_us"])
+    within = "source = ?2 AND time_us BETWEEN ?3 AND ?4 AND magnitude >= ?5"
+    for period in periods:
+        yield f"{within} AND time_us NOT IN (SELECT value FROM json_each(?6))", *period, least, unsound
 
 
 def _give_up(store: Store, source: str, start_us: int, end_us: int) -> None:

@@ -212,6 +212,34 @@ def test_what_changed_during_an_outage_counts_as_soon_as_it_ends(agency, tmp_pat
         assert not monitor.large()
 
 
+@pytest.mark.parametrize("change", [{"magnitude": np.array([1.2])}, {"latitude": np.array([27.0])}])
+def test_an_older_shock_that_is_revised_out_of_the_query_goes_at_once(agency, tmp_path, change):
+    old = shock(5.4, NOW_US - 4 * DAY_US)
+    agency.held.add_events(old)
+    with Monitor(tmp_path, agency.config) as monitor:
+        monitor.step()
+        agency.held.add_events(replace(old, **change))
+        monitor.step()
+        assert not monitor.large()
+
+
+def test_a_mistyped_shock_outlasts_a_rename_and_can_still_be_deleted(history, tmp_path):
+    earlier = NOW_US - 3 * DAY_US
+    for hours, (name, rows, large) in enumerate(
+        [
+            ("a", [shock(7.9, earlier)], [7.9]),
+            ("a", [shock(79, earlier)], [7.9]),
+            ("b", None, [7.9]),
+            ("b", [], []),
+        ]
+    ):
+        if rows is not None:
+            export(tmp_path, Catalog.joined([history, *rows]))
+        with Monitor(tmp_path, FOLDER, name, now_us=NOW_US + hours * HOUR_US) as monitor:
+            monitor.step()
+            assert monitor.large() == large
+
+
 def test_a_catalogue_that_gets_its_old_name_back_loses_nothing(agency, tmp_path):
     counts = []
     for hours, name in enumerate(["first", "second", "first"]):
