@@ -136,8 +136,3 @@ def above_completeness(catalog: Catalog, gaps: Gaps) -> Catalog:
     levels = np.array([-math.inf, *(level if math.isfinite(level) else -math.inf for _, level in gaps)])
     step = np.searchsorted([time_us for time_us, _ in gaps], catalog.time_us, side="right")
     return catalog[catalog.magnitude >= levels[step] - 1e-6]
-
-
-def span_of_file(source: str, mc: float, first_us: int, time_us: Ints, at_us: int) -> Span:
-    """Replaced by `Span.presumed_until`."""
-    return Span(source, mc, first_us, *[int(time_us[-1]) + 1] * 2).presumed_until(at_us, time_us)
