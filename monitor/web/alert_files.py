@@ -10,7 +10,7 @@ from telluria.models.geography import Box
 from telluria.models.phrase import Phrase
 from telluria.monitor.store.alert_views import AlertView
 from telluria.monitor.web.alert_access import is_released, named_alert, reader_for
-from telluria.monitor.web.geography import bounds, event_marks, outline
+from telluria.monitor.web.geography import bounds, event_marks, outline, with_shock
 from telluria.monitor.web.rendering import data, reading, words_of
 from telluria.monitor.web.view import week_before
 
@@ -73,13 +73,15 @@ def marks(request: Request, alert: str) -> Response:
     with reading(request) as (store, config):
         found, box = named_alert(reader_for(request, store, alert), alert), config.region.box
         events = week_before(store, config, found.latest.sent_us)
+    if cause := found.latest.finding.cause:
+        events = with_shock(events, cause.main.shock)
     area = alert_outline(found, box)
     longitudes, latitudes = np.concatenate(
         area["lines"] or [[[box.west, box.south], [box.east, box.north]]]
     ).T
     document = {
         "outlines": [area],
-        "events": event_marks(events, say, 0),
+        "events": event_marks(events, say, 0 if cause else np.inf),
         "home": bounds(latitudes, longitudes, box, 0.35),
     }
     return data(request, document)

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from telluria.models.aftershocks.sequences import Shock
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.towns import Town
@@ -55,6 +56,13 @@ def base_map(box: Box, language: str) -> bytes:
         "towns": town_marks(towns.select(chosen), box, language),
     }
     return as_json(document)
+
+
+def with_shock(events: Catalog, shock: Shock) -> Catalog:
+    """The earthquakes, and a main shock that is older than all of them."""
+    if len(events) and shock.time_us >= events.time_us[0]:
+        return events
+    return Catalog.joined([Catalog.of([shock.time_us], shock.latitude, shock.longitude, np.nan, shock.magnitude), events])
 
 
 def event_marks(events: Catalog, say: Words, starred_from: float) -> list[dict[str, Any]]:

@@ -58,7 +58,7 @@ def _line(values: Floats, rounded: Floats, write: Callable[[float], str]) -> Lin
 
 def _chance_line(chances: Floats, write: Callable[[float], str]) -> Line:
     """The chances are grouped at least as finely as `Words.chance` rounds them."""
-    odds = _to_two_digits(1 / np.maximum(chances, 1e-6))
+    odds = _to_two_digits(1 / np.maximum(chances, 1e-7))
     return _line(chances, odds + np.floor(chances * 2000) * 1e8, write)
 
 

@@ -14,9 +14,10 @@ from telluria.monitor.store.reliability import cell_counts
 from telluria.monitor.web.access import viewer_of
 from telluria.monitor.web.alert_access import alerts_on_the_map, reader_for
 from telluria.monitor.web.alert_files import alert_outline
-from telluria.monitor.web.geography import base_map, event_marks, town_marks
+from telluria.monitor.web.geography import base_map, event_marks, town_marks, with_shock
 from telluria.monitor.web.layers import forecast_layer, stations_layer
 from telluria.monitor.web.rendering import data, reading, words_of
+from telluria.monitor.web.sequence_pages import open_sequences
 from telluria.monitor.web.stations import statuses
 from telluria.monitor.web.view import ChosenView, View
 from telluria.monitor.web.words import Words, landmark
@@ -76,6 +77,8 @@ def marks(request: Request, view: ChosenView) -> Response:
         view, box = view.settled(store), config.region.box
         alerts = alerts_on_the_map(reader_for(request, store, past_us=view.past_us))
         recent, followed = view.recent(store, config), view.followed(store, config)
+        for lead in open_sequences(store, view.at_us(store))[:1]:
+            recent = with_shock(recent, lead.sequence.main)
         document = {
             "towns": town_marks(_towns_in_question(view, [recent, followed], box), box, say.language),
             "events": event_marks(recent, say, STARRED_FROM),

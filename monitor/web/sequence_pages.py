@@ -159,7 +159,7 @@ def _count_chart(outlook: Outlook, events: Catalog, window: str, size: float, sa
     return Chart(_("{size} since the first shock", size=say.at_least(size)), series)
 
 
-def _record_chart(outcomes: list[Outcome], first_us: int, title: str, say: Words) -> Chart:
+def _record_chart(outcomes: list[Outcome], main_us: int, title: str, say: Words) -> Chart:
     """Each forecast's range, and the count that came. They are spaced evenly, not by time."""
     _ = say._
     if not outcomes:
@@ -178,8 +178,9 @@ def _record_chart(outcomes: list[Outcome], first_us: int, title: str, say: Words
         note = _(
             "The count lay in the range in {held} of {all} finished forecasts.", held=held, all=finished.sum()
         )
-    ticks = [(i + 1.0, say.duration(one.time_us - first_us)) for i, one in enumerate(outcomes)]
-    x = Axis(title=_("issued this long after the first shock"), range=(0, len(outcomes) + 1), ticks=ticks)
+    lags_us = [one.time_us - main_us for one in outcomes]
+    ticks = [(i + 1.0, "−" * (lag_us < 0) + say.duration(abs(lag_us))) for i, lag_us in enumerate(lags_us)]
+    x = Axis(title=_("issued this long after the main shock"), range=(0, len(outcomes) + 1), ticks=ticks)
     return Chart(title, series, x, note=note)
 
 
@@ -206,5 +207,5 @@ def charts(
     title = say._("{size} in the {span} after each forecast", size=say.at_least(size), span=say.days(days))
     return chart_data(
         request,
-        [_count_chart(outlook, events, window, size, say), _record_chart(outcomes, first_us, title, say)],
+        [_count_chart(outlook, events, window, size, say), _record_chart(outcomes, outlook.sequence.main.time_us, title, say)],
     )

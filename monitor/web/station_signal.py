@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 
 from telluria.alerts.translation import translatable
@@ -27,6 +28,14 @@ _MARKS = {
 _STATION_TONES = ("text", "info", "warn")
 
 
+def _sound_range(trace: Trace, channel: int) -> Axis:
+    """The range of the values that carry no mark, so that a burst does not flatten the rest."""
+    sound = trace.values[channel, (trace.marks[channel] == 0) & np.isfinite(trace.values[channel])]
+    if not len(sound) or not (margin := 0.15 * np.ptp(sound)):
+        return Axis()
+    return Axis(range=(sound.min() - margin, sound.max() + margin))
+
+
 def _waveform(trace: Trace, channel: int, time: Axis, say: Words) -> Chart:
     _, found, series = say._, trace.outline(channel, _POINTS), []
     for kind, (name, tone) in _MARKS.items():
@@ -43,7 +52,7 @@ def _waveform(trace: Trace, channel: int, time: Axis, say: Words) -> Chart:
             found["high"],
         )
     )
-    return Chart(f"{trace.station.code} {trace.station.channel_names[channel]}", series, time)
+    return Chart(f"{trace.station.code} {trace.station.channel_names[channel]}", series, time, _sound_range(trace, channel))
 
 
 def _spectrum(traces: list[Trace], channel: int, say: Words) -> Chart:

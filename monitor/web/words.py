@@ -74,8 +74,8 @@ class Words:
         if chance is None or not math.isfinite(chance):
             return MISSING
         if chance >= 0.0095:
-            return _("over 99%") if chance > 0.99 else f"{chance:.0%}"
-        if chance < 1 / 995_000:
+            return ">99%" if chance > 0.99 else f"{chance:.0%}"
+        if chance < 1 / 1_050_000:
             return _("under 1 in {count}", count="1,000,000")
         return _("1 in {count}", count=two_digits(1 / chance))
 

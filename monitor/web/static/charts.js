@@ -135,7 +135,7 @@ export class ChartSet extends Drawing {
       ...yTicks.flatMap(([value, text]) => [
         shape("line", { x1: left, x2: right, y1: Y(value), y2: Y(value) }),
         shape("text", { x: left - 6, y: Y(value), dy: ".35em", "text-anchor": "end" }, text)]),
-      ...ticks(xAxis, xRange, Math.max((right - left) / rem(4.5), 2)).flatMap(([value, text]) => [
+      ...ticks(xAxis, xRange, Math.max((right - left) / rem(xAxis.ticks ? 6 : 4.5), 2)).flatMap(([value, text]) => [
         shape("line", { x1: X(value), x2: X(value), y1: 0, y2: bottom }),
         shape("text", { x: X(value), y: bottom + rem(1), "text-anchor": "middle" }, text)]),
       shape("text", { x: (left + right) / 2, y: height - rem(0.2), "text-anchor": "middle" }, xAxis.title),
@@ -145,7 +145,7 @@ export class ChartSet extends Drawing {
     const readout = element("output", { hidden: "" });
     holder.replaceChildren(svg, readout);
 
-    const stops = [...new Set(drawn.filter(({ name }) => name).flatMap(({ x }) => x))].filter(inView).sort((a, b) => a - b);
+    const stops = [...new Set(drawn.filter(({ name }) => name).flatMap(({ x, y }) => x.filter((_, i) => y[i] !== null)))].filter(inView).sort((a, b) => a - b);
     let [stop, pressed] = [stops.length - 1, null];
     const show = (shown) => {
       readout.hidden = !shown || !stops.length;

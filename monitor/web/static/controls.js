@@ -57,7 +57,7 @@ addEventListener("click", ({ target }) => {
 // On a phone, a note on the chosen place lies over the page until the place's own section is in sight.
 addEventListener("scroll", () => {
   const top = document.getElementById("place")?.getBoundingClientRect().top;
-  document.documentElement.classList.toggle("reading-place", top < innerHeight - 150);
+  document.documentElement.classList.toggle("reading-place", top < innerHeight / 2);
 }, { passive: true });
 
 document.addEventListener("keydown", (event) => {

@@ -146,7 +146,7 @@ export function start() {
     event.preventDefault();
     const moves = link.dataset.choice === "moves";
     await choose(moves ? {} : { view: chosen("view") }, { from: link.href });
-    if (moves) document.querySelector("region-map")?.scrollIntoView({ block: "nearest" });
+    if (moves) document.getElementById("place")?.scrollIntoView({ block: "nearest" });
   });
   addEventListener("popstate", refresh);
   document.addEventListener("visibilitychange", () => document.hidden || refresh());

@@ -101,7 +101,7 @@ export class RegionMap extends Drawing {
     painter.stroke(painter.path([edge]), colour("none"), 1, { dash: [2, 3], cased: false });
     const plain = (list) => list.filter((event) => !event.label);
     const starred = (list) => list.filter((event) => event.label);
-    this.targets = [...painter.earthquakes(plain(events), "white"), ...painter.earthquakes(plain(followed), colour("good"), true)];
+    this.targets = [...painter.earthquakes(plain(events), "#cfeaff"), ...painter.earthquakes(plain(followed), colour("good"), true)];
     for (const { lines, tone, dashed } of outlines)
       painter.stroke(painter.path(lines), colour(tone), 2, { dash: dashed ? [7, 5] : [] });
     this.targets.push(

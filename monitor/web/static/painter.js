@@ -93,17 +93,20 @@ export class Painter {
       this.label(text, this.view.x(longitude), this.view.y(latitude), { weight: 700, sides: [[0, 0]] });
   }
 
-  // Returns what can be pointed at.
+  // One that would lie on a larger one is left out until the reader zooms in. Returns what can be pointed at.
   earthquakes(events, ink, solid) {
-    const closeness = Math.min(Math.max(Math.sqrt(this.view.pixelsPerKm / 1.5), 0.55), 1.3); // or a swarm hides its cells
-    return events.map(({ latitude, longitude, magnitude, text, label }) => {
+    const closeness = Math.min(Math.max(Math.sqrt(this.view.pixelsPerKm / 1.5), 0.55), 1.3);
+    const drawn = [];
+    return events.toReversed().flatMap(({ latitude, longitude, magnitude, text, label }) => {
       const [x, y] = [this.view.x(longitude), this.view.y(latitude)];
       const radius = this.unit * Math.min(0.13 * closeness * 1.55 ** Math.max(magnitude - 3, -0.5), 1.1);
+      if (drawn.some((other) => Math.hypot(other.x - x, other.y - y) < 0.8 * (other.radius + radius) + 1)) return [];
+      drawn.push({ x, y, radius });
       const reach = label ? Math.max(radius, 0.7 * this.unit) : radius;
       const shape = label ? this.polygon(x, y, 10, reach, 0.45 * reach) : this.circle(x, y, radius);
-      this.pen.globalAlpha = label ? 1 : Math.min(Math.max(0.3 * (magnitude - 2), 0.3 * closeness), 1);
+      this.pen.globalAlpha = label || solid ? 1 : Math.min(Math.max(0.3 * (magnitude - 1.5), 0.55), 1);
       if (solid || label) this.fill(shape, ink);
-      this.stroke(shape, solid || label ? BLACK : ink, label ? 1.5 : 1, { cased: !solid && !label && magnitude >= 5 });
+      this.stroke(shape, solid || label ? BLACK : ink, label ? 1.5 : 1, { cased: !solid && !label && magnitude >= 4 });
       this.pen.globalAlpha = 1;
       return { x, y, radius: reach, text, label, ink };
     });

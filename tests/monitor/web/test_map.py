@@ -37,7 +37,7 @@ def forecast(aftermath):
 @pytest.mark.parametrize(
     ("chance", "text"),
     [
-        (1, "over 99%"),
+        (1, ">99%"),
         (0.78, "78%"),
         (0.0096, "1%"),
         (0.0094, "1 in 110"),
@@ -143,7 +143,7 @@ def test_a_sequences_page_gives_its_forecast_and_what_came(client, aftermath):
     page, week = client.get(f"/sequences/{name}"), forecast.window("week")
     assert f"{say.chance(week.larger.probability)} chance of ML 7.2 or larger" in words(page, "lead")
     count = week.count(4.0)
-    assert f"{say.chance(count.probability)} {count.low} to {count.high}" in words(page, "chances")
+    assert f"{say.chance(count.probability)} {count.low}–{count.high}" in words(page, "chances")
     assert words(page, "towns").split("Month ")[1].startswith(forecast.towns[0].name)
     so_far, record = client.get(f"/api/sequences/{name}/charts?window=day&size=5").json()
     assert so_far["series"][-1]["y"][-1] == 3
