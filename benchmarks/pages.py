@@ -1,78 +1,66 @@
-"""Every page and each of its data requests, with seven years of 20 stations stored.
+"""Every page and each of its data requests, with seven years of 200 stations stored.
 
 Making that store takes most of the time. Give a monitor's folder to use it instead.
 """
 
-import re
-import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
 import httpx
 
-from benchmarks.timing import TELLURIA, best_seconds
+from benchmarks.long_store import lengthen, one_year
+from benchmarks.timing import best_seconds
+from telluria.models.times import DAY_US, format_time
+from telluria.monitor.config.file import load_config
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.sequences import sequences_at
+from telluria.monitor.store.stations import all_stations
+from telluria.monitor.web.listening import address_of, listen
+from telluria.monitor.web.server import serve
 
-TARGET_S = 0.5
-PATHS = (
-    "/",
-    "/api/geography",
-    "/api/cells?layer=probability",
-    "/api/cells?layer=shaking&horizon=30",
-    "/api/cells?layer=stations",
-    "/api/marks",
-    "/api/marks?issue=1000",
-    "/api/cell?latitude=24&longitude=121.6",
-    "/stations",
-    "/stations/detail?code=SHCH",
-    "/api/series?code=SHCH&days=14",
-    "/api/series?code=SHCH&days=100000",
-    "/api/reliability?code=SHCH",
-    "/skill",
-    "/api/skill",
-    "/alerts",
-    "/bulletin",
-    "/studies",
-    "/health",
-    "/metrics",
-)
+TARGET_S = 0.3
 
 
-def seven_years(folder: Path) -> Path:
-    (folder / "more.toml").write_text("[training]\nsearch = false\n[forecast]\nrefit_every = '1y'\n")
-    options = [
-        "--as",
-        "blocks",
-        "--duration",
-        "7y",
-        "--couple",
-        "SHCH,YULI",
-        "--config",
-        folder / "more.toml",
-    ]
-    subprocess.run([TELLURIA, "simulate", folder / "monitor", *options], check=True)
-    return folder / "monitor"
+def paths(directory: Path) -> list[str]:
+    box = load_config(directory).region.box
+    with Store(directory) as store:
+        past = f"at={format_time(store.clock_us - 10 * DAY_US)}&horizon=30&magnitude=4"
+        largest = sorted(sequences_at(store, ended=True), key=lambda one: -one.main.magnitude)[:1]
+        codes = [station.code for station in all_stations(store)][-1:]
+    place = f"place={(box.south + box.north) / 2:.2f},{(box.west + box.east) / 2:.2f}"
+    found = f"""/ /?language=zh-TW /?{place} /?{past} /towns?q=an /api/geography /api/cells
+        /api/cells?layer=shaking&horizon=30 /api/cells?layer=stations /api/marks /api/marks?{past}
+        /api/place?{place} /api/place?{place}&span=all&horizon=30 /sequences /stations /stations?page=3
+        /skill /api/skill /alerts /alerts/feed.atom /bulletin /studies /health /metrics"""
+    for name in (sequence.id for sequence in largest):
+        found += f" /sequences/{name} /api/sequences/{name}/marks /api/sequences/{name}/charts"
+    for code in codes:
+        found += f""" /stations/detail?code={code} /api/series?code={code}&days=14
+            /api/series?code={code}&days=100000 /api/reliability?code={code} /api/signal?code={code}&length=3"""
+    return found.split()
 
 
 def time_pages(directory: Path) -> None:
-    with subprocess.Popen(
-        [TELLURIA, "view", directory, "--port", "0"], stderr=subprocess.PIPE, text=True
-    ) as server:
+    config, stop = load_config(directory), threading.Event()
+    listener = listen(config.web.model_copy(update={"port": 0}))
+    with httpx.Client(base_url=address_of(listener), timeout=120, trust_env=False) as client:
+        threading.Thread(target=serve, args=(config, listener, stop)).start()
         try:
-            address = re.search(r"http://\S+", server.stderr.readline())[0]
-            with httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
-                print(f"{'':<42} first  again   (seconds; target {TARGET_S})")
-                for path in PATHS:
-                    start = time.perf_counter()
-                    size = len(client.get(path).raise_for_status().content)
-                    first = time.perf_counter() - start
-                    again = best_seconds(client.get, path)
-                    print(f"{path:<42} {first:5.3f}  {again:5.3f}  {size / 1000:5.0f} kB")
+            client.get("/static/icon.svg")  # waits until the server has started
+            print(f"{'':<60} first  (CPU)  again   (seconds; target {TARGET_S})")
+            for path in paths(directory):
+                start, start_cpu = time.perf_counter(), time.process_time()
+                size = client.get(path).raise_for_status().num_bytes_downloaded
+                first, cpu = time.perf_counter() - start, time.process_time() - start_cpu
+                again = best_seconds(client.get, path, repeats=2)
+                print(f"{path:<60} {first:5.3f}  {cpu:5.3f}  {again:5.3f}  {size / 1000:4.0f} kB")
         finally:
-            server.terminate()
+            stop.set()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        time_pages(Path(sys.argv[1]) if sys.argv[1:] else seven_years(Path(scratch)))
+        time_pages(Path(sys.argv[1]) if sys.argv[1:] else lengthen(one_year(Path(scratch))))

@@ -62,7 +62,9 @@ def with_shock(events: Catalog, shock: Shock) -> Catalog:
     """The earthquakes, and a main shock that is older than all of them."""
     if len(events) and shock.time_us >= events.time_us[0]:
         return events
-    return Catalog.joined([Catalog.of([shock.time_us], shock.latitude, shock.longitude, np.nan, shock.magnitude), events])
+    return Catalog.joined(
+        [Catalog.of([shock.time_us], shock.latitude, shock.longitude, np.nan, shock.magnitude), events]
+    )
 
 
 def event_marks(events: Catalog, say: Words, starred_from: float) -> list[dict[str, Any]]:

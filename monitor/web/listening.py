@@ -7,6 +7,7 @@ from telluria.monitor.config.web import WebSettings
 
 
 def listen(settings: WebSettings) -> socket.socket:
+    """A socket that listens where the config says. The OSError names the address and the cause."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         listener = socket.create_server((settings.host, settings.port), family=family, backlog=1024)
@@ -18,5 +19,6 @@ def listen(settings: WebSettings) -> socket.socket:
 
 
 def address_of(listener: socket.socket) -> str:
+    """The address to open in a browser."""
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

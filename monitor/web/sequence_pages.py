@@ -207,5 +207,8 @@ def charts(
     title = say._("{size} in the {span} after each forecast", size=say.at_least(size), span=say.days(days))
     return chart_data(
         request,
-        [_count_chart(outlook, events, window, size, say), _record_chart(outcomes, outlook.sequence.main.time_us, title, say)],
+        [
+            _count_chart(outlook, events, window, size, say),
+            _record_chart(outcomes, outlook.sequence.main.time_us, title, say),
+        ],
     )

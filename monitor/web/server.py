@@ -8,6 +8,10 @@ import uvicorn
 
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.service import Live
+from telluria.monitor.reports.traces import station_traces
+from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import all_stations
 from telluria.monitor.web.app import new_app
 from telluria.monitor.web.checks import sign_in_faults
 from telluria.monitor.web.geography import base_map
@@ -28,6 +32,12 @@ def _prepare(config: Config) -> None:
         PAGES.translator(language)
         base_map(config.region.box, language)
     find_towns(config.region.box, "a")
+    with Store(config.directory) as store, store.snapshot():
+        for station in [one for one in all_stations(store) if one.first_block is not None][:1]:
+            # Their compiled code and SciPy's spectra take over a second to load.
+            length_us, end_us = station.sampling.window_us, station.newest_us or 0
+            load_windows(store, station.code, length_us, end_us - 2 * length_us, end_us)
+            station_traces(store, station.code, end_us - 8 * length_us, end_us, neighbours=0)[0].spectrum(0)
     for fault in sign_in_faults(config):
         log.error("%s", fault)
 

@@ -52,7 +52,12 @@ def _waveform(trace: Trace, channel: int, time: Axis, say: Words) -> Chart:
             found["high"],
         )
     )
-    return Chart(f"{trace.station.code} {trace.station.channel_names[channel]}", series, time, _sound_range(trace, channel))
+    return Chart(
+        f"{trace.station.code} {trace.station.channel_names[channel]}",
+        series,
+        time,
+        _sound_range(trace, channel),
+    )
 
 
 def _spectrum(traces: list[Trace], channel: int, say: Words) -> Chart:

@@ -144,6 +144,7 @@ export function start() {
     const link = event.target.closest("a[data-choice]");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
+    if (link.lang) return location.assign(changed({ view: chosen("view") }, link.href));
     const moves = link.dataset.choice === "moves";
     await choose(moves ? {} : { view: chosen("view") }, { from: link.href });
     if (moves) document.getElementById("place")?.scrollIntoView({ block: "nearest" });
