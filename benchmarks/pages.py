@@ -39,7 +39,8 @@ def paths(directory: Path) -> list[str]:
         found += f" /sequences/{name} /api/sequences/{name}/marks /api/sequences/{name}/charts"
     for code in codes:
         found += f""" /stations/detail?code={code} /api/series?code={code}&days=14
-            /api/series?code={code}&days=100000 /api/reliability?code={code} /api/signal?code={code}&length=3"""
+            /api/series?code={code}&days=100000 /api/reliability?code={code}
+            /api/signal?code={code}&length=3"""
     return found.split()
 
 

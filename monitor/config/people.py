@@ -35,11 +35,10 @@ def people(config: Config) -> tuple[list[Person], list[str]]:
 
     One faulty token does not lock out the others.
     """
-    listed = [
-        (entry.name, entry.role, entry.token) for entry in (*config.web.people, *config.alerts.recipients)
-    ]
+    listed = [(person.name, person.role, person.token) for person in config.web.people]
+    recipients = [(one.name, one.role, one.token) for one in config.alerts.recipients]
     found, faults = [], []
-    for name, role, secret in [*listed, (SHARED, "analyst", config.alerts.token)]:
+    for name, role, secret in [*listed, *recipients, (SHARED, "analyst", config.alerts.token)]:
         try:
             if secret:
                 found.append(Person(name, role, revealed_token(secret)))

@@ -47,7 +47,7 @@ def _card(request: Request, reader: AlertReader, alert: AlertView) -> dict[str, 
     viewer, verbs = viewer_of(request), []
     if viewer.actor(alert.id):  # whoever may acknowledge it is told whether someone has
         known = replace(reader, staff=True).alert(alert.id)
-        alert = replace(alert, acknowledged_by=known and known.acknowledged_by)
+        alert = replace(alert, acknowledged_by=known.acknowledged_by if known else None)
         if alert.approval in ("awaited", "rejected"):
             verbs = ["approve", "reject"] if alert.approval == "awaited" else ["approve"]
         if alert.approval != "awaited" and not alert.acknowledged_by:
@@ -77,7 +77,7 @@ def page(request: Request, alert: str = "", key: str = "") -> Response:
         reader = reader_for(request, store, alert)
         if alert:
             shown = [named_alert(reader, alert)]
-            history = [(message, None) for message in reader.history(shown[0].id)[::-1]]
+            history = [(message, "") for message in reader.history(shown[0].id)[::-1]]
         else:
             shown = sorted(reader.alerts(open_only=True), key=_urgency)
             history = [(earlier.latest, earlier.state) for earlier in reader.earlier(_EARLIER)]

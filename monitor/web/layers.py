@@ -136,5 +136,5 @@ def stations_layer(grid: Grid, counts: CellCounts, say: Words) -> dict[str, Any]
         (latitudes[cell], longitudes[cell], f"{active[cell]}/{reliable[cell]}{' ?' if unknown[cell] else ''}")
         for cell in counted
     ]
-    positions = np.cumsum(reliable > 0) * (reliable > 0)
+    positions = np.where(reliable, np.cumsum(reliable > 0), 0)
     return cell_layer(grid, classes, legend, [(texts, positions)]) | {"notes": notes}

@@ -131,11 +131,13 @@ def history(request: Request, view: ChosenView, span: Literal["month", "year", "
     say, days = words_of(request), view.horizon_days
     _ = say._
     times_us, earthquakes, shaking = [], [], []
+    if view.place is None:
+        return chart_data(request, [])
     sites: dict[Grid, Site | None] = {}
     with reading(request) as (store, _config):
         at_us = view.at_us(store)
         entries = readers.archive(store, at_us - _SPANS_US[span], at_us + 1)
-        for entry in (sample := _sampled(entries)) if view.place else ():
+        for entry in (sample := _sampled(entries)):
             forecast = load_issue(store, entry.number).forecast
             if forecast.grid not in sites:
                 sites[forecast.grid] = Site.of(forecast.grid, view.place)

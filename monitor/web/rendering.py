@@ -104,7 +104,7 @@ def _region_name(config: Config, say: Words) -> str:
     return presets.get(config.region.name, config.region.name)
 
 
-def render(request: Request, template: str, status_code: int = 200, **context: Any) -> HTMLResponse:
+def render(request: Request, template: str, status_code: int = 200, /, **context: Any) -> HTMLResponse:
     """`template` is a file in `templates/`. It translates with `_`, and formats with `say`."""
     with reading(request) as (store, config):
         frame = Frame(

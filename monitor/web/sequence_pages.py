@@ -7,7 +7,7 @@ import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from telluria.models.aftershocks.forecast import SequenceForecast
-from telluria.models.aftershocks.scoring import Outcome, outcome
+from telluria.models.aftershocks.scoring import Outcome, outcomes
 from telluria.models.aftershocks.sequences import Sequence
 from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
@@ -159,28 +159,28 @@ def _count_chart(outlook: Outlook, events: Catalog, window: str, size: float, sa
     return Chart(_("{size} since the first shock", size=say.at_least(size)), series)
 
 
-def _record_chart(outcomes: list[Outcome], main_us: int, title: str, say: Words) -> Chart:
+def _record_chart(record: list[Outcome], main_us: int, title: str, say: Words) -> Chart:
     """Each forecast's range, and the count that came. They are spaced evenly, not by time."""
     _ = say._
-    if not outcomes:
+    if not record:
         return Chart(title, note=_("No forecast has been issued yet."))
-    finished = np.array([one.finished for one in outcomes])
-    low, high, came = np.array([(one.low, one.high, one.came) for one in outcomes], dtype=np.float64).T
-    order = np.arange(len(outcomes)) + 1
+    finished = np.array([one.finished for one in record])
+    low, high, came = np.array([(one.low, one.high, one.came) for one in record], dtype=np.float64).T
+    order = np.arange(len(record)) + 1
     series = [
         Series(_("95% range"), "info", order, low, "ranges", high),
         Series(_("came"), "text", order, np.where(finished, came, np.nan), "dots"),
         Series(_("came so far"), "warn", order, np.where(finished, np.nan, came), "dots"),
     ]
-    held = sum(one.covered for one in outcomes if one.finished)
+    held = sum(one.covered for one in record if one.finished)
     note = _("None of these forecasts has run its time yet.")
     if finished.any():
         note = _(
             "The count lay in the range in {held} of {all} finished forecasts.", held=held, all=finished.sum()
         )
-    lags_us = [one.time_us - main_us for one in outcomes]
+    lags_us = [one.time_us - main_us for one in record]
     ticks = [(i + 1.0, "−" * (lag_us < 0) + say.duration(abs(lag_us))) for i, lag_us in enumerate(lags_us)]
-    x = Axis(title=_("issued this long after the main shock"), range=(0, len(outcomes) + 1), ticks=ticks)
+    x = Axis(title=_("issued this long after the main shock"), range=(0, len(record) + 1), ticks=ticks)
     return Chart(title, series, x, note=note)
 
 
@@ -202,13 +202,14 @@ def charts(
         catalog = earthquakes(store, at_us, first_us, outlook.sequence.ends_us + 366 * DAY_US, size)
         events = outlook.events(store, size)
     shown = forecasts[:: len(forecasts) // _MOST_FORECASTS + 1]
-    outcomes = [outcome(forecast, catalog, at_us, window, size) for forecast in shown]
+    found = (one for forecast in shown for one in outcomes(forecast, catalog, at_us, window))
+    record = [one for one in found if one.count.magnitude == size]
     days = outlook.forecast.window(window).days if outlook.forecast else 7
     title = say._("{size} in the {span} after each forecast", size=say.at_least(size), span=say.days(days))
     return chart_data(
         request,
         [
             _count_chart(outlook, events, window, size, say),
-            _record_chart(outcomes, outlook.sequence.main.time_us, title, say),
+            _record_chart(record, outlook.sequence.main.time_us, title, say),
         ],
     )

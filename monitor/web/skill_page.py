@@ -149,9 +149,8 @@ def _records(store: Store, best: dict[str, Trust], say: Words) -> Chart:
     series = []
     for rank, (code, record) in enumerate(best.items()):
         tone = _TRUSTED_TONES[rank % len(_TRUSTED_TONES)] if record.trusted else "none"
-        series.append(
-            Series(code if record.trusted or rank < 3 else "", tone, *zip(*history[code], strict=True))
-        )
+        time_ms, log_ratios = zip(*history[code], strict=True)
+        series.append(Series(code if record.trusted or rank < 3 else "", tone, time_ms, log_ratios))
     times_ms, threshold = (
         [time for points in history.values() for time, _ in points],
         next(iter(best.values())).log_threshold,
