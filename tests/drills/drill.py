@@ -145,7 +145,8 @@ class Drill:
         self._change_a_shock(self.agency.delete)
 
     def mistype_a_shock(self):
-        self._change_a_shock(self.agency.mistype)
+        """Not during an outage: the monitor could not know the sound version that the mistake replaces."""
+        self._change_a_shock(lambda quake: self.agency.down_us or self.agency.mistype(quake))
 
     def revise_a_shock(self):
         def revise(quake):
