@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from telluria.models.arrays import Floats, Ints
+from telluria.models.arrays import Bools, Floats, Ints
 from telluria.models.forecast.coverage import Gaps
 from telluria.models.forecast.detection import Detection
 from telluria.models.forecast.local_factor import LocalFactor
@@ -69,11 +69,11 @@ def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Less
     detection = Detection.after(recent, law, gaps)
     least = detection.threshold(recent.days)
     seen, cells = law.share_above(least), grid.cell_of(recent.latitude, recent.longitude)
-    chosen = np.flatnonzero((recent.magnitude >= least - 1e-6) & (cells >= 0) & (seen > 0))
-    stride = len(chosen) // _MOST_TARGETS + 1
-    chosen = chosen[::-stride][::-1]
-    targets, background = recent[chosen], model.background_density[cells[chosen]]
-    counts_as = stride * _size_weights(law, targets.magnitude - least[chosen])
+    reliable = (recent.magnitude >= least - 1e-6) & (seen > 0)  # the others tell of places, but not of counts
+    sampled = _even_sample(reliable & (cells >= 0)) + _even_sample(~reliable & (cells >= 0))
+    chosen = np.flatnonzero(sampled)
+    targets, background, stride = recent[chosen], model.background_density[cells[chosen]], sampled[chosen]
+    counts_as = stride * reliable[chosen] * _size_weights(law, targets.magnitude - least[chosen])
 
     shocks, prior, ellipses = _shocks(model, past, now)
     is_shock = np.isin(np.arange(first, len(past)), shocks)
@@ -89,7 +89,7 @@ def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Less
         remoteness, pattern_km = ellipses.remoteness(places_km), ellipses.pattern_km()
         on_ruptures = productivity[:, None] * in_time * ellipses.density(remoteness)
         direct = background + on_ruptures.sum(axis=0)
-        nearby = local.update(direct, counts_as / seen[chosen])
+        nearby = local.update(direct, counts_as / np.maximum(seen[chosen], 1e-30))
         came = (evidence * on_ruptures / (direct + nearby)).sum(axis=1)
         in_box = grid.box.contains(*moved(*epicentres, pattern_km[:, 0], pattern_km[:, 1])).mean(axis=1)
         exposure = in_period * in_box
@@ -99,6 +99,14 @@ def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Less
         outline = stride * on_ruptures / (direct + SECONDARY * nearby)
         ellipses = ellipses.refitted(places_km, remoteness, outline)
     return Lesson(shocks, productivity, variance, ellipses, targets, outline, local.factor)
+
+
+def _even_sample(among: Bools) -> Floats:
+    """For each event, how many it stands for in an even sample of those marked, or zero if it is left out."""
+    marked, stands_for = np.flatnonzero(among), np.zeros(len(among))
+    stride = len(marked) // _MOST_TARGETS + 1
+    stands_for[marked[::-stride]] = stride
+    return stands_for
 
 
 def _size_weights(law: GutenbergRichter, excess: Floats) -> Floats:

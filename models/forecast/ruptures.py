@@ -23,6 +23,8 @@ def _pattern() -> Floats:
 
 
 _PATTERN = _pattern()
+# The spread of the patch at each point, over the ellipse's. The outer points are sparse, so theirs are wide.
+PATTERN_SPREADS = 0.04 * (1 + (_PATTERN**2).sum(axis=0)) ** 1.5
 
 
 @dataclass(frozen=True, eq=False)

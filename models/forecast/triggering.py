@@ -9,7 +9,7 @@ from telluria.models.forecast.coverage import Gaps, above_completeness
 from telluria.models.forecast.intensity import USUAL_DEPTH_KM
 from telluria.models.forecast.learning import WINDOW_DAYS, Lesson, learn
 from telluria.models.forecast.model import ForecastModel
-from telluria.models.forecast.ruptures import rupture_line
+from telluria.models.forecast.ruptures import PATTERN_SPREADS, rupture_line
 from telluria.models.forecast.sources import CLASSES, NEAR_ROWS, Sources, patch_rows
 from telluria.models.forecast.zones import Zone, moved, offsets_km, rupture_length_km
 from telluria.models.geography import distance_km
@@ -22,7 +22,6 @@ from telluria.models.times import DAY_US
 ELLIPSE_EVENTS = 8.0  # the ellipse counts as this many aftershocks in placing the next ones
 FAULT_POWER = 0.6  # within the ellipse, a place's weight is its usual rate to this power
 PATCH_SIZE = 0.15  # a patch's spread over the ellipse's, with one aftershock
-PATTERN_SIZE = 0.1  # the same for the patches that cover the ellipse
 RECENCY = 0.4  # an aftershock's patch weighs as its delay to this power
 
 
@@ -107,8 +106,8 @@ def _patches(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) 
         shares = np.append(
             weights * count / (weights.sum() or 1), faults[shock] * ELLIPSE_EVENTS / len(faults[shock])
         )
-        spread_km2 = np.full(len(shares), PATTERN_SIZE * sizes_km2[shock])
-        spread_km2[: len(own)] = PATCH_SIZE * sizes_km2[shock] / (1 + count) ** (1 / 3) + model.etas.D
+        near_km2 = PATCH_SIZE * sizes_km2[shock] / (1 + count) ** (1 / 3) + model.etas.D
+        spread_km2 = np.append(np.full(len(own), near_km2), PATTERN_SPREADS * sizes_km2[shock])
         found.append(
             (
                 np.append(targets.latitude[own], norths[shock]),

@@ -18,7 +18,7 @@ from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.training import TRAINING_US, train
 from telluria.models.forecast.zones import Zone
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, format_time
+from telluria.models.times import DAY_US, describe_duration, format_time
 from telluria.monitor.config.forecast import mw_offset
 from telluria.monitor.config.regions import Region
 from telluria.monitor.library.arguments import (
@@ -143,14 +143,15 @@ class Forecast(Result):
         """The forecast for the whole region, in a few sentences."""
         days, maps = self.horizon_days, self.maps
         total, usual = (rate(days, magnitude).sum() for rate in (maps.rate, maps.usual_rate))
-        return (
-            f"{total:.3g} earthquakes of {self.scale} {magnitude:g} or more are expected in the "
-            f"{days:.3g}d from {format_time(maps.time_us)}; {usual:.3g} is usual. "
-            f"The chance of at least one is "
-            f"{100 * maps.area_probability(days, magnitude, slice(None)):.3g}%. {self.basis}"
-            + f" {GROWING}"
-            * (maps.model.branching_ratio > 1)
-        )
+        chance = maps.area_probability(days, magnitude, slice(None))
+        span = describe_duration(round(days * DAY_US))
+        sentences = [
+            f"{_rounded(total)} earthquakes of {self.scale} {magnitude:g} or more are expected in the "
+            f"{span} from {format_time(maps.time_us)}; {_rounded(usual)} is usual.",
+            f"The chance of at least one is {'over 99' if chance > 0.99 else f'{100 * chance:.2g}'}%.",
+            self.basis,
+        ]
+        return " ".join(sentences + [GROWING] * (maps.model.branching_ratio > 1))
 
     def __str__(self) -> str:
         return self.summary()
@@ -159,6 +160,10 @@ class Forecast(Result):
         from telluria.monitor.reports.plots.forecasts import draw_forecast
 
         return draw_forecast(self.maps, self.horizon_days, magnitude, self.scale)
+
+
+def _rounded(count: float) -> str:
+    return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
 
 
 def _circle(centre: tuple[float, float] | None, radius_km: float | None) -> Zone | None:

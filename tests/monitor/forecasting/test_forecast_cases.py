@@ -57,7 +57,7 @@ def test_norcia_brings_hundreds_of_small_events_in_a_thin_catalogue(shared, sinc
     events = events[(events.magnitude >= 4.5) & (events.time >= since)]
     forecast = telluria.forecast(events, box=(41, 44, 11.5, 15), mc=4.5, at="2016-10-30T07:41")
     assert len(forecast.catalog) < 100 and 100 < forecast.map(magnitude=3).rate.sum() < 1000
-    assert holds(forecast.counts(magnitude=3), 330) and forecast.map(magnitude=8).rate.sum() > 0
+    assert holds(forecast.counts(magnitude=3), 364) and forecast.map(magnitude=8).rate.sum() > 0
 
 
 @pytest.mark.parametrize("name", ["base", "bin05", "templates", "dayonly"])

@@ -32,7 +32,7 @@ def test_a_forecast_gives_a_map_counts_text_and_figures(model, forecast, tmp_pat
     assert list(cells)[:4] == ["latitude", "longitude", "rate", "probability"] and len(cells) == 400
     assert forecast.counts(magnitude=4).mean() == pytest.approx(cells.rate.sum(), rel=0.1)
     assert 0 < forecast.counts(4, centre=(23, 121), radius_km=50).mean() < cells.rate.sum() / 2
-    assert "are expected in the 7d from 1970-10-28" in str(forecast) and "Branching ratio" in str(model)
+    assert "are expected in the 7 days from 1970-10-28" in str(forecast) and "Branching ratio" in str(model)
     assert [len(result.plot().axes) for result in (model, forecast)] == [4, 6]
     assert capsys.readouterr() == ("", "")
 
