@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numba import float64, njit
 from numba.extending import intrinsic
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.blocks import WARMING
@@ -126,12 +125,18 @@ def _run(x: Floats, x2: Floats, design: Floats, state: Floats, state2: Floats, y
     """
     poles = design[0, 4], design[0, 5], design[1, 4], design[1, 5], design[2, 4], design[2, 5]
     gain, offset, offset2 = design[:, 0].prod(), state[_OFFSET], state2[_OFFSET]
-    delays, delays2 = to_fixed_tuple(state[:_OFFSET], 8), to_fixed_tuple(state2[:_OFFSET], 8)
+    delays, delays2 = _delays(state), _delays(state2)
     for i in range(len(x)):
         delays, delays2 = _step(x[i] - offset, poles, delays), _step(x2[i] - offset2, poles, delays2)
         y[i], y2[i] = gain * delays[6], gain * delays2[6]
     for column in range(_OFFSET):
         state[column], state2[column] = delays[column], delays2[column]
+
+
+@njit(cache=True, inline="always")
+def _delays(s: Floats) -> Any:
+    """The delays as a tuple, which the compiler keeps in registers."""
+    return s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
 
 
 @njit(cache=True, inline="always")

@@ -23,7 +23,7 @@ def binned(
                 float(packet.rate_hz),
                 float(packet.full_scale),
             )
-            samples = np.require(packet.samples, requirements="CW")
+            samples = np.require(packet.samples, requirements=["C", "W"])
             add_samples(samples, start_us, rate_hz, limit, seen_us, bin_us, sums[row], counts[row])
             seen_us = max(seen_us, float(packet.time_us(len(samples) - 1) - origin_us))
         divide(sums[row], counts[row])
