@@ -35,7 +35,7 @@ def taiwan():
     yield "Hualien, an hour after (target 3 s)", catalog, fit, parse_time("2024-04-03T01:00")
     yield "Hualien, three weeks after", catalog, fit, parse_time("2024-04-23")
     yield (
-        "an ML 5.5 in Taiwan",
+        "an ML 5.4 in Taiwan",
         catalog.between(None, parse_time("2024-03-15")),
         fit,
         parse_time("2024-03-03"),

@@ -1,4 +1,4 @@
-"""Sequence forecasts as the monitor issues them, after real main shocks, beside what came.
+"""Both models' sequence forecasts after real main shocks, beside what came.
 
     python -m validation.aftershocks [taiwan] [italy] [indonesia]
 

@@ -1,6 +1,7 @@
 """The figure of a sequence forecast."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,11 +21,12 @@ _NAMED_TOWNS = 7
 
 def _map(axes: Axes, forecast: SequenceForecast, events: Catalog) -> None:
     latitudes, longitudes = forecast.sequence.zone.outline()
-    main, pad = forecast.sequence.main, 0.35 * np.ptp(latitudes)
+    main, pad = forecast.sequence.main, 0.5 * np.ptp(latitudes)
     turn = 360 * np.round(longitudes.mean() / 360)
     west, east = longitudes.min() - turn - pad, longitudes.max() - turn + pad
     box = Box(max(latitudes.min() - pad, -90), min(latitudes.max() + pad, 90), west, min(east, west + 360))
     draw_coast(axes, box)
+    axes.locator_params(nbins=4)
     axes.plot(longitudes - turn, latitudes, "--", color="C0")
     sizes = 4 * 2.2 ** (events.magnitude - events.magnitude.min(initial=main.magnitude))
     axes.scatter(box.unwrap(events.longitude), events.latitude, sizes, "0.45", alpha=0.5, linewidths=0)
@@ -43,16 +45,11 @@ def _map(axes: Axes, forecast: SequenceForecast, events: Catalog) -> None:
         if len(named) < _NAMED_TOWNS and all(abs(town.latitude - other) > pad / 4 for other in named):
             named.append(town.latitude)
             place = float(box.unwrap(town.longitude)), town.latitude
+            side: dict[str, Any] = {"xytext": (6, -3), "ha": "left"}
+            if place[0] > box.west + 0.7 * (box.east - box.west):
+                side = {"xytext": (-6, -3), "ha": "right"}
             paper = {"facecolor": "w", "alpha": 0.7, "linewidth": 0, "pad": 1}
-            axes.annotate(
-                literal(town.name),
-                place,
-                (6, -3),
-                textcoords="offset points",
-                size=8,
-                bbox=paper,
-                clip_on=True,
-            )
+            axes.annotate(literal(town.name), place, textcoords="offset points", size=8, bbox=paper, **side)
 
 
 def _history(axes: Axes, forecast: SequenceForecast, events: Catalog, scale: str) -> None:
