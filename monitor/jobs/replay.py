@@ -30,7 +30,10 @@ _REPORT_US = 5 * SECOND_US  # so that `status` can follow a long replay
 
 
 class Replay:
-    """`key` names the input, so that the same input resumes and another starts from its own beginning."""
+    """A replay under way, which runs `jobs` in order after each step.
+
+    `key` names the input, so that the same input resumes and another starts from its own beginning.
+    """
 
     def __init__(self, hub: Hub, key: str, jobs: Sequence[Job] = JOBS) -> None:
         self._hub, self._key = hub, f"replay:{key}"

@@ -7,6 +7,7 @@ from telluria.monitor.store.events import preferred_reports
 
 
 def export_events(store: Store, config: Config, options: ExportOptions) -> None:
+    """Write each earthquake once, as it was known at a time, with its agency's id and magnitude."""
     from telluria.monitor.reports.catalog_table import write_catalog
 
     events = preferred_reports(store, options.at_us or store.clock_us, options.start_us, options.end_us)

@@ -12,6 +12,7 @@ from telluria.monitor.store.forecast_readers import latest, latest_entry
 
 
 def export_forecast(store: Store, config: Config, options: ExportOptions) -> None:
+    """Write the map that was in force at a time; by default the latest, for magnitude 5 and a week."""
     magnitude = 5.0 if options.magnitude is None else options.magnitude
     horizon_days = 7.0 if options.horizon_us is None else options.horizon_us / DAY_US
     check_request(options.format, magnitude)
