@@ -18,7 +18,7 @@ def _draw_quantiles(axes: Axes, test: dict[str, Any], title: str) -> None:
     )
     axes.set(title=title, xlabel="quantile among simulated weeks", ylabel="weeks", xlim=(0, 1))
     axes.set_ylim(bottom=0)
-    axes.legend(loc="upper left")
+    axes.legend(loc="lower left")
 
 
 def draw_skill(report: Mapping[str, Any]) -> Figure:
