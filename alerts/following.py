@@ -45,7 +45,7 @@ def follow_sequences(
     approved: Collection[str] = (),
     unreleased: Collection[str] = (),
 ) -> Changes:
-    """What changes now. `alerts` holds the open ones, and those that closed in the past week.
+    """What changes now. `alerts` holds the open ones, and those that closed lately.
 
     `approved` names those that an analyst has released, and `unreleased` those that wait or were rejected.
     """
@@ -56,8 +56,12 @@ def follow_sequences(
         by_size = sorted(checked.shocks, key=lambda shock: -shock.magnitude)
         if home := next((q for shock in by_size for q in situation.sequences if shock in q.shocks), None):
             followers[home.id].append(replace(checked, shocks=tuple(s for s in by_size if s in home.shocks)))
-        else:
-            _follow_remainder(changes, checked, situation)
+        elif checked.corrections:
+            changes.tell(
+                alert, "retracted", replace(_corrected(replace(checked, shocks=()), situation), next_us=None)
+            )
+        else:  # its sequence is over
+            _review_area(changes, checked, situation)
     finished = [
         alert
         for alert in [*alerts, *changes.alerts.values()]
@@ -166,9 +170,11 @@ def _follow(
         changes.start(situation.finding(sequence, news, news))
         return
     joining = [other for other in others if alert.id not in unreleased or other.alert.id in unreleased]
-    for other in others:
-        if other.corrections and other not in joining:
+    for other in (other for other in others if other not in joining):
+        if other.corrections:
             changes.tell(other.alert, "corrected", _corrected(other, situation))
+        else:
+            _review_area(changes, other, situation)
     told = [*dict.fromkeys(shock for checked in (lead, *joining) for shock in checked.shocks), *news]
     corrections = tuple(correction for checked in (lead, *joining) for correction in checked.corrections)
     event: Event | None
@@ -234,17 +240,15 @@ def _forecast_news(
     return "assessment" if changes.lasted(alert, "lost" if lost else "", ASSESSMENT_DELAY_US) else None
 
 
-def _follow_remainder(changes: Changes, checked: _Checked, situation: Situation) -> None:
-    """An alert whose shocks are in no open sequence: they were withdrawn, or the sequence is over."""
+def _review_area(changes: Changes, checked: _Checked, situation: Situation) -> None:
+    """Keep the promise of an alert that does not speak for a sequence, by the chance in its own area."""
     alert, outlook = checked.alert, situation.outlook
     before = alert.finding
     assert before.area
-    if not checked.corrections and situation.now_us < _promised_us(alert):
+    if situation.now_us < _promised_us(alert):
         return
-    found = replace(_corrected(replace(checked, shocks=()), situation), next_us=None)
-    if checked.corrections:
-        changes.tell(alert, "retracted", found)
-    elif outlook is None or situation.stale:
+    found = replace(_corrected(checked, situation), next_us=None)
+    if outlook is None or situation.stale:
         changes.tell(alert, "withdrawn", found)
     else:
         chance = outlook.chance_in(before.area)

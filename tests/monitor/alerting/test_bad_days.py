@@ -236,6 +236,19 @@ def test_an_approval_covers_only_the_sequence_that_the_analyst_saw(approving, of
     assert headlines(office)[1].startswith(f"Mw {second[2]} earthquake")
 
 
+def test_a_released_alert_keeps_its_promise_beside_one_that_is_not(approving, office):
+    (first,) = approving.quake("a", *AMATRICE, 6.2, forecasts=False)
+    approving.decide(first, True)
+    approving.turn(HOUR_US)
+    approving.quake("b", 42.3, 13.7, 7.4, forecasts=False)
+    approving.wait(DAY_US)
+    _, update = office.documents()
+    assert (
+        "the coming week" in update["text"]
+        and "Mw 7.4" not in update["headline"] + update["text"] + update["cap"]
+    )
+
+
 def test_a_larger_shock_in_an_approved_sequence_goes_out_at_once_in_the_first_words(approving, office):
     approving.decide(*approving.quake("a", *AMATRICE, 6.2, forecasts=False), True)
     approving.turn(HOUR_US)
