@@ -60,7 +60,9 @@ def _short_place(_: Translator, named: NamedShock) -> str:
 
 def cause_headline(_: Translator, cause: Cause, scale: str, as_news: bool = False) -> str:
     """The shock in the first words if it is news, and otherwise the name of the alert."""
-    named = cause.news[0] if as_news and cause.news else cause.subject
+    named = cause.main if cause.main.shock in cause.told else cause.subject
+    if as_news and cause.news:
+        named = cause.news[0]
     size, place = _size(scale, named), _short_place(_, named)
     if as_news:
         return _("{size} earthquake {place}: more may follow", size=size, place=place)

@@ -10,7 +10,6 @@ from telluria.models.aftershocks.sequences import REVISION_ALLOWANCE, Sequence, 
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
-from telluria.monitor.config.forecast import mw_offset
 from telluria.monitor.jobs.alerts import evidence
 from telluria.monitor.jobs.sequences import finding
 from telluria.monitor.store import alerts as records
@@ -51,14 +50,11 @@ def situation_at(store: Store, config: Config, sequences: list[Sequence], now_us
         known = _shocks(
             earthquakes(store, forecast.outlook.forecast.time_us - 1, since_us, least_magnitude=least)
         )
-    offset = config.forecast.mw_offset
     return Situation(
         now_us,
         config.region.forecast_grid,
         config.alerts.policy,
-        _exposure(
-            evidence.towns_around(config.region.box), mw_offset(config.region) if offset is None else offset
-        ),
+        _exposure(evidence.towns_around(config.region.box), config.forecast.mw_offset_in(config.region)),
         sequences,
         present,
         forecast.outlook if forecast else None,

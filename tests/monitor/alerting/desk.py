@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from telluria.alerts.lifecycle import Changes
-from telluria.ingest.live.updates import CatalogUpdate, Source
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, SECOND_US
 from telluria.monitor.clock import wall_clock_us
@@ -104,7 +104,7 @@ class Desk:
 
     def report(self, events=None, withdrawn=(), complete=True):
         """The agency's news arrives. Unless it is `complete`, the catalogue goes stale."""
-        source = Source("agency", self.config.region.scale, self.config.region.mc)
+        source = CatalogSource("agency", self.config.region.scale, self.config.region.mc)
         events = Catalog.joined([]) if events is None else events
         update = CatalogUpdate(source, events, withdrawn, self.now_us if complete else None)
         with self.store.transaction():

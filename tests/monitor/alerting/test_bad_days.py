@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from telluria.alerts.wording import compose
+from telluria.alerts.wording import compose, headline
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, parse_time
 from telluria.monitor.jobs.alerts import actions
 from telluria.monitor.reports.alert_reader import AlertReader
@@ -60,6 +60,7 @@ def test_a_smaller_shock_in_the_same_sequence_is_told_if_it_is_large(tmp_path):
         (update,) = desk.quake("c", 24.1, 121.7, 6.1, forecasts=False)
     assert compose(update, "en").headline.startswith("ML 6.1 earthquake")
     assert "The largest of this sequence was the ML 7.5" in words(update)
+    assert "for the ML 7.5 earthquake" in headline(update.finding, "en", "ML")
 
 
 def test_a_stale_catalogue_holds_back_no_bad_news_and_gives_no_all_clear(tmp_path, office):
