@@ -10,6 +10,7 @@ from telluria.models.arrays import Array, Bools, Floats, Ints
 from telluria.models.geography import Box, distance_km
 
 _SMALLEST_POPULATION = 500  # assumed for a town whose population is not recorded
+_WELL_KNOWN_POPULATION = 200_000  # a larger city is no better as a landmark
 
 
 def reads_chinese(language: str) -> bool:
@@ -102,5 +103,5 @@ class Towns:
 
         A town with a hundred times the people may be about two and a half times as far.
         """
-        size = np.maximum(self.population, _SMALLEST_POPULATION) ** 0.2
+        size = np.clip(self.population, _SMALLEST_POPULATION, _WELL_KNOWN_POPULATION) ** 0.2
         return self[int(((self.distances_km(latitude, longitude) + 2) / size).argmin())]

@@ -10,6 +10,7 @@ from telluria.models.geography import Box
         ((23.86, 121.58), {"Hualien City"}),
         ((42.70, 13.23), {"Accumoli", "Amatrice"}),
         ((42.83, 13.11), {"Norcia"}),
+        ((24.0, 122.7), {"Hualien City", "Yilan", "Yonakuni"}),
         ((5.2, 94.9), {"Banda Aceh"}),
         ((3.30, 95.98), {"Meulaboh", "Sinabang"}),
     ],
