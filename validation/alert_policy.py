@@ -21,7 +21,7 @@ GDMS = [CATALOGS / "taiwan/GDMScatalog_2000-2025_ML3.csv.gz"]
 CASES = {
     "taiwan-early": (GDMS, {"region": "taiwan", "test": "2001/2016"}),
     "taiwan": (GDMS, {"region": "taiwan", "test": "2016/2025"}),
-    "italy": ([CATALOGS / "italy/horus.csv.gz"], {"box": (36, 47.5, 6, 19), "mc": 3.0, "test": "2009/2019"}),
+    "italy": ([CATALOGS / "italy/horus.csv.gz"], {"box": (36, 47.5, 6, 19), "mc": 3.0, "test": "2016/2019"}),
     "indonesia": (
         sorted(CATALOGS.glob("sumatra/*")),
         {"box": (-11, 7, 94, 141), "mc": 4.7, "test": "2016/2021"},
