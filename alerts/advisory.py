@@ -23,7 +23,7 @@ LEAST_GAIN = 1.2  # in the active state; that is a rate half as high again as in
 
 
 @dataclass(frozen=True, eq=False)
-class Voter:
+class VotingStation:
     """A trusted station, as known now."""
 
     code: str
@@ -37,7 +37,7 @@ class Voter:
     caveat: str = ""  # why its state may mislead
 
 
-def remaining_stay(voters: Sequence[Voter], now_us: int) -> Stay | None:
+def remaining_stay(voters: Sequence[VotingStation], now_us: int) -> Stay | None:
     """The paper's time window: what was left of the past stays that lasted as long as the present ones."""
     left_us = [
         rest_us
@@ -60,7 +60,7 @@ def confirmed(active_state: Ints, gain_in_1: Floats) -> Ints:
 
 
 def survey_voters(
-    voters: Sequence[Voter],
+    voters: Sequence[VotingStation],
     grid: Grid,
     now_us: int,
     chance_in: Callable[[Area], Chance | None],

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from telluria.alerts.lifecycle import ASSESSMENT_DELAY_US, Alert, Changes
-from telluria.alerts.messages import Correction, Event, Finding
+from telluria.alerts.messages import Event, Finding, ShockCorrection
 from telluria.alerts.situation import LARGE_REVISION, SMALL_REVISION, WEEK_US, Situation, differs, version_in
 from telluria.models.aftershocks.sequences import Sequence, Shock
 from telluria.models.times import DAY_US, HOUR_US
@@ -32,7 +32,7 @@ class _Checked:
 
     alert: Alert
     shocks: tuple[Shock, ...]
-    corrections: tuple[Correction, ...] = ()
+    corrections: tuple[ShockCorrection, ...] = ()
 
     @property
     def magnitude(self) -> float:
@@ -95,14 +95,14 @@ def _check(alert: Alert, situation: Situation) -> _Checked:
             present = None
         prominent = told in (cause.subject.shock, cause.main.shock)
         if present is None or differs(told, present, SMALL_REVISION if prominent else LARGE_REVISION):
-            corrections.append(Correction(named(told), named(present) if present else None))
+            corrections.append(ShockCorrection(named(told), named(present) if present else None))
         if present is not None:
             shrunk = present.magnitude <= told.magnitude - LARGE_REVISION + 1e-6 or present.deep > told.deep
             if not shrunk or situation.large(present):
                 shocks.append(present)
     for known in cause.neighbours if shocks else ():
         if (present := situation.present(known)) is None or differs(known, present, LARGE_REVISION):
-            corrections.append(Correction(named(known), named(present) if present else None))
+            corrections.append(ShockCorrection(named(known), named(present) if present else None))
     return _Checked(alert, tuple(shocks), tuple(corrections))
 
 

@@ -65,7 +65,7 @@ class NamedShock:
 
 
 @dataclass(frozen=True)
-class Correction:
+class ShockCorrection:
     """A shock as it was told, and as the catalogue has it now. `after` is None if it was deleted."""
 
     before: NamedShock
@@ -82,7 +82,7 @@ class TownShaking:
 
 
 @dataclass(frozen=True)
-class Aftershocks:
+class ComingAftershocks:
     """What the sequence forecast expects in the week from `start_us`."""
 
     start_us: int
@@ -106,8 +106,8 @@ class Cause:
     people: int  # in the towns that the subject probably shook at MMI VI or more
     towns: tuple[TownShaking, ...]  # by risk
     news: tuple[NamedShock, ...] = ()  # the shocks that this message is the first to report, largest first
-    corrections: tuple[Correction, ...] = ()
-    aftershocks: Aftershocks | None = None
+    corrections: tuple[ShockCorrection, ...] = ()
+    aftershocks: ComingAftershocks | None = None
     neighbours: tuple[Shock, ...] = ()  # other large shocks on which the chance rests
 
 
@@ -134,7 +134,7 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Fault:
+class ReportedProblem:
     """One problem of the health report."""
 
     subject: str
@@ -159,7 +159,7 @@ class Finding:
     assessed: Assessed = "all"
     chance: Chance | None = None
     vote: Vote | None = None
-    problems: tuple[Fault, ...] = ()
+    problems: tuple[ReportedProblem, ...] = ()
     cause: Cause | None = None
     landmark: Town | None = None  # names an area that holds no town
     next_us: int | None = None  # the next message comes by then

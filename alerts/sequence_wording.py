@@ -2,7 +2,7 @@
 
 from datetime import tzinfo
 
-from telluria.alerts.messages import Cause, Correction, Message, NamedShock
+from telluria.alerts.messages import Cause, Message, NamedShock, ShockCorrection
 from telluria.alerts.text import (
     Fact,
     Text,
@@ -84,7 +84,7 @@ def _struck(_: Translator, named: NamedShock, scale: str, zone: tzinfo) -> str:
     )
 
 
-def _correction(_: Translator, correction: Correction, scale: str, zone: tzinfo) -> str:
+def _correction(_: Translator, correction: ShockCorrection, scale: str, zone: tzinfo) -> str:
     before, after = correction.before, correction.after
     values = {
         "size": _size(scale, before),

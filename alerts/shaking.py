@@ -27,7 +27,7 @@ _SEVERITIES: tuple[tuple[Severity, dict[int, int]], ...] = (
 
 
 @dataclass(frozen=True, eq=False)
-class Exposure:
+class TownsAtRisk:
     """The towns of a region and its surroundings. A magnitude plus `mw_offset` is Mw."""
 
     towns: Towns

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from telluria.alerts.areas import Area
-from telluria.alerts.messages import Aftershocks, Assessed, Cause, Chance, Correction, Finding
+from telluria.alerts.messages import Assessed, Cause, Chance, ComingAftershocks, Finding, ShockCorrection
 from telluria.alerts.places import District, Name, districts_in
 from telluria.alerts.probability import Outlook, ProbabilityPolicy, cells_near
-from telluria.alerts.shaking import STRONG_MMI, Exposure
+from telluria.alerts.shaking import STRONG_MMI, TownsAtRisk
 from telluria.models.aftershocks.forecast import SequenceForecast
 from telluria.models.aftershocks.sequences import MAJOR_WITHIN, Sequence, Shock
 from telluria.models.aftershocks.zones import shock_zone
@@ -60,7 +60,7 @@ class Situation:
     now_us: int
     grid: Grid
     policy: ProbabilityPolicy
-    exposure: Exposure
+    exposure: TownsAtRisk
     sequences: Many[Sequence]  # the open ones, as the catalogue stands now
     present: Callable[[Shock], Shock | None]  # a shock as the catalogue has it now; None if it was deleted
     outlook: Outlook | None = None  # the latest forecast, unless it is overdue
@@ -142,7 +142,7 @@ class Situation:
         sequence: Sequence,
         told: Many[Shock],
         news: Many[Shock] = (),
-        corrections: tuple[Correction, ...] = (),
+        corrections: tuple[ShockCorrection, ...] = (),
     ) -> Finding:
         """What there is to say now. `told` holds all the alert's shocks, `news` those that are new."""
         exposure, estimate = self.exposure, self.estimate(sequence, told)
@@ -197,9 +197,9 @@ def _reach_km(shock: Shock) -> float:
     return shock_zone(shock.latitude, shock.longitude, shock.depth_km, shock.magnitude).radius_km
 
 
-def _aftershocks(forecast: SequenceForecast) -> Aftershocks:
+def _aftershocks(forecast: SequenceForecast) -> ComingAftershocks:
     week = forecast.window("week")
     felt = week.count(FELT_MAGNITUDE)
-    return Aftershocks(
+    return ComingAftershocks(
         forecast.time_us, week.larger.probability, felt.magnitude, felt.low, felt.median, felt.high
     )

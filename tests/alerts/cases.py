@@ -10,7 +10,7 @@ from lxml import etree
 from telluria.alerts.areas import Area
 from telluria.alerts.cap import CAP
 from telluria.alerts.lifecycle import Changes
-from telluria.alerts.messages import Chance, Fault, Finding, Stay, TrackRecord, Vote
+from telluria.alerts.messages import Chance, Finding, ReportedProblem, Stay, TrackRecord, Vote
 from telluria.alerts.places import Name
 from telluria.models.geography import Box, Grid
 from telluria.models.times import DAY_US, parse_time
@@ -29,7 +29,7 @@ def block(south, north, west, east, grid=GRID):
 def finding(kind="probability", **changes):
     area = block(23.5, 24.5, 121.2, 122.1)
     if kind == "health":
-        problems = (Fault("HUAL", "no data for 3 hours"),)
+        problems = (ReportedProblem("HUAL", "no data for 3 hours"),)
         made = Finding(
             kind, "elevated", NOW + DAY_US, "station", place=Name("HUAL", "HUAL"), problems=problems
         )

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from telluria.alerts.advisory import Voter, confirmed, notice, remaining_stay, survey_voters
+from telluria.alerts.advisory import VotingStation, confirmed, notice, remaining_stay, survey_voters
 from telluria.alerts.lifecycle import follow_areas, follow_conditions
-from telluria.alerts.messages import Chance, Fault
+from telluria.alerts.messages import Chance, ReportedProblem
 from telluria.models.times import DAY_US, HOUR_US
 from telluria.models.towns import Town, Towns
 from tests.alerts.cases import GRID, NOW, block, finding
@@ -25,7 +25,7 @@ def run(steps, follow):
 
 
 def voter(state, code="A", reliable=True, active=1, area=EAST):
-    return Voter(code, state, NOW, np.where(area.mask, active, -1), area.mask & reliable)
+    return VotingStation(code, state, NOW, np.where(area.mask, active, -1), area.mask & reliable)
 
 
 def votes(days):
@@ -110,7 +110,7 @@ def test_the_time_window_comes_from_the_stays_that_got_this_far():
 
 def test_problems_of_one_sort_share_an_alert():
     def follow(alerts, subjects, now_us):
-        problems = tuple(Fault(subject, f"silent at {now_us}") for subject in subjects)
+        problems = tuple(ReportedProblem(subject, f"silent at {now_us}") for subject in subjects)
         found = [finding("health", problems=problems, until_us=now_us + 30 * DAY_US)] if subjects else []
         return follow_conditions(alerts, found, now_us, HOUR_US)
 

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from telluria.alerts.advisory import notice
-from telluria.alerts.messages import Fault
+from telluria.alerts.messages import ReportedProblem
 from telluria.alerts.routing import Route, Silence, catch_up, silenced, wants
 from telluria.models.times import DAY_US
 from tests.alerts.cases import NOW, finding, life
@@ -29,7 +29,7 @@ def test_a_silence_hides_only_what_it_names():
     assert silenced([Silence(area="East")], replace(OFFICE, districts=("East",)), message)
     for other in (Silence(area="East"), Silence(kind="health"), Silence(station="A"), Silence(recipient="x")):
         assert not silenced([other], OFFICE, message)
-    (health,) = life(finding("health", problems=(Fault("A", ""), Fault("B", ""))))
+    (health,) = life(finding("health", problems=(ReportedProblem("A", ""), ReportedProblem("B", ""))))
     assert not silenced([Silence(station="A")], OFFICE, health)
     assert silenced([Silence(station="A"), Silence(station="B")], OFFICE, health)
 

@@ -9,7 +9,7 @@ from lxml import etree
 
 from telluria.alerts.advisory import notice
 from telluria.alerts.cap import ATOM, Issuer, atom_feed, cap_document
-from telluria.alerts.messages import Fault, Vote
+from telluria.alerts.messages import ReportedProblem, Vote
 from telluria.alerts.places import Name
 from telluria.alerts.text import MESSAGES, odds, time_text
 from telluria.alerts.wording import compose
@@ -120,7 +120,7 @@ def test_names_stay_text_in_cap_and_atom(shared, language):
     place = Name(HOSTILE, HOSTILE)
     messages = [
         *life(finding("advisory", place=place, vote=Vote((HOSTILE,), 1, NOW))),
-        *life(finding("health", problems=(Fault(HOSTILE, HOSTILE),))),
+        *life(finding("health", problems=(ReportedProblem(HOSTILE, HOSTILE),))),
     ]
     issuer = replace(ISSUER, name=HOSTILE, contact=HOSTILE)
     roots = check_cap([cap_document(message, issuer) for message in messages], shared)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from telluria.alerts.following import follow_sequences
 from telluria.alerts.lifecycle import Changes
-from telluria.alerts.shaking import Exposure
+from telluria.alerts.shaking import TownsAtRisk
 from telluria.alerts.situation import WEEK_US, Situation, version_in
 from telluria.models.aftershocks.sequences import REVISION_ALLOWANCE, Sequence, Shock, find_sequences
 from telluria.models.seismicity.catalog import Catalog
@@ -18,7 +18,7 @@ from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.known_events import events_before
 from telluria.monitor.store.sequences import latest_forecast, sequences_at
 
-_exposure = lru_cache(maxsize=4)(Exposure)
+_exposure = lru_cache(maxsize=4)(TownsAtRisk)
 
 
 def _shocks(catalog: Catalog) -> list[Shock]:

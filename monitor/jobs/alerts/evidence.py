@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from telluria.alerts.advisory import FIRM_TRUST, Voter, confirmed
+from telluria.alerts.advisory import FIRM_TRUST, VotingStation, confirmed
 from telluria.alerts.messages import Earthquake, Message, TrackRecord
 from telluria.alerts.probability import Outlook
 from telluria.alerts.scoring import track_record
@@ -80,7 +80,7 @@ def _gain_in_state_1(store: Store, station: Station, grid: Grid) -> Floats | Non
     return in_rings(gains, rings_of(grid, station.latitude, station.longitude))[0]
 
 
-def voters(store: Store, config: Config, now_us: int) -> list[Voter]:
+def voters(store: Store, config: Config, now_us: int) -> list[VotingStation]:
     """The trusted stations that have a map. Trust stands in for the map's own validation of the station."""
     found, grid = [], config.region.grid
     for code, record in trust(store).items():
@@ -103,7 +103,7 @@ def voters(store: Store, config: Config, now_us: int) -> list[Voter]:
         active_state = confirmed(tested.maps.active_state, gain)
         since_us, firm = station.flag_since_us or now_us, record.ratio >= FIRM_TRUST * record.threshold
         found.append(
-            Voter(
+            VotingStation(
                 code,
                 state,
                 since_us,

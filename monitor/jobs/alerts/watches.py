@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from telluria.alerts.advisory import NOTICE_US, notice, survey_voters
 from telluria.alerts.areas import Area
 from telluria.alerts.lifecycle import Changes, follow_areas, follow_conditions
-from telluria.alerts.messages import Chance, Fault, Finding, Level
+from telluria.alerts.messages import Chance, Finding, Level, ReportedProblem
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts import evidence
@@ -98,7 +98,7 @@ def health(store: Store, config: Config, now_us: int) -> Changes:
         sort, _, subject = problem["key"].partition(":")
         subject = subject.strip(":") or sort
         if f"{sort}:{subject}" in told or now_us - seen[problem["key"]] >= config.alerts.health_after:
-            sorts[sort].append((Fault(subject, problem["text"]), problem["severity"] == "error"))
+            sorts[sort].append((ReportedProblem(subject, problem["text"]), problem["severity"] == "error"))
     findings = []
     for sort, found in sorts.items():
         problems, errors = zip(*found, strict=True)
