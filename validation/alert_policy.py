@@ -1,6 +1,6 @@
 """The default probability alerts on real catalogues, through `evaluate`, beside the trivial rule.
 
-    python -m validation.alert_policy [taiwan-early] [taiwan] [italy] [indonesia]
+    python -m validation.alert_policy [taiwan-early] [taiwan] [italy] [sumatra]
 
 The defaults were chosen on "taiwan-early" alone. Each case takes a few minutes.
 """
@@ -22,10 +22,7 @@ CASES = {
     "taiwan-early": (GDMS, {"region": "taiwan", "test": "2001/2016"}),
     "taiwan": (GDMS, {"region": "taiwan", "test": "2016/2025"}),
     "italy": ([CATALOGS / "italy/horus.csv.gz"], {"box": (36, 47.5, 6, 19), "mc": 3.0, "test": "2016/2019"}),
-    "indonesia": (
-        sorted(CATALOGS.glob("sumatra/*")),
-        {"box": (-11, 7, 94, 141), "mc": 4.7, "test": "2016/2021"},
-    ),
+    "sumatra": (sorted(CATALOGS.glob("sumatra/*")), {"region": "sumatra", "test": "2016/2018"}),
 }
 
 
