@@ -7,14 +7,16 @@ stations were refused, and cannot be stopped or read in batches.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from seedlink_client import Protocol, SeedLink, SeedLinkError, SeedLinkResponse
 from seedlink_client._commands import Command
 from seedlink_client.protocol import HEADSIZE_V3, parse_header_v3, parse_reply
 
+from telluria.ingest.causes import plain_cause
 from telluria.ingest.live.feed import SourceError, refuse_simulated
-from telluria.models.times import format_time, to_datetime
+from telluria.ingest.live.offered import Stream
+from telluria.models.times import SECOND_US, format_time, parse_time, to_datetime
 
 _V3_NUMBERS = 1 << 24
 _V3_RECORD_BYTES = 512
@@ -23,6 +25,8 @@ _RECORDS_A_READ = 500
 
 @dataclass(frozen=True)
 class Server:
+    """Where a SeedLink server is, and how to log in."""
+
     host: str
     port: int
     tls: bool = False
@@ -32,6 +36,18 @@ class Server:
 
     def __repr__(self) -> str:
         return f"{self.host}:{self.port}"
+
+
+class Held(NamedTuple):
+    """What a server says that it holds of one stream."""
+
+    first_number: int  # of the station's oldest record
+    start_us: int
+
+
+def _listed_time(text: str) -> int:
+    """Servers write ISO 8601, or a time like 2024/03/01 00:00:00.0000."""
+    return parse_time(text.replace("/", "-"))
 
 
 class Link(SeedLink):
@@ -58,14 +74,14 @@ class Link(SeedLink):
             raise self._failure(error) from None
 
     def _failure(self, error: Exception) -> SourceError:
-        cause = f" ({error.__cause__})" if isinstance(error.__cause__, OSError) else ""
-        text = f"{error}{cause}".replace(f" to {self.server}", "")
+        text = plain_cause(error)
         if self.server.login and (secret := self.server.login[1]):
             text = text.replace(secret, "***")
         return SourceError(f"SeedLink server {self.server}: {text}")
 
     @property
     def version(self) -> int:
+        """The version of the protocol in use: 3 or 4."""
         return 4 if self.protocol is Protocol.V4 else 3
 
     def _accepts(self, command: str) -> bool:
@@ -82,24 +98,56 @@ class Link(SeedLink):
             self._accepts(f"SELECT {'_'.join([location, *code]) if self.version == 4 else location + code}")
         return True
 
+    def _time(self, time_us: int) -> str:
+        whole_us = time_us // SECOND_US * SECOND_US
+        return format_time(whole_us) if self.version == 4 else f"{to_datetime(whole_us):%Y,%m,%d,%H,%M,%S}"
+
     def ask_window(self, *times_us: int) -> bool:
         """Ask for the chosen station's records from a start, and up to an end if one is given."""
-        if self.version == 4:
-            return self._accepts(f"DATA ALL {' '.join(map(format_time, times_us))}")
-        return self._accepts(f"TIME {' '.join(f'{to_datetime(t):%Y,%m,%d,%H,%M,%S}' for t in times_us)}")
-
-    def ask_after(self, number: int | None) -> bool:
-        """Ask for the chosen station's records after the one with this number, or from now on."""
-        if number is None:
-            return self._accepts("DATA")
         return self._accepts(
-            f"DATA {number + 1}" if self.version == 4 else f"DATA {(number + 1) % _V3_NUMBERS:06X}"
+            " ".join(["DATA ALL" if self.version == 4 else "TIME", *map(self._time, times_us)])
         )
 
+    def ask_after(self, number: int | None, start_us: int | None = None, held_only: bool = False) -> bool:
+        """Ask for the chosen station's records after the one with this number, or from now on.
+
+        `start_us` is when that record starts. A server that no longer has it under that number goes by time.
+        """
+        words = ["FETCH" if held_only and self.version == 3 else "DATA"]
+        if number is not None:
+            words.append(str(number + 1) if self.version == 4 else f"{(number + 1) % _V3_NUMBERS:06X}")
+        return self._accepts(" ".join(words if start_us is None else [*words, self._time(start_us)]))
+
     def start(self, held_only: bool = False) -> None:
+        """End the requests, so that the server starts sending."""
         self._send_command(Command("ENDFETCH" if held_only and self.version == 4 else "END", parse=None))
 
+    def streams(self) -> dict[Stream, Held]:
+        """What the server holds. Ask before `start`."""
+        found = {}
+        try:
+            listing = self.info_dict("STREAMS")
+            if self.version == 3:
+                for station in listing["seedlink"].get("station", ()):
+                    for stream in station.get("stream", ()):
+                        name = f"{stream['location'].strip('- ')}.{stream['seedname']}".lstrip(".")
+                        held = Held(int(station["begin_seq"], 16), _listed_time(stream["begin_time"]))
+                        found[station["network"], station["name"], name] = held
+            else:
+                if "error" in listing:
+                    raise SeedLinkError("it refuses to list its streams")
+                for station in listing.get("station", ()):
+                    network, _, code = station["id"].partition("_")
+                    for stream in station.get("stream", ()):
+                        location, *letters = stream["id"].split("_")
+                        held = Held(int(station["start_seq"]), _listed_time(stream["start_time"]))
+                        found[network, code, f"{location}.{''.join(letters)}".lstrip(".")] = held
+        except (KeyError, ValueError, TypeError, AttributeError):
+            raise SeedLinkError("its list of streams cannot be read") from None
+        return found
+
     def keep_alive(self) -> None:
+        """Ask for an answer that proves the link."""
         self._send_command(Command("INFO ID", parse=None))
 
     def read(self, wait_s: float) -> list[tuple[int | None, bytes]] | None:
@@ -112,7 +160,7 @@ class Link(SeedLink):
                 records += self._next_record()
             except (SeedLinkError, ValueError) as error:
                 if not records:
-                    raise SeedLinkError(str(error)) from error.__cause__
+                    raise SeedLinkError(plain_cause(error)) from None
                 self.close()  # the whole records count; the next read fails
                 break
             if self.ended or not self._poll_readable(0):

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
+from telluria.ingest.live.cursors import is_future
 from telluria.ingest.packets import Packet
-from telluria.models.times import HOUR_US, SECOND_US
+from telluria.models.times import DAY_US, HOUR_US, SECOND_US
 
 MAX_GAPS = 32  # for a channel; beyond that the oldest is given up or, if it has had no answer, joins the next
 REFILL_TRIES = 5
@@ -17,6 +18,8 @@ _LEAP_US = HOUR_US
 
 @dataclass(frozen=True)
 class Gap:
+    """A period of one channel that has not arrived."""
+
     start_us: int
     end_us: int
     since_us: int  # when it was found, or last asked for
@@ -27,11 +30,13 @@ class Gap:
 class _Channel:
     position_us: int | None = None  # the end of its newest packet
     gaps: list[Gap] = field(default_factory=list)
+    start_us: int | None = None  # its position before anything was read
+    began_us: int | None = None  # its first packet's start, if it had no position before that
     leap: Packet | None = None  # a packet far ahead of the position, not believed until another follows it
 
     def take(self, packet: Packet, now_us: int) -> None:
         leap, self.leap = self.leap, None
-        if not (packet.rate_hz > 0 and packet.start_us > 0 and packet.end_us <= now_us + HOUR_US):
+        if not (packet.rate_hz > 0 and packet.start_us > 0 and not is_future(packet.end_us, now_us)):
             return
         if self.position_us is not None and packet.start_us > self.position_us + _LEAP_US:
             if leap is None or not leap.start_us < packet.start_us <= leap.end_us + _LEAP_US:
@@ -46,7 +51,9 @@ class _Channel:
             packet.end_us,
             _SLIP_SAMPLES * SECOND_US / packet.rate_hz,
         )
-        position_us = start_us if self.position_us is None else self.position_us
+        if self.position_us is None:
+            self.position_us = self.began_us = start_us
+        position_us = self.position_us
         self.position_us = max(position_us, end_us)
         if start_us > position_us + slack_us:
             self.gaps.append(Gap(position_us, start_us, now_us))
@@ -70,33 +77,86 @@ class Progress:
     """Shared by a source and its refill. Note packets only after they have been handed over."""
 
     def __init__(
-        self, saved: Mapping[str, Any], stations: Mapping[str, Iterable[str]], start_us: int | None
+        self,
+        saved: Mapping[str, Any],
+        stations: Mapping[str, Iterable[str]],
+        starts_us: Mapping[str, int],
+        now_us: int,
     ) -> None:
-        """Channels of which nothing was read are followed from `start_us`, or from their first packet."""
-        self._lock, self._start_us = threading.Lock(), start_us
+        """A channel of which nothing was read starts at its station's `starts_us`, or at its first packet.
+
+        A saved position in the future is not believed. That channel starts likewise, or else a day ago.
+        """
+        self._lock = threading.Lock()
         self._channels: dict[tuple[str, str], _Channel] = {}
         for station, names in stations.items():
             for name in names:
-                position_us, *gaps = saved.get(station, {}).get(name, [None])
-                self._channels[station, name] = _Channel(position_us or start_us, [Gap(*gap) for gap in gaps])
+                start_us = starts_us.get(station)
+                position_us, *listed = saved.get("channels", {}).get(station, {}).get(name, [None])
+                if position_us and is_future(position_us, now_us):
+                    position_us, start_us = None, start_us or now_us - DAY_US
+                gaps = [
+                    replace(gap, since_us=min(gap.since_us, now_us))
+                    for gap in (Gap(*fields) for fields in listed)
+                    if not is_future(gap.end_us, now_us)
+                ]
+                began_us = saved.get("began", {}).get(station, {}).get(name)
+                channel = self._channels[station, name] = _Channel(position_us or start_us, gaps, start_us)
+                if began_us and start_us:  # it was followed before its start became known
+                    self.reopen(station, name, start_us, began_us)
+                else:
+                    channel.began_us = began_us
 
     def saved(self) -> dict[str, Any]:
-        state: dict[str, Any] = {}
+        """The progress as JSON values, from which it can be made again."""
+        channels: dict[str, Any] = {}
+        began: dict[str, Any] = {}
         with self._lock:
             for (station, name), channel in self._channels.items():
-                if channel.position_us != self._start_us:
-                    state.setdefault(station, {})[name] = [channel.position_us, *map(astuple, channel.gaps)]
-        return state
+                if channel.position_us != channel.start_us or channel.gaps:
+                    channels.setdefault(station, {})[name] = [
+                        channel.position_us,
+                        *map(astuple, channel.gaps),
+                    ]
+                if channel.began_us:
+                    began.setdefault(station, {})[name] = channel.began_us
+        return {"channels": channels, "began": began}
 
     def position_us(self, station: str, name: str) -> int | None:
+        """Up to when a channel has been read, or where it is to start."""
         return self._channels[station, name].position_us
 
+    def positions_us(self) -> dict[tuple[str, str], int]:
+        """The position of each station's channel that has one."""
+        with self._lock:
+            return {key: c.position_us for key, c in self._channels.items() if c.position_us is not None}
+
+    def unheard(self) -> list[tuple[str, str]]:
+        """The stations' channels of which nothing has ever been read."""
+        with self._lock:
+            return [key for key, channel in self._channels.items() if channel.position_us == channel.start_us]
+
+    def reopen(self, station: str, name: str, start_us: int, end_us: int) -> None:
+        """Make a gap of what has been read of a period, so that it is asked for again, and at once."""
+        with self._lock:
+            channel = self._channels[station, name]
+            if start_us < (end_us := min(end_us, channel.position_us or start_us)):
+                before = [
+                    replace(g, end_us=min(g.end_us, start_us)) for g in channel.gaps if g.start_us < start_us
+                ]
+                after = [
+                    replace(g, start_us=max(g.start_us, end_us)) for g in channel.gaps if g.end_us > end_us
+                ]
+                channel.gaps = [*before, Gap(start_us, end_us, 0), *after]
+
     def note(self, packets: Iterable[Packet], now_us: int) -> None:
+        """Move the positions on, and open or close gaps."""
         with self._lock:
             for packet in packets:
                 self._channels[packet.station, packet.channel].take(packet, now_us)
 
     def gaps(self) -> list[tuple[str, str, Gap]]:
+        """Every gap, with its station and channel."""
         with self._lock:
             return [(*key, gap) for key, channel in self._channels.items() for gap in channel.gaps]
 

@@ -1,23 +1,29 @@
 """Waveforms from a SeedLink server.
 
-A new connection resumes each station by time, since servers' numbers wrap, and change at a restart.
-The last record's number is kept for old servers, which refuse times.
+A new connection resumes each station by its last record's number and time together. Neither is enough alone:
+numbers wrap and change when a server restarts, and some servers accept a start time and then ignore it.
+Whatever a server leaves out shows as a gap in the sample times, and is refilled.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from telluria.ingest.live.feed import SourceError, Watch, log
-from telluria.ingest.live.link import Link, Server
+from telluria.ingest.live.link import Held, Link, Server
+from telluria.ingest.live.offered import Stream, absences, describe_absences
 from telluria.ingest.live.waveforms import Stations, Subscription
 from telluria.ingest.miniseed import decode
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
-from telluria.models.times import DAY_US, SECOND_US
+from telluria.models.times import HOUR_US, SECOND_US
 
+KEEPALIVE_S = 240.0  # the least time between two; EarthScope allows no more
 _TICK_S = 0.25
 _IDLE_S = 900  # with no data for this long, connect again, in case the server has forgotten the stations
-_LAG_US = DAY_US  # a channel further behind than this is not waited for; its gap is refilled
+_LISTING_S = 3600  # how often the server's streams are listed, while a channel has never been heard
+_LEARNT_S = 600  # how long a refill relies on what it has learnt of the server
+_LAG_US = HOUR_US  # a channel further behind the newest is not waited for; its gap is refilled
 
 
 def _decoded(records: Sequence[tuple[int | None, bytes]]) -> list[tuple[int | None, Packet]]:
@@ -38,87 +44,180 @@ def _refusal(stations: Sequence[str]) -> str | None:
     return f"the server refuses the stations {', '.join(stations[:20])}{more}" if stations else None
 
 
+def _streams(server: Server) -> dict[Stream, Held]:
+    with Link(server) as link:
+        return link.streams()
+
+
 class SeedLinkFeed:
-    """A station's mark is the number of its last record."""
+    """Follows a server. A station's mark is the number and the start of its last record."""
 
     def __init__(self, server: Server, network: str, subscription: Subscription) -> None:
         self._server, self._network, self._subscription = server, network, subscription
+        self._absent: dict[Stream, str] = {}
+        self._listed_s = self._kept_alive_s = -float("inf")
 
     def step(self, watch: Watch) -> float:
-        stations = self._subscription.stations
+        """Read one connection, until it ends."""
+        subscription = self._subscription
         try:
             with Link(self._server) as link:
-                refused = [code for code in stations if not self._ask(link, code)]
-                if len(refused) == len(stations):
+                self._look_for_unheard()
+                starts_us = self._starts_us()
+                refused = [code for code in subscription.stations if not self._ask(link, code, starts_us)]
+                if len(refused) == len(subscription.stations):
                     raise SourceError(_refusal(refused))
                 link.start()
                 self._listen(link, watch, _refusal(refused))
         finally:
-            self._subscription.save(at_once=True)
+            subscription.save(at_once=True)
         return 0
 
-    def _ask(self, link: Link, station: str) -> bool:
-        subscription, channels = self._subscription, self._subscription.stations[station]
-        if not link.choose(self._network, station, channels):
-            return False
-        if known := [t for name in channels if (t := subscription.progress.position_us(station, name))]:
-            start_us = min(t for t in known if t >= max(known) - _LAG_US)
-            if link.ask_window(start_us - SECOND_US):
-                return True
-        number = subscription.marks.get(station)
-        return link.ask_after(number) or (number is not None and link.ask_after(None))
+    def _look_for_unheard(self) -> None:
+        """Servers accept names that they do not have, so only their list of streams shows a mistake."""
+        unheard = [(self._network, *key) for key in self._subscription.progress.unheard()]
+        if unheard and time.monotonic() - self._listed_s > _LISTING_S:
+            self._listed_s = time.monotonic()
+            with suppress(SourceError):
+                self._absent = absences(unheard, _streams(self._server))
 
-    def _listen(self, link: Link, watch: Watch, fault: str | None) -> None:
+    def _starts_us(self) -> dict[str, int]:
+        """Where each station that is not far behind resumes.
+
+        ringserver starts a whole connection at the earliest time asked for, so the time of a dead station
+        would make it send the healthy ones again.
+        """
+        positions = self._subscription.progress.positions_us()
+        limit_us, starts_us = max(positions.values(), default=0) - _LAG_US, {}
+        for (station, _), position_us in sorted(positions.items(), key=lambda item: -item[1]):
+            if position_us >= limit_us:
+                starts_us[station] = position_us - SECOND_US
+        return starts_us
+
+    def _ask(self, link: Link, station: str, starts_us: dict[str, int]) -> bool:
+        """Ask in the best way that the server accepts. Returns whether it takes the station."""
+        if not link.choose(self._network, station, self._subscription.stations[station]):
+            return False
+        mark = self._subscription.marks.get(station)
+        if isinstance(mark, list):  # an older cursor has a bare number, and resumes by time
+            if (station in starts_us and link.ask_after(*mark)) or link.ask_after(mark[0]):
+                return True
+        elif starts_us and link.ask_window(starts_us.get(station) or min(starts_us.values())):
+            return True
+        return link.ask_after(None)
+
+    def _take(self, records: Sequence[tuple[int | None, bytes]]) -> None:
+        subscription = self._subscription
+        numbered = [
+            (number, packet)
+            for number, packet in _decoded(records)
+            if packet.channel in subscription.stations.get(packet.station, ())
+        ]
+        subscription.hand_over([packet for _, packet in numbered])
+        for number, packet in numbered:
+            self._absent.pop((self._network, packet.station, packet.channel), None)
+            position_us = subscription.progress.position_us(packet.station, packet.channel) or 0
+            if number is not None and position_us - _LAG_US <= packet.end_us <= position_us:
+                subscription.marks[packet.station] = [number, packet.start_us]
+
+    def _listen(self, link: Link, watch: Watch, refusal: str | None) -> None:
         """Returns when told to stop, or when a new connection is due."""
-        subscription, patience_s = self._subscription, self._server.timeout_s
-        opened = heard = fed = time.monotonic()
-        asked = False
-        link.keep_alive()
+        patience_s = self._server.timeout_s
+        opened = fed = time.monotonic()
+        heard, awaited = -float("inf"), False
         while not watch.stop.is_set():
-            records = link.read(_TICK_S)
-            if records:
-                numbered = [pair for pair in _decoded(records) if pair[1].station in subscription.stations]
-                subscription.hand_over([packet for _, packet in numbered])
-                subscription.marks.update((p.station, number) for number, p in numbered if number is not None)
+            now = time.monotonic()
+            if not awaited and now - heard > patience_s and now - self._kept_alive_s > KEEPALIVE_S:
+                link.keep_alive()
+                self._kept_alive_s, awaited = now, True
+            if records := link.read(_TICK_S):
+                self._take(records)
             now = time.monotonic()
             if link.ended:
                 raise SourceError(f"SeedLink server {self._server} ended the stream")
             if records is not None:
-                heard, fed, asked = now, now if records else fed, False
-                watch.works(fault)
-            elif now - heard > 2 * patience_s:
+                heard, fed, awaited = now, now if records else fed, False
+                watch.works(refusal or describe_absences(self._absent.values()))
+            elif awaited and now - self._kept_alive_s > patience_s:
                 raise SourceError(f"SeedLink server {self._server} has stopped answering")
-            elif now - heard > patience_s and not asked:
-                link.keep_alive()
-                asked = True
-            subscription.save()
-            if now - (opened if fault else fed) > _IDLE_S:
+            self._subscription.save()
+            if now - (opened if refusal else fed) > _IDLE_S:
                 return
 
 
-def fetch_window(
-    server: Server, network: str, station: str, channels: Sequence[str], start_us: int, end_us: int
-) -> list[Packet]:
-    """What the server still holds of a period. Some never say END, so a silence also ends the answer."""
-    packets: list[Packet] = []
-    with Link(server) as link:
-        if link.choose(network, station, channels) and link.ask_window(start_us, end_us + SECOND_US):
-            link.start(held_only=True)
-            deadline = time.monotonic() + 10 * server.timeout_s
-            while not link.ended and time.monotonic() < deadline:
-                if (records := link.read(server.timeout_s)) is None:
-                    break
-                packets += [packet for _, packet in _decoded(records)]
-    return packets
+class ServerBuffer:
+    """Past periods from a SeedLink server's own buffer.
+
+    An empty reply to a time window proves nothing until the server has been seen to obey one. Until then,
+    its list of streams says whether it holds the period, and if it does, that is read by record number.
+    """
+
+    def __init__(self, server: Server, network: str) -> None:
+        self._server, self._network = server, network
+        self._held: dict[Stream, Held] = {}
+        self._listed_s = self._obeyed_s = -float("inf")
+
+    def fetch(self, station: str, channels: Sequence[str], start_us: int, end_us: int) -> list[Packet]:
+        """What the server still holds of a period. Raises `SourceError` if it gives no real answer."""
+
+        def read(ask: Callable[[Link], bool]) -> tuple[list[Packet], bool]:
+            return self._read(station, channels, (start_us, end_us), ask)
+
+        def held() -> list[Held]:
+            found = (self._held.get((self._network, station, name)) for name in channels)
+            return [stream for stream in found if stream and stream.start_us <= end_us]
+
+        listed = time.monotonic() - self._listed_s < _LEARNT_S
+        if listed and not held():
+            return []
+        if packets := read(lambda link: link.ask_window(start_us, end_us + SECOND_US))[0]:
+            self._obeyed_s = time.monotonic()
+        if time.monotonic() - self._obeyed_s < _LEARNT_S:
+            return packets
+        self._held, self._listed_s = _streams(self._server), time.monotonic()
+        if not (streams := held()):
+            return []
+        # ringserver resumes only after a record that it holds, so it cannot be asked for its very oldest.
+        for number in (streams[0].first_number - 1, streams[0].first_number):
+            packets, answered = read(lambda link: link.ask_after(number, held_only=True))  # noqa: B023
+            if answered:
+                return packets
+        raise SourceError(f"SeedLink server {self._server} holds that time, but does not send it")
+
+    def _read(
+        self, station: str, channels: Sequence[str], period_us: tuple[int, int], ask: Callable[[Link], bool]
+    ) -> tuple[list[Packet], bool]:
+        """The period's packets, and whether any record came. Silence ends it, if END never comes."""
+        packets: list[Packet] = []
+        answered, timeout_s = False, self._server.timeout_s
+        with Link(self._server) as link:
+            if link.choose(self._network, station, channels) and ask(link):
+                link.start(held_only=True)
+                deadline = time.monotonic() + 10 * timeout_s
+                while not link.ended and time.monotonic() < deadline:
+                    if (records := link.read(timeout_s)) is None:
+                        break
+                    answered |= bool(records)
+                    found = (packet for _, packet in _decoded(records))
+                    packets += [p for p in found if p.end_us > period_us[0] and p.start_us <= period_us[1]]
+        return packets, answered
 
 
 def probe(server: Server, network: str, stations: Stations) -> str:
+    """Say what the server has of the stations. Raises `SourceError` if it lacks or refuses any."""
+    wanted = [(network, code, name) for code, names in stations.items() for name in names]
     with Link(server) as link:
+        try:
+            fault = describe_absences(absences(wanted, _streams(server)).values())
+            found = f"has all {len(wanted)} channels of the {len(stations)} stations"
+        except SourceError:
+            fault = None
+            found = f"accepts the {len(stations)} stations, but does not list its streams to confirm them"
         refused = [
             code
             for code in stations
-            if not (link.choose(network, code, stations[code]) and link.ask_after(None))
+            if not (fault or (link.choose(network, code, stations[code]) and link.ask_after(None)))
         ]
-        if refused:
-            raise SourceError(_refusal(refused))
-        return f"SeedLink {link.version} at {server} accepts {len(stations)} of {len(stations)} stations"
+        if fault := fault or _refusal(refused):
+            raise SourceError(fault)
+        return f"SeedLink {link.version} at {server} {found}"

@@ -5,8 +5,10 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from telluria.ingest.live.cursors import STORED, Loss, is_future
 from telluria.ingest.live.feed import SourceError, Watch, summary
 from telluria.ingest.live.intake import Intake
+from telluria.ingest.live.pacing import Paused
 from telluria.ingest.live.progress import Progress
 from telluria.ingest.packets import Packet
 from telluria.models.times import HOUR_US, MINUTE_US, SECOND_US, format_time
@@ -25,11 +27,28 @@ class Subscription:
     """One source's stations, and how far each has been read."""
 
     def __init__(self, key: str, stations: Stations, start_us: int | None, intake: Intake) -> None:
-        self.stations, self._key, self._intake = stations, key, intake
-        saved: dict[str, Any] = intake.cursor(key) or {}
-        self.progress = Progress(saved.get("channels", {}), stations, start_us)
-        self.marks: dict[str, int] = saved.get("marks", {})  # a number for each station, of the source's own
+        """A station that is new to this source starts at `start_us`, or else where its stored data ends."""
+        self.stations, self._key, self._intake, self._start_us = stations, key, intake, start_us
+        saved, now_us = intake.cursor(key) or {}, intake.now_us()
+        stored = {code: us for code, us in (intake.cursor(STORED) or {}).items() if not is_future(us, now_us)}
+        starts_us = stored if start_us is None else dict.fromkeys(stations, start_us)
+        self.progress = Progress(saved, stations, starts_us, now_us)
+        # The source's own note on each station: a time, or a list that ends with one.
+        self.marks: dict[str, Any] = {
+            code: mark
+            for code, mark in saved.get("marks", {}).items()
+            if not is_future(mark[-1] if isinstance(mark, list) else mark, now_us)
+        }
         self._saved_us, self._saving = 0, threading.Lock()
+
+    def ask_again(self, losses: Sequence[Loss]) -> None:
+        """Turn what never reached the store into gaps."""
+        for loss in losses:
+            for station, channels in self.stations.items():
+                since_us = loss.stations.get(station) or self._start_us or loss.since_us - LATE_US
+                for name in channels:
+                    self.progress.reopen(station, name, since_us, loss.until_us)
+            self.save(at_once=True)
 
     def hand_over(self, packets: Sequence[Packet]) -> None:
         """Pass on the packets of the channels that are wanted. Servers may send others."""
@@ -40,13 +59,12 @@ class Subscription:
             self.progress.note(wanted, self._intake.now_us())
 
     def save(self, at_once: bool = False) -> None:
+        """Hand the cursor to the intake: every two seconds at most, unless `at_once`."""
         with self._saving:
             now_us = self._intake.now_us()
             if at_once or abs(now_us - self._saved_us) >= _SAVE_US:
                 self._saved_us = now_us
-                self._intake.save_cursor(
-                    self._key, {"channels": self.progress.saved(), "marks": dict(self.marks)}
-                )
+                self._intake.save_cursor(self._key, self.progress.saved() | {"marks": dict(self.marks)})
 
 
 def _after(packet: Packet, position_us: int) -> Packet:
@@ -63,6 +81,7 @@ class Polling:
         self._turns = deque(subscription.stations)
 
     def step(self, watch: Watch) -> float:
+        """Poll every station once. Returns the seconds until the next round."""
         faults: list[str] = []
         behind = False
         for asked in range(1, len(self._turns) + 1):
@@ -71,6 +90,9 @@ class Polling:
             self._turns.rotate(-1)
             try:
                 behind |= self._poll(self._turns[-1], watch.intake.now_us())
+            except Paused:
+                self._turns.rotate(1)
+                raise
             except SourceError as error:
                 faults.append(f"{self._turns[-1]}: {error}")
             if len(faults) == asked == min(len(self._turns), _HOPELESS):
@@ -101,6 +123,7 @@ class Refill:
         self._fault: str | None = None
 
     def step(self, watch: Watch) -> float:
+        """Ask for the gaps that are due. Returns the seconds until the next look."""
         subscription, gaps = self._subscription, self._subscription.progress.gaps()
         for station, channel, gap in gaps:
             if watch.intake.now_us() < gap.since_us + self._after_us * 10**gap.tries:
@@ -112,6 +135,8 @@ class Refill:
                         return 0
                     period = start_us - _RIM_US, min(start_us + SPAN_US, gap.end_us) + _RIM_US
                     subscription.hand_over(self._fetch(station, [channel], *period))
+            except Paused:
+                raise  # the server was not asked, so this is no try
             except SourceError as error:
                 self._fault = f"the gap in {station} {channel} at {format_time(gap.start_us)}: {error}"
             subscription.progress.asked(station, channel, gap, watch.intake.now_us(), self._fault is None)

@@ -1,5 +1,6 @@
 """One bounded HTTP request."""
 
+import re
 import ssl
 import time
 from collections.abc import Mapping
@@ -10,7 +11,9 @@ from urllib.parse import quote_plus, urlsplit
 
 import httpx
 
+from telluria.ingest.causes import plain_cause
 from telluria.ingest.live.feed import SourceError, refuse_simulated
+from telluria.ingest.live.pacing import Paused, pace_of, pause_s
 from telluria.models.times import format_time
 
 MAX_REPLY_BYTES = 256_000_000
@@ -40,11 +43,14 @@ def _client() -> httpx.Client:
 
 @dataclass(frozen=True)
 class Service:
+    """The address of a web service, and how it is asked."""
+
     url: str = field(repr=False)
     timeout_s: float = 30.0
     simulated: bool = False  # whether the simulator may be the server
 
     def at(self, path: str) -> "Service":
+        """The service at a path below this one."""
         return replace(self, url=f"{self.url.rstrip('/')}/{path}")
 
     def fdsn(self, name: str) -> "Service":
@@ -52,8 +58,12 @@ class Service:
 
         >>> Service("https://example.org/fdsnws/event/1/").fdsn("event").url
         'https://example.org/fdsnws/event/1/query'
+        >>> Service("https://fdsnws.example.org").fdsn("event").url
+        'https://fdsnws.example.org/fdsnws/event/1/query'
         """
-        return replace(self, url=self.url.partition("/fdsnws")[0]).at(f"fdsnws/{name}/1/query")
+        parts = urlsplit(self.url)
+        base = parts._replace(path=re.sub(r"/fdsnws(/.*)?$", "", parts.path), query="", fragment="")
+        return replace(self, url=base.geturl()).at(f"fdsnws/{name}/1/query")
 
     def fetch(self, query: Mapping[str, object], secret: str = "") -> bytes:
         """The reply's body, which is empty for "nothing matched". No error's text holds `secret`."""
@@ -65,9 +75,11 @@ class Service:
                 line = line.replace(form, "***")
             return line[:_EXCERPT]
 
-        deadline, body = time.monotonic() + _SLOWEST_REPLY * self.timeout_s, bytearray()
         try:
             address = httpx.URL(self.url).copy_merge_params({name: str(v) for name, v in query.items()})
+            pace = pace_of(address.host, address.port)
+            pace.wait_for_turn()
+            deadline, body = time.monotonic() + _SLOWEST_REPLY * self.timeout_s, bytearray()
             with _client().stream("GET", address, timeout=self.timeout_s) as reply:
                 refuse_simulated(reply.headers.get("Server"), self.simulated)
                 for chunk in reply.iter_bytes():
@@ -79,9 +91,14 @@ class Service:
         except (httpx.RemoteProtocolError, httpx.DecodingError) as error:
             raise Unreadable(f"the reply of {server} is broken: {told(error)}") from None
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise SourceError(f"cannot read from {server}: {told(error)}") from None
+            raise SourceError(f"cannot read from {server}: {told(plain_cause(error))}") from None
         if reply.status_code in (200, 204):
             return bytes(body)
+        if reply.status_code == 429 or "Retry-After" in reply.headers:
+            seconds = pause_s(reply.headers.get("Retry-After"))
+            why = f"{server} answered {reply.status_code} and wants a pause of {seconds:.0f} s"
+            pace.pause(seconds, why)
+            raise Paused(why)
         text = body[:10_000].decode("utf-8", "replace")
         message = f"{server} answered {reply.status_code}: {told(text) or reply.reason_phrase}"
         if reply.status_code == 413 or "exceeds search limit" in text:

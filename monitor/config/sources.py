@@ -1,19 +1,22 @@
 """`[[sources]]` and `[[catalogs]]`: where waveforms and earthquakes come from."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, SecretStr, StringConstraints
+from pydantic import AfterValidator, Field, SecretStr, StringConstraints, model_validator
 
 from telluria.models.errors import InputError
+from telluria.models.times import HOUR_US
 from telluria.monitor.config.section import Duration, Interval, LocalPath, Section, Time, default
 
 SEEDLINK_PORT, SEEDLINK_TLS_PORT = 18000, 18500
+_EARTHSCOPE = ("service.earthscope.org", "service.iris.edu")
 
 
 def host_and_port(address: str) -> tuple[str, int]:
-    """
+    """The parts of a SeedLink server's address.
+
     >>> host_and_port("example.org"), host_and_port("seedlink://[::1]:18500")
     (('example.org', 18000), ('::1', 18500))
     """
@@ -27,6 +30,7 @@ def host_and_port(address: str) -> tuple[str, int]:
 
 
 def require_seed_names(source: str, station: str, channels: tuple[str, ...]) -> None:
+    """Raise InputError for a code that a SeedLink or FDSN server cannot have."""
     if not re.fullmatch(r"[A-Za-z0-9-]{1,8}", station):
         raise InputError(f"source {source}: {station!r} is not a SEED station code; leave out the network")
     for name in channels:
@@ -66,7 +70,7 @@ class StationFeed(_Remote):
 
     stations: tuple[str, ...] = ()  # none: those that have a [stations] table
     channels: tuple[str, str] | None = None  # for stations that name none
-    start: Time | None = None  # for stations of which this source has read nothing; none: now
+    start: Time | None = None  # for stations of which this source has read nothing; none: the store's end
     refill_after: Interval = default("1min")
 
 
@@ -89,6 +93,14 @@ class DataselectSettings(StationFeed):
     url: Url
     network: Network
     poll: Interval = default("1min")
+
+    @model_validator(mode="after")
+    def _allowed(self) -> Self:
+        if urlsplit(self.url).hostname in _EARTHSCOPE and self.poll < HOUR_US:
+            raise InputError(
+                'EarthScope forbids polling for real-time data; use its SeedLink server, or poll = "1h"'
+            )
+        return self
 
 
 class GeomagnetismSettings(StationFeed):

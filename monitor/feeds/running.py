@@ -2,12 +2,12 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.live import archives, seedlink
+from telluria.ingest.live import archives, cursors, seedlink
 from telluria.ingest.live.event_service import EventQuery, EventServiceFeed
 from telluria.ingest.live.exports import ExportReader
 from telluria.ingest.live.feed import Feed, Watch, follow
@@ -63,7 +63,7 @@ def fetch_of(config: Config, source: Remote) -> Fetch:
         return partial(archives.geomagnetism, service_of(config, source.url, source.timeout))
     url = source.refill_url if source.kind == "seedlink" else source.url
     if source.kind == "seedlink" and url is None:
-        return partial(seedlink.fetch_window, server_of(config, source), source.network)
+        return seedlink.ServerBuffer(server_of(config, source), source.network).fetch
     return partial(archives.dataselect, service_of(config, str(url), source.timeout), source.network)
 
 
@@ -131,23 +131,20 @@ def require_usable_sources(config: Config) -> None:
         catalog_feed(config, catalog)
 
 
-def waveform_feeds(config: Config, intake: Intake) -> Iterator[tuple[str, Feed]]:
+def _waveform_feeds(
+    config: Config, intake: Intake, losses: Sequence[cursors.Loss]
+) -> Iterator[tuple[str, Feed]]:
     for source in config.sources:
         link = source_link(source.name)
         if source.kind == "folder":
-            yield (
-                link,
-                FolderFeed(
-                    f"files:{source.name}",
-                    source.path,
-                    waveform_reader(config, source),
-                    source.poll / SECOND_US,
-                ),
-            )
+            key = f"files:{source.name}"
+            cursors.rewind_folder(intake, key, losses)
+            yield link, FolderFeed(key, source.path, waveform_reader(config, source), source.poll / SECOND_US)
             continue
         subscription = Subscription(
             f"{source.kind}:{source.name}", stations_of(config, source), source.start, intake
         )
+        subscription.ask_again(losses)
         fetch = fetch_of(config, source)
         if source.kind == "seedlink":
             yield link, seedlink.SeedLinkFeed(server_of(config, source), source.network, subscription)
@@ -157,17 +154,34 @@ def waveform_feeds(config: Config, intake: Intake) -> Iterator[tuple[str, Feed]]
 
 
 def catalog_feed(config: Config, catalog: kinds.CatalogSettings) -> Feed:
+    """The feed of one catalogue."""
     if catalog.kind == "fdsn":
         return EventServiceFeed(query_of(config, catalog), catalog.start, catalog.poll)
     if catalog.kind == "folder":
         reader = export_reader(config, catalog)
-        return FolderFeed(f"exports:{catalog.name}", catalog.path, reader, catalog.poll / SECOND_US)
+        return FolderFeed(_exports_key(catalog), catalog.path, reader, catalog.poll / SECOND_US)
     return ListingFeed(listing_of(config, catalog), catalog.poll / SECOND_US)
+
+
+def _exports_key(catalog: kinds.CatalogSettings) -> str:
+    return f"exports:{catalog.name}"
+
+
+def _catalog_feeds(
+    config: Config, intake: Intake, losses: Sequence[cursors.Loss]
+) -> Iterator[tuple[str, Feed]]:
+    for catalog in config.catalogs:
+        if catalog.kind == "fdsn":
+            cursors.rewind_event_service(intake, catalog.name, losses)
+        elif catalog.kind == "folder":
+            cursors.rewind_folder(intake, _exports_key(catalog), losses)
+        yield catalog_link(catalog.name), catalog_feed(config, catalog)
 
 
 def source_tasks(config: Config, intake: Intake, stop: threading.Event) -> list[Callable[[], None]]:
     """Each needs a thread of its own, and runs until `stop` is set. It raises only what `intake` raises."""
     require_distinct_names(config)
-    feeds = [*waveform_feeds(config, intake)]
-    feeds += [(catalog_link(catalog.name), catalog_feed(config, catalog)) for catalog in config.catalogs]
+    losses = cursors.new_losses(intake)
+    feeds = [*_waveform_feeds(config, intake, losses), *_catalog_feeds(config, intake, losses)]
+    cursors.taken_on(intake, losses)
     return [partial(follow, feed, Watch(link, intake, stop)) for link, feed in feeds]

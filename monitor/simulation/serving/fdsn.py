@@ -2,6 +2,7 @@
 
 import io
 import math
+import time
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from http.server import BaseHTTPRequestHandler
@@ -47,20 +48,35 @@ _ORDERS: dict[str, Callable[[Event], float]] = {
 
 
 class Reply(NamedTuple):
+    """An HTTP reply."""
+
     status: int
     body: bytes = b""
     media_type: str = "text/plain; charset=utf-8"
+    retry_after_s: int | None = None
 
 
 class FdsnServer(LoopbackServer):
-    """A query that matches more than `max_events` is refused with status 413."""
+    """A query that matches more than `max_events` is refused with status 413.
+
+    After `ask_for_pause`, every request gets status 429 until the pause is over, and counts in `refusals`.
+    """
 
     def __init__(self, holdings: Holdings, port: int = 0, max_events: int = 20_000) -> None:
         super().__init__(port, _Exchange)
         self.holdings, self.max_events = holdings, max_events
         self.url = f"http://{self.address}"
+        self.refusals, self._paused_until_s = 0, 0.0
+
+    def ask_for_pause(self, seconds: float) -> None:
+        """Refuse all requests for this long, as a server does that has been asked too often."""
+        self._paused_until_s = time.monotonic() + seconds
 
     def answer(self, path: str, query: Query) -> Reply:
+        """The reply to one GET request."""
+        if (left_s := self._paused_until_s - time.monotonic()) > 0:
+            self.refusals += 1
+            return Reply(429, b"Error 429: too many requests", retry_after_s=math.ceil(left_s))
         match path.strip("/").split("/"):
             case ["fdsnws", service, "1", "version"] if service in _PARAMETERS:
                 return Reply(200, b"1.1.0")
@@ -206,6 +222,8 @@ class _Exchange(BaseHTTPRequestHandler):
         self.send_response(reply.status)
         self.send_header("Content-Type", reply.media_type)
         self.send_header("Content-Length", str(len(reply.body)))
+        if reply.retry_after_s is not None:
+            self.send_header("Retry-After", str(reply.retry_after_s))
         self.end_headers()
         self.wfile.write(reply.body)
 

@@ -106,6 +106,10 @@ class Holdings:
             self.next_number += 1
             self._changed.notify_all()
 
+    def record(self, number: int) -> Record | None:
+        """The record with this number, if it is still held."""
+        return self._ring.get(number)
+
     def records_from(self, number: int, wait_s: float) -> list[Record]:
         """The next few records from `number` on, or from the oldest held."""
         with self._changed:

@@ -5,16 +5,18 @@ import re
 import select
 import socket
 import struct
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from socketserver import BaseRequestHandler
+from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pymseed import DataEncoding, MS3Record
 
-from telluria.models.times import format_time, from_datetime, parse_time
+from telluria.models.times import SECOND_US, format_time, from_datetime, parse_time
 from telluria.monitor.simulation.serving.holdings import Holdings, Record, Stream
 from telluria.monitor.simulation.serving.loopback import LoopbackServer
 
@@ -24,17 +26,25 @@ _CAPABILITIES = ("dialup", "multistation", "window-extraction", "info:id", "info
 
 
 class SeedLinkServer(LoopbackServer):
-    """With `time_windows` off, it refuses version 3's TIME command, as old servers do."""
+    """A server that can be given the habits of real ones.
+
+    `times` says what it does with a start time: old servers refuse it, and ringserver 4.1.0 to 4.5.0 accepts
+    and then ignores it. With `one_ring` it behaves as every ringserver does: it accepts any station, resumes
+    only after a record that it holds, and has one start for the whole connection. That is the newest number
+    asked for or, with none, the earliest time.
+    """
 
     def __init__(
         self,
         holdings: Holdings,
         port: int = 0,
         protocols: Collection[int] = (3, 4),
-        time_windows: bool = True,
+        times: Literal["obeyed", "refused", "ignored"] = "obeyed",
+        one_ring: bool = False,
     ) -> None:
         super().__init__(port, _Session)
-        self.holdings, self.protocols, self.time_windows = holdings, protocols, time_windows
+        self.holdings, self.protocols, self.times, self.one_ring = holdings, protocols, times, one_ring
+        self.info_requests: Counter[str] = Counter()  # by level
         offered = " ".join(f"SLPROTO:{'3.1' if version == 3 else '4.0'}" for version in protocols)
         self.software = f"SeedLink v{'4.0' if 4 in protocols else '3.1'} (Telluria) :: {offered}"
         self.drops = 0
@@ -45,6 +55,7 @@ class SeedLinkServer(LoopbackServer):
         self._bytes_left = count
 
     def send_packets(self, connection: socket.socket, data: bytes) -> None:
+        """Send to one client, unless `drop_after` cuts it short."""
         left = self._bytes_left
         if left is not None and left < len(data):
             self._bytes_left, self.drops = None, self.drops + 1
@@ -103,6 +114,7 @@ class _Session(BaseRequestHandler):
         self.current = _Request()
         self.finite = False
         self.unread = b""
+        self.waiting: list[list[str]] = []
 
     def handle(self) -> None:
         while True:
@@ -113,12 +125,16 @@ class _Session(BaseRequestHandler):
                     reason = error if isinstance(error, _Refused) else "ARGUMENTS malformed command"
                     self._say(f"ERROR {reason}" if self.version == 4 else "ERROR")
 
-    def _commands(self) -> list[list[str]]:
-        data = self.request.recv(_MAX_COMMAND_BYTES)
-        if not data or len(self.unread) > _MAX_COMMAND_BYTES:
-            raise ConnectionAbortedError
-        *lines, self.unread = re.split(rb"[\r\n]", self.unread + data)
-        return [words for line in lines if (words := line.decode("ascii", "replace").split())]
+    def _commands(self) -> Iterator[list[str]]:
+        """The commands that have come; it waits if there are none. A transfer takes over those behind it."""
+        if not self.waiting:
+            data = self.request.recv(_MAX_COMMAND_BYTES)
+            if not data or len(self.unread) > _MAX_COMMAND_BYTES:
+                raise ConnectionAbortedError
+            *lines, self.unread = re.split(rb"[\r\n]", self.unread + data)
+            self.waiting += [words for line in lines if (words := line.decode("ascii", "replace").split())]
+        while self.waiting:
+            yield self.waiting.pop(0)
 
     def _say(self, text: str) -> None:
         self.request.sendall(f"{text}\r\n".encode())
@@ -152,30 +168,53 @@ class _Session(BaseRequestHandler):
             selector = arguments[0].split(".")[0] if self.version == 4 else _v3_selector(arguments[0])
             self.current.selectors.append(selector)
         elif self.version == 4 and verb == "DATA":
-            if arguments:
-                self.current.number = 0 if arguments[0] == "ALL" else self._held(int(arguments[0]))
-            self._set_window([parse_time(text) for text in arguments[1:]])
+            number = int(arguments[0]) if arguments and arguments[0] != "ALL" else None
+            self._set_start(number, [parse_time(text) for text in arguments[1:]])
+            if arguments == ["ALL"]:
+                self.current.number = 0
         elif self.version == 3 and verb in ("DATA", "FETCH"):
             self.finite |= verb == "FETCH"
-            if arguments:
-                newest = self.holdings.next_number
-                self.current.number = self._held(newest - (newest - int(arguments[0], 16)) % _V3_NUMBERS)
-        elif self.version == 3 and verb == "TIME" and self.server.time_windows:
-            self.current.number = 0
-            self._set_window([_v3_time(text) for text in arguments])
+            newest = self.holdings.next_number
+            number = newest - (newest - int(arguments[0], 16)) % _V3_NUMBERS if arguments else None
+            self._set_start(number, [_v3_time(text) for text in arguments[1:]])
+        elif self.version == 3 and verb == "TIME":
+            self._set_start(None, [_v3_time(text) for text in arguments])
         elif verb not in ("USERAGENT", "CAPABILITIES"):
             raise _Refused("UNSUPPORTED command")
 
-    def _held(self, number: int) -> int | None:
-        """A number that was never given out means the next record to arrive."""
-        return number if 0 <= number <= self.holdings.next_number else None
+    def _set_start(self, number: int | None, times_us: list[int]) -> None:
+        """A number counts if it was given out, and if the record before it starts at the time given."""
+        if times_us and self.server.times == "refused":
+            raise _Refused("UNSUPPORTED time window")
+        start_us, end_us = self.current.start_us, self.current.end_us = [*times_us, None, None][:2]
+        if number is None or not 0 <= number <= self.holdings.next_number:
+            return
+        if before := self.holdings.record(number - 1):
+            if (
+                start_us is None
+                or end_us is not None
+                or before.start_us // SECOND_US == start_us // SECOND_US
+            ):
+                self.current.number = number
+        elif not self.server.one_ring:
+            self.current.number = number
 
-    def _set_window(self, times_us: list[int]) -> None:
-        self.current.start_us, self.current.end_us = [*times_us, None, None][:2]
+    def _position(self) -> int:
+        """Give every request the number of its first record, and return the least."""
+        requests, live = list(self.requests.values()), self.holdings.next_number
+        if self.server.one_ring:
+            number = max((r.number for r in requests if r.number is not None), default=None)
+            start_us = min((r.start_us for r in requests if r.start_us is not None), default=None)
+            for request in requests:
+                request.number, request.start_us = number, start_us
+        for request in requests:
+            if request.number is None:
+                request.number = 0 if request.start_us is not None and self.server.times == "obeyed" else live
+        return min((request.number or 0 for request in requests), default=live)
 
     def _choose_station(self, arguments: list[str]) -> None:
         name = arguments[0] if self.version == 4 else f"{[*arguments, '*'][1]}_{arguments[0]}"
-        if not self.holdings.has_station(name):
+        if not (self.server.one_ring or self.holdings.has_station(name)):
             raise _Refused("ARGUMENTS no such station")
         self.current = self.requests[name] = _Request()
 
@@ -188,10 +227,7 @@ class _Session(BaseRequestHandler):
 
     def _transfer(self) -> None:
         """Send records until the client leaves or, where all its requests have an end, until none is left."""
-        live = number = self.holdings.next_number
-        for request in self.requests.values():
-            request.number = live if request.number is None else request.number
-            number = min(number, request.number)
+        number = self._position()
         finite = self.finite or all(request.end_us is not None for request in self.requests.values())
         chosen: dict[Stream, _Request | None] = {}
         while True:
@@ -212,7 +248,7 @@ class _Session(BaseRequestHandler):
                     packets.append(self._packet(record))
                 number = record.number + 1
             self.server.send_packets(self.request, b"".join(packets))
-            if select.select([self.request], [], [], 0)[0]:
+            if self.waiting or select.select([self.request], [], [], 0)[0]:
                 for verb, *arguments in self._commands():
                     if verb.upper() in ("INFO", "BYE"):
                         self._obey(verb.upper(), arguments)
@@ -224,6 +260,7 @@ class _Session(BaseRequestHandler):
         return _v4_packet(kind, record.number, record.stream.station_id, record.data)
 
     def _info(self, level: str) -> None:
+        self.server.info_requests[level] += 1
         stations: dict[str, list[tuple[Record, Record]]] = {}
         if level in ("STATIONS", "STREAMS"):
             for oldest, newest in self.holdings.extents():

@@ -146,17 +146,17 @@ def test_a_wandering_rate_makes_no_gaps_and_full_windows():
 @given(st.permutations(range(12)), st.integers(0, 12))
 def test_gaps_are_exactly_what_has_not_arrived(order, count):
     packets = ramp(0, 1200, channels=["LQ1"])
-    progress = Progress({}, {"AAA": ["LQ1"]}, START)
+    progress = Progress({}, {"AAA": ["LQ1"]}, {"AAA": START}, NOW)
     for position in order[:count]:
         progress.note([packets[position]], NOW)
-        progress = Progress(json.loads(json.dumps(progress.saved())), {"AAA": ["LQ1"]}, None)
+        progress = Progress(json.loads(json.dumps(progress.saved())), {"AAA": ["LQ1"]}, {}, NOW)
     size = 100 * SECOND_US
     missing = [(t - START) // size for _, _, g in progress.gaps() for t in range(g.start_us, g.end_us, size)]
     assert missing == sorted(set(range(max(order[:count], default=0))) - set(order[:count]))
 
 
 def test_gaps_are_bounded_and_given_up_only_after_answers():
-    progress = Progress({}, {"AAA": ["LQ1"]}, START)
+    progress = Progress({}, {"AAA": ["LQ1"]}, {"AAA": START}, NOW)
     progress.note([replace(p, samples=p.samples[:50]) for p in ramp(0, 9000, channels=["LQ1"])], NOW)
     gaps = progress.gaps()
     assert len(gaps) == MAX_GAPS and gaps[0][2].start_us == START + 50 * SECOND_US
@@ -167,7 +167,7 @@ def test_gaps_are_bounded_and_given_up_only_after_answers():
 
 
 def test_chronic_gaps_never_grow_into_one_long_request():
-    progress = Progress({}, {"AAA": ["LQ1"]}, START)
+    progress = Progress({}, {"AAA": ["LQ1"]}, {"AAA": START}, NOW)
     for packet in ramp(0, 30_000, channels=["LQ1"]):
         progress.note([replace(packet, samples=packet.samples[:50])], NOW)
         for station, channel, gap in progress.gaps():
@@ -177,6 +177,6 @@ def test_chronic_gaps_never_grow_into_one_long_request():
 
 
 def test_a_real_recorders_hourly_slips_are_no_gaps(shared):
-    progress = Progress({}, {"HUZS": ["BQ1", "BQ2"]}, None)
+    progress = Progress({}, {"HUZS": ["BQ1", "BQ2"]}, {}, NOW)
     progress.note(decode(huzs_hours(shared, {0, 1, 2, 4})), NOW)
     assert [round((gap.end_us - gap.start_us) / HOUR_US, 1) for _, _, gap in progress.gaps()] == [1, 1]

@@ -7,7 +7,7 @@ import pytest
 
 from telluria.ingest.live import feed
 from telluria.ingest.live.link import Server
-from telluria.ingest.live.seedlink import fetch_window
+from telluria.ingest.live.seedlink import ServerBuffer
 from telluria.ingest.miniseed import decode
 from telluria.models.times import MINUTE_US, SECOND_US, YEAR_US, format_time
 from telluria.monitor.config.file import Config
@@ -81,7 +81,7 @@ def test_a_restart_resumes_each_station_from_its_own_cursor():
         held.add_packets(ramp(1000, 1200) + ramp(300, 1200, "BBB"))
         after.cursors = before.cursors
         with running(config, after):
-            eventually(lambda: after.has((900, 1200)) and after.has((200, 1200), station="BBB"))
+            eventually(lambda: after.has((1000, 1200)) and after.has((300, 1200), station="BBB"))
 
 
 def test_without_a_start_it_follows_from_the_next_packet():
@@ -101,10 +101,11 @@ def test_a_window_with_no_data_ends_even_if_the_server_never_says_so(protocols, 
     held = holding(ramp(0, 300))
     with SeedLinkServer(held, protocols=protocols) as running_server:
         server = Server("127.0.0.1", running_server.port, timeout_s=30)
-        assert len(fetch_window(server, "XX", "AAA", ["LQ2"], START, START + 150 * SECOND_US)) == 2
-        assert fetch_window(server, "XX", "AAA", CHANNELS, START - YEAR_US, START - MINUTE_US) == []
+        buffer = ServerBuffer(replace(server, timeout_s=3), "XX")
+        assert len(buffer.fetch("AAA", ["LQ2"], START, START + 150 * SECOND_US)) == 2
+        assert buffer.fetch("AAA", CHANNELS, START - YEAR_US, START - MINUTE_US) == []
         monkeypatch.setattr(serving._Session, "_transfer", lambda session: None)
-        assert fetch_window(replace(server, timeout_s=2), "XX", "AAA", CHANNELS, START, START + 1) == []
+        assert buffer.fetch("AAA", CHANNELS, START, START + 1) == []
 
 
 def test_a_server_that_never_answers_times_out_and_holds_up_no_other():
@@ -115,7 +116,7 @@ def test_a_server_that_never_answers_times_out_and_holds_up_no_other():
         config = dead.model_copy(update={"sources": dead.sources + config_for(server.address).sources})
         with running(config, intake):
             eventually(lambda: intake.has((0, 500)) and intake.links.get("Source dead"))
-    assert "Timed out" in intake.links["Source dead"]
+    assert "did not answer in time" in intake.links["Source dead"]
 
 
 def test_half_a_packet_and_then_silence_leads_to_a_new_connection():
@@ -159,7 +160,7 @@ def test_an_old_server_that_refuses_times_gives_live_data_and_the_gap_is_refille
     held, intake = Holdings(), Recorder()
     held.next_number = 0xFFFFFF - 13
     held.add_packets(ramp(0, 500))
-    with SeedLinkServer(held, protocols=(3,), time_windows=False) as server, FdsnServer(held) as archive:
+    with SeedLinkServer(held, protocols=(3,), times="refused") as server, FdsnServer(held) as archive:
         config = config_for(server.address, refill_url=archive.url, refill_after="0.1s")
         with running(config, intake):
             eventually(lambda: "Source a" in intake.links)

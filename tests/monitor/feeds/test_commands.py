@@ -97,8 +97,8 @@ def test_check_tries_every_source_and_says_what_fails(telluria, shared, tmp_path
         assert found[subject][0], found[subject]
     failures = {
         "Stations": "latitude and longitude of HAUL",
-        "Source typo": "refuses the stations HAUL",
-        "Source down": "Connection refused",
+        "Source typo": "no station HAUL in network XX, but there is HUAL",
+        "Source down": "the connection was refused",
         "Source http": fdsn.address,
         "Source empty": "no data",
         "Source unnamed": "give `channels`",
