@@ -12,8 +12,10 @@ from threading import Event
 from kafka.errors import KafkaError
 from kafka.partitioner.default import murmur2
 
-from telluria.ingest.kafka.broker import CHECKPOINTS, CURSORS, PACKETS, RESULTS, end_offsets, read_to_end
+from telluria.ingest.kafka.broker import end_offsets, read_to_end
+from telluria.ingest.kafka.layout import CHECKPOINTS, CURSORS, PACKETS, RESULTS
 from telluria.ingest.kafka.messages import Corrupt
+from telluria.ingest.live.cursors import is_from_hub
 from telluria.models.errors import InputError
 from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.cluster.connection import broker_of
@@ -23,9 +25,10 @@ from telluria.monitor.cluster.shard import checkpoint_message
 from telluria.monitor.cluster.worker import load_shards
 from telluria.monitor.config.file import Config
 from telluria.monitor.hub.hub import Hub
+from telluria.monitor.store.cursors import all_checkpoints, all_cursors, put_cursor
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.stations import save_checkpoint
 
-_CURSOR = "cursor:"
 _AT_ONCE = 200
 
 
@@ -60,13 +63,12 @@ def gather(config: Config) -> None:
                     output, _ = shards[record.partition].feed(record)
                     if output and output.has_data:
                         hub.accept([output])
-            workers = [worker for shard in shards.values() for worker in shard.workers.values()]
-            store.run_many(
-                "INSERT OR REPLACE INTO checkpoints VALUES (?, ?)",
-                [(w.code, w.checkpoint()) for w in workers],
-            )
+            for shard in shards.values():
+                for code, worker in shard.workers.items():
+                    save_checkpoint(store, code, worker.checkpoint())
             for key, value in cursors.items():
-                store.put(_CURSOR + key, value)
+                if not is_from_hub(key):
+                    put_cursor(store, key, value)
 
 
 def seed(config: Config, store: Store) -> None:
@@ -84,13 +86,11 @@ def seed(config: Config, store: Store) -> None:
                     "stop every role, then delete them or set another kafka.prefix"
                 )
         with broker.sender(Event()) as sender:
-            for code, state in store.db.execute("SELECT station, state FROM checkpoints"):
+            for code, state in all_checkpoints(store):
                 partition = (murmur2(code.encode()) & 0x7FFFFFFF) % packets.size  # as the producer picks it
                 sender.send(
                     checkpoints, code.encode(), checkpoint_message(packets, 0, state), partition=partition
                 )
-            for (key,) in store.rows("SELECT key FROM facts WHERE key GLOB ?", f"{_CURSOR}*"):
-                sender.send(
-                    topics[CURSORS], key.removeprefix(_CURSOR).encode(), cursor_message(store.get(key))
-                )
+            for key, value in all_cursors(store).items():
+                sender.send(topics[CURSORS], key.encode(), cursor_message(value))
             sender.confirm()
