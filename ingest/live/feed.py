@@ -21,12 +21,14 @@ class SourceError(Exception):
 
 
 def summary(faults: Sequence[str]) -> str | None:
+    """The first of some faults and the number of the others, or None."""
     if not faults:
         return None
     return faults[0] + (f" (and {len(faults) - 1} more)" if len(faults) > 1 else "")
 
 
 def refuse_simulated(identity: str | None, allowed: bool) -> None:
+    """Raise `SourceError` if a server calls itself the simulator, and that is not allowed."""
     if identity == SIMULATED_SERVER and not allowed:
         raise SourceError(
             "this server's data is simulated; to rehearse, set `simulated = true` in the config"
@@ -55,6 +57,7 @@ class Watch:
                 log.info("%s: %s", self.name, text)
 
     def report(self, fault: str | None) -> None:
+        """Tell the monitor of the source's fault, or that it has none."""
         now_us = self.intake.now_us()
         before, said_us = self._said or (None, -_CONFIRM_US)
         if fault != before:
@@ -65,6 +68,8 @@ class Watch:
 
 
 class Feed(Protocol):
+    """A source that is read step by step."""
+
     def step(self, watch: Watch) -> float:
         """Read what there is. Returns the seconds to wait before the next step, or raises `SourceError`."""
 

@@ -10,12 +10,14 @@ from telluria.ingest.packets import Packet
 class Intake(Protocol):
     """Any thread may call these. An exception from one is no fault of the source, and stops the monitor."""
 
-    def now_us(self) -> int: ...
+    def now_us(self) -> int:
+        """The monitor's present."""
 
     def packets(self, packets: Sequence[Packet]) -> None:
         """Each station's two electric channels. Repeats and late packets are welcome."""
 
-    def catalog(self, update: CatalogUpdate) -> None: ...
+    def catalog(self, update: CatalogUpdate) -> None:
+        """One reading of a catalogue. Repeats are welcome."""
 
     def link(self, name: str, error: str | None) -> None:
         """Say that a source works, or why it does not."""

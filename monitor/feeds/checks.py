@@ -136,6 +136,7 @@ def _coverage(config: Config) -> str:
 
 
 def check_feeds(config: Config) -> list[Check]:
+    """Try the stations' settings, every source and every catalogue."""
     trials: list[tuple[str, Callable[[], str]]] = [("Stations", partial(_stations, config))]
     for source in config.sources:
         subject = source_link(source.name)

@@ -16,6 +16,7 @@ _TEXT_HEADER = (
 
 
 def as_text(events: Sequence[Event]) -> str:
+    """In the text format of the FDSN event service."""
     return _TEXT_HEADER + "".join(
         f"{e.id}|{format_time(e.time_us)[:-1]}|{e.latitude}|{e.longitude}|"
         f"{'' if math.isnan(e.depth_km) else e.depth_km}|||||{e.magnitude_type}|{e.magnitude}||\n"
@@ -64,6 +65,7 @@ def _quakeml_event(e: Event) -> str:
 
 
 def as_quakeml(events: Sequence[Event]) -> str:
+    """As QuakeML 1.2."""
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<q:quakeml xmlns="http://quakeml.org/xmlns/bed/1.2" xmlns:q="http://quakeml.org/xmlns/quakeml/1.2">\n'

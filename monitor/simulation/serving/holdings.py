@@ -20,6 +20,8 @@ _RECORDS_A_READ = 500
 
 
 class Stream(NamedTuple):
+    """The SEED codes of one channel."""
+
     network: str
     station: str
     location: str
@@ -27,10 +29,13 @@ class Stream(NamedTuple):
 
     @property
     def station_id(self) -> str:
+        """The station as SeedLink 4 names it: NET_STA."""
         return f"{self.network}_{self.station}"
 
 
 class Record(NamedTuple):
+    """One miniSEED record, with its sequence number."""
+
     number: int
     stream: Stream
     start_us: int
@@ -38,10 +43,13 @@ class Record(NamedTuple):
     data: bytes
 
     def overlaps(self, start_us: int | None, end_us: int | None) -> bool:
+        """Whether it has a sample in a period, of which either end may be open."""
         return (start_us is None or start_us <= self.last_us) and (end_us is None or self.start_us <= end_us)
 
 
 class Event(NamedTuple):
+    """An earthquake as the event service lists it."""
+
     id: str
     time_us: int
     latitude: float
@@ -56,6 +64,8 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Site:
+    """A station as the station service describes it."""
+
     station: str
     latitude: float
     longitude: float
@@ -65,6 +75,7 @@ class Site:
     sensitivity: float = 1.0  # counts for each mV/km
 
     def streams(self, network: str) -> list[Stream]:
+        """Its channels, in a network."""
         return [Stream(network, self.station, *name.rpartition(".")[::2]) for name in self.channels]
 
 
@@ -83,6 +94,7 @@ class Holdings:
         self._changed = threading.Condition()
 
     def add_packets(self, packets: Iterable[Packet]) -> None:
+        """Add packets, as miniSEED records."""
         self.add_records(b"".join(record for packet in packets for record in encode(packet, self.network)))
 
     def add_records(self, data: bytes) -> None:
@@ -118,6 +130,7 @@ class Holdings:
             return [self._ring[n] for n in range(first, min(first + _RECORDS_A_READ, self.next_number))]
 
     def records_of(self, wanted: Callable[[Stream], bool], start_us: int, end_us: int) -> list[Record]:
+        """The wanted streams' records of a period, by stream and time."""
         with self._changed:
             held = [records for stream, records in self._by_stream.items() if wanted(stream)]
             found = [record for records in held for record in records if record.overlaps(start_us, end_us)]
@@ -135,11 +148,13 @@ class Holdings:
             return pattern in names or any(fnmatchcase(name, pattern) for name in names)
 
     def add_site(self, site: Site) -> None:
+        """Add a station, which may have no records yet."""
         with self._changed:
             self._sites[site.station] = site
             self._station_ids.add(f"{self.network}_{site.station}")
 
     def sites(self) -> list[Site]:
+        """The stations that were added with `add_site`."""
         with self._changed:
             return list(self._sites.values())
 
@@ -156,6 +171,7 @@ class Holdings:
                 self._put(Event(name, time_us, latitude, longitude, depth_km, magnitude, scale, 0, aliases))
 
     def delete_event(self, name: str) -> None:
+        """Mark an event as deleted."""
         with self._changed:
             self._put(self._events[name]._replace(deleted=True))
 
@@ -167,6 +183,7 @@ class Holdings:
             self._put(kept._replace(id=preferred, aliases=(*{*kept.aliases, *event.aliases}, name)))
 
     def events(self) -> list[Event]:
+        """Every event, with the deleted ones."""
         with self._changed:
             return list(self._events.values())
 

@@ -39,13 +39,16 @@ class LoopbackServer(ThreadingTCPServer):
         self.server_close()
 
     def process_request(self, request: Any, client_address: Any) -> None:
+        """Serve a new connection, and remember it so that it can be cut."""
         self._connections.add(request)
         super().process_request(request, client_address)
 
     def close_request(self, request: Any) -> None:
+        """Close a connection and forget it."""
         self._connections.discard(request)
         super().close_request(request)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
+        """Print what went wrong in a handler."""
         if not isinstance(sys.exception(), OSError):  # a client that leaves is no fault
             super().handle_error(request, client_address)
