@@ -119,6 +119,7 @@ class Server:
             time.sleep(0.2)
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
+        """Send the signal, and wait until the process has ended."""
         if self.process:
             self.process.send_signal(how)
             self.process.wait()
@@ -130,6 +131,8 @@ class Kafka(Server):
     def __init__(self, folder: Path, ports: Iterable[int]) -> None:
         super().__init__(folder)
         self.address, controller = (f"127.0.0.1:{port}" for port in ports)
+        # With a first byte of its own choice, the id never starts with "-", like an option.
+        self.cluster_id = base64.urlsafe_b64encode(b"M" + secrets.token_bytes(15)).decode().rstrip("=")
         self.properties = {
             "process.roles": "broker,controller",
             "node.id": "1",
@@ -143,15 +146,24 @@ class Kafka(Server):
             "group.initial.rebalance.delay.ms": "0",
         }
 
+    def join(self, first: "Kafka", node_id: int) -> None:
+        """Make this node, before it starts, one more broker in the cluster that `first` controls."""
+        self.cluster_id, quorum = first.cluster_id, "controller.quorum.bootstrap.servers"
+        self.properties |= {
+            "process.roles": "broker",
+            "node.id": str(node_id),
+            quorum: first.properties[quorum],
+        }
+        self.properties["listeners"] = f"PLAINTEXT://{self.address}"
+
     def start(self) -> None:
+        """Start the node, and wait until it serves."""
         config = self.folder / "server.properties"
         config.write_text("".join(f"{name}={value}\n" for name, value in self.properties.items()))
         java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", f"{build('kafka')}/*"]
         if not (self.folder / "data" / "meta.properties").exists():
-            cluster = (
-                base64.urlsafe_b64encode(b"M" + secrets.token_bytes(15)).decode().rstrip("=")
-            )  # never "-..."
-            storage = ["kafka.tools.StorageTool", "format", "--standalone", f"--cluster-id={cluster}"]
+            storage = ["kafka.tools.StorageTool", "format", f"--cluster-id={self.cluster_id}"]
+            storage += ["--standalone"] * ("controller" in self.properties["process.roles"])
             done = subprocess.run([*java, *storage, "--config", str(config)], capture_output=True, text=True)
             if done.returncode:
                 raise RuntimeError(f"Kafka's storage could not be formatted:\n{done.stderr[-2000:]}")
@@ -185,6 +197,7 @@ class InfluxDB(Server):
         return True
 
     def start(self) -> None:
+        """Start the server, and wait until it is set up."""
         paths = [f"--bolt-path={self.folder}/influxd.bolt", f"--engine-path={self.folder}/engine"]
         quiet = ["--reporting-disabled", "--ui-disabled"]
         self._launch(
@@ -205,6 +218,7 @@ def _serve(folder: Path, kafka_port: int, influxdb_port: int, token: str) -> Non
 
 
 def main() -> None:
+    """The command line."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("build", help="build what is not in the cache")

@@ -9,31 +9,29 @@ from threading import Event
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.admin import ConfigResource
 from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import KafkaError, KafkaTimeoutError, RequestTimedOutError, TopicAlreadyExistsError
 
+from telluria.ingest.causes import plain_cause
+from telluria.ingest.kafka.layout import (
+    CHECKPOINTS,
+    MAX_MESSAGE_BYTES,
+    PACKETS,
+    SAFE_REPLICAS,
+    TOPICS,
+    Layout,
+)
+from telluria.ingest.kafka.layout import DEAD_LETTERS as DEAD_LETTERS
+from telluria.ingest.kafka.layout import RESULTS as RESULTS
 from telluria.models.errors import InputError
 
 log = logging.getLogger("telluria")
 
-PACKETS, CHECKPOINTS, RESULTS, CURSORS, DEAD_LETTERS = TOPICS = (
-    "packets",
-    "checkpoints",
-    "results",
-    "cursors",
-    "dead-letters",
-)
 PATIENCE_S = 30
-MAX_MESSAGE_BYTES = 32 << 20
 _MAX_UNCONFIRMED_BYTES = 16 << 20
 _HUNG_UP = "it hung up, as a broker does on a wrong username or password, or the wrong tls or sasl setting"
 _FOREVER_MS = 2**31 - 1
-_COMPACTED = {  # the newest segment is never compacted, and a starting role must read it
-    "cleanup.policy": "compact",
-    "segment.bytes": 2 * MAX_MESSAGE_BYTES,
-    "segment.ms": 3_600_000,
-    "min.cleanable.dirty.ratio": 0.1,
-}
 
 
 class _Causes(logging.Handler):
@@ -48,29 +46,35 @@ class _Causes(logging.Handler):
             if isinstance(cause, Exception) and not isinstance(
                 cause, KafkaTimeoutError | RequestTimedOutError
             ):
-                self.found[_HUNG_UP if "disconnected" in str(cause) else str(cause)] = None
+                self.found[_HUNG_UP if "disconnected" in str(cause) else plain_cause(cause)] = None
 
 
 @dataclass(frozen=True)
 class Topic:
+    """A topic that exists, and its number of partitions."""
+
     name: str
     id: str  # changes if the topic is made again, when its old offsets mean nothing
     size: int
 
     def partition(self, number: int) -> TopicPartition:
+        """One of its partitions."""
         return TopicPartition(self.name, number)
 
     @property
     def partitions(self) -> list[TopicPartition]:
+        """All of its partitions."""
         return [self.partition(number) for number in range(self.size)]
 
 
 @dataclass(frozen=True, repr=False)
 class Broker:
+    """A Kafka cluster, as one monitor uses it."""
+
     connection: Mapping[str, Any]  # kafka-python's options for the address, TLS and SASL
     prefix: str
     partitions: int
-    replicas: int  # -1 for the cluster's default
+    replicas: int | None  # None: one on each broker, up to three
     retention_ms: int
 
     @property
@@ -83,6 +87,7 @@ class Broker:
 
     @contextmanager
     def admin(self) -> Iterator[KafkaAdminClient]:
+        """A client for topics and groups. If it cannot connect, the `KafkaError` says why."""
         library, causes = logging.getLogger("kafka"), _Causes()
         library.addHandler(causes)
         try:
@@ -98,14 +103,23 @@ class Broker:
         finally:
             client.close()
 
-    def _layout(self, role: str) -> dict[str, Any]:
-        kept = _COMPACTED if role in (CHECKPOINTS, CURSORS) else {"retention.ms": self.retention_ms}
-        configs = {**kept, "max.message.bytes": MAX_MESSAGE_BYTES}
-        return {
-            "num_partitions": self.partitions if role in (PACKETS, CHECKPOINTS) else 1,
-            "replication_factor": self.replicas,
-            "configs": {name: str(value) for name, value in configs.items()},
-        }
+    def _layout(self, admin: KafkaAdminClient) -> Layout:
+        replicas = self.replicas or min(len(admin.describe_cluster()["brokers"]), SAFE_REPLICAS)
+        return Layout(self.partitions, replicas, self.retention_ms)
+
+    def unsafe_settings(self) -> dict[str, list[str]]:
+        """For each existing topic that could lose data, the settings that it needs."""
+        roles, faults = {f"{self.prefix}.{role}": role for role in TOPICS}, {}
+        with self.admin() as admin:
+            layout, resources = self._layout(admin), [ConfigResource("topic", name) for name in roles]
+            described = admin.describe_configs(resources, config_filter="all")["topic"]
+            for topic in admin.describe_topics(list(roles)):
+                name, replicas = topic["name"], min(len(p["replica_nodes"]) for p in topic["partitions"])
+                settings = {key: setting["value"] for key, setting in described[name].items()}
+                if not settings:
+                    raise KafkaError(f"the settings of {name} cannot be read; allow DescribeConfigs on it")
+                faults[name] = list(layout.faults(roles[name], replicas, settings))
+        return {name: found for name, found in sorted(faults.items()) if found}
 
     def topics(self) -> dict[str, Topic]:
         """Each topic by its role. Those that do not exist are made."""
@@ -113,7 +127,7 @@ class Broker:
         with self.admin() as admin:
             for absent in (t["name"] for t in admin.describe_topics(list(roles)) if not t["partitions"]):
                 try:
-                    admin.create_topics({absent: self._layout(roles[absent])})
+                    admin.create_topics({absent: self._layout(admin).creation(roles[absent])})
                 except TopicAlreadyExistsError:
                     log.debug("another role has just made %s", absent)
             admin.wait_for_topics(list(roles), PATIENCE_S * 1000)
@@ -146,6 +160,7 @@ class Broker:
 
     @contextmanager
     def sender(self, stop: Event) -> Iterator["Sender"]:
+        """A producer, which waits through an outage until `stop` is set."""
         # A message never expires: one that did could be overtaken by later ones, which would leave a hole.
         producer = KafkaProducer(
             **self._options(),
@@ -172,6 +187,7 @@ class Sender:
         self._bytes = 0
 
     def send(self, topic: Topic, key: bytes | None, value: bytes | None, **options: Any) -> None:
+        """Queue a message. It is safe only after `confirm`."""
         self._unconfirmed.append(self._producer.send(topic.name, value, key, **options))
         self._bytes += len(value or b"") + 500
         if self._bytes > _MAX_UNCONFIRMED_BYTES:
@@ -194,6 +210,7 @@ class Sender:
         self._unconfirmed, self._bytes = [], 0
 
     def set_aside(self, dead_letters: Topic, record: ConsumerRecord, reason: str) -> None:
+        """Send a record to the dead letters, with the reason and where it came from."""
         origin = f"{record.topic}/{record.partition}/{record.offset}"
         log.warning("set aside %s: %s", origin, reason)
         headers = [("reason", reason.encode()), ("origin", origin.encode())]
@@ -201,6 +218,7 @@ class Sender:
 
 
 def end_offsets(consumer: KafkaConsumer, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
+    """The offset that each partition's next record will get."""
     return consumer.end_offsets(partitions, timeout_ms=PATIENCE_S * 1000) if partitions else {}
 
 

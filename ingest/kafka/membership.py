@@ -14,6 +14,7 @@ from telluria.ingest.kafka.broker import Topic, end_offsets
 log = logging.getLogger("telluria")
 
 _REPORT_S = 2
+_JOINING_STALLS = 3  # kafka-python can wait for ever, in silence, to join
 
 
 class _Listener(ConsumerRebalanceListener):
@@ -21,11 +22,14 @@ class _Listener(ConsumerRebalanceListener):
 
     def __init__(self) -> None:
         self.changed, self.lost = Event(), Event()
+        self.outside_since: float | None = time.monotonic()  # None while the group gives it work
 
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        self.outside_since = self.outside_since or time.monotonic()
         self.changed.set()
 
     def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        self.outside_since = None
         self.changed.set()
 
     def on_partitions_lost(self, lost: Iterable[TopicPartition]) -> None:
@@ -55,6 +59,9 @@ class Membership:
         self._behind: dict[int, int] = {}  # the offsets of those that had unread records at the last look
         self._reported = self._looked = time.monotonic()
         consumer.subscribe([topic.name], listener=self._listener)
+        end_offsets(
+            consumer, topic.partitions
+        )  # a leader that has not yet heard of the topic assigns nothing
 
     def poll(self, timeout_ms: int) -> dict[int, list[ConsumerRecord]]:
         """The next records of each partition. Raises `KafkaError` when the client must be made anew."""
@@ -66,15 +73,14 @@ class Membership:
             self._follow_assignment()
             return {}
         for partition, records in batches.items():
-            expected = self._offsets[partition.partition]
-            if (missed := records[0].offset - expected) > 0:
-                log.error("Kafka deleted %d unread messages of %s/%d", missed, *partition)
             self._offsets[partition.partition] = records[-1].offset + 1
         return {partition.partition: records for partition, records in batches.items()}
 
     def _follow_assignment(self) -> None:
         self._listener.changed.clear()
         assigned = {partition.partition for partition in self._consumer.assignment()}
+        if not assigned:
+            self._listener.outside_since = time.monotonic()
         for number in self._offsets.keys() - assigned:
             del self._offsets[number]
             self._release(number)
@@ -89,7 +95,9 @@ class Membership:
         self._behind = {}
 
     def _watch(self) -> None:
-        now = time.monotonic()
+        now, outside_since = time.monotonic(), self._listener.outside_since
+        if outside_since and now - outside_since > _JOINING_STALLS * self._stall_s:
+            raise KafkaError(f"this worker has been given no partition for {now - outside_since:.0f} s")
         held = {self._topic.partition(number): offset for number, offset in self._offsets.items()}
         if held and now - self._reported > _REPORT_S:
             self._reported = now

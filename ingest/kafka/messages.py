@@ -24,12 +24,15 @@ _SAMPLE_TYPES = [np.dtype(name) for name in ("<i4", "<f4", "<f8")]
 
 
 class Kind(enum.IntEnum):
+    """What a message's body is."""
+
     PACKETS = 1
     OUTPUT = 2
     EVENTS = 3
     CHECKPOINT = 4
     CURSOR = 5
     LINK = 6
+    LOSS = 7
 
 
 class Corrupt(ValueError):
@@ -37,6 +40,7 @@ class Corrupt(ValueError):
 
 
 def frame(kind: Kind, body: bytes) -> bytes:
+    """A body as a message, with its checksum, version and kind."""
     rest = bytes((VERSION, kind)) + body
     return struct.pack("<I", zlib.crc32(rest)) + rest
 

@@ -13,19 +13,20 @@ from telluria.models.errors import InputError
 from telluria.models.times import SECOND_US, format_time
 
 _FILLS = (99999.0, 99999.99, 88888.0)
+_ROUNDING_US = 1000  # a server that cuts records would otherwise leave out a sample at the very start
 
 
 def dataselect(
     service: Service, network: str, station: str, channels: Sequence[str], start_us: int, end_us: int
 ) -> list[Packet]:
-    """Whole records, which may overhang the period, in order of time."""
+    """A period's records in order of time. Some servers cut them at its ends; others do not."""
     names = [name.rpartition(".") for name in channels]
     query = {
         "network": network,
         "station": station,
         "location": ",".join(sorted({location or "--" for location, _, _ in names})),
         "channel": ",".join(sorted({code for _, _, code in names})),
-        "starttime": fdsn_time(start_us),
+        "starttime": fdsn_time(start_us - _ROUNDING_US),
         "endtime": fdsn_time(end_us),
     }
     body = service.fdsn("dataselect").fetch(query)

@@ -13,16 +13,22 @@ from telluria.models.times import DAY_US, HOUR_US
 
 STORED = "stored"  # for each station, up to when the store has its data, from a replay or any source
 LOST = "lost"  # the latest losses, each as the fields of a `Loss`
-_REFILLED = "refilled"  # the `until_us` of the last loss that the sources have taken on
+_REFILLED = "refilled"  # the number of the last loss that the sources have taken on
 
 
 @dataclass(frozen=True)
 class Loss:
     """What the sources handed over from `since_us` to `until_us` never reached the store."""
 
+    number: int  # higher than that of any earlier loss
     since_us: int
     until_us: int
     stations: Mapping[str, int]  # up to when the store had each station's data before the loss
+
+
+def is_from_hub(key: str) -> bool:
+    """Whether a cursor is one that the hub or a replay writes."""
+    return key in (STORED, LOST) or key.startswith(replayed_key(""))
 
 
 def is_future(time_us: int, now_us: int) -> bool:
@@ -33,13 +39,13 @@ def is_future(time_us: int, now_us: int) -> bool:
 def new_losses(intake: Intake) -> list[Loss]:
     """The losses that the sources have not yet taken on."""
     losses = [Loss(**fields) for fields in intake.cursor(LOST) or ()]
-    return [loss for loss in losses if loss.until_us > (intake.cursor(_REFILLED) or 0)]
+    return [loss for loss in losses if loss.number > (intake.cursor(_REFILLED) or 0)]
 
 
 def taken_on(intake: Intake, losses: Iterable[Loss]) -> None:
     """Note that every source's cursor has been moved back for these losses."""
-    if until_us := max((loss.until_us for loss in losses), default=None):
-        intake.save_cursor(_REFILLED, until_us)
+    if number := max((loss.number for loss in losses), default=None):
+        intake.save_cursor(_REFILLED, number)
 
 
 def rewind_folder(intake: Intake, key: str, losses: Iterable[Loss]) -> None:
@@ -52,15 +58,15 @@ def rewind_folder(intake: Intake, key: str, losses: Iterable[Loss]) -> None:
             intake.save_cursor(key, saved | {"since_ns": since_ns})
 
 
-def rewind_event_service(intake: Intake, name: str, losses: Iterable[Loss]) -> None:
-    """Let an event service start before a loss, or afresh if its cursor is in the future.
+def rewind_event_service(intake: Intake, name: str, start_us: int, losses: Iterable[Loss]) -> None:
+    """Let an event service read again from before a loss, and then its whole history from `start_us`.
 
-    As after a replay, it reads from a month before the loss up to now, and then all the older history.
+    If its cursor is in the future, it starts afresh.
     """
     key = f"catalog:{name}"
     saved, since_us = intake.cursor(key), min((loss.since_us for loss in losses), default=None)
-    if saved and since_us is not None:
-        intake.save_cursor(replayed_key(name), min(since_us, saved["until_us"]))
+    if saved and is_future(max(saved["until_us"], saved["hinted_us"]), intake.now_us()):
         intake.save_cursor(key, None)
-    elif saved and is_future(max(saved["until_us"], saved["hinted_us"]), intake.now_us()):
-        intake.save_cursor(key, None)
+    elif saved and since_us is not None:
+        until_us = min(max(since_us - DAY_US, start_us), saved["until_us"])
+        intake.save_cursor(key, saved | {"until_us": until_us, "reread_us": [0] * len(saved["reread_us"])})

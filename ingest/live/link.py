@@ -122,7 +122,7 @@ class Link(SeedLink):
         """End the requests, so that the server starts sending."""
         self._send_command(Command("ENDFETCH" if held_only and self.version == 4 else "END", parse=None))
 
-    def streams(self) -> dict[Stream, Held]:
+    def list_streams(self) -> dict[Stream, Held]:
         """What the server holds. Ask before `start`."""
         found = {}
         try:

@@ -46,7 +46,7 @@ def _refusal(stations: Sequence[str]) -> str | None:
 
 def _streams(server: Server) -> dict[Stream, Held]:
     with Link(server) as link:
-        return link.streams()
+        return link.list_streams()
 
 
 class SeedLinkFeed:

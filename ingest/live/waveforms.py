@@ -11,7 +11,7 @@ from telluria.ingest.live.intake import Intake
 from telluria.ingest.live.pacing import Paused
 from telluria.ingest.live.progress import Progress
 from telluria.ingest.packets import Packet
-from telluria.models.times import HOUR_US, MINUTE_US, SECOND_US, format_time
+from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, format_time
 
 Stations = Mapping[str, tuple[str, ...]]  # each station's channels
 Fetch = Callable[[str, Sequence[str], int, int], list[Packet]]  # station, channels, start, end
@@ -20,6 +20,7 @@ SPAN_US = 6 * HOUR_US  # of one request
 LATE_US = HOUR_US  # polling asks again for this much; what comes later still is found as a gap
 _HOPELESS = 5  # stations that fail before any works: the server is taken to be down
 _RIM_US = MINUTE_US  # refilled with a gap, so that the means across its edges are made whole again
+_LONGEST_LOSS_US = 90 * DAY_US  # that is refilled for a station of which the store has nothing
 _SAVE_US = 2 * SECOND_US
 
 
@@ -44,8 +45,9 @@ class Subscription:
     def ask_again(self, losses: Sequence[Loss]) -> None:
         """Turn what never reached the store into gaps."""
         for loss in losses:
+            unstored_us = self._start_us or max(loss.since_us - LATE_US, loss.until_us - _LONGEST_LOSS_US)
             for station, channels in self.stations.items():
-                since_us = loss.stations.get(station) or self._start_us or loss.since_us - LATE_US
+                since_us = loss.stations.get(station, unstored_us)
                 for name in channels:
                     self.progress.reopen(station, name, since_us, loss.until_us)
             self.save(at_once=True)

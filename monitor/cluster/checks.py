@@ -10,6 +10,7 @@ LINK = "Kafka"
 
 
 def check_kafka(config: Config) -> Iterator[Check]:
+    """Connect, make the topics that are absent, and check the settings of all of them."""
     if config.kafka is None:
         return
     from kafka.errors import KafkaError
@@ -17,7 +18,10 @@ def check_kafka(config: Config) -> Iterator[Check]:
     from telluria.monitor.cluster.connection import broker_of
 
     try:
-        topics = broker_of(config).topics()
+        broker = broker_of(config)
+        topics, unsafe = broker.topics(), broker.unsafe_settings()
         yield Check(LINK, True, f"{len(topics)} topics named {config.kafka.prefix}.* are ready")
+        for name, needs in unsafe.items():
+            yield Check(f"Topic {name}", False, f"it can lose data; give it {', '.join(needs)}")
     except (KafkaError, InputError) as error:
         yield Check(LINK, False, f"{', '.join(config.kafka.servers)}: {error}")

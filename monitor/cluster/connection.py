@@ -22,6 +22,7 @@ _RETRY_S = 2
 
 
 def kafka_settings(config: Config) -> KafkaSettings:
+    """The config's `[kafka]`, which must be there."""
     if config.kafka is None:
         raise InputError("separate roles need a [kafka] section in the config")
     return config.kafka
@@ -39,6 +40,7 @@ def _tls(settings: KafkaSettings) -> ssl.SSLContext:
 
 
 def broker_of(config: Config) -> Broker:
+    """The cluster that the config names. Nothing is connected yet."""
     settings = kafka_settings(config)
     connection: dict[str, Any] = {
         "bootstrap_servers": list(settings.servers),
@@ -49,8 +51,9 @@ def broker_of(config: Config) -> Broker:
     if settings.password:
         connection["sasl_mechanism"], connection["sasl_plain_username"] = settings.sasl, settings.username
         connection["sasl_plain_password"] = reveal(settings.password)
-    replicas = settings.replicas or -1
-    return Broker(connection, settings.prefix, settings.partitions, replicas, settings.retention // 1000)
+    return Broker(
+        connection, settings.prefix, settings.partitions, settings.replicas, settings.retention // 1000
+    )
 
 
 def show_life() -> None:

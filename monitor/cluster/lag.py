@@ -6,7 +6,8 @@ from kafka import KafkaAdminClient
 from kafka.admin import OffsetSpec
 from kafka.errors import CoordinatorNotAvailableError
 
-from telluria.ingest.kafka.broker import DEAD_LETTERS, PACKETS, RESULTS, Topic
+from telluria.ingest.kafka.broker import Topic
+from telluria.ingest.kafka.layout import DEAD_LETTERS, PACKETS, RESULTS
 from telluria.models.times import SECOND_US
 from telluria.monitor.cluster.checks import LINK
 from telluria.monitor.cluster.connection import broker_of, kafka_settings, persist
@@ -34,6 +35,7 @@ def _progress(name: str, offset: int, end: int, before: dict[str, Any] | None, n
 
 
 def watch_lag(live: Live) -> None:
+    """Keep in the store how far each reader is behind, for health."""
     hub, broker = live.hub, broker_of(live.config)
     every_s = min(_EVERY_S, kafka_settings(live.config).session / SECOND_US / 4)
 

@@ -8,38 +8,50 @@ from collections.abc import Sequence
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from telluria.ingest.kafka.broker import DEAD_LETTERS, RESULTS, Topic
+from telluria.ingest.kafka.broker import Topic
+from telluria.ingest.kafka.layout import CURSORS, DEAD_LETTERS, RESULTS
 from telluria.ingest.kafka.messages import Corrupt, Kind, unframe
+from telluria.ingest.live.cursors import LOST, is_from_hub
 from telluria.models.errors import InputError
 from telluria.monitor.cluster.connection import broker_of, persist
+from telluria.monitor.cluster.intake import cursor_message
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.service import Live
+from telluria.monitor.store.cursors import all_cursors, load_cursor, note_loss, note_stored_data
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import CatalogUpdate, apply_update
 from telluria.monitor.worker.output import Output
 
 POSITION = "kafka:position"  # the id of the results' topic, and the next offset in it
+_READ_UNTIL = "kafka:read_us"  # when the last result that the hub has read was sent
 _AT_ONCE = 200
 
 
 def position(store: Store, results: Topic) -> int:
+    """The offset of the next result that the store needs."""
     topic_id, offset = store.get(POSITION, (None, 0))
     return offset if topic_id == results.id else 0
+
+
+def _refill(hub: Hub, missed: int, since_us: int | None, until_us: int) -> None:
+    note_loss(hub.store, since_us, until_us)
+    hub.notice(
+        "Kafka", f"Kafka deleted {missed:,} unread messages. The sources are asked for that time again."
+    )
 
 
 def store_results(
     hub: Hub, results: Topic, records: Sequence[ConsumerRecord]
 ) -> list[tuple[ConsumerRecord, str]]:
     """Returns the records that could not be used, and why."""
-    outputs, refused = [], []
+    outputs: list[Output] = []
+    refused = []
     with hub.store.transaction():
         if (missed := records[0].offset - position(hub.store, results)) > 0:
-            hub.notice(
-                "Kafka", f"Kafka deleted {missed:,} results before the hub read them; replay that time."
-            )
+            _refill(hub, missed, hub.store.get(_READ_UNTIL), records[0].timestamp * 1000)
         for record in records:
             try:
-                kind, body = unframe(record.value, Kind.OUTPUT, Kind.EVENTS, Kind.LINK)
+                kind, body = unframe(record.value, Kind.OUTPUT, Kind.EVENTS, Kind.LINK, Kind.LOSS)
             except Corrupt as error:
                 refused.append((record, str(error)))
                 continue
@@ -47,6 +59,11 @@ def store_results(
                 apply_update(hub.store, CatalogUpdate.from_bytes(body), hub.now_us)
             elif kind is Kind.LINK:
                 hub.link(*json.loads(body))
+            elif kind is Kind.LOSS:
+                hub.accept(outputs)
+                outputs = []
+                missed, until_us = json.loads(body)
+                _refill(hub, missed, None, until_us)
             else:
                 output = Output.from_bytes(body)
                 try:
@@ -56,11 +73,15 @@ def store_results(
                     refused.append((record, str(error)))
         hub.accept(outputs)
         hub.store.put(POSITION, (results.id, records[-1].offset + 1))
+        hub.store.put(_READ_UNTIL, records[-1].timestamp * 1000)
     return refused
 
 
 def consume_results(live: Live) -> None:
+    """Store results as they come, and pass the hub's cursors on to the ingest role."""
     hub, broker = live.hub, broker_of(live.config)
+    with hub.store.transaction():
+        note_stored_data(hub.store)
 
     def work() -> None:
         topics = broker.topics()
@@ -69,10 +90,18 @@ def consume_results(live: Live) -> None:
             consumer.assign(results.partitions)
             with hub.store.snapshot():
                 consumer.seek(results.partition(0), position(hub.store, results))
+                told = {key: value for key, value in all_cursors(hub.store).items() if is_from_hub(key)}
+            for key, value in told.items():
+                sender.send(topics[CURSORS], key.encode(), cursor_message(value))
             while not live.stop.is_set():
                 for records in consumer.poll(500).values():
                     for record, why in store_results(hub, results, records):
                         sender.set_aside(topics[DEAD_LETTERS], record, why)
-                    sender.confirm()
+                    with hub.store.snapshot():
+                        losses = load_cursor(hub.store, LOST)
+                    if losses != told.get(LOST):
+                        told[LOST] = losses
+                        sender.send(topics[CURSORS], LOST.encode(), cursor_message(losses))
+                sender.confirm()
 
     persist(work, live.stop)

@@ -13,7 +13,8 @@ from uuid import UUID
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from telluria.ingest.kafka.broker import MAX_MESSAGE_BYTES, Topic
+from telluria.ingest.kafka.broker import Topic
+from telluria.ingest.kafka.layout import MAX_MESSAGE_BYTES
 from telluria.ingest.kafka.messages import Corrupt, Kind, decode_packets, frame, unframe
 from telluria.ingest.packets import Packet
 from telluria.monitor.config.file import Config
@@ -28,6 +29,7 @@ _HEAD = struct.Struct("<16sq")  # the id of the packets' topic, and an offset in
 
 
 def checkpoint_message(packets: Topic, offset: int, state: bytes = b"") -> bytes:
+    """A worker's state, with the offset in `packets` that it has reached, as a message."""
     return frame(Kind.CHECKPOINT, _HEAD.pack(UUID(packets.id).bytes, offset) + state)
 
 

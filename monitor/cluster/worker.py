@@ -3,23 +3,16 @@
 The order of commits is what makes a crash harmless, and it is all in `_Worker.save`.
 """
 
+import json
+import logging
 import time
 from threading import Event
 
 from kafka import KafkaConsumer
 from kafka.consumer.fetcher import ConsumerRecord
 
-from telluria.ingest.kafka.broker import (
-    CHECKPOINTS,
-    DEAD_LETTERS,
-    PACKETS,
-    RESULTS,
-    Broker,
-    Sender,
-    Topic,
-    end_offsets,
-    latest_values,
-)
+from telluria.ingest.kafka.broker import Broker, Sender, Topic, end_offsets, latest_values
+from telluria.ingest.kafka.layout import CHECKPOINTS, DEAD_LETTERS, PACKETS, RESULTS
 from telluria.ingest.kafka.membership import Membership
 from telluria.ingest.kafka.messages import Corrupt, Kind, encode_packets, frame
 from telluria.models.times import SECOND_US
@@ -28,12 +21,15 @@ from telluria.monitor.cluster.shard import Shard
 from telluria.monitor.config.file import Config
 from telluria.monitor.worker.output import Output
 
+log = logging.getLogger("telluria")
+
 _REPORT_S = 2  # how often the hub hears of packets that closed no block
 
 
 def load_shards(
     config: Config, broker: Broker, topics: dict[str, Topic], numbers: list[int]
 ) -> dict[int, Shard]:
+    """The partitions with these numbers, as their checkpoints left them."""
     packets = topics[PACKETS]
     with broker.consumer() as reader:
         saved = latest_values(reader, [topics[CHECKPOINTS].partition(number) for number in numbers])
@@ -57,6 +53,7 @@ class _Worker:
         turn = 0
         while not stop.is_set():
             for number, records in membership.poll(200).items():
+                self._report_deleted(self._shards[number], records[0])
                 for record in records:
                     self._feed(self._shards[number], record)
             self._sender.confirm()
@@ -75,6 +72,13 @@ class _Worker:
     def _take(self, numbers: list[int]) -> dict[int, int]:
         self._shards.update(load_shards(self._config, self._broker, self._topics, numbers))
         return {number: self._shards[number].offset for number in numbers}
+
+    def _report_deleted(self, shard: Shard, first: ConsumerRecord) -> None:
+        """Tell the hub of packets that Kafka has deleted unread, ahead of the results that follow them."""
+        if (missed := first.offset - shard.offset) > 0:
+            log.error("Kafka deleted %d unread messages of %s/%d", missed, first.topic, first.partition)
+            body = json.dumps([missed, first.timestamp * 1000]).encode()
+            self._sender.send(self._topics[RESULTS], None, frame(Kind.LOSS, body))
 
     def _feed(self, shard: Shard, record: ConsumerRecord) -> None:
         dead_letters = self._topics[DEAD_LETTERS]
@@ -116,6 +120,7 @@ class _Worker:
 
 
 def run_worker(config: Config, stop: Event) -> None:
+    """Turn packets into results until `stop` is set."""
     broker, session_ms = broker_of(config), kafka_settings(config).session // 1000
     beats = {"session_timeout_ms": session_ms, "heartbeat_interval_ms": min(session_ms // 6, 3000)}
 

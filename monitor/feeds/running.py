@@ -31,6 +31,7 @@ Remote = kinds.SeedLinkSettings | kinds.DataselectSettings | kinds.GeomagnetismS
 
 
 def stations_of(config: Config, source: Remote) -> Stations:
+    """The channels to read of each of a source's stations, but for the retired ones."""
     stations = {}
     for code in source.stations or config.stations:
         if (retired_us := config.station(code).retired) and retired_us <= wall_clock_us():
@@ -47,6 +48,7 @@ def stations_of(config: Config, source: Remote) -> Stations:
 
 
 def server_of(config: Config, source: kinds.SeedLinkSettings) -> Server:
+    """A source's SeedLink server."""
     host, port = kinds.host_and_port(source.address)
     tls = port == kinds.SEEDLINK_TLS_PORT if source.tls is None else source.tls
     login = (source.username, reveal(source.password)) if source.username else None
@@ -54,6 +56,7 @@ def server_of(config: Config, source: kinds.SeedLinkSettings) -> Server:
 
 
 def service_of(config: Config, url: str, timeout_us: int) -> Service:
+    """The web service at an address."""
     return Service(url, timeout_us / SECOND_US, config.simulated)
 
 
@@ -74,6 +77,7 @@ def _table_options(config: Config, folder: kinds.FolderFeed) -> ReadOptions:
 
 
 def waveform_reader(config: Config, source: kinds.WaveformFolderSettings) -> WaveformReader:
+    """How a watched folder's waveforms are read."""
     named = {code: channels for code in config.stations if (channels := config.station(code).channels)}
     covariates = {code: own.covariates for code, own in config.stations.items() if own.covariates}
     known = (*config.stations, *config.region.stations, *LATER_STATIONS)
@@ -89,20 +93,24 @@ def waveform_reader(config: Config, source: kinds.WaveformFolderSettings) -> Wav
 
 
 def interest_of(config: Config, catalog: kinds.CatalogFeed) -> Interest:
+    """Which of a catalogue's events the monitor keeps."""
     delay_us = catalog.delay if isinstance(catalog, kinds.EventService) else 0
     return Interest(source_of(catalog, config.region), config.region.box, delay_us)
 
 
 def export_reader(config: Config, catalog: kinds.CatalogFolderSettings) -> ExportReader:
+    """How a watched folder's catalogue files are read."""
     return ExportReader(_table_options(config, catalog), interest_of(config, catalog))
 
 
 def query_of(config: Config, catalog: kinds.FdsnEventSettings) -> EventQuery:
+    """What is asked of an FDSN event service."""
     service = service_of(config, catalog.url, catalog.timeout)
     return EventQuery(service, interest_of(config, catalog), catalog.format)
 
 
 def listing_of(config: Config, catalog: kinds.GeoJsonSettings | kinds.CwaSettings) -> Listing:
+    """How a list of recent earthquakes is fetched."""
     service, interest = service_of(config, catalog.url, catalog.timeout), interest_of(config, catalog)
     if catalog.kind == "cwa":
         return partial(cwa_feed, service, reveal(catalog.key), interest)
@@ -110,6 +118,7 @@ def listing_of(config: Config, catalog: kinds.GeoJsonSettings | kinds.CwaSetting
 
 
 def require_distinct_names(config: Config) -> None:
+    """Raise InputError if two sources, or two catalogues, have one name."""
     for table, entries in (("sources", config.sources), ("catalogs", config.catalogs)):
         for name, count in Counter(entry.name for entry in entries).items():
             if count > 1:
@@ -172,7 +181,7 @@ def _catalog_feeds(
 ) -> Iterator[tuple[str, Feed]]:
     for catalog in config.catalogs:
         if catalog.kind == "fdsn":
-            cursors.rewind_event_service(intake, catalog.name, losses)
+            cursors.rewind_event_service(intake, catalog.name, catalog.start, losses)
         elif catalog.kind == "folder":
             cursors.rewind_folder(intake, _exports_key(catalog), losses)
         yield catalog_link(catalog.name), catalog_feed(config, catalog)

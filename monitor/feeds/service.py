@@ -5,6 +5,7 @@ import threading
 from telluria.monitor.config.source_names import LINK_PREFIXES, catalog_link, refill_link, source_link
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.service import Live
+from telluria.monitor.store.cursors import note_stored_data
 from telluria.monitor.store.links import all_links, forget_link
 
 
@@ -15,6 +16,8 @@ def run_sources(live: Live) -> None:
         from telluria.monitor.feeds.running import source_tasks
         from telluria.monitor.supervisor import Supervisor
 
+        with live.hub.store.transaction():
+            note_stored_data(live.hub.store)
         supervisor = Supervisor()  # with a stop of its own, so that a failure here reaches the hub's as one
 
         def relay() -> None:

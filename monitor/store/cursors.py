@@ -10,13 +10,18 @@ from telluria.monitor.store.database import Store
 from telluria.monitor.store.stations import all_stations
 
 _PREFIX = "cursor:"
-_LOSSES_KEPT = 20
+_LOSSES_KEPT = 50
 
 
 def all_cursors(store: Store) -> dict[str, Any]:
     """Every cursor in the store, by its key."""
     names = [name for (name,) in store.rows("SELECT key FROM facts WHERE key GLOB ?", f"{_PREFIX}*")]
     return {name.removeprefix(_PREFIX): store.get(name) for name in names}
+
+
+def load_cursor(store: Store, key: str) -> Any:
+    """One cursor, or None."""
+    return store.get(_PREFIX + key)
 
 
 def put_cursor(store: Store, key: str, value: Any) -> None:
@@ -48,7 +53,7 @@ def note_loss(store: Store, since_us: int | None, until_us: int) -> None:
 
     Without `since_us`, the period starts with the station that is furthest behind.
     """
-    earlier, stations = store.get(_PREFIX + LOST, []), _stored_until_us(store)
-    number = max([until_us, *(loss["number"] + 1 for loss in earlier)])
+    earlier, stations = load_cursor(store, LOST) or [], _stored_until_us(store)
+    number = max([until_us, *(loss["number"] + 1 for loss in earlier)])  # it also rises after a restore
     loss = Loss(number, since_us or min(stations.values(), default=0), until_us, stations)
     put_cursor(store, LOST, [*earlier, asdict(loss)][-_LOSSES_KEPT:])

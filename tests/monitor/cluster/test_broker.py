@@ -8,7 +8,8 @@ from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 from kafka.errors import KafkaError
 
 from deploy import servers
-from telluria.ingest.kafka.broker import PACKETS, read_to_end
+from telluria.ingest.kafka.broker import read_to_end
+from telluria.ingest.kafka.layout import PACKETS
 from telluria.ingest.kafka.membership import Membership
 from telluria.models.errors import InputError
 from telluria.monitor.cluster.connection import broker_of
@@ -116,6 +117,15 @@ def test_a_member_notices_that_one_of_its_partitions_has_stopped(broker):
 
         with pytest.raises(KafkaError, match=r"1\] have unread packets"):
             wait_for(carry_on)
+
+
+def test_a_member_that_is_never_given_a_partition_gives_up_its_client(broker, monkeypatch):
+    packets = broker.topics()[PACKETS]
+    with broker.consumer(group_id=broker.group) as consumer:
+        monkeypatch.setattr(consumer, "poll", lambda timeout_ms: {})  # it joins only while it polls
+        member = Membership(consumer, packets, dict.fromkeys, print, stall_s=0.2)
+        with pytest.raises(KafkaError, match="given no partition"):
+            wait_for(lambda: member.poll(200))
 
 
 def test_a_changed_number_of_partitions_is_refused(broker):
