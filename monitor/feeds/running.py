@@ -140,9 +140,10 @@ def require_usable_sources(config: Config) -> None:
         catalog_feed(config, catalog)
 
 
-def _waveform_feeds(
-    config: Config, intake: Intake, losses: Sequence[cursors.Loss]
+def waveform_feeds(
+    config: Config, intake: Intake, losses: Sequence[cursors.Loss] = ()
 ) -> Iterator[tuple[str, Feed]]:
+    """Each source of waveforms, and each server's refill, by its name in health. `losses` are read again."""
     for source in config.sources:
         link = source_link(source.name)
         if source.kind == "folder":
@@ -191,6 +192,6 @@ def source_tasks(config: Config, intake: Intake, stop: threading.Event) -> list[
     """Each needs a thread of its own, and runs until `stop` is set. It raises only what `intake` raises."""
     require_distinct_names(config)
     losses = cursors.new_losses(intake)
-    feeds = [*_waveform_feeds(config, intake, losses), *_catalog_feeds(config, intake, losses)]
+    feeds = [*waveform_feeds(config, intake, losses), *_catalog_feeds(config, intake, losses)]
     cursors.taken_on(intake, losses)
     return [partial(follow, feed, Watch(link, intake, stop)) for link, feed in feeds]
