@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import TypeVar
 
 from telluria.models.errors import InputError
-from telluria.models.forecast.file_periods import file_period, file_periods
+from telluria.models.forecast.file_periods import file_periods
 from telluria.models.geoelectric.assessment import NearbyEvents
 from telluria.models.geoelectric.reliability import Events
 from telluria.models.geoelectric.shift_test import RADIUS_KM, cells_near
@@ -16,8 +16,8 @@ from telluria.models.geoelectric.storms import FEWEST_STATIONS, storm_windows
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import working_mc
-from telluria.models.times import format_time
 from telluria.monitor.config.regions import LATER_STATIONS, PRESETS, Region
+from telluria.monitor.library.catalog_sources import covered
 from telluria.monitor.notes import note, progress
 
 _Found = TypeVar("_Found")
@@ -69,22 +69,6 @@ def positions_of(stations: Iterable[str], region: Region, given: PositionsLike) 
     return positions
 
 
-def common_period(catalog: Catalog, period: tuple[int, int]) -> tuple[int, int]:
-    """The part of the stations' `period` that a catalogue file covers, with a note if it is not all."""
-    start_us, end_us = file_period(catalog.time_us, period)
-    reach, own = (
-        " to ".join(format_time(time_us)[:10] for time_us in ends)
-        for ends in (file_period(catalog.time_us), period)
-    )
-    if start_us >= end_us:
-        raise InputError(
-            f"the catalogue runs from {reach} and the stations from {own}: they have no time in common"
-        )
-    if (start_us, end_us) != period:
-        note(f"the catalogue runs from {reach}; the stations' time beyond it is left out")
-    return start_us, end_us
-
-
 def nearby_events(
     catalog: Catalog,
     region: Region,
@@ -94,17 +78,17 @@ def nearby_events(
     seed: int,
 ) -> dict[str, NearbyEvents]:
     """What each station is tested against, in the part of `period` that the catalogue covers."""
-    covered = common_period(catalog, period)
+    span = covered(catalog, period, "stations' time")
     holes = [(one[1], later[0]) for one, later in pairwise(file_periods(catalog.time_us))]
     if mc is None and region.name not in PRESETS:
-        mc = working_mc(catalog.between(*covered).within(region.box).magnitude, region.mc)
+        mc = working_mc(catalog.between(*span).within(region.box).magnitude, region.mc)
         note(f"events from magnitude {mc:g} are used; --mc sets another")
     mc = region.mc if mc is None else mc
     events = Events.of(catalog.at_least(mc), region.grid)
     if not len(events.cell):
         raise InputError(f"the catalogue has no event of magnitude {mc:g} or more in the region")
     return {
-        station: NearbyEvents(events, *covered, cells_near(region.grid, *place), seed, holes)
+        station: NearbyEvents(events, *span, cells_near(region.grid, *place), seed, holes)
         for station, place in positions.items()
     }
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from telluria.ingest.live.updates import CatalogSource
 from telluria.models.geoelectric.assessment import NearbyEvents
 from telluria.models.geoelectric.reliability import Events
 from telluria.models.geoelectric.shift_test import cells_near
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.config.file import Config
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.events import Source, complete_spans, complete_until, known_events, sources
+from telluria.monitor.store.events import complete_spans, complete_until, known_events, sources
 from telluria.monitor.store.stations import Station
 
 Spans = list[tuple[int, int]]
@@ -21,7 +22,7 @@ def catalog_until_us(store: Store, at_us: int) -> int | None:
     return max(filter(None, (complete_until(store, s.name, at_us) for s in sources(store))), default=None)
 
 
-def _complete_part(store: Store, config: Config, source: Source, at_us: int) -> tuple[Catalog, Spans]:
+def _complete_part(store: Store, config: Config, source: CatalogSource, at_us: int) -> tuple[Catalog, Spans]:
     """A source's events above its completeness, on the region's scale, and the periods that they cover."""
     own, until_us = known_events(store, at_us, source.name), complete_until(store, source.name, at_us)
     if not len(own) or until_us is None:

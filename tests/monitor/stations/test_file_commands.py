@@ -12,12 +12,11 @@ from telluria.ingest.files.options import DEFAULT
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.training import train
-from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US
 from telluria.monitor.library.reliability import reliability
 from telluria.monitor.library.results import utc_times
 from telluria.monitor.library.states import states
-from telluria.monitor.library.station_inputs import common_period, positions_of
+from telluria.monitor.library.station_inputs import positions_of
 from telluria.monitor.library.station_tables import read_indexes, read_states
 from telluria.monitor.notes import collected_notes
 from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
@@ -182,14 +181,6 @@ def test_partial_and_flat_indexes_are_invalid_and_a_fill_value_is_refused(tmp_pa
     path.write_text(f"{path.read_text()}\n{lines[3]}")
     with pytest.raises(InputError, match=r"line 5.*negative"):
         read_indexes(path, DEFAULT)
-
-
-def test_the_period_that_a_catalogue_covers():
-    catalog = Catalog.of(np.arange(1001) * DAY_US, 23, 121, 10, 3)
-    assert common_period(catalog, (-5 * DAY_US, 900 * DAY_US)) == (-5 * DAY_US, 900 * DAY_US)
-    assert common_period(catalog, (0, 2000 * DAY_US))[1] < 1001 * DAY_US
-    with pytest.raises(InputError, match="no time in common"):
-        common_period(catalog, (2000 * DAY_US, 3000 * DAY_US))
 
 
 @pytest.mark.parametrize("text", ["X=121,23", "X=23", "23,121", "X=nan,121", "X=10,10"])

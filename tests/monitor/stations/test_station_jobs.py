@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.flags import NO_FLAG
 from telluria.models.simulation.earthquakes import earthquakes
@@ -23,7 +24,7 @@ from telluria.monitor.jobs.stations.schedule import JOBS, problems
 from telluria.monitor.simulation.blocks import SimulatedBlocks
 from telluria.monitor.simulation.history import add_events
 from telluria.monitor.simulation.networks import scenario_of
-from telluria.monitor.store.events import CatalogUpdate, Source, apply_update
+from telluria.monitor.store.events import apply_update
 from telluria.monitor.store.posteriors import load_model, load_models, load_posteriors
 from telluria.monitor.store.reliability import cell_counts, latest_run, latest_search, reliabilities
 from telluria.monitor.store.stations import save_station, stays
@@ -134,7 +135,7 @@ def test_a_rolling_feed_does_not_displace_the_long_catalogue(folder):
     with monitor(folder) as hub:
         week = earthquakes(SCENARIO, day(793), day(800))
         feed = CatalogUpdate(
-            Source("feed", "ML", 2.0), week, complete_from_us=day(793), complete_until_us=day(800)
+            CatalogSource("feed", "ML", 2.0), week, complete_from_us=day(793), complete_until_us=day(800)
         )
         apply_update(hub.store, feed, hub.now_us)
         rows = mapping.compute(hub.store, hub.config, Task("", hub.now_us))
