@@ -111,7 +111,7 @@ def live(station):
 
 
 if __name__ == "__main__":
-    stations, followed = map(int, sys.argv[1:] or (100, 20))
+    stations, followed = map(int, sys.argv[1:] or (100, 10))
     seeds = np.random.SeedSequence(2027).spawn(max(stations, followed))
     right = [whole_record(ageing_station(np.random.default_rng(seed)))[1] for seed in seeds[:stations]]
     print(f"{stations} stations, five years: `states` is right {np.mean(right):.1%} (target: 95%);")

@@ -19,6 +19,8 @@ MAX_YEARS = 200
 
 @dataclass(frozen=True)
 class Site:
+    """A simulated station. Its position is in degrees."""
+
     name: str
     latitude: float
     longitude: float

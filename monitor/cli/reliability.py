@@ -1,3 +1,5 @@
+"""`telluria reliability`."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`telluria search`."""
+
 from pathlib import Path
 from typing import Annotated
 

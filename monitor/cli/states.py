@@ -1,3 +1,5 @@
+"""`telluria states`."""
+
 from pathlib import Path
 from typing import Annotated
 
