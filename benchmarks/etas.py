@@ -1,13 +1,16 @@
 """ETAS and forecasts through their commands, and how the fit's time grows with the catalogue."""
 
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 
+import telluria
 from benchmarks.timing import TELLURIA, best_seconds, run_command
 from telluria.models.forecast.issuing import issue
 from telluria.models.forecast.training import train
-from telluria.models.geography import Box
+from telluria.models.geography import Box, Grid
 from telluria.models.seismicity.etas.background import Background
 from telluria.models.seismicity.etas.fitting import fit_etas
 from telluria.models.seismicity.etas.kernels import Parameters, classes_of
@@ -15,9 +18,8 @@ from telluria.models.seismicity.etas.model import EtasModel
 from telluria.models.seismicity.etas.pairs import points
 from telluria.models.seismicity.etas.simulation import simulate
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
-from telluria.models.times import YEAR_US, parse_time
+from telluria.models.times import DAY_US, YEAR_US, parse_time
 from validation.etas_published import CATALOGS, load
-from validation.station_trust import GRID, taiwan_catalog
 
 SAN_JACINTO = "san_jacinto/SanJac_catalog.csv.gz"
 GDMS = CATALOGS / "taiwan/GDMScatalog_2000-2025_ML3.csv.gz"
@@ -42,44 +44,47 @@ def all_pairs(catalog):
 
 
 def fit_seconds(years):
+    """The number of events in a simulated catalogue, and the CPU time of its fit."""
     box = Box(33, 34, -117, -116)
-    truth = EtasModel(
-        Parameters(3.8, 0.3, 1.1, 1e-3, 1.05, 500, 0.01, 1.6, 0.8),
-        GutenbergRichter(1.0, 1.0),
-        Background(box),
-    )
+    parameters = Parameters(3.8, 0.3, 1.1, 1e-3, 1.05, 500, 0.01, 1.6, 0.8)
+    truth = EtasModel(parameters, GutenbergRichter(1.0, 1.0), Background(box))
     catalog = simulate(truth, 0, round(years * YEAR_US), np.random.default_rng(0))
-    start = time.perf_counter()
+    start = time.process_time()
     fit_etas(catalog, box, 1.0, 0, round(years * YEAR_US))
-    return len(catalog), time.perf_counter() - start
+    return len(catalog), time.process_time() - start
+
+
+def national_forecast(folder):
+    """The command on ten years of a large box: the number of events, seconds and megabytes."""
+    parameters = Parameters(28.0, 0.3, 1.1, 1e-3, 1.05, 500, 1.0, 1.6, 0.8)
+    rng = np.random.default_rng(0)
+    spots = rng.uniform(30, 46, 300), rng.uniform(128, 160, 300), np.full(300, 15.0), np.ones(300)
+    truth = EtasModel(parameters, GutenbergRichter(2.5, 1.0), Background(Box(30, 46, 128, 160), *spots))
+    events, path = simulate(truth, 0, 10 * YEAR_US, rng), Path(folder) / "national.csv"
+    telluria.read_catalog(events).to_frame().drop(columns="id").round(4).to_csv(path, index=False)
+    return len(events), *run_command(TELLURIA, "forecast", path, "--box=30,46,128,160", "--mc=2.5")
 
 
 if __name__ == "__main__":
     fit_seconds(0.2)  # compiles
-    seconds, megabytes = run_command(
-        TELLURIA,
-        "etas",
-        CATALOGS / SAN_JACINTO,
-        "--box=33,34,-117,-116",
-        "--mc=1",
-        "--train=2009/2016",
-        "--test=2016/2018",
-    )
-    print(f"etas, San Jacinto: {seconds:.1f} s, {megabytes:.0f} MB (target: about 30 s, under 1 GB)")
+    options = "--box=33,34,-117,-116", "--mc=1", "--train=2009/2016", "--test=2016/2018"
+    seconds, megabytes = run_command(TELLURIA, "etas", CATALOGS / SAN_JACINTO, *options)
+    print(f"etas, San Jacinto: {seconds:.1f} s, {megabytes:.0f} MB")
     seconds = best_seconds(all_pairs, load(SAN_JACINTO).between(None, parse_time("2016")), repeats=1)
     print(f"  one evaluation over all pairs in NumPy, of the hundred that a fit takes: {seconds:.1f} s")
     (few, short), (many, long) = fit_seconds(5.3), fit_seconds(53)
     power = np.log(long / short) / np.log(many / few)
-    print(
-        f"fit: {few:,} events {short:.1f} s, {many:,} events {long:.1f} s: "
-        f"N^{power:.2f} (target: far below 2)"
+    print(f"fit: {few:,} events {short:.1f} s, {many:,} events {long:.1f} s: N^{power:.2f} (target 12 s)")
+    with tempfile.TemporaryDirectory() as folder:
+        count, seconds, megabytes = national_forecast(folder)
+    print(f"forecast, {count:,} events on 51,200 cells: {seconds:.1f} s, {megabytes:.0f} MB (target 1 GB)")
+    catalog, at_us = telluria.read_catalog(GDMS).events, parse_time("2024-04-04")
+    model = train(catalog, Grid.covering(Box(20.8, 26.3, 118.4, 123.7), 0.1), 3.0, at_us - 400 * DAY_US)
+    usual, busy = (
+        best_seconds(lambda t=t: issue(model, catalog[:], t)) for t in (at_us - 100 * DAY_US, at_us)
     )
-    catalog, at_us = taiwan_catalog(), parse_time("2024-04-04")
-    seconds = best_seconds(issue, train(catalog, GRID, 3.0, at_us), catalog, at_us)
     whole, _ = run_command(TELLURIA, "forecast", GDMS, "--region=taiwan", "--at=2024-04-04")
     print(
-        f"Taiwan forecast: {1000 * seconds:.1f} ms to issue; "
-        f"{whole:.1f} s for the command, with its fit (target: 5 s)"
+        f"Taiwan forecast: {1000 * usual:.1f} ms to issue, {1000 * busy:.1f} ms a day after Hualien; "
+        f"{whole:.1f} s for the command, with its fit (target: 2 s)"
     )
-    seconds, megabytes = run_command(TELLURIA, "evaluate", GDMS, "--region=taiwan", "--test=2016/2025")
-    print(f"evaluate, Taiwan 2016-2024: {seconds:.0f} s, {megabytes:.0f} MB (target: 15 minutes)")

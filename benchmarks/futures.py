@@ -1,9 +1,11 @@
 """Simulated futures: events a second, and a magnitude 9 in a catalogue that is complete from 2.5."""
 
 import resource
+import sys
 import time
 
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
 from telluria.models.forecast.issuing import issue
 from telluria.models.forecast.simulating import simulate
@@ -27,6 +29,13 @@ def great_sequence(count):
     )
 
 
+def compiled():
+    """How many versions of the forecast's loops have been compiled."""
+    modules = [vars(module) for name, module in sys.modules.items() if name.startswith("telluria.models")]
+    loops = {id(loop): loop for names in modules for loop in names.values() if isinstance(loop, Dispatcher)}
+    return sum(len(loop.signatures) for loop in loops.values())
+
+
 def timed(function, *arguments):
     wall, cpu = time.perf_counter(), time.process_time()
     return function(*arguments), time.perf_counter() - wall, time.process_time() - cpu
@@ -34,6 +43,7 @@ def timed(function, *arguments):
 
 if __name__ == "__main__":
     warm_up()
+    warmed = compiled()
     model, catalog = train(Catalog.joined([]), GRID, 2.5, 0), great_sequence(100_000)
     _, issuing, issuing_cpu = timed(issue, model, catalog, DAY_US)
     futures, wall, cpu = timed(simulate, model, catalog, DAY_US, 365.0, 3.0)
@@ -51,3 +61,4 @@ if __name__ == "__main__":
         f"{events:.1f} million simulated events: {events / wall:.0f} million a second, "
         f"{events / cpu:.0f} million a CPU second (target: 20 million a second on two cores)"
     )
+    print(f"Loops compiled after the warm-up: {compiled() - warmed} (target: 0)")

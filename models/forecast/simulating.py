@@ -33,6 +33,7 @@ __all__ = ["RUNS", "expected_counts", "rupture_of", "simulate"]
 RUNS = 10_000
 MOST_EVENTS = 4_000_000  # in all runs; past this there are fewer runs, and then small events are sampled
 LEAST_RUNS = 2000
+_MEAN_IN_A_RUN = branching.MOST_EVENTS_IN_A_RUN / 20  # at most, so that next to no run is cut off
 _BIN_WIDTH = 0.025
 _NORMALS = ndtri((np.arange(QUANTILES) + 0.5) / QUANTILES)
 _AROUND_KM = 50.0  # events this far outside a zone trigger events in it
@@ -62,7 +63,9 @@ def simulate(
     least = min(magnitude, model.magnitudes.mc)
     expected = max(first.expected * float(model.magnitudes.share_above(least)), 1)
     runs = min(runs, max(LEAST_RUNS, int(MOST_EVENTS / expected)))
-    bins, shares, whole_from = _magnitude_bins(model, least, MOST_EVENTS / runs / expected)
+    bins, shares, whole_from = _magnitude_bins(
+        model, least, min(MOST_EVENTS / runs, _MEAN_IN_A_RUN) / expected
+    )
     drawn, within = shares.sum(), float(parameters.omori.share_within(horizon_days))
     running, magnitude_running = first.running * drawn, np.cumsum(shares) / drawn
     growth_days, damping = growth_limit(parameters, model.magnitudes)

@@ -1,5 +1,6 @@
 """The sources of a forecast: the past events, with what their sequences have taught."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -29,6 +30,7 @@ RECENCY = 0.4  # an aftershock's patch weighs as its delay to this power
 def _studied(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps) -> tuple[Catalog, Lesson]:
     """The triggers before `time_us`, and what they teach. A map and its futures share one computation."""
     past = above_completeness(catalog.between(None, time_us), gaps).at_least(model.magnitudes.mc)
+    past = replace(past, magnitude=np.minimum(past.magnitude, model.magnitudes.maximum))
     box = with_margin(model.grid.box)
     reaches = box.contains(past.latitude, past.longitude)
     far = np.flatnonzero(~reaches)  # a great shock's rupture may reach the region from there

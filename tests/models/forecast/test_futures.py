@@ -113,3 +113,11 @@ def test_a_model_and_its_forecast_survive_packing():
     assert read.shaking(7.0) == pytest.approx(forecast.shaking(7.0), rel=0.02)
     west, east = read.shaking(7.0).reshape(20, 20)[10, [3, 16]]
     assert west > 4 * east
+
+
+def test_a_few_runs_of_a_great_sequence_are_not_cut_short():
+    great = replace(SHOCK, magnitude=np.array([9.5]))
+    zone = Zone(23.03, 121.07, 3000.0)
+    few, many = (simulate(FULL_MODEL, great, MINUTE_US, 30.0, 2.0, runs=runs, zone=zone) for runs in (3, 40))
+    assert few.counts(2.0).min() > 0 and few.counts(2.0) == pytest.approx(many.counts(2.0)[:3], rel=0.05)
+    assert many.counts(2.0).max() > 1_000_000
