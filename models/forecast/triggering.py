@@ -66,11 +66,8 @@ def sources_at(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps 
             (latitude, longitude, patch_depth_km, ages[shock] * same, amounts,
              patch_rows(spread_km2), (number + 1) * same)
         )  # fmt: skip
-    return Sources(
-        *map(np.concatenate, zip(*parts, strict=True)),
-        sequence_age_days=np.append(WINDOW_DAYS, ages[shocks]),
-        sequence_variance=np.append(0.0, lesson.variance),
-    )
+    by_sequence = [np.append(WINDOW_DAYS, ages[shocks]), np.append(0.0, lesson.variance)]
+    return Sources(*[*map(np.concatenate, zip(*parts, strict=True)), *by_sequence])
 
 
 def _sequence_of(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) -> Array:
@@ -100,7 +97,7 @@ def _patches(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) 
     usual = np.where(cells >= 0, model.usual[cells], 0) ** FAULT_POWER
     inside = (cells >= 0).sum(axis=1, keepdims=True)
     faults = np.where(cells >= 0, usual * inside / np.maximum(usual.sum(axis=1, keepdims=True), 1e-300), 1)
-    found = []
+    found: list[tuple[Floats, ...]] = []
     for shock, outline in enumerate(lesson.outline):
         own = np.flatnonzero(outline > 0.02)
         count, delays_us = outline[own].sum(), targets.time_us[own] - large.time_us[shock]

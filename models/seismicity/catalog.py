@@ -47,6 +47,7 @@ class Catalog:
 
     @classmethod
     def joined(cls, parts: Sequence["Catalog"]) -> "Catalog":
+        """The events of all parts, in time order."""
         if not parts:
             return cls.of([], [], [], [], [])
         return cls.of(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
@@ -71,7 +72,9 @@ class Catalog:
         return self[first:last]
 
     def within(self, box: Box) -> "Catalog":
+        """The events in `box`."""
         return self[box.contains(self.latitude, self.longitude)]
 
     def at_least(self, magnitude: float) -> "Catalog":
+        """The events of `magnitude` or more."""
         return self[self.magnitude >= magnitude - 1e-6]

@@ -8,10 +8,12 @@ from telluria.models.seismicity.catalog import Catalog
 
 
 def window_km(magnitudes: Floats) -> Floats:
+    """The radius of each mainshock's window."""
     return 10 ** (0.1238 * magnitudes + 0.983)
 
 
 def window_days(magnitudes: Floats) -> Floats:
+    """The length of each mainshock's window."""
     return 10 ** np.where(magnitudes >= 6.5, 0.032 * magnitudes + 2.7389, 0.5409 * magnitudes - 0.547)
 
 

@@ -213,7 +213,9 @@ def _smoother(
 
     def density(weight: Floats) -> Floats:
         single = weight.astype(np.float32)
-        return background.normalised(sum(batch @ single for batch in batches) / np.float64(kept), weight)
+        return background.normalised(
+            sum((batch @ single for batch in batches), np.zeros(count)) / kept, weight
+        )
 
     return density
 

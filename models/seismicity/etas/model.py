@@ -11,6 +11,8 @@ from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 @dataclass(frozen=True, eq=False)
 class EtasModel:
+    """What a fit gives, and a simulation takes."""
+
     parameters: Parameters
     magnitudes: GutenbergRichter
     background: Background

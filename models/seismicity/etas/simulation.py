@@ -30,6 +30,7 @@ class Futures:
     parent: Ints
 
     def catalog(self) -> Catalog:
+        """The events of all runs as one catalogue."""
         time_us = np.floor(self.days * DAY_US)
         return Catalog.of(time_us, self.latitude, self.longitude, DEPTH_KM, self.magnitude)
 
