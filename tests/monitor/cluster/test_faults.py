@@ -16,7 +16,8 @@ from threading import Event
 import numpy as np
 import pytest
 
-from telluria.ingest.kafka.broker import DEAD_LETTERS, PACKETS, RESULTS, read_to_end
+from telluria.ingest.kafka.broker import read_to_end
+from telluria.ingest.kafka.layout import DEAD_LETTERS, PACKETS, RESULTS
 from telluria.ingest.kafka.messages import encode_packets
 from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.times import YEAR_US
