@@ -129,7 +129,8 @@ def stations_layer(grid: Grid, counts: CellCounts, say: Words) -> dict[str, Any]
         ("#ee6a4cd8", _("all active")),
         ("#96a0af99", _("cannot be assessed")),
     ]
-    counted = np.flatnonzero(reliable).tolist()
+    if not (counted := np.flatnonzero(reliable).tolist()):
+        legend = [("#0000", _("No station is reliable for any cell, so the stations say nothing."))]
     texts = [_("No station is reliable for this cell"), *(count_text(counts, cell, say) for cell in counted)]
     latitudes, longitudes = grid.centres()
     notes = [

@@ -172,11 +172,12 @@ def _record_chart(record: list[Outcome], main_us: int, title: str, say: Words) -
         Series(_("came"), "text", order, np.where(finished, came, np.nan), "dots"),
         Series(_("came so far"), "warn", order, np.where(finished, np.nan, came), "dots"),
     ]
-    held = sum(one.covered for one in record if one.finished)
     note = _("None of these forecasts has run its time yet.")
-    if finished.any():
+    if settled := [one.covered for one in record if one.finished or one.came > one.high]:
         note = _(
-            "The count lay in the range in {held} of {all} finished forecasts.", held=held, all=finished.sum()
+            "Of the forecasts shown, {all} can be judged so far. The count lay in the range in {held}.",
+            held=sum(settled),
+            all=len(settled),
         )
     lags_us = [one.time_us - main_us for one in record]
     ticks = [(i + 1.0, "−" * (lag_us < 0) + say.duration(abs(lag_us))) for i, lag_us in enumerate(lags_us)]
@@ -201,7 +202,7 @@ def charts(
         ]
         catalog = earthquakes(store, at_us, first_us, outlook.sequence.ends_us + 366 * DAY_US, size)
         events = outlook.events(store, size)
-    shown = forecasts[:: len(forecasts) // _MOST_FORECASTS + 1]
+    shown = forecasts[:: -(len(forecasts) // _MOST_FORECASTS + 1)][::-1]
     found = (one for forecast in shown for one in outcomes(forecast, catalog, at_us, window))
     record = [one for one in found if one.count.magnitude == size]
     days = outlook.forecast.window(window).days if outlook.forecast else 7

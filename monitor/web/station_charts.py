@@ -56,7 +56,9 @@ def _posterior_chart(posterior: dict[str, Array], time: Axis, say: Words) -> Cha
 def _index_charts(indexes: dict[str, Any], channels: int, time: Axis, say: Words) -> list[Chart]:
     _, every = say._, indexes["every_days"]
     note = _("Each point is one window.")
-    if every:
+    if every == 1:
+        note = _("Each point is one day: the mean of the probability, and the median of each index.")
+    elif every:
         note = _(
             "The points are daily means of the probability, and medians of the indexes every {span}.",
             span=say.days(every),

@@ -5,13 +5,13 @@ import { Drawing, element, localMinute, rem, zoneOffsetMs } from "./live.js";
 
 const [MINUTE_MS, DAY_MS] = [60000, 86400000];
 const shape = (tag, attributes, ...children) => element(`svg:${tag}`, attributes, ...children);
-const number = (value) =>
+const number = (value, digits) =>
   value && (Math.abs(value) < 1e-3 || Math.abs(value) >= 1e6)
     ? value.toExponential(2).replace(/\.?0*e/, "e")
-    : Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 6)).toLocaleString("en", { maximumFractionDigits: 6 });
-const percent = (value) => `${number(100 * value)}%`;
-const written = (axis, value) =>
-  axis.ticks?.find(([tick]) => tick === value)?.[1] ?? ({ time: localMinute, percent })[axis.kind]?.(value) ?? number(value);
+    : Number(value.toPrecision(Math.abs(value) < 1000 ? digits : 7)).toLocaleString("en", { maximumFractionDigits: 8 });
+const percent = (value) => `${number(100 * value, 3)}%`;
+const written = (axis, value, digits = 4) =>
+  axis.ticks?.find(([tick]) => tick === value)?.[1] ?? ({ time: localMinute, percent })[axis.kind]?.(value) ?? number(value, digits);
 
 function multiples(step, low, high) {
   const first = Math.ceil(low / step - 1e-9);
@@ -45,7 +45,7 @@ function ticks(axis, [low, high], most) {
     const decade = 10 ** Math.floor(Math.log10((high - low) / most));
     values = multiples([1, 2, 5, 10].find((step) => step * decade >= (high - low) / most) * decade, low, high);
   }
-  return values.map((value) => [value, written(axis, value)]);
+  return values.map((value) => [value, written(axis, value, 7)]);
 }
 
 function extent(axis, values) {

@@ -109,6 +109,7 @@ export class RegionMap extends Drawing {
       ...painter.earthquakes(starred(events), "white"),
       ...painter.earthquakes(starred(followed), colour("good")),
     );
+    if (place) painter.cross(view.x(place[1]), view.y(place[0]), colour("accent"));
 
     const { left, top } = this.canvas.getBoundingClientRect();
     const buttons = this.querySelector(".zoom")?.getBoundingClientRect();
@@ -120,10 +121,9 @@ export class RegionMap extends Drawing {
     for (const { x, y, radius, label, ink } of stars)
       painter.label(label, x, y, { gap: radius + 2, weight: 700, size: 0.9, ink, room: 0, sides: AROUND });
     if (cells?.notes) painter.cellNotes(cells);
-    painter.towns(geography.towns);
+    if (!this.matches(".small-map") || this.shownView) painter.towns(geography.towns); // or they would hide its cells
     for (const { x, y, radius, code } of this.targets)
       if (code) painter.label(code, x, y, { gap: radius + 2, size: 0.68, ink: colour("accent"), sides: AROUND });
-    if (place) painter.cross(view.x(place[1]), view.y(place[0]), colour("accent"));
     if (this.canvas.matches(":focus-visible")) painter.cross(view.width / 2, view.height / 2, "white");
     this.labels = painter.labels;
   }

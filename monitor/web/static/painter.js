@@ -129,7 +129,7 @@ export class Painter {
     for (const [name, latitude, longitude, population] of towns) {
       if (this.labels.some(({ town }) => town?.latitude === latitude && town.longitude === longitude)) continue;
       const [x, y, large] = [this.view.x(longitude), this.view.y(latitude), population >= 100000];
-      const style = { gap: 5, room: this.unit * (large ? 0.8 : 1.5), size: large ? 0.82 : 0.74, ink: large ? "white" : "#d5deea" };
+      const style = { gap: 5, room: this.unit * (large ? 0.8 : population >= 20000 ? 1.5 : 2.6), size: large ? 0.82 : 0.74, ink: large ? "white" : "#d5deea" };
       const box = this.label(name, x, y, { ...style, ...own });
       if (!box) continue;
       box.town = { latitude, longitude, x, y };

@@ -111,6 +111,6 @@ def test_the_pages_of_stations_are_wholly_in_chinese(history):
     ]
     towns = towns_around(configured(history).region.box)
     names = sorted(
-        {"simulated", *(town.name for town in towns if not town.chinese_name)}, key=len, reverse=True
+        {"simulation", *(town.name for town in towns if not town.chinese_name)}, key=len, reverse=True
     )
     assert english_in(client_of(history), paths, names) == set()

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pytest
 
+from telluria.alerts.messages import Fault, Vote
+from telluria.alerts.places import Name
 from telluria.models.geography import Box
 from telluria.models.times import DAY_US
 from telluria.monitor.jobs.alerts import actions
@@ -15,6 +17,7 @@ from telluria.monitor.web.languages import PAGES
 from telluria.monitor.web.layers import _chance_classes
 from telluria.monitor.web.towns import find_towns
 from telluria.monitor.web.words import Words
+from tests.alerts.cases import FOLDED, HOSTILE, NOW
 from tests.monitor.alerting.desk import Desk
 from tests.monitor.web.monitors import HUALIEN, client_of, quiet_years, words
 
@@ -107,7 +110,7 @@ def test_the_past_shows_nothing_of_what_came_later_but_as_what_followed(client, 
     with Store(aftermath.directory) as store:
         then = readers.latest(store, aftermath.released.sent_us - DAY_US // 4).forecast
     page = client.get(f"/?{EVE}&horizon=30")
-    assert "as it was on 2024-04-02 20:00" in words(page, "headlines") and "7.2" not in words(
+    assert "as it was on 2024-04-02 20:00" in words(page, "archived") and "7.2" not in words(
         page, "headlines"
     )
     summary = words(page, "summary")
@@ -188,3 +191,16 @@ def test_a_region_across_the_date_line(tmp_path):
     assert all(178 <= longitude <= 182 for line in marks["outlines"][0]["lines"] for longitude, _ in line)
     place = words(client.get("/?place=-16.5,180.4"), "place")
     assert "16.50°S 179.60°W" in place and "usually" in place
+
+
+@pytest.mark.parametrize("language", ["en", "zh-TW"])
+def test_names_in_alerts_stay_text(tmp_path, language):
+    place = Name(HOSTILE, HOSTILE)
+    with Desk(tmp_path) as desk:
+        raised = desk.start("advisory", place=place, vote=Vote((HOSTILE,), 1, NOW))
+        desk.start("health", place=place, problems=(Fault(HOSTILE, HOSTILE),))
+    client = client_of(tmp_path)
+    for path in ("/?", "/alerts?", f"/alerts?alert={raised.identifier}&", "/bulletin?"):
+        page = client.get(f"{path}language={language}")
+        assert FOLDED in words(page) and "<b>&#34;A" not in page.text and '<b>"A' not in page.text
+    assert client.get(f"/alerts/map/{raised.identifier}.png").content.startswith(b"\x89PNG")

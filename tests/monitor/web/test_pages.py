@@ -172,3 +172,22 @@ def test_healthz_tells_running_from_stalled_and_stopped(copy, monkeypatch):
 def test_a_bad_request_is_told_its_cause(client, path, status, cause):
     reply = client.get(path)
     assert (reply.status_code, cause in reply.text) == (status, True)
+
+
+def test_a_slow_station_of_one_channel_has_its_charts(telluria, tmp_path):
+    telluria("init", tmp_path, "--region", "taiwan")
+    with (tmp_path / "telluria.toml").open("a") as config:
+        config.write('[stations.WELL]\nlatitude = 23.5\nlongitude = 121.3\nkind = "water level"\n')
+    hours = np.datetime64("2020-01-01T00") + np.arange(24 * 90)
+    levels = np.random.default_rng(1).normal(size=len(hours)).cumsum()
+    rows = "".join(f"{hour}:00Z,{level:.3f}\n" for hour, level in zip(hours, levels, strict=True))
+    (tmp_path / "well.csv").write_text(f"time,level\n{rows}")
+    telluria("replay", tmp_path, "--waveforms", tmp_path / "well.csv", "--station", "WELL")
+    client = client_of(tmp_path)
+    assert words(client.get("/stations/detail?code=WELL")).startswith("Station water level WELL")
+    _, *indexes = client.get("/api/series?code=WELL").json()
+    assert [len(chart["series"]) for chart in indexes] == [1] * 4
+    assert sum(value is not None for value in indexes[1]["series"][0]["y"]) > 20
+    waveform, spectrum = client.get("/api/signal?code=WELL&length=365").json()
+    assert max(filter(None, waveform["series"][-1]["high"])) == pytest.approx(levels.max(), abs=0.01)
+    assert spectrum["series"][0]["y"][0] > 100 * spectrum["series"][0]["y"][-1]
