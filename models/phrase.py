@@ -22,6 +22,7 @@ class Phrase(str):
     values: dict[str, Value]
 
     def __new__(cls, template: str, /, **values: Value) -> Self:
+        """Fill the template in English."""
         text = super().__new__(cls, template.format_map(values))
         text.template, text.values = template, values
         return text

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from telluria.alerts.messages import Fault, Vote
+from telluria.alerts.messages import ReportedProblem, Vote
 from telluria.alerts.places import Name
 from telluria.models.geography import Box
 from telluria.models.times import DAY_US
@@ -198,7 +198,7 @@ def test_names_in_alerts_stay_text(tmp_path, language):
     place = Name(HOSTILE, HOSTILE)
     with Desk(tmp_path) as desk:
         raised = desk.start("advisory", place=place, vote=Vote((HOSTILE,), 1, NOW))
-        desk.start("health", place=place, problems=(Fault(HOSTILE, HOSTILE),))
+        desk.start("health", place=place, problems=(ReportedProblem(HOSTILE, HOSTILE),))
     client = client_of(tmp_path)
     for path in ("/?", "/alerts?", f"/alerts?alert={raised.identifier}&", "/bulletin?"):
         page = client.get(f"{path}language={language}")
