@@ -37,6 +37,7 @@ class Translator:
     catalog: gettext.NullTranslations
 
     def __call__(self, phrase: str, /, **values: object) -> str:
+        """A phrase in this language, with its placeholders filled."""
         return _filled(self.catalog.gettext(phrase), values)
 
     def ngettext(self, singular: str, plural: str, count: int, /, **values: object) -> str:
