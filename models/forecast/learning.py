@@ -42,6 +42,7 @@ SIZE_POWER = 0.25  # and as its rarity to this power, since large ones are misse
 DRIFT_VARIANCE = 0.025  # of the log of the productivity, between a shock's first day and the days after
 DRIFT_POWER = 0.3  # that variance falls as the shock's age to this power
 SECONDARY = 0.1  # the weight of nearby small events as rival causes, in outlining a rupture
+STRAY_REMOTENESS = 15.0  # 98% of an ellipse lies within this; an event beyond is no part of the rupture
 _ROUNDS = 6
 _MOST_SHOCKS = 16
 _MOST_TARGETS = 1500  # of more, an even sample is the evidence
@@ -98,6 +99,7 @@ def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Less
         productivity, variance = _posterior(prior, worth * came, worth * exposure)
         outline = stride * on_ruptures / (direct + SECONDARY * nearby)
         ellipses = ellipses.refitted(places_km, remoteness, outline)
+    outline /= 1 + (ellipses.remoteness(places_km) / STRAY_REMOTENESS) ** 3
     return Lesson(shocks, productivity, variance, ellipses, targets, outline, local.factor)
 
 

@@ -77,7 +77,7 @@ class Ellipses:
 def rupture_line(
     latitude: float, longitude: float, length_km: float, places_km: Floats, weights: Floats
 ) -> Zone:
-    """The line that weighted aftershocks outline, with a radius that holds nearly all of them.
+    """The line that weighted aftershocks outline, with a radius that holds the epicentre and most of them.
 
     `places_km` are north and east of the epicentre. With few aftershocks, the line shrinks to the epicentre
     and the radius grows to `length_km`, the typical length, since the rupture may have run any way.
@@ -91,10 +91,12 @@ def rupture_line(
     damped = weights / (1 + (apart**2).sum(axis=0) / length_km**2) ** 2  # so that stray events do not turn it
     along = np.linalg.eigh((damped * apart) @ apart.T)[1][:, 1]
     first, last = np.quantile(along @ apart, [0.02, 0.98], weights=weights, method="inverted_cdf")
+    first, last = min(first, -along @ mean_km), max(last, -along @ mean_km)  # it began at the epicentre
     across_km = np.quantile(
         np.abs(along[::-1] * [1, -1] @ apart), 0.95, weights=weights, method="inverted_cdf"
     )
     north, east = moved(latitude, longitude, *(known * (mean_km + along * (first + last) / 2)))
     radius_km = known * max(float(across_km), length_km / 10) + (1 - known) * length_km
     strike = float(np.degrees(np.arctan2(along[1], along[0])) % 180)
-    return Zone(float(north), float(east), radius_km, known * float(last - first), strike)
+    line = Zone(float(north), float(east), radius_km, known * float(last - first), strike)
+    return replace(line, radius_km=max(radius_km, 1.05 * float(line.distance_km(latitude, longitude))))

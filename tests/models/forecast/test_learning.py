@@ -96,3 +96,10 @@ def test_the_forecasts_magnitudes_are_drawn_as_their_law_says():
     drawn = law.sample(2_000_000, rng)
     for magnitude in (3.5, 5.0, 6.0, 6.6):
         assert (drawn >= magnitude).mean() == pytest.approx(law.share_above(magnitude), rel=0.1)
+
+
+def test_one_distant_event_in_the_first_hour_makes_no_second_rupture():
+    catalog, stray = sequence(200).between(None, HOUR_US), Catalog.of([HOUR_US // 2], 22.15, 120.15, 10, 4.0)
+    corner = Zone(22.15, 120.15, 20.0).contains(*GRID.centres())
+    rates = issue(FULL_MODEL, Catalog.joined([catalog, stray]), HOUR_US, (7.0,)).rates[0]
+    assert rates[corner].sum() < 0.005 * rates.sum()
