@@ -20,6 +20,7 @@ from telluria.monitor.store.notices import add_notice
 from telluria.monitor.store.posteriors import ModelRecord, add_model, latest_number
 from telluria.monitor.store.setups import load_epochs
 from telluria.monitor.store.stations import Station, find_station, save_station, station_count
+from telluria.monitor.store.writing import prepare_for_writing
 from telluria.monitor.version import VERSION
 from telluria.monitor.worker.output import Output
 
@@ -31,8 +32,7 @@ class Hub:
         self.config, self._clock = config, clock
         self._lock = claim(config.directory)
         self.store = Store(config.directory)
-        self.store.run(f"PRAGMA synchronous = {'NORMAL' if self.replaying else 'FULL'}")
-        self.store.run("PRAGMA journal_size_limit = 67108864")
+        prepare_for_writing(self.store, durable=not self.replaying)
         self._replay_us = self.store.clock_us
         self._tracker = Tracker(self.store, config.monitor.persistence)
         with self.store.transaction():

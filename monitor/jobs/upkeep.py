@@ -5,9 +5,9 @@ from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.hub import reprocessing
 from telluria.monitor.jobs.job import Job, Task
-from telluria.monitor.jobs.runner import is_due
 from telluria.monitor.store.archive import prune_means, stale_spans
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.job_runs import is_due
 
 
 def _pruning_due(store: Store, config: Config, now_us: int) -> list[Task]:
