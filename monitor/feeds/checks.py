@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from telluria.ingest.live.exports import ExportReader
 from telluria.ingest.live.feed import SourceError
 from telluria.ingest.live.folders import WaveformReader
 from telluria.ingest.live.listings import counted
+from telluria.ingest.live.offered import absences
 from telluria.ingest.live.scanning import Scanner
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.ingest.live.web import TooMuch
@@ -61,9 +63,14 @@ def _archive(config: Config, source: running.Remote) -> str:
         if not any({*channels} <= {p.channel for p in fetch(code, channels, *period)} for period in periods)
     ]
     if empty and source.kind != "seedlink":
-        raise SourceError(
-            f"it answers, but has no data of the last 2 hours for both channels of {', '.join(empty)}"
-        )
+        fault = f"it answers, but has no data of the last 2 hours for a channel of {', '.join(empty)}"
+        if source.kind == "dataselect":
+            code, network = empty[0], source.network
+            with suppress(SourceError):
+                offered = {(network, code, p.channel) for p in fetch(code, ["*.*"], now_us - HOUR_US, now_us)}
+                wanted = [(network, code, name) for name in dict(stations)[code] if offered]
+                fault = "; ".join([fault, *absences(wanted, offered).values()])
+        raise SourceError(fault)
     return f"it has data for {len(stations) - len(empty)} of the {len(stations)} stations tried"
 
 

@@ -100,7 +100,7 @@ def test_check_tries_every_source_and_says_what_fails(telluria, shared, tmp_path
         "Source typo": "no station HAUL in network XX, but there is HUAL",
         "Source down": "the connection was refused",
         "Source http": fdsn.address,
-        "Source empty": "no data",
+        "Source empty": "HUAL has no channel BQN, but it has LQN, LQE",
         "Source unnamed": "give `channels`",
         "Source lost": "No such file",
         "Catalogue wrong": "404",
