@@ -39,8 +39,8 @@ class NearbyEvents:
             return states
         starts_us = states.first_us + lag_us + states.length_us * np.arange(len(states))
         lost = np.any([(a < starts_us + states.length_us) & (starts_us < b) for a, b in self.holes], axis=0)
-        kept = (np.where(lost, np.nan, values) for values in (states.filtered, states.smoothed))
-        return States(states.first_us, states.length_us, *kept)
+        filtered, smoothed = (np.where(lost, np.nan, values) for values in (states.filtered, states.smoothed))
+        return States(states.first_us, states.length_us, filtered, smoothed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ class Claims:
     @property
     def interval_us(self) -> int:
         """The usual time between rows, or a day if there is only one."""
-        intervals_us = np.diff(np.unique(self.time_us))
+        intervals_us = np.diff(np.unique(self.time_us)).astype(np.float64)
         return max(int(np.median(intervals_us)), MINUTE_US) if len(intervals_us) else DAY_US
 
     def in_force(self) -> "Claims":

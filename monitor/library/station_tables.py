@@ -42,7 +42,7 @@ class Series:
         """As indexes. A window with an empty or flat index is invalid, unless its whole channel is empty."""
         indexes = self.values[:, :8]
         own = indexes[:, :4] if np.isnan(indexes[:, 4:]).all() else indexes
-        usable = np.isfinite(own).all(axis=1) & (own[:, 1::4] > 0).all(axis=1)
+        usable = np.asarray(np.isfinite(own).all(axis=1) & (own[:, 1::4] > 0).all(axis=1))
         pairs = {name: self.values[:, 8 + 2 * i : 10 + 2 * i] for i, name in enumerate(self.covariates)}
         known = {name: pair for name, pair in pairs.items() if not np.isnan(pair).all()}
         return Windows(self.first_us, self.length_us, usable.astype(float), indexes, known).without(~usable)

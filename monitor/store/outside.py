@@ -65,7 +65,9 @@ def issue_waiting_states(store: Store, now_us: int) -> list[str]:
         " CROSS JOIN models m ON m.station = code AND number = model WHERE known_us <= ? ORDER BY known_us",
         30 * DAY_US, now_us,
     )  # fmt: skip
-    pages, latest, flags, spans, outgrown = [], {}, {}, {}, set()
+    pages, latest, outgrown = [], {}, set()
+    flags: dict[str, int] = {}
+    spans: dict[str, tuple[int, int]] = {}
     for known_us, code, time_us, start_us, probability, flag, assessed, model, before, doubled in rows:
         valid = probability is not None
         record = _POSTERIOR.pack(

@@ -177,8 +177,12 @@ def commit(hub: "Hub", task: Task, trained: Trained | None) -> None:
         add_step(store, code, step_us, hub.station(code).next_window_us or task.at_us)
         hub.notice(code, steps.step_notice(code, model, step_us))
     if trained.outcome == "rejected" and now.model and load_model(store, code, now.model).persistent:
-        values = {"number": number, "detail": trained.detail}
-        hub.notice(code, Phrase("Model {number} does not take over from the one before. {detail}", **values))
+        text = Phrase(
+            "Model {number} does not take over from the one before. {detail}",
+            number=number,
+            detail=trained.detail,
+        )
+        hub.notice(code, text)
 
 
 JOB = Job("training", due, compute, commit, poll_s=30)
