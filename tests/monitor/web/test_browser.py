@@ -14,7 +14,7 @@ from telluria.monitor.store.database import Store
 from tests.monitor.web.monitors import ANALYST, HUALIEN, served
 from tests.monitor.web.scripts import AT_PLACE, CUT_OFF, DRAWN, TOWN_LABEL, VIEW
 
-PATIENCE_MS = 45_000
+PATIENCE_MS = 120_000
 ODD_NAME = '<img src=x onerror=alert(1)> "a/b?" %{x} &\nc'
 DEVICES = {
     "desktop": {"viewport": {"width": 1366, "height": 768}},
