@@ -21,9 +21,6 @@ class CatalogSource:
     final: bool = False  # a finished catalogue in a replay: each event counts as known when it happened
 
 
-Source = CatalogSource
-
-
 @dataclass(frozen=True, eq=False)
 class CatalogUpdate:
     """One reading of a catalogue."""

@@ -8,7 +8,7 @@ from dataclasses import astuple
 from typing import Any
 
 from telluria.ingest.catalogs.same_event import is_row_number
-from telluria.ingest.live.updates import CatalogSource, CatalogUpdate, Source  # noqa: F401
+from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
