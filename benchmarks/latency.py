@@ -17,7 +17,8 @@ from scipy import signal
 from benchmarks.local_cluster import LocalCluster, local_cluster
 from telluria.ingest.miniseed import encode
 from telluria.ingest.packets import Packet
-from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
+from telluria.models.geoelectric.blocks import Blocks
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.geoelectric.training import train
 from telluria.models.times import DAY_US, SECOND_US
 from telluria.monitor.clock import wall_clock_us

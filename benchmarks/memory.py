@@ -9,7 +9,7 @@ from threading import Event
 
 from benchmarks.local_cluster import LocalCluster, local_cluster
 from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, HOUR_US, parse_time
 from telluria.monitor.cluster.connection import broker_of

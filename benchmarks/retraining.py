@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
 from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.runner import ProcessPool

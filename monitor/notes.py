@@ -8,8 +8,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from telluria.ingest.notes import collected_notes as collected_notes
-from telluria.ingest.notes import note as note
 from telluria.ingest.notes import notes_log
 
 

@@ -34,7 +34,9 @@ def test_every_file_command_has_its_function_and_every_name_a_docstring():
     commands = {name.replace("-", "_") for name in COMMANDS["Work on your own files"]}
     assert commands - set(telluria.__all__) == {"catalog"}  # which is read_catalog
     for name in telluria.__all__:
-        assert inspect.getdoc(getattr(telluria, name)) and f"{name}`" in GUIDE.read_text(encoding="utf-8"), name
+        assert inspect.getdoc(getattr(telluria, name)) and f"{name}`" in GUIDE.read_text(encoding="utf-8"), (
+            name
+        )
 
 
 def test_times_and_durations_come_in_any_usual_form():

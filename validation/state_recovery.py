@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 
 from telluria.ingest.files.options import DEFAULT
-from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
+from telluria.models.geoelectric.blocks import Blocks
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.training import train
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US, HOUR_US

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.signal import lfilter
 
 from telluria.models.geoelectric.assessment import NearbyEvents
-from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.geoelectric.reliability import Events
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.geoelectric.shift_test import cells_near
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.windows import Windows

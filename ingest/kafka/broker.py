@@ -22,8 +22,6 @@ from telluria.ingest.kafka.layout import (
     TOPICS,
     Layout,
 )
-from telluria.ingest.kafka.layout import DEAD_LETTERS as DEAD_LETTERS
-from telluria.ingest.kafka.layout import RESULTS as RESULTS
 from telluria.models.errors import InputError
 
 log = logging.getLogger("telluria")

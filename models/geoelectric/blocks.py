@@ -12,9 +12,7 @@ import numpy as np
 from numba import njit
 
 from telluria.models.arrays import Bools, Floats, Ints
-from telluria.models.geoelectric.sampling import BLOCK_US as BLOCK_US
-from telluria.models.geoelectric.sampling import BLOCKS_A_DAY as BLOCKS_A_DAY
-from telluria.models.geoelectric.sampling import FAST, Sampling
+from telluria.models.geoelectric.sampling import BLOCK_US, FAST, Sampling
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.phrase import Phrase
 

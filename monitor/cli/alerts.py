@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.models.times import parse_duration
 from telluria.monitor.cli.options import Directory, Json, new_app
-from telluria.monitor.notes import note
 from telluria.monitor.reports.output import print_json, write_csv
 
 if TYPE_CHECKING:

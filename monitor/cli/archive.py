@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.models.times import format_time, parse_time
 from telluria.monitor.cli.options import Directory, Json, new_app
-from telluria.monitor.notes import note
 from telluria.monitor.reports.output import iso_times, print_json, write_csv
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.ingest.notes import note
 from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, RegionName, new_app
-from telluria.monitor.notes import note
 
 app = new_app()
 

@@ -40,8 +40,8 @@ def demo(
     ] = None,
 ) -> None:
     """Watch a simulated Taiwan network: its history, then live at speed. It can be stopped and run again."""
+    from telluria.ingest.notes import note
     from telluria.monitor.app import SERVICES
-    from telluria.monitor.notes import note
     from telluria.monitor.simulation import demo
     from telluria.monitor.simulation.blocks import SimulatedBlocks
     from telluria.monitor.simulation.history import require_no_failed_job

@@ -56,9 +56,9 @@ def export(
     plot: Plot = None,
 ) -> None:
     """Write what the monitor has stored. It may be running meanwhile."""
+    from telluria.ingest.notes import note
     from telluria.models.geoelectric.blocks import blocks_in
     from telluria.monitor.config.file import load_config
-    from telluria.monitor.notes import note
     from telluria.monitor.reports.exports.kinds import EXPORTS
     from telluria.monitor.reports.exports.options import ExportOptions
     from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store

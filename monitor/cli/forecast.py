@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.ingest.notes import note
 from telluria.monitor.cli.inputs import reads_tables
 from telluria.monitor.cli.options import BoxText, Plot, RegionName, Seed, new_app
 from telluria.monitor.cli.station_options import Completeness
-from telluria.monitor.notes import note
 
 app = new_app()
 

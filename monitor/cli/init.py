@@ -9,11 +9,11 @@ app = new_app()
 @app.command()
 def init(directory: Directory, region: RegionName = None, box: BoxText = None) -> None:
     """Write DIR/telluria.toml, with every setting explained."""
+    from telluria.ingest.notes import note
     from telluria.monitor.config.file import parse_config
     from telluria.monitor.config.folder import CONFIG_FILE
     from telluria.monitor.config.template import config_template
     from telluria.monitor.library.arguments import as_region
-    from telluria.monitor.notes import note
 
     text = config_template(as_region(region, box), with_box=box is not None)
     parse_config(text, directory)

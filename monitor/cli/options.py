@@ -9,7 +9,6 @@ from typer.core import TyperCommand
 from telluria.monitor.reports.plots import require_drawable
 
 if TYPE_CHECKING:
-    from telluria.monitor.config.regions import Region
     from telluria.monitor.library.results import Report
 
 
@@ -55,18 +54,6 @@ class ListCommand(TyperCommand):
 def new_app() -> typer.Typer:
     """Each command's module has one of these, named `app`."""
     return typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-
-
-def chosen_region(name: str | None, box: str | None) -> "Region":
-    from telluria.monitor.library.arguments import as_region
-
-    return as_region(name, box)
-
-
-def parse_period(text: str) -> tuple[int, int]:
-    from telluria.monitor.library.arguments import as_period_us
-
-    return as_period_us(text)
 
 
 def show(report: "Report", as_json: bool, plot: Path | None) -> None:

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from telluria.ingest.notes import note
 from telluria.monitor.cli.options import Directory, new_app
-from telluria.monitor.notes import note
 
 app = new_app()
 

@@ -44,6 +44,7 @@ def replay(
     The replay covers the time of the waveforms. With none, it covers --start to --end, or just the
     catalogue's last moment.
     """
+    from telluria.ingest.notes import note
     from telluria.monitor.clock import wall_clock_us
     from telluria.monitor.config.file import load_config
     from telluria.monitor.config.folder import is_simulated
@@ -56,7 +57,7 @@ def replay(
         load_sources,
         replayed_sources,
     )
-    from telluria.monitor.notes import note, progress
+    from telluria.monitor.notes import progress
     from telluria.monitor.supervisor import start_log
 
     config = load_config(directory)

@@ -20,11 +20,11 @@ def reprocess(
 
     Stop the monitor first. Posteriors, forecasts and alerts that were issued stay as they were.
     """
-    from telluria.models.geoelectric.blocks import BLOCK_US
+    from telluria.ingest.notes import note
+    from telluria.models.geoelectric.sampling import BLOCK_US
     from telluria.monitor.config.file import load_config
     from telluria.monitor.hub import reprocessing
     from telluria.monitor.hub.hub import Hub
-    from telluria.monitor.notes import note
     from telluria.monitor.store.archive import mark_span
     from telluria.monitor.store.stations import chosen_stations
 

@@ -2,9 +2,9 @@
 
 from threading import Event
 
+from telluria.ingest.notes import note
 from telluria.monitor.cli.options import Directory, new_app
-from telluria.monitor.notes import note
-from telluria.monitor.reports.output import progress
+from telluria.monitor.notes import progress
 
 app = new_app()
 

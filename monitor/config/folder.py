@@ -9,6 +9,7 @@ TERM_FILE = "term.json"  # says that this folder is the primary of a replica
 
 
 def require_monitor(directory: Path) -> None:
+    """Refuse a folder that holds no monitor's config."""
     if not (directory / CONFIG_FILE).is_file():
         raise InputError(f"{directory} holds no {CONFIG_FILE}; `telluria init` makes one")
 

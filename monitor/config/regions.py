@@ -85,6 +85,7 @@ PRESETS = {
 
 
 def preset(name: str) -> Region:
+    """The built-in region of this name, in any letter case."""
     try:
         return PRESETS[name.strip().lower()]
     except KeyError:
@@ -94,6 +95,7 @@ def preset(name: str) -> Region:
 
 
 def parse_box(text: str) -> Box:
+    """The box that a user typed as south, north, west and east."""
     try:
         south, north, west, east = (float(part) for part in text.split(","))
     except ValueError:

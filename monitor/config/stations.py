@@ -11,8 +11,8 @@ from telluria.ingest.files.options import DEFAULT
 from telluria.ingest.live.stationxml import channel_names, read_calibrations
 from telluria.ingest.recordings.channels import choose_channels
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.dipoles import Dipoles
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import format_time
 from telluria.monitor.config.section import LocalPath, Section, Time
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Self
 
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.phrase import Phrase
 from telluria.monitor.config.file import MAX_CODE_LENGTH, MAX_STATIONS, Config

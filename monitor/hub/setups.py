@@ -3,7 +3,7 @@
 import json
 from typing import TYPE_CHECKING
 
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.phrase import Phrase
 from telluria.models.times import format_time
 from telluria.monitor.config.file import Config

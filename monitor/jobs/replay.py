@@ -10,7 +10,8 @@ from typing import Self
 
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
+from telluria.models.geoelectric.blocks import Blocks
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import DAY_US, HOUR_US, SECOND_US
 from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.hub import reprocessing

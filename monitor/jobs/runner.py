@@ -18,7 +18,6 @@ from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.job_runs import failures, save_failure, save_success
-from telluria.monitor.store.job_runs import is_due as is_due
 
 LONGEST_TASK_S = 6 * 3600
 _FINDING = "(finding what is due)"

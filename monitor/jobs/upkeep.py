@@ -1,6 +1,6 @@
 """The jobs that keep the archive in order: computing stale blocks again, and pruning old means."""
 
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.hub import reprocessing

@@ -7,11 +7,11 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import ParamSpec, TypeVar
 
+from telluria.ingest.notes import collected_notes
 from telluria.models.errors import InputError
 from telluria.models.geography import Box
 from telluria.models.times import parse_duration, parse_time
 from telluria.monitor.config.regions import Region, parse_box, preset, region_of
-from telluria.monitor.notes import collected_notes
 
 TimeLike = str | date  # ISO 8601 text, a datetime or a pandas timestamp; UTC unless it names a zone
 DurationLike = str | timedelta

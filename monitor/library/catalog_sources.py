@@ -11,6 +11,7 @@ from telluria.ingest.catalogs.files import read_catalogs
 from telluria.ingest.catalogs.same_event import matching_pairs
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.live.updates import CatalogSource
+from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.models.forecast.coverage import LEAST_SPAN_US, Coverage, Span
 from telluria.models.forecast.file_periods import (
@@ -27,7 +28,6 @@ from telluria.models.times import format_time
 from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config.regions import PRESETS, Region, nominal_offset
 from telluria.monitor.library.catalogs import CatalogLike, catalog_items, load_catalog
-from telluria.monitor.notes import note
 
 _SAME_QUALITY = 0.12  # in mean magnitude
 _LEAST_EVENTS = 100  # to judge how full a file is

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
+from telluria.ingest.notes import note
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import format_time
 from telluria.monitor.library.arguments import BoxLike, as_region, public
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Result, utc_times
-from telluria.monitor.notes import note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

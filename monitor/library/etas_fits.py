@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from telluria.ingest.notes import note
 from telluria.models.arrays import Floats
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
@@ -26,7 +27,6 @@ from telluria.monitor.library.catalog_sources import covered
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Report, utc_times
-from telluria.monitor.notes import note
 from telluria.monitor.reports.etas import etas_text
 
 if TYPE_CHECKING:

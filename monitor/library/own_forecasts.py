@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from telluria.ingest.files.text import read_text
+from telluria.ingest.notes import note
 from telluria.models.arrays import Bools, Floats
 from telluria.models.errors import InputError
 from telluria.models.forecast.maps import Forecast
@@ -17,7 +18,6 @@ from telluria.models.forecast.scoring import Scoreboard, calibration, maps_by_mo
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, parse_time
-from telluria.monitor.notes import note
 
 MAX_FILE_BYTES = 500_000_000
 LEAST_RATE = 1e-12  # in a cell. A rate of zero would make one earthquake an infinite loss

@@ -4,9 +4,9 @@ from dataclasses import asdict, replace
 from importlib import import_module
 from typing import Any
 
+from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.alphabet import Method
-from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.grid_search import (
     Search,
     after_tries,
@@ -14,6 +14,7 @@ from telluria.models.geoelectric.grid_search import (
     grid_search,
     lengths_for,
 )
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.shift_test import discoveries
 from telluria.models.geoelectric.states import States
 from telluria.monitor.library.arguments import BoxLike, as_region, public
@@ -32,7 +33,6 @@ from telluria.monitor.library.station_inputs import (
 )
 from telluria.monitor.library.station_tables import TableLike, read_states
 from telluria.monitor.library.waveforms import StationReading, WaveformsLike, blocks_from_files
-from telluria.monitor.notes import note
 from telluria.monitor.reports.reliability import search_report, settings_text, station_report, stations_text
 
 _PLOTS = "telluria.monitor.reports.plots.states"  # loaded when a figure is asked for

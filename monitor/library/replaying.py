@@ -8,6 +8,7 @@ from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.live.event_service import replayed_key
 from telluria.ingest.live.listings import Interest
 from telluria.ingest.live.updates import CatalogUpdate
+from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.models.forecast.file_periods import file_periods, lull_us
 from telluria.models.geoelectric.outside import Claims
@@ -21,7 +22,6 @@ from telluria.monitor.jobs.stations.outside import put_indexes, put_states
 from telluria.monitor.library.catalog_sources import FileSource, file_sources, sound_events
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
 from telluria.monitor.library.station_tables import read_indexes, read_outside
-from telluria.monitor.notes import note
 from telluria.monitor.store.events import apply_update
 
 _LOWEST_SHARE = 0.35  # at least this share of a complete catalogue's events lie within 0.3 of its threshold

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from telluria.ingest.notes import note
 from telluria.models.geoelectric.alphabet import Method
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.station_model import StationModel
@@ -16,7 +17,6 @@ from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Table, utc_times
 from telluria.monitor.library.station_inputs import check_settings, each_station, without_storms
 from telluria.monitor.library.station_tables import TableLike, read_indexes
-from telluria.monitor.notes import note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,6 +7,7 @@ from itertools import pairwise
 from numbers import Integral
 from typing import TypeVar
 
+from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.models.forecast.file_periods import file_periods
 from telluria.models.geoelectric.assessment import NearbyEvents
@@ -18,7 +19,7 @@ from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import working_mc
 from telluria.monitor.config.regions import LATER_STATIONS, PRESETS, Region
 from telluria.monitor.library.catalog_sources import covered
-from telluria.monitor.notes import note, progress
+from telluria.monitor.notes import progress
 
 _Found = TypeVar("_Found")
 Position = tuple[float, float]

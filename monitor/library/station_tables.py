@@ -12,13 +12,13 @@ from telluria.ingest.files.frames import frame_table
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.probabilities import HEADER_NAMES, probabilities, read_claims, station_rows
 from telluria.ingest.files.tables import Table, read_table
+from telluria.ingest.notes import note
 from telluria.models.arrays import Bools, Floats, Ints
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.outside import Claims
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.windows import INDEX_NAMES, Windows
 from telluria.models.times import MINUTE_US, SECOND_US, format_time
-from telluria.monitor.notes import note
 from telluria.monitor.reports.index_table import covariate_header
 
 _Found = TypeVar("_Found")

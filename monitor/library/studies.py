@@ -15,7 +15,18 @@ from telluria.models.plain import plain
 from telluria.models.times import DAY_US, format_time
 from telluria.monitor.config.folder import CONFIG_FILE
 from telluria.monitor.jobs.studies.summaries import summarize
-from telluria.monitor.library.arguments import BoxLike, DurationLike, PeriodLike, TimeLike, as_box, as_duration_us, as_period_us, as_region, as_time_us, public
+from telluria.monitor.library.arguments import (
+    BoxLike,
+    DurationLike,
+    PeriodLike,
+    TimeLike,
+    as_box,
+    as_duration_us,
+    as_period_us,
+    as_region,
+    as_time_us,
+    public,
+)
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Report
@@ -28,7 +39,11 @@ def _report(study: str, found: Mapping[str, Any]) -> Report:
         return studies.draw(study, document)
 
     document = plain(found)
-    return Report(document, "Simulated data.\n" * document.get("simulated", False) + str(summarize(study, document)), draw)
+    return Report(
+        document,
+        "Simulated data.\n" * document.get("simulated", False) + str(summarize(study, document)),
+        draw,
+    )
 
 
 def _random(seed: int) -> np.random.Generator:
@@ -67,7 +82,10 @@ def regimes(
     area, span = as_region(region, box), _years(years) if years else None
     parts = {name: as_box(edges) for name, edges in segments.items()} if segments else area.segments
     events = load_catalog(catalog, as_reading(**reading))
-    return _report("regimes", study.regimes(events, area.box, span or study.whole_years(events), parts, _random(seed), decluster))
+    return _report(
+        "regimes",
+        study.regimes(events, area.box, span or study.whole_years(events), parts, _random(seed), decluster),
+    )
 
 
 @public
@@ -85,7 +103,7 @@ def next_event(
 ) -> Report:
     """Forecast the next event's time, magnitude and epicentre with NCEL, scored beside naive baselines.
 
-    It uses the events of `magnitude` or more from `since` up to `at`, which is by default the catalogue's end.
+    It uses the events of `magnitude` or more from `since` up to `at`, by default the catalogue's end.
     `hidden` is the number of hidden neurons, from 1 to 200.
     """
     from telluria.models.studies.next_event import study
@@ -101,12 +119,16 @@ def next_event(
     if file_period(events.time_us, (first_us, at_us))[1] < at_us:
         raise InputError(f"the catalogue ends on {format_time(end_us)[:10]}, too long before {at}")
     inside = events.within(area.box)
-    return _report("next_event", study.next_event(inside, area.forecast_grid, magnitude, at_us, _random(seed), hidden))
+    return _report(
+        "next_event", study.next_event(inside, area.forecast_grid, magnitude, at_us, _random(seed), hidden)
+    )
 
 
 def _magnitudes(thresholds: str | Sequence[float]) -> list[float]:
     try:
-        values = [float(part) for part in (thresholds.split(",") if isinstance(thresholds, str) else thresholds)]
+        values = [
+            float(part) for part in (thresholds.split(",") if isinstance(thresholds, str) else thresholds)
+        ]
     except (TypeError, ValueError):
         values = [math.nan]
     if not all(-5 <= value <= 10 for value in values):
@@ -161,7 +183,8 @@ def tips(
     """Search 756,000 alarm rules on each station's daily skewness and kurtosis, and score them out of sample.
 
     `source` is a monitor's folder, waveforms, or daily indexes. An alarm lasts `alarm`, for events of
-    `magnitude` or more, and the search is repeated every `step`. A monitor has its own catalogue and positions.
+    `magnitude` or more, and the search is repeated every `step`. A monitor has its own catalogue and
+    positions.
     """
     from telluria.models.studies.tips import study
     from telluria.monitor.config.file import load_config

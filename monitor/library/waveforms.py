@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.waveforms import open_waveforms
 from telluria.models.arrays import Array
@@ -24,7 +25,7 @@ from telluria.monitor.config.stations import StationSettings
 from telluria.monitor.library.arguments import DurationLike, as_duration_us, public
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Table, utc_times
-from telluria.monitor.notes import note, progress
+from telluria.monitor.notes import progress
 from telluria.monitor.reports.index_table import index_columns
 from telluria.monitor.worker.streams import UNNAMED, stream_blocks, stream_windows
 

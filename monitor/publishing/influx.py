@@ -11,6 +11,7 @@ from influxdb_client.client.write_api import SYNCHRONOUS
 from influxdb_client.rest import ApiException
 from urllib3.exceptions import HTTPError
 
+from telluria.ingest.causes import plain_cause
 from telluria.models.errors import InputError
 
 log = logging.getLogger("telluria")
@@ -54,7 +55,7 @@ class Bucket:
             reply = error.response
             raise Unavailable(f"InfluxDB answered {reply.status_code}: {reply.text[:200]}") from None
         except (HTTPError, httpx.TransportError, OSError) as error:
-            raise Unavailable(f"InfluxDB cannot be reached ({type(error).__name__})") from None
+            raise Unavailable(f"InfluxDB cannot be reached: {plain_cause(error)}") from None
 
     def ensure(self) -> None:
         """Make the bucket if there is none, to keep its points for ever."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.windows import INDEX_NAMES
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from telluria.models.plain import plain
-from telluria.monitor.notes import progress as progress
 
 if TYPE_CHECKING:
     import pandas as pd

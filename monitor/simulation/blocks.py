@@ -12,8 +12,9 @@ import numpy as np
 from telluria.ingest.packets import Packet
 from telluria.models.arrays import Floats
 from telluria.models.geoelectric import blocks as fields
-from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, FIELDS, Blocks
+from telluria.models.geoelectric.blocks import FIELDS, Blocks
 from telluria.models.geoelectric.filtering import WARM_UP_US
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.simulation import conditions
 from telluria.models.simulation.scenario import Scenario
 from telluria.models.simulation.signals import FULL_SCALE, texture
@@ -41,6 +42,7 @@ class SimulatedBlocks:
         self._held: dict[str, Blocks] = {}
 
     def __call__(self, first: int, end: int) -> Iterator[tuple[str, Blocks]]:
+        """Each station's name and its blocks from number `first` up to `end`."""
         for site in self._scenario.sites:
             held = self._held.get(site.name)
             if held is None or not held.first <= first <= end <= held.end:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, SECOND_US, parse_time
 from telluria.monitor.config.file import Config

@@ -32,6 +32,7 @@ def replay_history(
 
 
 def require_no_failed_job(directory: Path) -> None:
+    """Refuse a simulated history in which one of the monitor's jobs failed."""
     with Store(directory) as store:
         if failed := failures(store):
             raise InputError(f"the job {failed[0].job} failed: {failed[0].error}")

@@ -21,6 +21,7 @@ def channel_names(rate_hz: float) -> tuple[str, str]:
 
 
 def require_rate(rate_hz: float) -> None:
+    """Refuse a sampling rate that the simulator cannot make."""
     if not (0.5 <= rate_hz <= MAX_RATE_HZ and (rate_hz * SLOT_US / SECOND_US).is_integer()):
         raise InputError(f"the sampling rate must be 0.5 Hz or a whole number up to {MAX_RATE_HZ}")
 

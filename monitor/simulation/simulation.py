@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.simulation.scenario import Scenario
 from telluria.models.times import YEAR_US, format_time
 from telluria.monitor.config.regions import Region
-from telluria.monitor.notes import note, progress
+from telluria.monitor.notes import progress
 from telluria.monitor.simulation import folder
 from telluria.monitor.store.database import EARLIEST_US
 
@@ -107,6 +108,7 @@ def as_servers(simulation: Simulation, speed: float, seedlink_port: int, fdsn_po
 
 
 def require_servable(scenario: Scenario, duration_us: int, rate_hz: float) -> None:
+    """Refuse a simulation with more samples than its servers can hold in memory."""
     samples = 2 * len(scenario.sites) * rate_hz * max(duration_us / 1e6, 86_400)
     if samples > MAX_SERVED_SAMPLES:
         raise InputError(

@@ -7,17 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from telluria.models.arrays import Floats
-from telluria.models.geoelectric.blocks import (
-    BLOCK_US,
-    BLOCKS_A_DAY,
-    CLIPPED,
-    COVERAGE,
-    FIELDS,
-    FLAT,
-    Blocks,
-    blocks_in,
-)
+from telluria.models.geoelectric.blocks import CLIPPED, COVERAGE, FIELDS, FLAT, Blocks, blocks_in
 from telluria.models.geoelectric.covariates import HOLDS_US, moments
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.geoelectric.storms import daily_peaks
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from telluria.ingest.live.cursors import LOST, STORED, Loss
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.stations import all_stations
 

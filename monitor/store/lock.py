@@ -30,6 +30,7 @@ def claim(directory: Path) -> IO[str]:
 
 
 def hub_is_running(directory: Path) -> bool:
+    """Whether another process holds the lock of this monitor's folder."""
     if not (directory / _LOCK_FILE).exists():
         return False
     with (directory / _LOCK_FILE).open() as file:

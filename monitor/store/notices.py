@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from telluria.models.phrase import stored
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.links import record_link as record_link
 
 
 class Notice(NamedTuple):

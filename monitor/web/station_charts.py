@@ -7,8 +7,8 @@ from fastapi import APIRouter, Request, Response
 
 from telluria.alerts.translation import translatable
 from telluria.models.arrays import Array, Bools
-from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.reliability import Maps
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geography import Grid
 from telluria.models.times import DAY_US
 from telluria.monitor.store.posteriors import load_models

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US, BLOCKS_A_DAY, Blocks
+from telluria.models.geoelectric.blocks import Blocks
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
 from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config.stations import StationSettings
-from telluria.monitor.notes import note
 from telluria.monitor.worker.worker import StationWorker
 
 UNNAMED = "UNKNOWN"

@@ -9,7 +9,7 @@ import pytest
 
 from telluria.ingest.miniseed import encode
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import SECOND_US, format_time
 from telluria.monitor.backup import back_up, restore

@@ -15,8 +15,7 @@ from telluria.monitor.jobs.health.machinery import (
     replica_problems,
     run_problems,
 )
-from telluria.monitor.jobs.health.stations import failing_sources, station_problems
-from telluria.monitor.jobs.health.stations import station_health as station_health
+from telluria.monitor.jobs.health.stations import failing_sources, station_health, station_problems
 from telluria.monitor.jobs.schedule import PROBLEMS
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import complete_until, sources

@@ -1,8 +1,8 @@
 """`export DIR alerts`."""
 
+from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.monitor.config.file import Config
-from telluria.monitor.notes import note
 from telluria.monitor.reports.exports.options import ExportOptions
 from telluria.monitor.store.alerts import cap_documents
 from telluria.monitor.store.database import Store

@@ -1,10 +1,10 @@
 """`export DIR forecast`."""
 
+from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, format_time
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.forecasts.schedule import why_none
-from telluria.monitor.notes import note
 from telluria.monitor.reports.exports.options import ExportOptions
 from telluria.monitor.reports.forecast_formats import check_request, write_forecast
 from telluria.monitor.store.database import Store

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from telluria.ingest.notes import note
 from telluria.models.geoelectric.reliability import MAP_COLUMNS
 from telluria.monitor.config.file import Config
-from telluria.monitor.notes import note
 from telluria.monitor.reports.exports.options import ExportOptions
 from telluria.monitor.reports.output import Columns, iso_times, write_csv
 from telluria.monitor.store.database import LATEST_US, Store

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.reports.exports.options import ExportOptions

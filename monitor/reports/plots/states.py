@@ -9,11 +9,11 @@ from matplotlib.colors import BoundaryNorm, LogNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from telluria.ingest.notes import note
 from telluria.models.geoelectric.shift_test import MIN_CELL_EVENTS
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.geography import Grid
-from telluria.monitor.notes import note
 from telluria.monitor.reports.plots.canvas import draw_cells, literal, panels
 from telluria.monitor.reports.reliability import Document
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from telluria.ingest.live.progress import MAX_GAPS, REFILL_TRIES, Progress
 from telluria.ingest.miniseed import decode, encode
 from telluria.ingest.packets import Packet
-from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
+from telluria.models.geoelectric.blocks import Blocks
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, format_time, parse_time
 from telluria.monitor.config.stations import StationSettings
 from telluria.monitor.simulation.serving.fdsn import Reply

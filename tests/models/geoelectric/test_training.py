@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.alphabet import MISSING, nearest_centres, paper_scaling
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geoelectric.takeover import expected_absolute_difference, judge

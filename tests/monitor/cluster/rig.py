@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from telluria.ingest.miniseed import decode, encode
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.training import train
 from telluria.models.times import HOUR_US, parse_time
 from telluria.monitor.clock import wall_clock_us

@@ -19,7 +19,7 @@ import pytest
 from telluria.ingest.kafka.broker import read_to_end
 from telluria.ingest.kafka.layout import DEAD_LETTERS, PACKETS, RESULTS
 from telluria.ingest.kafka.messages import encode_packets
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import YEAR_US
 from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.cluster.connection import broker_of

@@ -12,7 +12,7 @@ from deploy import servers
 from telluria.ingest.kafka.broker import end_offsets, read_to_end
 from telluria.ingest.kafka.layout import CHECKPOINTS, PACKETS, RESULTS
 from telluria.ingest.packets import Packet
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, SECOND_US, format_time
 from telluria.monitor.clock import wall_clock_us

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from telluria.ingest.miniseed import encode
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import load_config
 from telluria.monitor.feeds.service import run_sources

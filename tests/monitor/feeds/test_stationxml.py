@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import parse_time
 from telluria.monitor.config.file import parse_config
 from telluria.monitor.simulation.serving.fdsn import FdsnServer

@@ -4,7 +4,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from telluria.models.geoelectric.blocks import BLOCK_US, COVERAGE, FIELDS, Blocks, summarise
+from telluria.models.geoelectric.blocks import COVERAGE, FIELDS, Blocks, summarise
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.training import train
 from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub

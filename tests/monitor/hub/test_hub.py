@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import DAY_US, HOUR_US
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.health import stations as health

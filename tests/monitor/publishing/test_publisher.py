@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, format_time
 from telluria.monitor.publishing.influx import Unavailable

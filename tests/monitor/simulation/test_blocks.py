@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from telluria.models.geoelectric.blocks import BLOCK_US, Blocks
+from telluria.models.geoelectric.blocks import Blocks
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.simulation import conditions
 from telluria.models.simulation.scenario import Faults
 from telluria.models.times import DAY_US

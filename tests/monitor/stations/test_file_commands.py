@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 
 from telluria.ingest.files.options import DEFAULT
+from telluria.ingest.notes import collected_notes
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.training import train
 from telluria.models.times import DAY_US
 from telluria.monitor.library.reliability import reliability
@@ -18,7 +19,6 @@ from telluria.monitor.library.results import utc_times
 from telluria.monitor.library.states import states
 from telluria.monitor.library.station_inputs import positions_of
 from telluria.monitor.library.station_tables import read_indexes, read_states
-from telluria.monitor.notes import collected_notes
 from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
 from telluria.monitor.reports.output import iso_times, write_csv
 from validation import state_recovery as recovery

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
-from telluria.models.geoelectric.blocks import BLOCK_US
 from telluria.models.geoelectric.flags import NO_FLAG
+from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, HOUR_US
 from telluria.monitor.config.file import load_config

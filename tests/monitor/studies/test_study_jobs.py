@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
-from telluria.models.geoelectric.blocks import BLOCKS_A_DAY
+from telluria.models.geoelectric.sampling import BLOCKS_A_DAY
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.times import DAY_US, HOUR_US, YEAR_US, parse_time
