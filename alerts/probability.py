@@ -71,8 +71,10 @@ class Outlook:
         """For each cell, the week's chance anywhere within a radius of it."""
         model, grid = self.forecast.model, self.forecast.grid
         steady = background_rates(model, HORIZON_DAYS) * model.magnitudes.share_above(self.magnitude)
-        near = (sum_within(grid, values, radius_km) for values in (self.rate, steady, grid.areas_km2()))
-        return chance_of_some(model, HORIZON_DAYS, self.magnitude, *near)
+        rate, steady, area = (
+            sum_within(grid, cells, radius_km) for cells in (self.rate, steady, grid.areas_km2())
+        )
+        return chance_of_some(model, HORIZON_DAYS, self.magnitude, rate, steady, area)
 
     def added(self, cells: Ints) -> Floats:
         """By how much each of the cells' expected numbers exceeds its usual one."""

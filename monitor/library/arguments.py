@@ -18,7 +18,8 @@ DurationLike = str | timedelta
 PeriodLike = str | tuple[TimeLike, TimeLike]  # "A/B", or the pair
 BoxLike = str | Sequence[float]  # south, north, west, east
 
-_Arguments, _Result = ParamSpec("_Arguments"), TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

@@ -86,7 +86,7 @@ class _TablePlot(PlotAccessor):
 
     def __call__(self, *arguments: Any, path: str | PathLike[str] | None = None, **options: Any) -> Any:
         if len(arguments) == 1 and not options and Path(arguments[0]).suffix:
-            arguments, path = (), arguments[0]
+            path, arguments = arguments[0], ()
         if arguments or options:
             return super().__call__(*arguments, **options)
         return saved(self._parent.draw(), path)

@@ -28,4 +28,7 @@ def notices_after(store: Store, after_us: int, limit: int = -1) -> list[Notice]:
     rows = store.rows(
         "SELECT * FROM notices WHERE time_us > ? ORDER BY time_us DESC LIMIT ?", after_us, limit
     )
-    return [Notice(*row[:3], json.loads(row["phrase"]) if row["phrase"] else row["text"]) for row in rows]
+    return [
+        Notice(time_us, subject, text, json.loads(phrase) if phrase else text)
+        for time_us, subject, text, phrase in rows
+    ]
