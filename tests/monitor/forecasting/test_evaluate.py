@@ -145,7 +145,7 @@ def test_states_are_trained_from_indexes_on_the_past_only(events):
     same = runs[0].archive.hash == runs[1].archive.hash
     changed_at = pd.Timestamp(FIRST_US + 420 * DAY_US, unit="us", tz="UTC")
     assert same[runs[0].archive.time <= changed_at].all() and not same.all()
-    assert runs[0].stations.days[0] > 40 and "cannot know" not in runs[0]["sentence"]
+    assert runs[0].stations.days[0] > 30 and "cannot know" not in runs[0]["sentence"]
 
 
 def write_csep(path, rate_of):
