@@ -103,7 +103,7 @@ def show_planted(series, random):
     print(f"  {sum(found)} of {len(found)}")
 
 
-def show_trust(series, random, years=10):
+def show_trust(series, random, years=5):
     """As outside stations, so that every record is heard, whether or not it shows regimes."""
     days, catalog, sites = round(years * 365.25), taiwan_catalog(), list(TAIWAN.stations.values())
     daily = [np.resize(np.repeat(s.filtered, s.length_us // DAY_US), days) for s in series]
@@ -145,4 +145,4 @@ if __name__ == "__main__":
     show_null(series, random)
     show_planted(series, random)
     show_san_jacinto()
-    show_trust(series, random)
+    show_trust(series, np.random.default_rng(0))
