@@ -19,7 +19,7 @@ from telluria.models.forecast.training import TRAINING_US, train
 from telluria.models.geography import KM_PER_DEGREE, Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import working_mc
-from telluria.models.times import DAY_US, format_minute
+from telluria.models.times import DAY_US, format_minute, format_second
 from telluria.monitor.config.forecast import mw_offset
 from telluria.monitor.config.regions import PRESETS, Region, region_of
 from telluria.monitor.library.arguments import (
@@ -139,7 +139,7 @@ def _none_under_way(catalog: Catalog, at_us: int, least: float) -> InputError:
     if not len(recent := catalog.between(at_us - 10 * DAY_US, at_us)):
         return InputError(f"{cause}, and the catalogue has no earthquake in the ten days before")
     largest = Shock.at(recent, int(recent.magnitude.argmax()))
-    size, time = f"{largest.magnitude:g}", format_minute(largest.time_us)
+    size, time = f"{largest.magnitude:g}", format_second(largest.time_us)
     return InputError(f"{cause}; for the {size} of {time}, give --min-magnitude {size}")
 
 

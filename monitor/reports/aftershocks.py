@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from telluria.models.aftershocks.forecast import Calm, Count, SequenceForecast
 from telluria.models.aftershocks.sequences import Shock
 from telluria.models.aftershocks.zones import Zone
-from telluria.models.times import DAY_US, describe_duration, format_minute
+from telluria.models.times import DAY_US, describe_duration, format_minute, format_second
 from telluria.models.towns import Towns
 
 MODEL_LABELS = {"etas": "ETAS", "reasenberg-jones": "Reasenberg-Jones"}
@@ -47,7 +47,7 @@ def describe_shock(shock: Shock, scale: str, towns: Towns) -> str:
     place = f"{town.distance_km(shock.latitude, shock.longitude):,.0f} km from {town.name}"
     depth = "" if shock.depth_km is None else f", {shock.depth_km:.0f} km deep"
     return (
-        f"{scale} {shock.magnitude:.1f} at {format_minute(shock.time_us)}, {place} "
+        f"{scale} {shock.magnitude:.1f} at {format_second(shock.time_us)}, {place} "
         f"({_position(shock.latitude, shock.longitude)}){depth}"
     )
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter
 from telluria.models.aftershocks.forecast import SequenceForecast
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, HOUR_US, format_minute
+from telluria.models.times import DAY_US, HOUR_US, format_minute, format_second
 from telluria.monitor.reports.aftershocks import MODEL_LABELS, percent
 from telluria.monitor.reports.plots.canvas import draw_coast, literal, panels
 
@@ -100,7 +100,7 @@ def draw_aftershocks(forecasts: Sequence[SequenceForecast], catalog: Catalog, sc
     _chances(chances, forecast, scale)
     _counts(counts, forecasts, scale)
     figure.suptitle(
-        f"After the {scale} {sequence.main.magnitude:.1f} of {format_minute(sequence.main.time_us)}: "
+        f"After the {scale} {sequence.main.magnitude:.1f} of {format_second(sequence.main.time_us)}: "
         f"forecast from {format_minute(forecast.time_us)}"
     )
     return figure
