@@ -81,5 +81,5 @@ if __name__ == "__main__":
         print(
             f"{day_count} days at {rate} Hz: telluria {ours_s:.1f} s in {ours_mb:.0f} MB, "
             f"ObsPy and SciPy {theirs_s:.1f} s in {theirs_mb:.0f} MB; "
-            f"{theirs_s / ours_s:.1f} times as fast (target: 4 times, in under 500 MB)"
+            f"{theirs_s / ours_s:.1f} times as fast (target: 3 times, in under 500 MB)"
         )

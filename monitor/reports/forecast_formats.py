@@ -11,7 +11,7 @@ from telluria.models.errors import InputError
 from telluria.models.forecast.futures import Futures
 from telluria.models.forecast.maps import Forecast
 from telluria.models.seismicity.gutenberg_richter import MAXIMUM
-from telluria.models.times import DAY_US, MINUTE_US, YEAR_US, describe_duration, format_time, parse_duration
+from telluria.models.times import DAY_US, MINUTE_US, YEAR_US, describe_duration, format_time
 from telluria.monitor.reports.output import write_csv
 
 FORMATS = ("csv", "geojson", "csep")
@@ -23,11 +23,6 @@ def horizon_in_days(horizon_us: int) -> float:
     if not MINUTE_US <= horizon_us <= 10 * YEAR_US:
         raise InputError(f"a horizon is from 1min to 10y, not {describe_duration(horizon_us)}")
     return horizon_us / DAY_US
-
-
-def parse_horizon(text: str) -> float:
-    """The same from text such as "7d"."""
-    return horizon_in_days(parse_duration(text))
 
 
 def check_magnitude(magnitude: float, maximum: float = MAXIMUM) -> None:

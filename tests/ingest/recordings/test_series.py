@@ -12,7 +12,6 @@ from telluria.ingest.files.options import EVERY_STATION, ReadOptions
 from telluria.ingest.live.folders import WaveformReader
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.planning import StationChannels
-from telluria.ingest.recordings.series import read_series
 from telluria.ingest.recordings.waveforms import open_waveforms, read_waveforms
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, parse_time
@@ -73,11 +72,13 @@ def test_named_columns_of_a_daily_table(shared):
         read(path)
     [layout] = read(path, channels=("P25",), covariates=("rainfall", "volume"))[0].values()
     assert layout == StationChannels(("P25",), 1 / 86_400, ("rainfall", "volume"))
-    found = read_series([path], names=["rainfall", "P24", "P25"])
-    day = found["P24"].time_us == parse_time("2010-01-08")
-    assert [one.values[day].item() for one in found.values()] == [0, -29.59, -28.96]
+    found = read(path, channels=("P24", "P25"), covariates=("rainfall",), station="P")[1]
+    day = {
+        name: values[times == parse_time("2010-01-08")].item() for (_, name), (times, values) in found.items()
+    }
+    assert day == {"rainfall": 0, "P24": -29.59, "P25": -28.96}
     with pytest.raises(InputError, match="Temperature may be any of"):
-        read_series([path], names=["Temperature"])
+        read(path, channels=("Temperature",))
 
 
 def test_channels_come_north_first_or_as_they_are_named(cases):
