@@ -103,17 +103,28 @@ def show_planted(series, random):
     print(f"  {sum(found)} of {len(found)}")
 
 
+def daily_states(series, days):
+    """Each record's state on each day, repeated if the record is shorter than `days`."""
+    return [np.resize(np.repeat(s.filtered, s.length_us // DAY_US), days) for s in series]
+
+
 def show_trust(series, random, years=5):
     """As outside stations, so that every record is heard, whether or not it shows regimes."""
     days, catalog, sites = round(years * 365.25), taiwan_catalog(), list(TAIWAN.stations.values())
-    daily = [np.resize(np.repeat(s.filtered, s.length_us // DAY_US), days) for s in series]
+    daily = daily_states(series, days)
     states = {f"R{i}": np.roll(daily[i % len(daily)], random.integers(days)) for i in range(4 * len(sites))}
     places = {code: sites[i % len(sites)] for i, code in enumerate(states)}
     highest = max(standing.log_ratio for _, standing in replayed(catalog, states, places, days)[0])
     print(f"Trust, {len(states)} placements for {years} years: the highest log ratio is {highest:.1f};")
-    print(f"  a network of 20 trusts from {log_threshold(20):.1f}. With a threefold rate planted at SHCH:")
+    print(f"  a network of 20 trusts from {log_threshold(20):.1f}")
+
+
+def show_planted_trust(series, random, years=5):
+    print("The two records with the clearest states, with a threefold rate planted at SHCH:")
+    days, catalog = round(years * 365.25), taiwan_catalog()
+    clearest = sorted(series, key=lambda states: -np.nanstd(states.filtered))[:2]
     place = TAIWAN.stations["SHCH"]
-    for state in daily[:3]:
+    for state in daily_states(clearest, days):
         known = States(TRUST_START_US - DAY_US, DAY_US, state, state)
         history, _ = replayed(coupled(catalog, known, place, random), {"R": state}, {"R": place}, days)
         print(
@@ -146,3 +157,4 @@ if __name__ == "__main__":
     show_planted(series, random)
     show_san_jacinto()
     show_trust(series, np.random.default_rng(0))
+    show_planted_trust(series, np.random.default_rng(0))

@@ -357,7 +357,8 @@ def test_after_a_replay_an_event_service_first_reads_on_from_its_end(telluria, a
     telluria("replay", tmp_path, "--catalog", tmp_path / "exports")
     with Monitor(tmp_path, agency.config) as monitor:
         issued = monitor.step(pages=2)
-        assert end_us - 35 * DAY_US < parse_time(agency.queries[-1]["starttime"]) <= end_us
+        pages = [parse_time(query["starttime"]) for query in agency.queries if "updatedafter" not in query]
+        assert end_us - 35 * DAY_US < min(pages) <= end_us
         assert issued.basis.endswith("complete from ML 3.")
         monitor.step()
         assert len(complete_spans(monitor.store, "agency")) == 1
