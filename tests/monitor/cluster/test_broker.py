@@ -139,7 +139,7 @@ def test_a_changed_number_of_partitions_is_refused(broker):
     [
         (PASSWORD, True, "are ready"),
         ("a-wrong-one", True, "username or password"),
-        (PASSWORD, False, "CERTIFICATE_VERIFY_FAILED"),
+        (PASSWORD, False, "certificate is not trusted"),
     ],
 )
 def test_tls_and_sasl(kafka, tmp_path, telluria, monkeypatch, password, trusted, says):
