@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from telluria.monitor.store.database import Store
+from telluria.monitor.store.database import STORE_ID, Store
 from tests.monitor.hub.monitors import configure
 
 GDMS = "catalogs/taiwan/GDMScatalog_2000-2025_ML3.csv.gz"
@@ -59,11 +59,13 @@ def test_real_stations_train_and_their_daily_cycle_raises_no_flag(telluria, shar
 
 
 def dump(folder):
-    """Every row of the store."""
+    """Every row of the store, but for the one that tells it from other stores."""
     with Store(folder) as store:
         names = [row[0] for row in store.rows("SELECT name FROM sqlite_schema WHERE type = 'table'")]
         return {
-            name: sorted((tuple(row) for row in store.rows(f"SELECT * FROM {name}")), key=repr)
+            name: sorted(
+                (tuple(row) for row in store.rows(f"SELECT * FROM {name}") if row[0] != STORE_ID), key=repr
+            )
             for name in names
         }
 

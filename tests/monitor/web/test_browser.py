@@ -145,7 +145,7 @@ def test_a_town_and_the_map_by_keyboard_alone(page, address):
         page.keyboard.press(key)
     expect(page.locator("#place h1")).to_contain_text("Tainan")
     expect(page.locator("#map canvas")).to_be_focused()
-    page.wait_for_function(f"({VIEW})()[2] === 150")
+    page.wait_for_function(f"() => ({VIEW})()[2] === 150")
     for key in ("+", "ArrowRight", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#place h1")).not_to_contain_text("120.21°E")

@@ -17,7 +17,7 @@ def placeholders(text):
     return {(name, form) for _, name, form, _ in string.Formatter().parse(text) if name}
 
 
-@pytest.mark.parametrize("path", PAGES.folder.glob("*.po"), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(PAGES.folder.glob("*.po")), ids=lambda path: path.stem)
 def test_every_phrase_is_translated_with_all_its_values(path):
     """After a change, run `python -m tests.monitor.web.phrases` and fill in the new entries."""
     entries = polib.pofile(str(path)).translated_entries()
