@@ -61,7 +61,7 @@ def national_forecast(folder):
     spots = rng.uniform(30, 46, 300), rng.uniform(128, 160, 300), np.full(300, 15.0), np.ones(300)
     truth = EtasModel(parameters, GutenbergRichter(2.5, 1.0), Background(Box(30, 46, 128, 160), *spots))
     events, path = simulate(truth, 0, 10 * YEAR_US, rng), Path(folder) / "national.csv"
-    telluria.read_catalog(events).to_frame().drop(columns="id").round(4).to_csv(path, index=False)
+    telluria.read_catalog(events).to_frame().drop(columns="id").to_csv(path, index=False, float_format="%.4f")
     return len(events), *run_command(TELLURIA, "forecast", path, "--box=30,46,128,160", "--mc=2.5")
 
 

@@ -11,6 +11,8 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 from typing import Any, Self
 
+from threadpoolctl import threadpool_limits
+
 from telluria.models.errors import InputError
 from telluria.models.times import HOUR_US, MINUTE_US
 from telluria.monitor.config.file import Config
@@ -67,6 +69,9 @@ def _start_process() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)
+    # Each process has one core. The variables are for the libraries that it has not loaded yet.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    threadpool_limits(1)
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
