@@ -3,7 +3,8 @@ import pytest
 
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.sampling import BLOCK_US
-from telluria.models.times import DAY_US, HOUR_US
+from telluria.models.times import DAY_US, HOUR_US, MINUTE_US
+from telluria.monitor.config.source_names import source_link
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.health import stations as health
 from telluria.monitor.store.blocks import load_windows
@@ -52,6 +53,26 @@ def test_flags_follow_the_regimes_and_a_silent_station_is_not_assessed(tmp_path)
         later_us = hub.now_us + 2 * HOUR_US
         assert station.persistent_state(later_us, HOUR_US) is None
         assert [p.key for p in health.station_problems(hub.store, hub.config, later_us)] == ["station:A"]
+
+
+def test_the_stations_of_a_stopped_source_say_so_within_minutes(tmp_path):
+    text = '[stations.A]\n[[sources]]\nname = "network"\nkind = "folder"\npath = "incoming"\n'
+    with hub_in(tmp_path, text) as hub:
+
+        def report(minutes):
+            now_us = hub.now_us + minutes * MINUTE_US
+            sources = health.failing_sources(hub.store, hub.config, now_us)
+            return health.station_health(hub.store, hub.config, hub.station("A"), now_us, sources)
+
+        feed(hub, "A", HISTORY, 0, 100)
+        hub.link(source_link("network"), "the folder is gone")
+        assert (report(1)["data"], report(3)["data"]) == ("ok", "source down")
+        advice = report(3)["advice"]
+        assert "Source network is failing. Run `telluria check`." in advice["template"].format(
+            **advice["values"]
+        )
+        hub.link(source_link("network"), None)
+        assert report(3)["data"] == "ok"
 
 
 @pytest.mark.parametrize(
