@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,12 @@ EARTH_RADIUS_KM = 6371.0
 KM_PER_DEGREE = EARTH_RADIUS_KM * math.pi / 180
 MAX_CELLS = 250_000
 _FULL_TURN = 360_000_000
+_Degrees = TypeVar("_Degrees", float, Floats)
+
+
+def wrap_longitude(longitude: _Degrees) -> _Degrees:
+    """Longitudes moved by whole turns to lie from -180 up to 180."""
+    return (longitude + 180) % 360 - 180
 
 
 def _microdegrees(degrees: ArrayLike) -> Ints:

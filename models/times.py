@@ -1,7 +1,7 @@
 """Times and durations. Both are whole microseconds, and times count from 1970-01-01 UTC."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from telluria.models.errors import InputError
 from telluria.models.phrase import Phrase
@@ -22,17 +22,17 @@ def to_datetime(time_us: int) -> datetime:
 
 
 def from_datetime(moment: datetime) -> int:
-    """A time without a zone is UTC."""
+    """A datetime in microseconds since 1970. One without a zone is in UTC."""
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
 
 
-def parse_time(text: str) -> int:
-    """Read ISO 8601. A bare year or month means its start.
+def parse_time(time: str | date) -> int:
+    """Read ISO 8601 text, a date or a datetime. A bare year or month means its start.
 
     >>> parse_time("1970-01-01T08:00:01+08:00"), parse_time("1970")
     (1000000, 0)
     """
-    text = text.strip()
+    text = time.isoformat() if isinstance(time, date) else str(time).strip()
     if re.fullmatch(r"\d{4}(-\d\d)?", text):
         text = f"{text}-01-01"[:10]
     try:
@@ -60,12 +60,18 @@ def format_minute(time_us: int) -> str:
     return format_time(time_us // MINUTE_US * MINUTE_US)
 
 
-def parse_duration(text: str) -> int:
-    """Read a number and a unit: s, min, h, d, w or y.
+def format_day(time_us: int) -> str:
+    """The date in UTC, like 2024-04-03."""
+    return to_datetime(time_us).date().isoformat()
+
+
+def parse_duration(duration: str | timedelta) -> int:
+    """Read a timedelta, or a number and a unit: s, min, h, d, w or y.
 
     >>> parse_duration("0.02d") / SECOND_US
     1728.0
     """
+    text = f"{duration.total_seconds():f}s" if isinstance(duration, timedelta) else str(duration)
     match = re.fullmatch(r"(\d{1,9}\.?\d*|\.\d+) *(s|min|h|d|w|y)", text.strip())
     if not match:
         raise InputError(f"{text!r} is not a duration; write it like 90s, 30min, 6h, 0.02d or 1y")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from telluria.models.errors import InputError
+from telluria.monitor.jobs import threads
 
 COMMANDS = {
     "Run a monitor": {
@@ -97,9 +98,7 @@ def _dispatch(name: str, arguments: list[str]) -> None:
 
 def main() -> None:
     """Run the command on the command line. A user's mistake ends in one message, with no traceback."""
-    # The matrices are small, and the cores are for processes: on a busy machine BLAS's threads only spin.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+    os.environ.setdefault(threads.VARIABLE, "1")  # before NumPy loads; child processes inherit it
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         _dispatch(name, arguments)

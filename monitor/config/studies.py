@@ -1,13 +1,10 @@
 """`[studies]`: which studies the monitor runs, and on what."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
 from telluria.monitor.config.section import Section
-
-if TYPE_CHECKING:
-    pass
 
 StudyName = Literal["regimes", "next_event", "magnitude_test", "tips"]
 STUDIES: tuple[StudyName, ...] = get_args(StudyName)

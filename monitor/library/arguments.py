@@ -1,10 +1,12 @@
 """The forms in which users give times, durations, regions and reading options."""
 
 import functools
+import inspect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from numbers import Integral
 from typing import ParamSpec, TypeVar
 
 from telluria.ingest.notes import collected_notes
@@ -12,6 +14,7 @@ from telluria.models.errors import InputError
 from telluria.models.geography import Box
 from telluria.models.times import parse_duration, parse_time
 from telluria.monitor.config.regions import Region, parse_box, preset, region_of
+from telluria.monitor.jobs.threads import one_thread
 
 TimeLike = str | date  # ISO 8601 text, a datetime or a pandas timestamp; UTC unless it names a zone
 DurationLike = str | timedelta
@@ -22,15 +25,26 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
+def _check_number(name: str, value: object) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{name} must be a number, not {value}")
+    if name == "seed" and not (isinstance(value, Integral) and int(value) >= 0):
+        raise InputError(f"the seed is a whole number from 0, not {value!r}")
+
+
 def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Marks a function of the library: its mistakes raise InputError, and its result keeps its notes."""
+    """Mark a function of the library.
+
+    Its numbers and its `seed` are checked, it computes on one BLAS thread, a missing file raises InputError,
+    and its result keeps the notes that were made on the way.
+    """
+    names = list(inspect.signature(function).parameters)
 
     @functools.wraps(function)
     def call(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        for name, value in options.items():
-            if isinstance(value, float) and not math.isfinite(value):
-                raise InputError(f"{name} must be a number, not {value}")
-        with collected_notes() as notes:
+        for name, value in (*zip(names, arguments, strict=False), *options.items()):
+            _check_number(name, value)
+        with collected_notes() as notes, one_thread():
             try:
                 result = function(*arguments, **options)
             except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
@@ -42,23 +56,7 @@ def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
     return call
 
 
-def as_time_us(time: TimeLike) -> int:
-    """A user's time, in microseconds since 1970.
-
-    >>> as_time_us("1970-01-01T00:00:01") == as_time_us(date(1970, 1, 1)) + 1_000_000
-    True
-    """
-    return parse_time(time.isoformat() if isinstance(time, date) else str(time))
-
-
-def as_duration_us(duration: DurationLike) -> int:
-    """A user's duration, in microseconds.
-
-    >>> as_duration_us("1min") == as_duration_us(timedelta(seconds=60))
-    True
-    """
-    text = f"{duration.total_seconds():f}s" if isinstance(duration, timedelta) else str(duration)
-    return parse_duration(text)
+as_time_us, as_duration_us = parse_time, parse_duration
 
 
 def as_period_us(period: PeriodLike) -> tuple[int, int]:
@@ -66,7 +64,7 @@ def as_period_us(period: PeriodLike) -> tuple[int, int]:
     ends = period if isinstance(period, tuple | list) else str(period).split("/")
     if len(ends) != 2:
         raise InputError(f"{period!r} is not a period; write it like 2009-01-01/2016-01-01")
-    start_us, end_us = map(as_time_us, ends)
+    start_us, end_us = map(parse_time, ends)
     if start_us >= end_us:
         raise InputError(f"the period {'/'.join(map(str, ends))} must end after it starts")
     return start_us, end_us
