@@ -1,5 +1,6 @@
 """Values in JSON's own types."""
 
+import json
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -14,3 +15,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def json_text(value: Any) -> str:
+    """`value` as the indented JSON that the commands print."""
+    return json.dumps(plain(value), indent=2, ensure_ascii=False)

@@ -38,12 +38,15 @@ def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
     Its numbers and its `seed` are checked, it computes on one BLAS thread, a missing file raises InputError,
     and its result keeps the notes that were made on the way.
     """
-    names = list(inspect.signature(function).parameters)
+    parameters = inspect.signature(function).parameters.values()
+    names = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
+    optional = {one.name for one in parameters if one.default is None}
 
     @functools.wraps(function)
     def call(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
         for name, value in (*zip(names, arguments, strict=False), *options.items()):
-            _check_number(name, value)
+            if value is not None or name not in optional:
+                _check_number(name, value)
         with collected_notes() as notes, one_thread():
             try:
                 result = function(*arguments, **options)

@@ -1,7 +1,6 @@
 """What the library's functions return: tables and reports that can draw themselves."""
 
 import html
-import json
 from collections.abc import Callable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
@@ -11,7 +10,7 @@ import pandas as pd
 from pandas.plotting import PlotAccessor
 
 from telluria.models.arrays import Ints
-from telluria.models.plain import plain
+from telluria.models.plain import json_text, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,7 +77,7 @@ class Report(Result, Mapping[str, Any]):
 
     def to_json(self) -> str:
         """The document that the command's `--json` prints."""
-        return json.dumps(self._document, indent=2, ensure_ascii=False)
+        return json_text(self._document)
 
 
 class _TablePlot(PlotAccessor):

@@ -32,3 +32,7 @@ def test_a_public_function_refuses_a_bad_number_by_name_or_by_position(arguments
         function(**arguments)
     with pytest.raises(InputError, match=next(iter(arguments))):
         function(*({"magnitude": 5.0} | arguments).values())
+
+
+def test_a_seed_may_be_none_where_that_is_its_default():
+    assert public(lambda *files, seed=None: len(files))("a.csv", "b.csv", seed=None) == 2
