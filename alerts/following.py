@@ -199,9 +199,8 @@ def _corrected(checked: _Checked, situation: Situation) -> Finding:
     before, cause = checked.alert.finding, checked.alert.finding.cause
     if cause:
         subject = situation.exposure.named(checked.shocks[0]) if checked.shocks else cause.subject
-        cause = replace(
-            cause, told=checked.shocks or cause.told, subject=subject, corrections=checked.corrections
-        )
+        told = checked.shocks or cause.told
+        cause = replace(cause, told=told, subject=subject, corrections=checked.corrections)
         cause = replace(cause, news=(), aftershocks=None, neighbours=(), towns=())
     return replace(before, cause=cause, chance=None, assessed="none")
 

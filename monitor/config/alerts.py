@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, tzinfo
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -17,9 +17,6 @@ from telluria.models.errors import InputError
 from telluria.models.geography import Box
 from telluria.monitor.config.regions import Region
 from telluria.monitor.config.section import Duration, Interval, Section, default, reveal
-
-if TYPE_CHECKING:
-    pass
 
 SHORTEST_TOKEN = 16
 _POLICY = ProbabilityPolicy()

@@ -1,6 +1,5 @@
 """Trying the recipients: without sending for `check`, and with a test message for `alerts test`."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,6 +12,7 @@ from telluria.alerts.places import districts_in
 from telluria.alerts.translation import one_line
 from telluria.models.errors import InputError
 from telluria.monitor.checks import Check
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config.alerts import Recipient, revealed_token
 from telluria.monitor.config.file import Config
 from telluria.monitor.delivery.courier import beat
@@ -65,7 +65,7 @@ def send_trials(store: Store, config: Config, names: Sequence[str], actor: str) 
         raise InputError("the config has no [[alerts.recipients]]")
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"there is no recipient {unknown[0]!r}; there are: {', '.join(known)}")
-    now_us = time.time_ns() // 1000
+    now_us = wall_clock_us()
 
     def send(recipient: Recipient) -> str:
         channel_of(config, recipient).send(trial_notification(config, recipient.language, now_us), now_us)

@@ -6,7 +6,6 @@ under the same identifier, and never a loss.
 
 import logging
 import sqlite3
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +15,7 @@ from telluria.alerts.channels import Channel, DeliveryError, Notification
 from telluria.alerts.routing import catch_up, with_missed_news
 from telluria.models.errors import InputError
 from telluria.models.times import MINUTE_US, SECOND_US
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config.alerts import Recipient
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts.outbox import dispatch
@@ -96,7 +96,7 @@ def _send(store: Store, channel: Callable[[], Channel], delivery: Delivery, cloc
         way, notification = channel(), delivery.notification()
         with store.transaction():
             alert_outbox.set_heard(store, last, last.heard or not delivery.digest)
-        way.send(notification, time.time_ns() // 1000)
+        way.send(notification, wall_clock_us())
     except sqlite3.OperationalError:
         raise
     except Exception as error:
@@ -155,10 +155,3 @@ def due_recipients(store: Store, config: Config, now_us: int) -> list[Recipient]
     # A retry that lies further ahead than any back-off was set before the clock was put back.
     due = {row.recipient for row in rows if not now_us < row.next_us <= now_us + LONGEST_RETRY_US}
     return [recipient for recipient in config.alerts.recipients if recipient.name in due]
-
-
-def deliver_due(store: Store, config: Config, clock: Clock, channels: Channels | None = None) -> None:
-    """One whole round of the courier, in the calling thread. `channels` may stand in for the network."""
-    fill_outbox(store, config, clock())
-    for recipient in due_recipients(store, config, clock()):
-        deliver(config, recipient, clock, channels)

@@ -8,7 +8,6 @@ from telluria.ingest.live.feed import SourceError, Watch
 from telluria.models.errors import InputError
 from telluria.monitor.clock import SteadyClock
 from telluria.monitor.config.source_names import catalog_link
-from telluria.monitor.delivery.sending import deliver_due
 from telluria.monitor.feeds.running import catalog_feed
 from telluria.monitor.feeds.service import forget_removed_links
 from telluria.monitor.hub.hub import Hub
@@ -19,6 +18,7 @@ from telluria.monitor.jobs.runner import outcomes, record
 from telluria.monitor.jobs.schedule import JOBS
 from telluria.monitor.running import ConfigWatch, report_run, resume_clock
 from telluria.monitor.store import alerts as records
+from tests.monitor.alerting.courier import deliver_due
 
 
 class Phone:

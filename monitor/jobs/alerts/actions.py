@@ -1,10 +1,10 @@
 """What people do to alerts, from the page or the command line. Each is one audited transaction."""
 
-import time
 from dataclasses import asdict
 
 from telluria.alerts.routing import Silence
 from telluria.models.errors import InputError
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config.file import Config
 from telluria.monitor.store import alert_outbox
 from telluria.monitor.store import alerts as records
@@ -15,7 +15,7 @@ from telluria.monitor.store.stations import all_stations
 
 def present_us(store: Store) -> int:
     """The time of a person's action. A stopped monitor's clock stands still, so only a simulation uses it."""
-    return store.clock_us if store.simulated else time.time_ns() // 1000
+    return store.clock_us if store.simulated else wall_clock_us()
 
 
 def _open_alert(store: Store, name: str) -> records.Handling:

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+import numpy as np
+
 from telluria.alerts.following import follow_sequences
 from telluria.alerts.lifecycle import Changes
 from telluria.alerts.shaking import TownsAtRisk
@@ -39,9 +41,11 @@ def situation_at(store: Store, config: Config, sequences: list[Sequence], now_us
     catalog = events_before(store, now_us)
 
     def present(shock: Shock) -> Shock | None:
-        if len(same := catalog[catalog.id == shock.id]):
-            return Shock.at(same, 0)
-        return version_in(_shocks(catalog.between(shock.time_us - DAY_US, shock.time_us + DAY_US)), shock)
+        near = catalog.between(shock.time_us - DAY_US, shock.time_us + DAY_US)
+        for events in (near, catalog):  # the short search nearly always finds it
+            if len(same := np.flatnonzero(events.id == shock.id)):
+                return Shock.at(events, same[0])
+        return version_in(_shocks(near), shock)
 
     forecast, known = evidence.present_forecast(store, config, now_us), []
     if forecast:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from telluria.models.phrase import Phrase, stored
+from telluria.models.phrase import Phrase
 from telluria.models.times import DAY_US, MINUTE_US, describe_duration, format_minute, format_second
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.source_names import source_link
@@ -108,7 +108,7 @@ def station_health(
         "latitude": station.latitude,
         "longitude": station.longitude,
         "data": condition,
-        "advice": stored(advice),
+        "advice": advice,
         "state": state,
         "detail": detail,
         "needs_days": needed_us / DAY_US,

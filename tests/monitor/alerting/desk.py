@@ -11,7 +11,6 @@ from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, SECOND_US
 from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config.file import load_config
-from telluria.monitor.delivery.sending import deliver_due
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.alerts import watches
 from telluria.monitor.jobs.alerts.schedule import EARTHQUAKE_JOB
@@ -23,6 +22,7 @@ from telluria.monitor.jobs.sequences import schedule as sequences
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.events import apply_update
 from tests.alerts.cases import finding
+from tests.monitor.alerting.courier import deliver_due
 
 TOKEN = "the-shared-token-0123"
 TAIWAN = 'preset = "taiwan"'

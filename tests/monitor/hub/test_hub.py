@@ -67,10 +67,7 @@ def test_the_stations_of_a_stopped_source_say_so_within_minutes(tmp_path):
         feed(hub, "A", HISTORY, 0, 100)
         hub.link(source_link("network"), "the folder is gone")
         assert (report(1)["data"], report(3)["data"]) == ("ok", "source down")
-        advice = report(3)["advice"]
-        assert "Source network is failing. Run `telluria check`." in advice["template"].format(
-            **advice["values"]
-        )
+        assert "Source network is failing. Run `telluria check`." in report(3)["advice"]
         hub.link(source_link("network"), None)
         assert report(3)["data"] == "ok"
 
