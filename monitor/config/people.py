@@ -3,6 +3,7 @@
 import hmac
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import urlencode
 
 from telluria.models.errors import InputError
@@ -21,13 +22,18 @@ class Person:
     role: str
     token: str = field(repr=False)
 
-    def proof(self, subject: str) -> str:
+    def _proof(self, subject: str) -> str:
         """A code for `subject` that only this person's token yields. A new token makes it worthless."""
         return hmac.digest(self.token.encode(), f"{self.name}\n{subject}".encode(), "sha256")[:16].hex()
 
     def link_key(self, alert_id: str) -> str:
         """The key, in this person's link to an alert, that opens that alert alone."""
-        return self.proof(f"alert {alert_id}")
+        return self._proof(f"alert {alert_id}")
+
+    @cached_property
+    def session_proof(self) -> str:
+        """What a session holds in place of this person's token."""
+        return self._proof("session")
 
 
 def people(config: Config) -> tuple[list[Person], list[str]]:

@@ -23,7 +23,7 @@ TEMPLATE = """\
 # [[web.people]]  # who may sign in, beside the recipients who have a token
 # name = "Duty seismologist"
 # role = "analyst"  # may approve alerts; or "operator", or "authority"
-# token = "${DUTY_TOKEN}"  # 16 characters or more, such as the output of: openssl rand -hex 16
+# token = "${DUTY_TOKEN}"  # make one with: openssl rand -hex 16
 """
 
 

@@ -13,7 +13,7 @@ from telluria.monitor.jobs.alerts import actions
 from telluria.monitor.reports.alert_reader import AlertReader
 from telluria.monitor.store.alert_views import AlertView
 from telluria.monitor.store.database import Store
-from telluria.monitor.web.access import link_holder, remember_link, require, viewer_of
+from telluria.monitor.web.access import require, viewer_of
 from telluria.monitor.web.alert_access import (
     alert_id_of,
     alerts_on_the_map,
@@ -33,13 +33,16 @@ _LINK_OUTLIVES_US = 7 * DAY_US  # after its alert is over
 Action = Annotated[str, Form(pattern="^(acknowledge|approve|reject) ", max_length=200)]
 
 
-def _open_link(request: Request, name: str, key: str) -> None:
-    """Honour the key in a message's link, unless its alert is long over."""
-    if link_holder(request, alert_id := alert_id_of(name), key):
-        with reading(request) as (store, config):
-            alert = AlertReader(store, config, unreleased=True, staff=True).alert(alert_id)
-            if alert and (alert.state == "open" or store.clock_us - alert.latest.sent_us < _LINK_OUTLIVES_US):
-                remember_link(request, alert_id, key)
+def _open_link(request: Request, alert_id: str, key: str) -> None:
+    """Keep a message's link in the session, so that its key can leave the address bar."""
+    if (person := request.app.state.holders.of_link(alert_id, key)) is None:
+        return
+    with reading(request) as (store, config):
+        alert = AlertReader(store, config, unreleased=True, staff=True).alert(alert_id)
+        if alert and (alert.state == "open" or store.clock_us - alert.latest.sent_us < _LINK_OUTLIVES_US):
+            session = request.state.session
+            links = session.values.get("links", {}) | {alert_id: person.session_proof}
+            (session.update if session.values else session.start)(links=links)
 
 
 def _card(request: Request, reader: AlertReader, alert: AlertView) -> dict[str, Any]:
@@ -69,7 +72,7 @@ def _urgency(alert: AlertView) -> tuple[bool, bool, bool]:
 def page(request: Request, alert: str = "", key: str = "") -> Response:
     """The open alerts, or one alert by its own identifier or that of one of its messages."""
     if key:
-        _open_link(request, alert, key)
+        _open_link(request, alert_id_of(alert), key)
         return RedirectResponse(changed_address(request), 303)
     require("public")(request)
     language, internal = words_of(request).language, viewer_of(request).internal

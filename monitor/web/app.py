@@ -1,8 +1,6 @@
 """The application: the pages by audience, the shared files, and what is sent with each reply."""
 
-import hashlib
 import logging
-import secrets
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -11,11 +9,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
-from starlette.middleware.sessions import SessionMiddleware
 
 from telluria.models.errors import InputError
 from telluria.models.phrase import Phrase
-from telluria.models.times import SECOND_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.people import people
 from telluria.monitor.web import (
@@ -33,9 +29,11 @@ from telluria.monitor.web import (
     station_signal,
     studies_page,
 )
-from telluria.monitor.web.access import SignInNeeded, require, session_key, viewer_of
-from telluria.monitor.web.hosts import is_encrypted, is_our_host
+from telluria.monitor.web.access import SignInNeeded, require, viewer_of
+from telluria.monitor.web.hosts import is_our_host
 from telluria.monitor.web.rendering import changed_address, render
+from telluria.monitor.web.sessions import Session
+from telluria.monitor.web.tokens import TokenHolders
 
 OPEN = (sign_in.router, alert_pages.links_router, health_page.open_router)
 PUBLIC = (front_page, map_data, places, sequence_pages, alert_pages, alert_files, skill_page)
@@ -70,6 +68,7 @@ def _ask_to_sign_in(request: Request, _: Exception) -> Response:
 
 
 async def _reply(request: Request, respond: Callable[[Request], Awaitable[Response]]) -> Response:
+    request.state.session = Session(request.app.state.config, request)
     try:
         response = await respond(request) if is_our_host(request) else PlainTextResponse(_FOREIGN_HOST, 400)
     except Exception:
@@ -77,10 +76,7 @@ async def _reply(request: Request, respond: Callable[[Request], Awaitable[Respon
         response = PlainTextResponse("This page failed. The monitor's log has the cause.", 500)
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
-    if (cookies := response.headers.getlist("set-cookie")) and is_encrypted(request):
-        del response.headers["set-cookie"]
-        for cookie in cookies:
-            response.headers.append("set-cookie", f"{cookie}; secure")
+    request.state.session.send_cookie(response)
     return response
 
 
@@ -88,7 +84,7 @@ def new_app(config: Config) -> FastAPI:
     """The pages of the monitor that `config` describes."""
     app = FastAPI(title="Telluria", openapi_url=None)
     app.state.config = config
-    app.state.people, _ = people(config)
+    app.state.holders = TokenHolders(people(config)[0])
     for router in OPEN:
         app.include_router(router)
     for pages, check in ((PUBLIC, require("public")), (INTERNAL, require("internal"))):
@@ -98,10 +94,5 @@ def new_app(config: Config) -> FastAPI:
     for kind in (HTTPException, RequestValidationError, InputError):
         app.add_exception_handler(kind, _refusal)
     app.add_exception_handler(SignInNeeded, _ask_to_sign_in)
-
-    key = session_key(config) if app.state.people else secrets.token_hex(32)
-    # Browsers do not keep cookies apart by port, so each monitor names its own.
-    cookie = f"telluria-{hashlib.sha256(key.encode()).hexdigest()[:8]}"
-    app.add_middleware(SessionMiddleware, key, cookie, max_age=config.web.sign_in_lasts // SECOND_US)
     app.middleware("http")(_reply)
     return app

@@ -6,7 +6,7 @@ from telluria.monitor.checks import Check
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.people import people
 from telluria.monitor.store.lock import hub_is_running
-from telluria.monitor.web.hosts import visitors_see
+from telluria.monitor.web.hosts import is_shared
 from telluria.monitor.web.listening import address_of, listen
 
 
@@ -32,7 +32,8 @@ def sign_in_faults(config: Config) -> list[str]:
         name = person.name or "the shared token"
         if (first := holders.setdefault(person.token, name)) != name:
             faults.append(f"The token of {first} is also that of {name}. Give each person their own.")
-    if not found and visitors_see(config) == "nothing":
+    visitors_see = config.web.visitors_see
+    if not found and (visitors_see == "nothing" or (visitors_see is None and is_shared(config))):
         faults.append(
             "Nobody can see the pages. Add [[web.people]] with a token, or set visitors_see under [web]."
         )

@@ -48,8 +48,20 @@ def is_encrypted(request: Request) -> bool:
     return by_url or "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
 
 
-def visitors_see(config: Config, request: Request | None = None) -> Audience:
-    """What is shown without a sign-in. By default that is nothing, unless only this machine can ask."""
-    proxied = request is not None and any(header in request.headers for header in _PROXY_HEADERS)
-    private = not proxied and all(map(_is_loopback, _configured_names(config)))
-    return config.web.visitors_see or ("internal" if private else "nothing")
+def is_shared(config: Config) -> bool:
+    """Whether the config says that other machines reach the pages."""
+    return not all(map(_is_loopback, _configured_names(config)))
+
+
+def visitors_see(config: Config, request: Request) -> Audience:
+    """What is shown without a sign-in, unless the config says so.
+
+    A proxy that adds no header makes its visitors seem to be on this machine. But every browser sends
+    `Connection: keep-alive`, and a proxy does not pass that header on. Prometheus sends none.
+    """
+    if config.web.visitors_see:
+        return config.web.visitors_see
+    if is_shared(config) or any(header in request.headers for header in _PROXY_HEADERS):
+        return "nothing"
+    direct = request.headers.get("connection", "").lower() == "keep-alive"
+    return "internal" if direct or request.scope["path"] == "/metrics" else "public"

@@ -22,7 +22,7 @@ from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import sources
 from telluria.monitor.store.health import Condition, hub_condition
 from telluria.monitor.store.stations import all_stations
-from telluria.monitor.web.access import csrf_token, viewer_of
+from telluria.monitor.web.access import viewer_of
 from telluria.monitor.web.languages import language_names, remember_language, translator_of
 from telluria.monitor.web.words import Words, figure, two_digits
 
@@ -125,7 +125,7 @@ def render(request: Request, template: str, status_code: int = 200, /, **context
         _=say._,
         ngettext=say._.ngettext,
         here=partial(changed_address, request),
-        csrf=partial(csrf_token, request),
+        csrf=request.state.session.csrf_token,
         **context,
     )
     reply = HTMLResponse(page, status_code)

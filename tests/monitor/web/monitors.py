@@ -17,6 +17,7 @@ from telluria.models.times import DAY_US, HOUR_US, parse_time
 from telluria.monitor.config.file import load_config
 from telluria.monitor.config.people import alert_link
 from telluria.monitor.jobs.alerts import actions
+from telluria.monitor.web import sessions
 from telluria.monitor.web.app import new_app
 from telluria.monitor.web.listening import address_of, listen
 from telluria.monitor.web.server import serve
@@ -85,7 +86,12 @@ class Aftermath:
         return cls(directory, released, awaited)
 
     def copied_to(self, directory):
-        return replace(self, directory=shutil.copytree(self.directory, directory))
+        return replace(
+            self,
+            directory=shutil.copytree(
+                self.directory, directory, ignore=shutil.ignore_patterns(sessions.FOLDER)
+            ),
+        )
 
     def link(self, name, message):
         """The path in the link that the recipient `name` gets with a message."""

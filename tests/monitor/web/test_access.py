@@ -1,8 +1,10 @@
 """Sign-in, hosts, and who sees what."""
 
+import os
 import stat
 
 import pytest
+from fastapi.testclient import TestClient
 from lxml import etree
 
 from telluria.alerts.cap import ATOM
@@ -12,8 +14,7 @@ from telluria.monitor.config.file import load_config, parse_config
 from telluria.monitor.jobs.alerts import actions
 from telluria.monitor.reports.alert_reader import AlertReader
 from telluria.monitor.store.database import Store
-from telluria.monitor.web import app
-from telluria.monitor.web.access import KEY_FILE
+from telluria.monitor.web import app, sessions, tokens
 from telluria.monitor.web.checks import sign_in_faults
 from tests.alerts.cases import check_cap
 from tests.monitor.alerting.desk import TOKEN, Desk
@@ -178,17 +179,76 @@ def test_a_session_outlives_a_restart_but_not_its_token(own_aftermath):
         return client.get("/health").status_code
 
     assert status() == 200
-    assert stat.S_IMODE((directory / KEY_FILE).stat().st_mode) == 0o600
+    assert stat.S_IMODE((directory / sessions.FOLDER).stat().st_mode) == 0o700
     edit_config(directory, ANALYST, "another-token-altogether")
     assert status() == 401
 
 
+def test_a_copied_cookie_ends_with_a_sign_out_and_with_its_time(own_aftermath):
+    directory, link = own_aftermath.directory, own_aftermath.link("Analyst", own_aftermath.awaited)
+    owner, copier = client_of(directory, **SHARED), client_of(directory, **SHARED)
+    for enter in (lambda: sign_in(owner, ANALYST), lambda: owner.get(link)):
+        owner.get("/sign-in")
+        copier.cookies = dict(owner.cookies)
+        enter()
+        assert copier.get("/").status_code == 401  # a cookie from before the sign-in gains nothing
+        copier.cookies = dict(owner.cookies)
+        assert copier.get("/").status_code == 200
+        owner.post("/sign-out", data={"csrf": csrf_of(owner)})
+        assert copier.get("/").status_code == 401
+    sign_in(owner, ANALYST)
+    (file,) = (directory / sessions.FOLDER).iterdir()
+    os.utime(file, (0, file.stat().st_mtime - 31 * 86_400))
+    assert owner.get("/").status_code == 401
+    sign_in(copier, OPERATOR)
+    assert not file.exists()
+
+
+@pytest.mark.parametrize("way", ["form", "header", "link"])
+def test_guessing_stops_short_tokens_for_a_while_and_locks_out_nobody_else(own_aftermath, way, monkeypatch):
+    long_token, link = "0123456789abcdef" * 2, own_aftermath.link("Analyst", own_aftermath.awaited)
+    edit_config(own_aftermath.directory, OPERATOR, long_token)
+    signed_in = client_of(own_aftermath.directory, ANALYST, **SHARED)
+    monkeypatch.setattr(tokens, "MOST_GUESSES", 3)
+
+    def status(way, secret):
+        client = TestClient(signed_in.app, base_url="http://localhost")
+        if way == "form":
+            return sign_in(client, secret).status_code
+        if way == "header":
+            return client.get("/alerts", headers={"Authorization": f"Bearer {secret}"}).status_code
+        return client.get(f"{link.rpartition('=')[0]}={secret}").status_code
+
+    right = {"form": ANALYST, "header": ANALYST, "link": link.rpartition("=")[2]}
+    for _ in range(4):  # a program with an old token is not guessing
+        status(way, "old")
+    assert status(way, right[way]) == 200
+    status(way, "one"), status(way, "two")
+    assert [status(*attempt) for attempt in right.items()] == [429, 401, 401]
+    assert status("form", "three") == 429
+    assert status("form", long_token) == signed_in.get("/health").status_code == 200
+    monkeypatch.setattr(tokens, "GUESSES_COUNT_S", 0)
+    assert status(way, right[way]) == 200
+
+
+@pytest.mark.parametrize("connection", ["close", None])  # as older and newer versions of nginx send it
+def test_visitors_through_a_proxy_that_adds_no_header_see_only_what_is_public(own_aftermath, connection):
+    client, awaited = client_of(own_aftermath.directory), own_aftermath.awaited
+    del client.headers["connection"]
+    client.headers.update({"connection": connection} if connection else {})
+    assert [path for path in paths_of(app.INTERNAL) if client.get(path).status_code != 401] == ["/metrics"]
+    page = client.get("/alerts")
+    assert "Hualien" in words(page) and "Analyst" not in page.text and awaited.alert not in page.text
+    assert press(client, "approve", awaited).status_code == 403
+    assert press(client, "acknowledge", own_aftermath.released).status_code == 403
+
+
 def test_cookies_are_hidden_from_scripts_and_stay_on_https(aftermath):
     client = client_of(aftermath.directory, **SHARED)
-    assert "secure" not in client.get("/sign-in").headers["set-cookie"]
+    assert "secure" not in client.get("/sign-in").headers["set-cookie"].lower()
     client.cookies.clear()
     cookie = client.get("/sign-in", headers={"X-Forwarded-Proto": "https"}).headers["set-cookie"]
-    assert all(flag in cookie for flag in ("httponly", "samesite=lax", "secure"))
+    assert all(flag in cookie.lower() for flag in ("httponly", "samesite=lax", "secure"))
 
 
 def test_a_link_opens_its_own_alert_and_no_more(own_aftermath):
