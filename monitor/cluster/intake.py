@@ -60,7 +60,7 @@ class KafkaIntake:
     ) -> None:
         self._sender, self._topics, self._cursors = sender, topics, cursors
         self._clock, self._lock = clock, threading.Lock()
-        self._unsaved: dict[str, bytes] = {}
+        self._unsaved: dict[str, Any] = {}
 
     def now_us(self) -> int:
         """The monitor's present."""
@@ -95,13 +95,13 @@ class KafkaIntake:
     def save_cursor(self, key: str, value: Any) -> None:
         """Keep a cursor, which the next `save` makes durable."""
         with self._lock:
-            self._cursors[key], self._unsaved[key] = value, cursor_message(value)
+            self._cursors[key] = self._unsaved[key] = value
 
     def save(self) -> None:
         """Make the cursors durable, once all that came before them is."""
         with self._lock:
             self._sender.confirm()
-            for key, message in self._unsaved.items():
-                self._sender.send(self._topics[CURSORS], key.encode(), message)
+            for key, value in self._unsaved.items():
+                self._sender.send(self._topics[CURSORS], key.encode(), cursor_message(value))
             self._sender.confirm()
             self._unsaved = {}

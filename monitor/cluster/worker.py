@@ -6,6 +6,8 @@ The order of commits is what makes a crash harmless, and it is all in `_Worker.s
 import json
 import logging
 import time
+from collections.abc import Iterable
+from itertools import islice
 from threading import Event
 
 from kafka import KafkaConsumer
@@ -23,7 +25,8 @@ from telluria.monitor.worker.output import Output
 
 log = logging.getLogger("telluria")
 
-_REPORT_S = 2  # how often the hub hears of packets that closed no block
+# The hub also hears of packets that closed no block, a few at a time, so that they delay no posterior.
+_REPORT_S, _REPORTS_AT_ONCE = 1, 200
 
 
 def load_shards(
@@ -41,7 +44,7 @@ class _Worker:
     def __init__(self, config: Config, broker: Broker, topics: dict[str, Topic], sender: Sender) -> None:
         self._config, self._broker, self._topics, self._sender = config, broker, topics, sender
         self._shards: dict[int, Shard] = {}
-        self._heard: dict[str, Output] = {}
+        self._heard: dict[str, Output] = {}  # the latest output without data, the longest unreported first
 
     def run(self, consumer: KafkaConsumer, stop: Event) -> None:
         settings = kafka_settings(self._config)
@@ -60,7 +63,7 @@ class _Worker:
             now = time.monotonic()
             if now - reported > _REPORT_S:
                 reported = now
-                self._report()
+                self._report(list(islice(self._heard, _REPORTS_AT_ONCE)))
                 show_life()
             # Partitions take turns, so that no posterior waits behind all of their checkpoints.
             if self._shards and (now - saved) * len(self._shards) > settings.checkpoint / SECOND_US:
@@ -101,16 +104,16 @@ class _Worker:
             self._topics[RESULTS], output.station.encode(), frame(Kind.OUTPUT, output.to_bytes())
         )
 
-    def _report(self) -> None:
-        while self._heard:
-            self._send(self._heard.popitem()[1])
+    def _report(self, codes: Iterable[str]) -> None:
+        for code in codes:
+            self._send(self._heard.pop(code))
 
     def save(self, number: int) -> None:
         """The results, the stations' checkpoints, then the partition's: each once the last is stored."""
         shard, topic = self._shards[number], self._topics[CHECKPOINTS]
         if shard.offset == shard.saved_offset:
             return
-        self._report()
+        self._report(self._heard.keys() & shard.workers.keys())
         for messages in shard.checkpoints():
             self._sender.confirm()
             for key, message in messages.items():

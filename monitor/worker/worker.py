@@ -6,13 +6,15 @@ nothing. Samples that come later are passed on as late means, for the hub to mer
 
 from dataclasses import replace
 
+import numpy as np
+
 from telluria.ingest.channel_order import channel_pair
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.covariates import readings_of
 from telluria.models.geoelectric.pipeline import Pipeline
 from telluria.models.geoelectric.sampling import FAST, Sampling
-from telluria.models.times import DAY_US
+from telluria.models.times import DAY_US, SECOND_US
 from telluria.monitor.config.stations import StationSettings
 from telluria.monitor.worker.binning import binned
 from telluria.monitor.worker.codec import pack, unpack
@@ -24,16 +26,44 @@ LONGEST_LAG_US = DAY_US  # a channel this far behind the other no longer holds u
 _MOST_UNCONFIRMED, _MOST_UNKNOWN = 5000, 500  # packets
 _BLOCKS_AT_ONCE = 100
 _NEVER = 2**40  # a block number
+_MOST_JOINED = 4096  # samples
+
+
+def _append_joined(packets: list[Packet], packet: Packet) -> None:
+    """Add a packet to the list, as part of a recent one if it follows that exactly.
+
+    All stations' blocks close at the same moment, and a block of a few long packets closes much sooner.
+    """
+    for at in range(max(len(packets) - 2, 0), len(packets)):
+        before = packets[at]
+        if (
+            before.channel == packet.channel
+            and len(before.samples) * SECOND_US == (packet.start_us - before.start_us) * packet.rate_hz
+            and (before.rate_hz, before.full_scale) == (packet.rate_hz, packet.full_scale)
+            and before.samples.dtype == packet.samples.dtype
+            and len(before.samples) + len(packet.samples) <= _MOST_JOINED
+        ):
+            packets[at] = replace(before, samples=np.concatenate([before.samples, packet.samples]))
+            return
+    packets.append(packet)
 
 
 class StationWorker:
-    """Give it a station's packets with `add`, and take its blocks with `drain`."""
+    """Give it a station's packets with `add`, and take its blocks with `drain`.
+
+    With `keep_means`, its outputs also hold the means behind the blocks, for the archive.
+    """
 
     def __init__(
-        self, code: str, settings: StationSettings, grace_us: int, checkpoint: bytes | None = None
+        self,
+        code: str,
+        settings: StationSettings,
+        grace_us: int,
+        checkpoint: bytes | None = None,
+        keep_means: bool = True,
     ) -> None:
         self.code, self._settings, self._grace_us, self._epochs = code, settings, grace_us, settings.history()
-        self._set_aside, self._why = 0, ""
+        self._keep_means, self._set_aside, self._why = keep_means, 0, ""
         self._output = Output(code, None)
         self._start_afresh()
         if checkpoint is not None:
@@ -154,7 +184,7 @@ class StationWorker:
             late, packet = packet.split(closed_us)
             self._late.waiting.append(late)
         if len(packet.samples):
-            self._waiting.append(packet)
+            _append_joined(self._waiting, packet)
 
     def _add_unconfirmed(self, packet: Packet, sampling: Sampling, in_order: bool) -> None:
         """One packet with a wrong date must not close the blocks before it.
@@ -244,7 +274,7 @@ class StationWorker:
         self._waiting = [packet for packet in rests if len(packet.samples)]
         if len(blocks):
             self._output.blocks.append(blocks)
-            self._output.means.append(means)
+            self._output.means += [means] if self._keep_means else []
         return not due and len(blocks) == _BLOCKS_AT_ONCE and not pipeline.values.size
 
     def _release_late(self) -> None:
