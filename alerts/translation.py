@@ -9,7 +9,7 @@ import io
 import re
 import string
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 ENGLISH = "en"
@@ -47,7 +47,7 @@ class Translator:
 
 @dataclass(frozen=True)
 class Domain:
-    """The translations of one part of the program: a folder with a `.po` file for each language."""
+    """A folder with a `.po` file for each language."""
 
     folder: Path
 
@@ -61,7 +61,7 @@ class Domain:
         wanted = tag.strip().lower().replace("_", "-")
         return known.get(wanted) or known.get(wanted.partition("-")[0])
 
-    @lru_cache(maxsize=64)  # noqa: B019 (there are only a few domains, and they last)
+    @lru_cache(maxsize=64)  # noqa: B019 (the program has one domain, which lasts)
     def translator(self, language: str) -> Translator:
         """The phrases of `language`, or the English ones if it has no file."""
         found = self.find(language) or ENGLISH
@@ -81,7 +81,6 @@ def _placeholders(phrase: str) -> set[tuple[str | None, str | None]]:
         return {(None, None)}
 
 
-@cache
 def _read(path: Path) -> gettext.GNUTranslations:
     """Compile a file in memory. A mistyped placeholder leaves its phrase in English, so no message fails."""
     import polib

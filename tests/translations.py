@@ -1,19 +1,28 @@
-"""Keeps `.po` files in step with the source: `python -m tests.translations SOURCE_FOLDER LOCALE_FOLDER`."""
+"""Keeps the `.po` files in step with the source: `python -m tests.translations`."""
 
-import sys
+import contextlib
+import io
 from pathlib import Path
 
 import polib
 from babel.messages.extract import extract_from_dir
 
-_SOURCES = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract"), ("**.js", "javascript")]
-_KEYWORDS = {"_": None, "translatable": None, "gettext": None, "ngettext": (1, 2)}
+from telluria.alerts.text import MESSAGES
+
+PACKAGES = [Path(__file__).parents[1] / name for name in ("alerts", "monitor", "ingest", "models")]
+_SOURCES = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
+_KEYWORDS = {"_": None, "translatable": None, "Phrase": None, "ngettext": (1, 2)}
 
 
-def phrases_in(source):
-    """A template with every phrase that the code under `source` marks for translation."""
+def marked_phrases(folders=PACKAGES):
+    """A template with every phrase that the code in `folders` marks for translation."""
     template = polib.POFile()
-    found = extract_from_dir(source, _SOURCES, keywords=_KEYWORDS, comment_tags=["Translators:"])
+    with contextlib.redirect_stderr(io.StringIO()):  # Babel warns of f-strings among a phrase's values
+        found = [
+            one
+            for folder in folders
+            for one in extract_from_dir(folder, _SOURCES, keywords=_KEYWORDS, comment_tags=["Translators:"])
+        ]
     for _, _, phrase, comments, _ in found:
         singular, plural = phrase if isinstance(phrase, tuple) else (phrase, "")
         if not template.find(singular):
@@ -25,16 +34,10 @@ def phrases_in(source):
     return template
 
 
-def out_of_step(source, po_file):
-    """The phrases that the file lacks, and those that it holds in vain."""
-    translated = {entry.msgid for entry in polib.pofile(str(po_file)).translated_entries()}
-    return sorted(translated ^ {entry.msgid for entry in phrases_in(source)})
-
-
 if __name__ == "__main__":
-    for path in Path(sys.argv[2]).glob("*.po"):
+    for path in MESSAGES.folder.glob("*.po"):
         entries = polib.pofile(str(path), wrapwidth=0)
-        entries.merge(phrases_in(sys.argv[1]))
+        entries.merge(marked_phrases())
         entries[:] = [entry for entry in entries if not entry.obsolete]
         entries.save()
         print(path, len(entries.untranslated_entries()), "to translate")

@@ -1,13 +1,12 @@
 """The pages' languages, and which of them a reader wants."""
 
 from functools import cache
-from pathlib import Path
 
 from fastapi import Request, Response
 
-from telluria.alerts.translation import ENGLISH, Domain, Translator, translatable
+from telluria.alerts.text import MESSAGES
+from telluria.alerts.translation import ENGLISH, Translator, translatable
 
-PAGES = Domain(Path(__file__).with_name("locale"))
 _COOKIE = "telluria-language"
 _COOKIE_LASTS_S = 400 * 86_400  # the longest that browsers allow
 # Translators: write the name of your own language here, in that language.
@@ -16,20 +15,20 @@ _OWN_NAME = translatable("English")
 
 def _find(tag: str) -> str | None:
     traditional = tag.strip().lower().startswith(("zh-hant", "zh-hk", "zh-mo"))
-    return PAGES.find("zh-TW" if traditional else tag)
+    return MESSAGES.find("zh-TW" if traditional else tag)
 
 
 @cache
 def language_names() -> dict[str, str]:
     """Each language's name in that language, by tag."""
-    return {tag: PAGES.translator(tag)(_OWN_NAME) for tag in PAGES.languages()}
+    return {tag: MESSAGES.translator(tag)(_OWN_NAME) for tag in MESSAGES.languages()}
 
 
 def translator_of(request: Request) -> Translator:
     """The language in the address, or else the one last chosen, or else the browser's, or else English."""
     accepted = [part.partition(";")[0] for part in request.headers.get("accept-language", "").split(",")[:10]]
     wanted = [request.query_params.get("language"), request.cookies.get(_COOKIE), *accepted]
-    return PAGES.translator(next(filter(None, map(_find, filter(None, wanted))), ENGLISH))
+    return MESSAGES.translator(next(filter(None, map(_find, filter(None, wanted))), ENGLISH))
 
 
 def remember_language(request: Request, reply: Response) -> None:

@@ -15,7 +15,9 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from telluria.alerts.places import REGIONS
 from telluria.models.plain import plain
+from telluria.models.text import format_position
 from telluria.models.times import format_time
 from telluria.monitor.config.file import Config
 from telluria.monitor.store.database import Store
@@ -89,7 +91,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(figure=figure, two_digits=two_digits, iso=format_time)
-_templates.globals.update(address=address, language_names=language_names)
+_templates.globals.update(address=address, language_names=language_names, position=format_position)
 
 
 def compile_templates() -> None:
@@ -99,9 +101,8 @@ def compile_templates() -> None:
 
 
 def _region_name(config: Config, say: Words) -> str:
-    _ = say._
-    presets = {"taiwan": _("Taiwan"), "sumatra": _("Sumatra"), "iberia": _("Iberia"), "custom": ""}
-    return presets.get(config.region.name, config.region.name)
+    name = config.region.name
+    return REGIONS[name].in_(say.language) if name in REGIONS else "" if name == "custom" else name
 
 
 def render(request: Request, template: str, status_code: int = 200, /, **context: Any) -> HTMLResponse:

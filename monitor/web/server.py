@@ -6,6 +6,7 @@ import threading
 
 import uvicorn
 
+from telluria.alerts.text import MESSAGES
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.service import Live
 from telluria.monitor.reports.traces import station_traces
@@ -15,7 +16,6 @@ from telluria.monitor.store.stations import all_stations
 from telluria.monitor.web.app import new_app
 from telluria.monitor.web.checks import sign_in_faults
 from telluria.monitor.web.geography import base_map
-from telluria.monitor.web.languages import PAGES
 from telluria.monitor.web.listening import address_of, listen
 from telluria.monitor.web.rendering import compile_templates
 from telluria.monitor.web.towns import find_towns
@@ -28,8 +28,8 @@ log = logging.getLogger("telluria")
 def _prepare(config: Config) -> None:
     """Do at the start what the first reader would otherwise wait for."""
     compile_templates()
-    for language in PAGES.languages():
-        PAGES.translator(language)
+    for language in MESSAGES.languages():
+        MESSAGES.translator(language)
         base_map(config.region.box, language)
     find_towns(config.region.box, "a")
     with Store(config.directory) as store, store.snapshot():

@@ -9,12 +9,12 @@ from typing import Any
 from telluria.alerts.translation import Translator, translatable
 from telluria.models.geography import Box
 from telluria.models.phrase import translated
-from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, parse_time, to_datetime
+from telluria.models.text import format_intensity
+from telluria.models.times import describe_duration, parse_time, to_datetime
 from telluria.models.towns import Town
 from telluria.monitor.web.towns import towns_around
 
 MISSING = "–"
-_ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X+")
 _IN_TOWN_KM = 2.0
 _DIRECTIONS = (
     translatable("{km} km N of {town}"),
@@ -85,7 +85,7 @@ class Words:
 
     def intensity(self, mmi: float) -> str:
         """An intensity in Roman numerals."""
-        return _ROMAN[min(max(round(mmi), 1), len(_ROMAN)) - 1] if math.isfinite(mmi) else MISSING
+        return format_intensity(mmi) if math.isfinite(mmi) else MISSING
 
     def at_least(self, magnitude: float) -> str:
         """Like "ML 5+"."""
@@ -97,16 +97,7 @@ class Words:
 
     def duration(self, span_us: float | None) -> str:
         """A rounded length of time."""
-        _ = self._
-        if span_us is None:
-            return MISSING
-        if span_us >= 2 * DAY_US:
-            return self.days(round(span_us / DAY_US, 1 if span_us < 10 * DAY_US else 0))
-        if span_us >= 2 * HOUR_US:
-            return _("{count} hours", count=round(span_us / HOUR_US))
-        if span_us >= 2 * MINUTE_US:
-            return _("{count} minutes", count=round(span_us / MINUTE_US))
-        return _("{count} s", count=round(max(span_us, 0) / SECOND_US))
+        return MISSING if span_us is None else self.phrase(describe_duration(max(round(span_us), 0)))
 
     def local(self, moment: int | str) -> datetime:
         """A time in the monitor's time zone."""
@@ -139,8 +130,3 @@ class Words:
             return self.town(town)
         direction = _DIRECTIONS[round(town.azimuth(latitude, longitude) / 45) % 8]
         return self._(direction, km=figure(km), town=self.town(town))
-
-    def position(self, latitude: float, longitude: float) -> str:
-        """Like "23.86°N 121.58°E"."""
-        east = (longitude + 180) % 360 - 180
-        return f"{abs(latitude):.2f}°{'NS'[int(latitude < 0)]} {abs(east):.2f}°{'EW'[int(east < 0)]}"

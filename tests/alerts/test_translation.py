@@ -1,5 +1,11 @@
+import string
+
+import polib
+import pytest
+
+from telluria.alerts.text import MESSAGES
 from telluria.alerts.translation import Domain
-from tests.translations import out_of_step
+from tests.translations import marked_phrases
 
 ITALIAN = r"""msgid ""
 msgstr "Content-Type: text/plain; charset=UTF-8\nPlural-Forms: nplurals=2; plural=(n != 1);\n"
@@ -35,7 +41,21 @@ def test_a_missing_or_mistyped_translation_stays_in_english(tmp_path):
 
 
 def test_phrases_are_found_in_code_and_templates(tmp_path):
-    (tmp_path / "it.po").write_text(ITALIAN, encoding="utf-8")
-    (tmp_path / "a.py").write_text('_.ngettext("{count} town", "{count} towns", 2)\ntranslatable("New")')
-    (tmp_path / "a.html").write_text('{{ _("Near {town}", town=town) }}')
-    assert out_of_step(tmp_path, tmp_path / "it.po") == ["New", "Until {time}"]
+    (tmp_path / "a.py").write_text('_.ngettext("A", "As", 2)\ntranslatable("B")\nPhrase("C {x}", x=f"{x}")')
+    (tmp_path / "a.html").write_text('{{ _("D {town}", town=town) }}')
+    assert sorted(entry.msgid for entry in marked_phrases([tmp_path])) == ["A", "B", "C {x}", "D {town}"]
+
+
+def placeholders(text):
+    return {(name, form) for _, name, form, _ in string.Formatter().parse(text) if name}
+
+
+@pytest.mark.parametrize("path", sorted(MESSAGES.folder.glob("*.po")), ids=lambda path: path.stem)
+def test_every_phrase_is_translated_with_all_its_values(path):
+    """After a change, run `python -m tests.translations` and fill in the new entries."""
+    entries = polib.pofile(str(path)).translated_entries()
+    assert {entry.msgid for entry in entries} == {entry.msgid for entry in marked_phrases()}
+    for entry in entries:
+        text = entry.msgstr or entry.msgstr_plural[0]
+        assert placeholders(text) == placeholders(entry.msgid), entry.msgid
+        assert text.count(" | ") == entry.msgid.count(" | "), entry.msgid

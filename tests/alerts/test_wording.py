@@ -1,9 +1,7 @@
 import re
-import string
 from dataclasses import replace
 from zoneinfo import ZoneInfo
 
-import polib
 import pytest
 from lxml import etree
 
@@ -14,7 +12,6 @@ from telluria.alerts.places import Name
 from telluria.alerts.text import MESSAGES, odds, time_text
 from telluria.alerts.wording import compose
 from tests.alerts.cases import FOLDED, HOSTILE, NOW, NS, check_cap, finding, life
-from tests.translations import out_of_step
 
 LANGUAGES = MESSAGES.languages()
 ENGLISH, CHINESE = MESSAGES.translator("en"), MESSAGES.translator("zh-TW")
@@ -42,17 +39,6 @@ def test_local_times():
     assert time_text(ENGLISH, NOW, TAIPEI) == "3 Apr 2024, 08:10 (UTC+8)"
     assert time_text(CHINESE, NOW, ZoneInfo("Asia/Kolkata")) == "2024年4月3日 05:40（UTC+5:30）"
     assert time_text(ENGLISH, NOW, ZoneInfo("UTC")) == "3 Apr 2024, 00:10 (UTC)"
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_every_phrase_has_a_chinese_one_with_the_same_facts():
-    path = MESSAGES.folder / "zh-TW.po"
-    assert out_of_step(MESSAGES.folder.parent, path) == []
-    for entry in polib.pofile(str(path)):
-        english, chinese = (
-            {part[1] for part in string.Formatter().parse(t) if part[1]} for t in (entry.msgid, entry.msgstr)
-        )
-        assert english == chinese
 
 
 def test_an_advisory_names_its_kind_of_signal():

@@ -2,30 +2,9 @@
 
 import json
 import re
-import string
 
-import polib
-import pytest
-
-from telluria.monitor.web.languages import PAGES
 from telluria.monitor.web.towns import towns_around
-from tests.monitor.web import phrases
 from tests.monitor.web.monitors import ANALYST, HUALIEN, client_of, configured, words
-
-
-def placeholders(text):
-    return {(name, form) for _, name, form, _ in string.Formatter().parse(text) if name}
-
-
-@pytest.mark.parametrize("path", sorted(PAGES.folder.glob("*.po")), ids=lambda path: path.stem)
-def test_every_phrase_is_translated_with_all_its_values(path):
-    """After a change, run `python -m tests.monitor.web.phrases` and fill in the new entries."""
-    entries = polib.pofile(str(path)).translated_entries()
-    assert {entry.msgid for entry in entries} == {entry.msgid for entry in phrases.template()}
-    for entry in entries:
-        text = entry.msgstr or entry.msgstr_plural[0]
-        assert placeholders(text) == placeholders(entry.msgid), entry.msgid
-        assert text.count(" | ") == entry.msgid.count(" | "), entry.msgid
 
 
 def test_the_language_comes_from_the_address_then_the_last_choice_then_the_browser(aftermath):

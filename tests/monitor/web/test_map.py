@@ -7,13 +7,13 @@ import pytest
 
 from telluria.alerts.messages import ReportedProblem, Vote
 from telluria.alerts.places import Name
+from telluria.alerts.text import MESSAGES
 from telluria.models.geography import Box
 from telluria.models.times import DAY_US
 from telluria.monitor.jobs.alerts import actions
 from telluria.monitor.store import forecast_readers as readers
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.sequences import latest_forecast
-from telluria.monitor.web.languages import PAGES
 from telluria.monitor.web.layers import _chance_classes
 from telluria.monitor.web.towns import find_towns
 from telluria.monitor.web.words import Words
@@ -23,7 +23,7 @@ from tests.monitor.web.monitors import HUALIEN, client_of, quiet_years, words
 
 TAIWAN = Box(20.8, 26.3, 118.4, 123.7)
 EVE = "at=2024-04-02T12:00Z"
-say = Words(PAGES.translator("en"), None, TAIWAN, "ML")
+say = Words(MESSAGES.translator("en"), None, TAIWAN, "ML")
 
 
 @pytest.fixture(scope="module")
