@@ -1,7 +1,7 @@
 """What every waveform source yields."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from telluria.models.arrays import Array
 from telluria.models.times import SECOND_US
@@ -31,5 +31,9 @@ class Packet:
         """The samples before `time_us`, and the rest."""
         count = math.ceil((time_us - self.start_us - 1) * self.rate_hz / SECOND_US)
         count = min(max(count, 0), len(self.samples))
-        rest = replace(self, start_us=self.time_us(count), samples=self.samples[count:])
-        return replace(self, samples=self.samples[:count]), rest
+        return self.part(0, count), self.part(count, len(self.samples))
+
+    def part(self, first: int, end: int) -> "Packet":
+        """The samples from position `first` up to `end`."""
+        samples = self.samples[first:end]
+        return Packet(self.station, self.channel, self.time_us(first), self.rate_hz, samples, self.full_scale)

@@ -1,5 +1,6 @@
 """Files of miniSEED 2 or 3, with any channels in any order."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -14,45 +15,35 @@ from telluria.ingest.recordings.pieces import (
     report_damage,
     span_us,
 )
-from telluria.ingest.recordings.seed_runs import SIGNATURE, read_runs, record_at, salvage
+from telluria.ingest.recordings.seed_records import decoded, outline
+
+SIGNATURE = re.compile(rb"MS\x03|[\d \0]{6}[DRQM][ \0][ -~\0]{12}(\x07|\x08|.\x07|.\x08)", re.DOTALL)
 
 
 def _load(
-    stored: StoredBytes, start: int, size: int, source_id: str, whole: bool, request: LoadRequest
+    stored: StoredBytes, start: int, size: int, source_id: bytes, sample_bytes: int, request: LoadRequest
 ) -> list[Packet]:
-    data, channel = stored.read(start, size).data, station_and_channel(source_id)[1]
-    if not whole or (runs := read_runs(data, source_id)) is None:
-        runs, _, lost = salvage(data, source_id)
-        report_damage(stored.name, lost, f"damaged records of {channel}")
-    return [packet for own in runs for packet in joined_records(request, channel, own.records, own.samples)]
-
-
-def _stretch_end(stored: StoredBytes, start: int) -> int:
-    """Where the first record begins that is a piece's length on. Junk without records is cut anywhere."""
-    position = min(start + PIECE_BYTES, stored.size)
-    for size in (1 << 13, PIECE_BYTES):
-        data = stored.read(position, size).data
-        for match in SIGNATURE.finditer(data):
-            if record_at(data, match.start()):
-                return position + match.start()
-    return min(position + PIECE_BYTES // 2, stored.size)
+    channel = station_and_channel(source_id.decode())[1]
+    parts, lost = decoded(stored.read(start, size), source_id, sample_bytes)
+    report_damage(stored.name, lost, f"damaged records of {channel}")
+    return [packet for part in parts for packet in joined_records(request, channel, *part)]
 
 
 def survey(stored: StoredBytes) -> Iterator[Piece]:
     """A piece for each channel in each stretch of the file."""
-    start, strays = 0, 0
+    start, strays, nameless = 0, 0, 0
     while start < stored.size:
-        size = _stretch_end(stored, start) - start
-        data = stored.read(start, size).data
-        whole = (runs := read_runs(data)) is not None
-        if runs is None:
-            runs, stray, _ = salvage(data)
-            strays += stray
-        for source_id, records, _ in runs:
-            station, channel = station_and_channel(source_id)
-            network = source_id.removeprefix("FDSN:").partition("_")[0]
-            rate_hz = float(records["rate_hz"][0])
-            load = partial(_load, stored, start, size, source_id, whole)
-            yield Piece(station, f"{network}.{station}", (channel,), *span_us(records), rate_hz, load)
-        start += size
+        data = stored.read(start, PIECE_BYTES)
+        records, size, stray = outline(data, start + len(data) == stored.size)
+        for source_id in dict.fromkeys(records["source_id"].tolist()):
+            own = records[records["source_id"] == source_id]
+            if not source_id.isascii():
+                nameless += len(own)
+                continue
+            station, channel = station_and_channel(name := source_id.decode())
+            recorder = f"{name.removeprefix('FDSN:').partition('_')[0]}.{station}"
+            load = partial(_load, stored, start, size, source_id, int(own["sample_bytes"].sum()))
+            yield Piece(station, recorder, (channel,), *span_us(own), float(own["rate_hz"][0]), load)
+        start, strays = start + size, strays + stray
     report_damage(stored.name, strays, "bytes that are damaged or cut short")
+    report_damage(stored.name, nameless, "records with a damaged name")

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -110,15 +110,11 @@ def _survey(
     return stations
 
 
-def _shortened(packet: Packet) -> Iterator[Packet]:
+def _shortened(packet: Packet) -> list[Packet]:
     size = max(int(packet.rate_hz * DAY_US / SECOND_US), _SLOW_PACKET_SAMPLES)
     if len(packet.samples) <= size:
-        yield packet
-    else:
-        for first in range(0, len(packet.samples), size):
-            yield replace(
-                packet, start_us=packet.time_us(first), samples=packet.samples[first : first + size]
-            )
+        return [packet]
+    return [packet.part(first, first + size) for first in range(0, len(packet.samples), size)]
 
 
 @dataclass(frozen=True)

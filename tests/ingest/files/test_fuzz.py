@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numba.extending import is_jitted
 
-from telluria.ingest.recordings import binary, grf
+from telluria.ingest.recordings import binary, grf, seed_records
 from validation.fuzz_readers import catalog_samples, fuzz, waveform_samples
 
 
@@ -13,10 +13,11 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, kind):
     assert outcomes["read"] and outcomes["refused"]
 
 
-def test_the_compiled_decoder_checks_its_bounds():
+def test_the_compiled_readers_check_their_bounds():
     """Without the checks, the fuzzing above could not see a stray read."""
-    kernels = [kernel for module in (binary, grf) for kernel in vars(module).values() if is_jitted(kernel)]
-    own = [kernel for kernel in kernels if kernel.__module__ in (binary.__name__, grf.__name__)]
-    assert len(own) > 5 and all(kernel.targetoptions["boundscheck"] for kernel in own)
+    modules = binary, grf, seed_records
+    kernels = [kernel for module in modules for kernel in vars(module).values() if is_jitted(kernel)]
+    own = [kernel for kernel in kernels if kernel.__module__ in {module.__name__ for module in modules}]
+    assert len(own) > 12 and all(kernel.targetoptions["boundscheck"] for kernel in own)
     with pytest.raises(IndexError):
         binary.unsigned(np.zeros(3, np.uint8), 0, 4, True)
