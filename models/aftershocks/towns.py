@@ -11,7 +11,7 @@ from telluria.models.aftershocks.sequences import Shock
 from telluria.models.aftershocks.zones import LONG_RUPTURE_MAGNITUDE
 from telluria.models.arrays import Floats
 from telluria.models.forecast.intensity import USUAL_DEPTH_KM, intensity, shaking_chance
-from telluria.models.forecast.simulating import rupture_of
+from telluria.models.forecast.triggering import rupture_of
 from telluria.models.forecast.zones import Zone
 from telluria.models.geography import KM_PER_DEGREE
 from telluria.models.seismicity.catalog import Catalog

@@ -50,12 +50,16 @@ class Cascade:
     fresh_days: float  # times the background's rate: the window's background events and their descendants
     missed_days: float  # the same for background events that the catalogue has missed
 
-    def by_ages(self, ages_days: Floats) -> Floats:
-        """The two rows of `by_age`, for events of the given ages."""
-        position = (np.log(ages_days) - LOG_AGES[0]) / (LOG_AGES[1] - LOG_AGES[0])
-        position = np.clip(position, 0, len(LOG_AGES) - 1.000001)
-        node = position.astype(np.int64)
-        return self.by_age.take(node, axis=1) + np.diff(self.by_age).take(node, axis=1) * (position - node)
+
+def descendants(cascades: Sequence[Cascade], ages_days: Floats) -> Floats:
+    """For each cascade, the two rows of its `by_age` for events of the given ages."""
+    position = (np.log(ages_days) - LOG_AGES[0]) / (LOG_AGES[1] - LOG_AGES[0])
+    position = np.clip(position, 0, len(LOG_AGES) - 1.000001)
+    node, tables = position.astype(np.int64), np.array([one.by_age for one in cascades])
+    found = np.diff(tables).take(node, axis=-1)
+    found *= position - node
+    found += tables.take(node, axis=-1)
+    return found
 
 
 @lru_cache(maxsize=16)
@@ -99,15 +103,13 @@ def cascade(
     return Cascade(by_age, float(widths[future] @ worth[future]), float(widths[~future] @ worth[~future]))
 
 
-@lru_cache(maxsize=16)
 def later_steps(parameters: Parameters, law: GutenbergRichter, horizon_days: float) -> Floats:
     """How much further later descendants spread than direct offspring, as a matrix from rung to rung.
 
     They take one or more steps from the mean kernel, and Gaussian steps add their variances.
     """
-    further = (
-        1 - horizon_days / cascade(parameters, law, horizon_days).fresh_days
-    )  # the chance of another step
+    # The chance of another step.
+    further = 1 - horizon_days / cascade(parameters, law, horizon_days).fresh_days
     shares, rungs = class_shares(law), np.arange(len(LADDER_KM2))
     mean = shares @ parameters.offspring(len(shares)) / mean_offspring(parameters, shares)
     summed = np.interp(LADDER_KM2[:, None] + LADDER_KM2, LADDER_KM2, rungs)

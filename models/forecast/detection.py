@@ -11,10 +11,8 @@ from telluria.models.seismicity.completeness import recovery_days
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 from telluria.models.times import DAY_US
 
-OFFSET, SLOPE = (
-    4.2,
-    0.75,
-)  # after a shock of magnitude M, events below M - OFFSET - SLOPE log10(days) are missed
+# After a shock of magnitude M, events below M - OFFSET - SLOPE log10(days) are missed.
+OFFSET, SLOPE = 4.2, 0.75
 _MOST_SHOCKS = 20
 
 

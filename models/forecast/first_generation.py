@@ -6,7 +6,7 @@ import numpy as np
 
 from telluria.models.arrays import Floats
 from telluria.models.forecast import branching
-from telluria.models.forecast.cascade import Missing, cascade
+from telluria.models.forecast.cascade import Missing, cascade, descendants
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.sources import Sources
 from telluria.models.geography import KM_PER_DEGREE, Box
@@ -44,11 +44,10 @@ def first_generation(
     near = np.flatnonzero(reach.contains(sources.latitude, sources.longitude))
     near = near[np.argsort(sources.sequence[near], kind="stable")]
     ages, productivity = sources.age_days[near], sources.productivity[near]
-    in_all = productivity * expected.by_ages(ages).sum(axis=0)
+    with_gaps, without = descendants([expected, cascade(parameters, law, horizon_days)], ages).sum(axis=1)
+    in_all = productivity * with_gaps
     if missing:
-        productivity = in_all / np.maximum(
-            cascade(parameters, law, horizon_days).by_ages(ages).sum(axis=0), 1e-300
-        )
+        productivity = in_all / np.maximum(without, 1e-300)
     triggered = productivity * np.diff(parameters.omori.share_within(ages + edges[:, None]), axis=0)
     amounts = np.hstack([np.diff(edges)[:, None] * daily, triggered, np.zeros((len(edges) - 1, 1))])
 

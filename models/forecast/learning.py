@@ -64,7 +64,7 @@ class Lesson:
 
 def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Lesson:
     """`past` holds the triggers before `time_us`."""
-    law, grid, now = model.magnitudes, model.grid, time_us / DAY_US
+    law, grid, box, now = model.magnitudes, model.grid, model.grid.box, time_us / DAY_US
     first = int(np.searchsorted(past.time_us, time_us - round(WINDOW_DAYS * DAY_US)))
     recent = past[first:]
     detection = Detection.after(recent, law, gaps)
@@ -77,7 +77,7 @@ def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Less
     counts_as = stride * reliable[chosen] * _size_weights(law, targets.magnitude - least[chosen])
 
     shocks, prior, ellipses = _shocks(model, past, now)
-    is_shock = np.isin(np.arange(first, len(past)), shocks)
+    is_shock = np.bincount(shocks[shocks >= first] - first, minlength=len(recent)) > 0
     local = LocalFactor(model, recent, targets, is_shock, seen * (cells >= 0), now)
     large = past[shocks]
     delays, ages = targets.days - large.days[:, None], now - large.days
@@ -92,7 +92,7 @@ def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Less
         direct = background + on_ruptures.sum(axis=0)
         nearby = local.update(direct, counts_as / np.maximum(seen[chosen], 1e-30))
         came = (evidence * on_ruptures / (direct + nearby)).sum(axis=1)
-        in_box = grid.box.contains(*moved(*epicentres, pattern_km[:, 0], pattern_km[:, 1])).mean(axis=1)
+        in_box = box.contains(*moved(*epicentres, pattern_km[:, 0], pattern_km[:, 1])).mean(axis=1)
         exposure = in_period * in_box
         # However many have come, they tell the future's productivity only to within its drift.
         worth = 1 / (1 + DRIFT_VARIANCE * ages**-DRIFT_POWER * np.sqrt(came * productivity * exposure + 1))
@@ -121,7 +121,7 @@ def _shocks(model: ForecastModel, past: Catalog, now: float) -> tuple[Ints, Floa
     """The events whose ruptures matter now: their positions, mean productivities and round kernels."""
     parameters, mc = model.etas, model.magnitudes.mc
     level = SHOCK_LEVEL * parameters.B ** (1 - GENERIC_WEIGHT) * GENERIC_B**GENERIC_WEIGHT
-    shocks = np.flatnonzero(level * 10 ** (past.magnitude - mc) >= LEAST_OFFSPRING)
+    shocks = np.flatnonzero(past.magnitude >= mc + math.log10(LEAST_OFFSPRING / (level or 1e-30)))
     above = past.magnitude[shocks] - mc
     prior = np.interp(above, LEVEL_SPAN, [parameters.B, level]) * 10**above
     prior *= parameters.depth_factor(past.depth_km[shocks])

@@ -1,6 +1,7 @@
 """The shapes of large shocks' aftershock zones: ellipses that start round, and follow the aftershocks."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -43,15 +44,17 @@ class Ellipses:
         """Circles around the epicentres."""
         return cls(spread_km2, np.zeros((len(spread_km2), 2, 1)), spread_km2[:, None, None] * np.eye(2))
 
-    @property
+    @cached_property
     def size_km2(self) -> Floats:
         """The spread of a circle with the same area."""
         return np.sqrt(np.linalg.det(self.spread_km2))
 
     def remoteness(self, places_km: Floats) -> Floats:
         """The bracket of f at each place."""
-        apart = places_km - self.centre_km
-        return 1 + (apart * (np.linalg.inv(self.spread_km2) @ apart)).sum(axis=1)
+        north, east = (places_km - self.centre_km).swapaxes(0, 1)
+        scaled = self.spread_km2 / self.size_km2[:, None, None] ** 2  # the inverse of S has the same entries
+        up, both, _, along = scaled.reshape(-1, 4, 1).swapaxes(0, 1)
+        return 1 + north * (along * north - 2 * both * east) + up * east * east
 
     def density(self, remoteness: Floats) -> Floats:
         """f, per km²."""

@@ -8,27 +8,24 @@ from functools import lru_cache
 
 import numpy as np
 from numba import config
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from telluria.models.arrays import Array, Floats
 from telluria.models.forecast import branching
 from telluria.models.forecast.branching import QUANTILES, RUNG_QUANTILES, Tables, guide_of, run_futures
-from telluria.models.forecast.cascade import cascade, growth_limit, missing_at
+from telluria.models.forecast.cascade import growth_limit, missing_at
 from telluria.models.forecast.coverage import Gaps
 from telluria.models.forecast.first_generation import first_generation
 from telluria.models.forecast.futures import Futures
 from telluria.models.forecast.learning import SHOCK_SIGMA
-from telluria.models.forecast.maps import background_rates
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.sources import NEAR_ROWS, RUPTURE_ROWS, kernel_table
-from telluria.models.forecast.triggering import rupture_of, sources_at
+from telluria.models.forecast.triggering import sources_at
 from telluria.models.forecast.zones import Zone
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import LADDER_KM2, Parameters, class_shares, classes_of
 from telluria.models.seismicity.etas.plane import with_margin
-
-__all__ = ["RUNS", "expected_counts", "rupture_of", "simulate"]
 
 RUNS = 10_000
 MOST_EVENTS = 4_000_000  # in all runs; past this there are fewer runs, and then small events are sampled
@@ -156,41 +153,3 @@ def _steps_km(parameters: Parameters) -> Array:
     levels = (np.arange(RUNG_QUANTILES) + 0.5) / RUNG_QUANTILES
     rungs = [np.searchsorted(running, levels) for running in np.cumsum(kernel_table(parameters), axis=1)]
     return np.sqrt(LADDER_KM2).astype(np.float32)[np.minimum(rungs, len(LADDER_KM2) - 1)]
-
-
-def expected_counts(
-    model: ForecastModel,
-    catalog: Catalog,
-    time_us: int,
-    days: Floats,
-    magnitude: float,
-    zone: Zone,
-    gaps: Gaps = (),
-) -> Floats:
-    """The mean number of events of `magnitude` or more in `zone` within each of `days` from `time_us`.
-
-    The zone's edge is taken as straight, and later descendants as lying where the direct offspring do.
-    """
-    parameters, sources = model.etas, sources_at(model, catalog, time_us, gaps)
-    inward_km = zone.radius_km - zone.distance_km(sources.latitude, sources.longitude)
-    near = np.flatnonzero(inward_km > -max(_AROUND_KM, zone.radius_km / 2))
-    sigmas_km = np.sqrt(LADDER_KM2)
-    area_km2 = zone.radius_km * (np.pi * zone.radius_km + 2 * zone.length_km)
-    by_rung = np.minimum(
-        ndtr(inward_km[near, None] / sigmas_km), -np.expm1(-area_km2 / (2 * np.pi * LADDER_KM2))
-    )
-    inside = (kernel_table(parameters)[sources.kernel[near]] * by_rung).sum(axis=1) * sources.productivity[
-        near
-    ]
-    onward = inside * parameters.depth_factor(sources.depth_km[near])
-    cells, missing = zone.contains(model.foci[0], model.foci[1]), missing_at(gaps, time_us)
-    counts = []
-    for horizon_days in days.tolist():
-        expected = cascade(parameters, model.magnitudes, horizon_days, missing)
-        direct, later = expected.by_ages(sources.age_days[near])
-        background = (
-            background_rates(model, horizon_days)[cells].sum()
-            + model.background[cells].sum() * expected.missed_days
-        )
-        counts.append(direct @ inside + later @ onward + background)
-    return np.array(counts) * model.magnitudes.share_above(magnitude)

@@ -25,6 +25,7 @@ class Sources:
     latitude: Floats
     longitude: Floats
     depth_km: Floats
+    by_depth: Floats  # how much an event at that depth triggers, over a shallow one
     age_days: Floats
     productivity: Floats  # the mean number of direct offspring at mc or more, over all time
     kernel: Ints  # a row of `kernel_table`

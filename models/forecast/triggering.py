@@ -10,10 +10,9 @@ from telluria.models.forecast.coverage import Gaps, above_completeness
 from telluria.models.forecast.intensity import USUAL_DEPTH_KM
 from telluria.models.forecast.learning import WINDOW_DAYS, Lesson, learn
 from telluria.models.forecast.model import ForecastModel
-from telluria.models.forecast.ruptures import PATTERN_SPREADS, rupture_line
+from telluria.models.forecast.ruptures import PATTERN_POINTS, PATTERN_SPREADS, rupture_line
 from telluria.models.forecast.sources import CLASSES, NEAR_ROWS, Sources, patch_rows
-from telluria.models.forecast.zones import Zone, moved, offsets_km, rupture_length_km
-from telluria.models.geography import distance_km
+from telluria.models.forecast.zones import Zone, distance_to_box_km, moved, offsets_km, rupture_length_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import classes_of
 from telluria.models.seismicity.etas.plane import with_margin
@@ -24,50 +23,55 @@ ELLIPSE_EVENTS = 8.0  # the ellipse counts as this many aftershocks in placing t
 FAULT_POWER = 0.6  # within the ellipse, a place's weight is its usual rate to this power
 PATCH_SIZE = 0.15  # a patch's spread over the ellipse's, with one aftershock
 RECENCY = 0.4  # an aftershock's patch weighs as its delay to this power
+_RUPTURE_REACH_KM = 50.0  # a shock beyond the margin counts if its rupture could run this far past it
 
 
 @lru_cache(maxsize=2)
 def _studied(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps) -> tuple[Catalog, Lesson]:
     """The triggers before `time_us`, and what they teach. A map and its futures share one computation."""
-    past = above_completeness(catalog.between(None, time_us), gaps).at_least(model.magnitudes.mc)
-    past = replace(past, magnitude=np.minimum(past.magnitude, model.magnitudes.maximum))
+    past, law = above_completeness(catalog.between(None, time_us), gaps), model.magnitudes
+    past = replace(past, magnitude=np.minimum(past.magnitude, law.maximum))
     box = with_margin(model.grid.box)
     reaches = box.contains(past.latitude, past.longitude)
-    far = np.flatnonzero(~reaches)  # a great shock's rupture may reach the region from there
-    north, east = past.latitude[far], box.unwrap(past.longitude[far])
-    away_km = distance_km(north, east, north.clip(box.south, box.north), east.clip(box.west, box.east))
-    reaches[far] = away_km < rupture_length_km(past.magnitude[far] + model.mw_offset) - 50
-    past = with_times_of_day(past[reaches], time_us)
+    far = np.flatnonzero(~reaches)
+    away_km = distance_to_box_km(box, past.latitude[far], past.longitude[far])
+    reaches[far] = away_km < rupture_length_km(past.magnitude[far] + model.mw_offset) - _RUPTURE_REACH_KM
+    past = with_times_of_day(past[reaches & (past.magnitude >= law.mc - 1e-6)], time_us)
     return past, learn(model, past, time_us, gaps)
 
 
 def sources_at(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps = ()) -> Sources:
     """What the events before `time_us` will trigger."""
-    past, lesson = _studied(model, catalog, time_us, tuple(map(tuple, gaps)))
+    return _sources(model, *_studied(model, catalog, time_us, tuple(map(tuple, gaps))), time_us)
+
+
+@lru_cache(maxsize=1)
+def _sources(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) -> Sources:
     parameters, shocks = model.etas, lesson.shocks
     kernel = np.minimum(classes_of(past.magnitude, model.magnitudes.mc), CLASSES - 1)
-    depth_km, ages = np.nan_to_num(past.depth_km, nan=USUAL_DEPTH_KM), (time_us - past.time_us) / DAY_US
+    depth_km = np.where(np.isnan(past.depth_km), USUAL_DEPTH_KM, past.depth_km)
+    ages, by_depth = (time_us - past.time_us) / DAY_US, parameters.depth_factor(depth_km)
     productivity = parameters.productivity(np.arange(CLASSES))[kernel]
-    productivity[shocks] = parameters.parts(kernel[shocks])[0][0]
+    productivity[shocks] = parameters.parts(kernel[shocks])[0][0]  # the patches stand for their ruptures
     kernel[shocks] += NEAR_ROWS
-    first = len(past) - len(lesson.local)
-    local, sequence = np.ones(len(past)), np.zeros(len(past), dtype=np.int64)
-    local[first:], sequence[first:] = lesson.local, _sequence_of(model, past, lesson, time_us)
-    productivity *= local * parameters.depth_factor(depth_km)
-    parts = [(past.latitude, past.longitude, depth_km, ages, productivity, kernel, sequence)]
-    for number, (shock, patches) in enumerate(
-        zip(shocks, _patches(model, past, lesson, time_us), strict=True)
-    ):
-        latitude, longitude, patch_depth_km, shares, spread_km2 = patches
-        same = np.ones(len(shares), dtype=np.int64)
-        amounts = lesson.productivity[number] * shares
-        patch_depth_km = np.where(np.isnan(patch_depth_km), depth_km[shock], patch_depth_km)
-        parts.append(
-            (latitude, longitude, patch_depth_km, ages[shock] * same, amounts,
-             patch_rows(spread_km2), (number + 1) * same)
-        )  # fmt: skip
-    by_sequence = [np.append(WINDOW_DAYS, ages[shocks]), np.append(0.0, lesson.variance)]
-    return Sources(*[*map(np.concatenate, zip(*parts, strict=True)), *by_sequence])
+    productivity *= by_depth
+    first, sequence = len(past) - len(lesson.local), np.zeros(len(past), dtype=np.int64)
+    productivity[first:] *= lesson.local
+    sequence[first:] = _sequence_of(model, past, lesson, time_us)
+    of, latitude, longitude, patch_km, shares, spread_km2 = _patches(model, past, lesson, time_us)
+    patch_km = np.where(np.isnan(patch_km), depth_km[shocks[of]], patch_km)
+    return Sources(
+        latitude=np.append(past.latitude, latitude),
+        longitude=np.append(past.longitude, longitude),
+        depth_km=np.append(depth_km, patch_km),
+        by_depth=np.append(by_depth, parameters.depth_factor(patch_km)),
+        age_days=np.append(ages, ages[shocks[of]]),
+        productivity=np.append(productivity, lesson.productivity[of] * shares),
+        kernel=np.append(kernel, patch_rows(spread_km2)),
+        sequence=np.append(sequence, of + 1),
+        sequence_age_days=np.append(WINDOW_DAYS, ages[shocks]),
+        sequence_variance=np.append(0.0, lesson.variance),
+    )
 
 
 def _sequence_of(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) -> Array:
@@ -82,14 +86,14 @@ def _sequence_of(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: i
     return np.vstack([background, rates]).argmax(axis=0)
 
 
-def _patches(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) -> list[tuple[Floats, ...]]:
-    """For each shock, where its next aftershocks will be: latitudes, longitudes, depths, shares and spreads.
+def _patches(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) -> tuple[Array, ...]:
+    """Where the shocks' next aftershocks will be: each patch's shock, place, depth, share and spread.
 
     They come near the earlier ones, the more so the more there are. The rest cover the ellipse, and keep to
     the places in it that usually have earthquakes.
     """
     large, targets, grid = past[lesson.shocks], lesson.targets, model.grid
-    pattern_km, sizes_km2 = lesson.ellipses.pattern_km(), lesson.ellipses.size_km2
+    pattern_km, sizes_km2 = lesson.ellipses.pattern_km(), lesson.ellipses.size_km2[:, None]
     norths, easts = moved(
         large.latitude[:, None], large.longitude[:, None], pattern_km[:, 0], pattern_km[:, 1]
     )
@@ -97,26 +101,26 @@ def _patches(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) 
     usual = np.where(cells >= 0, model.usual[cells], 0) ** FAULT_POWER
     inside = (cells >= 0).sum(axis=1, keepdims=True)
     faults = np.where(cells >= 0, usual * inside / np.maximum(usual.sum(axis=1, keepdims=True), 1e-300), 1)
-    found: list[tuple[Floats, ...]] = []
-    for shock, outline in enumerate(lesson.outline):
-        own = np.flatnonzero(outline > 0.02)
-        count, delays_us = outline[own].sum(), targets.time_us[own] - large.time_us[shock]
-        weights = outline[own] * (delays_us / (time_us - large.time_us[shock])) ** RECENCY
-        shares = np.append(
-            weights * count / (weights.sum() or 1), faults[shock] * ELLIPSE_EVENTS / len(faults[shock])
-        )
-        near_km2 = PATCH_SIZE * sizes_km2[shock] / (1 + count) ** (1 / 3) + model.etas.D
-        spread_km2 = np.append(np.full(len(own), near_km2), PATTERN_SPREADS * sizes_km2[shock])
-        found.append(
-            (
-                np.append(targets.latitude[own], norths[shock]),
-                np.append(targets.longitude[own], easts[shock]),
-                np.append(targets.depth_km[own], np.full(len(norths[shock]), np.nan)),
-                shares / shares.sum(),
-                spread_km2,
-            )
-        )
-    return found
+    outline = lesson.outline * (lesson.outline > 0.02)
+    count, ages_us = outline.sum(axis=1, keepdims=True), time_us - large.time_us[:, None]
+    near = outline * (np.abs(targets.time_us - large.time_us[:, None]) / ages_us) ** RECENCY
+    near *= count / np.maximum(near.sum(axis=1, keepdims=True), 1e-300)
+    near_km2 = PATCH_SIZE * sizes_km2 / (1 + count) ** (1 / 3) + model.etas.D
+    shares = np.hstack([near, faults * ELLIPSE_EVENTS / PATTERN_POINTS])
+    shares /= shares.sum(axis=1, keepdims=True)
+    used = shares > 0
+
+    def column(at_aftershocks: Floats, on_ellipses: Floats) -> Floats:
+        return np.hstack([np.broadcast_to(at_aftershocks, near.shape), on_ellipses])[used]
+
+    return (
+        np.nonzero(used)[0],
+        column(targets.latitude, norths),
+        column(targets.longitude, easts),
+        column(targets.depth_km, np.full(norths.shape, np.nan)),
+        shares[used],
+        column(near_km2, PATTERN_SPREADS * sizes_km2),
+    )
 
 
 def rupture_of(model: ForecastModel, catalog: Catalog, time_us: int, shock: Catalog, gaps: Gaps = ()) -> Zone:

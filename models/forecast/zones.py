@@ -18,17 +18,23 @@ def rupture_length_km(mw: ArrayLike) -> Floats:
     return 10 ** (0.59 * np.asarray(mw, dtype=np.float64) - 2.44)
 
 
+def distance_to_box_km(box: Box, latitude: Floats, longitude: Floats) -> Floats:
+    """How far outside `box` each point lies."""
+    east = box.unwrap(longitude)
+    return distance_km(latitude, east, latitude.clip(box.south, box.north), east.clip(box.west, box.east))
+
+
 def offsets_km(
     centre_latitude: ArrayLike, centre_longitude: ArrayLike, latitude: ArrayLike, longitude: ArrayLike
 ) -> tuple[Floats, Floats]:
     """How far north and east of a centre the points lie, keeping their true distance and bearing from it."""
     a, b = np.radians(centre_latitude), np.radians(latitude)
     across = np.radians(np.subtract(longitude, centre_longitude))
-    bearing = np.arctan2(
-        np.sin(across) * np.cos(b), np.cos(a) * np.sin(b) - np.sin(a) * np.cos(b) * np.cos(across)
-    )
-    away_km = distance_km(centre_latitude, centre_longitude, latitude, longitude)
-    return away_km * np.cos(bearing), away_km * np.sin(bearing)
+    meridional = np.cos(b) * np.cos(across)
+    north, east = np.cos(a) * np.sin(b) - np.sin(a) * meridional, np.cos(b) * np.sin(across)
+    sine = np.maximum(np.sqrt(north * north + east * east), 1e-30)  # of the arc from the centre
+    scale = EARTH_RADIUS_KM * np.arctan2(sine, np.sin(a) * np.sin(b) + np.cos(a) * meridional) / sine
+    return scale * north, scale * east
 
 
 def moved(
@@ -36,9 +42,9 @@ def moved(
 ) -> tuple[Floats, Floats]:
     """The latitudes and longitudes at the given offsets from a point: the inverse of `offsets_km`."""
     a, arc = np.radians(latitude), np.hypot(north_km, east_km) / EARTH_RADIUS_KM
-    bearing = np.arctan2(east_km, north_km)
-    height = np.sin(a) * np.cos(arc) + np.cos(a) * np.sin(arc) * np.cos(bearing)
-    across = np.arctan2(np.sin(bearing) * np.sin(arc) * np.cos(a), np.cos(arc) - np.sin(a) * height)
+    per_km, cosine = np.sinc(arc / np.pi) / EARTH_RADIUS_KM, np.cos(arc)
+    height = np.sin(a) * cosine + np.cos(a) * per_km * north_km
+    across = np.arctan2(per_km * east_km * np.cos(a), cosine - np.sin(a) * height)
     return np.degrees(np.arcsin(height)), np.add(longitude, np.degrees(across))
 
 

@@ -57,6 +57,8 @@ class Catalog:
 
     def __getitem__(self, which: Array | slice) -> "Catalog":
         """The events picked by a mask, a slice or rising positions."""
+        if isinstance(which, np.ndarray) and which.dtype == bool and which.shape == self.time_us.shape:
+            which = np.flatnonzero(which)  # once, and not for each column
         return Catalog(*(getattr(self, f.name)[which] for f in fields(self)))
 
     @property
@@ -66,10 +68,9 @@ class Catalog:
 
     def between(self, start_us: int | None, end_us: int | None) -> "Catalog":
         """Events from `start_us` up to, but not at, `end_us`."""
-        first, last = (
-            None if t is None else int(np.searchsorted(self.time_us, t)) for t in (start_us, end_us)
-        )
-        return self[first:last]
+        first = 0 if start_us is None else int(np.searchsorted(self.time_us, start_us))
+        last = len(self) if end_us is None else int(np.searchsorted(self.time_us, end_us))
+        return self if last - first == len(self) else self[first:last]
 
     def within(self, box: Box) -> "Catalog":
         """The events in `box`."""

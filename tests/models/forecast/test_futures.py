@@ -6,7 +6,7 @@ import pytest
 from telluria.models.forecast import simulating
 from telluria.models.forecast.issuing import issue
 from telluria.models.forecast.packing import pack_forecast, pack_model, unpack_forecast, unpack_model
-from telluria.models.forecast.simulating import expected_counts, simulate
+from telluria.models.forecast.simulating import simulate
 from telluria.models.forecast.synthetic import as_etas
 from telluria.models.forecast.training import train
 from telluria.models.forecast.zones import Zone
@@ -30,10 +30,8 @@ def test_a_map_is_the_mean_of_the_futures(days):
     ring = np.searchsorted([8, 20, 50], distance_km(23.03, 121.07, *GRID.centres()))
     assert np.bincount(ring, rates) == pytest.approx(np.bincount(ring, counts), rel=0.15)
     zone = Zone(23.03, 121.07, 50.0)
-    mean = expected_counts(FULL_MODEL, SHOCK, MINUTE_US, np.array([days]), 4.0, zone)[0]
-    assert simulate(FULL_MODEL, SHOCK, MINUTE_US, days, 4.0, zone=zone).counts(4.0).mean() == pytest.approx(
-        mean, rel=0.12
-    )
+    in_zone = simulate(FULL_MODEL, SHOCK, MINUTE_US, days, 3.0, zone=zone).counts(3.0)
+    assert in_zone.mean() == pytest.approx(rates[ring < 3].sum(), rel=0.12)
 
 
 def test_the_compiled_futures_match_the_plain_simulation():

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from telluria.models.forecast.issuing import issue
-from telluria.models.forecast.simulating import rupture_of, simulate
+from telluria.models.forecast.simulating import simulate
 from telluria.models.forecast.training import train
+from telluria.models.forecast.triggering import rupture_of
 from telluria.models.forecast.zones import Zone, moved
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.gutenberg_richter import forecast_law

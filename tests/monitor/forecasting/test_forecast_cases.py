@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import telluria
-from telluria.models.forecast.simulating import rupture_of
+from telluria.models.forecast.triggering import rupture_of
 
 BOX = (-31, -29, 169, 171)
 read = cache(telluria.read_catalog)
