@@ -75,10 +75,8 @@ class Changes:
     def start(self, finding: Finding) -> None:
         """Raise an alert. Its identifier follows from the time and the subject, so a rerun gives the same."""
         subject = finding.area.cells if finding.area else finding.key
-        mark = hashlib.sha256(repr((subject, finding.cause and finding.cause.sequence)).encode()).hexdigest()[
-            :6
-        ]
-        name = f"{finding.kind}-{to_datetime(self.now_us):%Y%m%dT%H%M%S}-{mark}"
+        digest = hashlib.sha256(repr((subject, finding.cause and finding.cause.sequence)).encode())
+        name = f"{finding.kind}-{to_datetime(self.now_us):%Y%m%dT%H%M%S}-{digest.hexdigest()[:6]}"
         self.tell(Alert(name, self.now_us, finding), "raised", finding)
 
     def expire(self, alerts: Iterable[Alert]) -> list[Alert]:

@@ -18,6 +18,7 @@ from telluria.alerts.text import (
     time_text,
 )
 from telluria.alerts.translation import Translator, translatable
+from telluria.models.text import format_position
 
 _MOST_SHOCKS = 3
 _TSUNAMI_MAGNITUDE = 7.0
@@ -194,8 +195,7 @@ def _shaking_fact(_: Translator, cause: Cause, scale: str) -> Fact:
 
 
 def _epicentre(_: Translator, named: NamedShock) -> str:
-    latitude, longitude = named.shock.latitude, (named.shock.longitude + 180) % 360 - 180
-    position = f"{abs(latitude):.2f}°{'NS'[latitude < 0]} {abs(longitude):.2f}°{'EW'[longitude < 0]}"
+    position = format_position(named.shock.latitude, named.shock.longitude)
     return _("{first} ({second})", first=capital(_place(_, named)), second=position)
 
 

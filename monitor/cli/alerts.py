@@ -10,7 +10,7 @@ import typer
 
 from telluria.ingest.notes import note
 from telluria.models.errors import InputError
-from telluria.models.times import parse_duration
+from telluria.models.times import format_second, parse_duration
 from telluria.monitor.cli.options import Directory, Json, new_app
 from telluria.monitor.reports.output import print_json, write_csv
 
@@ -68,12 +68,10 @@ def _reader(store: "Store", config: "Config") -> "AlertReader":
 
 
 def _row(reader: "AlertReader", alert: "AlertView") -> dict[str, Any]:
-    from telluria.monitor.reports.alert_reader import to_second
-
     finding = alert.latest.finding
     values = (
         alert.id, alert.state, finding.kind, finding.level, alert.latest.status,
-        to_second(alert.latest.sent_us), to_second(finding.until_us), alert.approval,
+        format_second(alert.latest.sent_us), format_second(finding.until_us), alert.approval,
         alert.acknowledged_by or "", sum(row.state == "waiting" for row in reader.deliveries(alert)),
         reader.text(alert.latest, "en").headline,
     )  # fmt: skip
@@ -176,13 +174,12 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Print the audit trail: every change, decision and delivery."""
-    from telluria.monitor.reports.alert_reader import to_second
     from telluria.monitor.store.alerts import handling_of
 
     with _monitor(context) as (store, config):
         rows = _reader(store, config).trail(alert and handling_of(store, alert).id)
     columns = ("alert", "actor", "action", "detail")
-    found = [{"time": to_second(row["time_us"])} | {name: row[name] for name in columns} for row in rows]
+    found = [{"time": format_second(row["time_us"])} | {name: row[name] for name in columns} for row in rows]
     _table("audit", ("time", *columns), found, as_json)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from telluria.models.errors import InputError
+from telluria.models.text import aligned
 from telluria.models.times import describe_duration
 from telluria.monitor.cli.options import Directory, Json, new_app
 from telluria.monitor.reports.output import print_json
@@ -47,18 +48,16 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"{mark}The monitor of {report['region']} is {running}. As of {when}:"
     yield ""
     yield from (f"{problem['severity'].upper()}: {problem['text']}" for problem in report["problems"])
-    yield from ["The replay found no problem." if report["replayed"] else "No problems."] * (
-        not report["problems"]
-    )
+    if not report["problems"]:
+        yield "The replay found no problem." if report["replayed"] else "No problems."
     if report["stations"]:
         rows = [["Station", "Data", "Age", "Available", "Model", "P(state 1)", "Flag", "Faults in 7 days"]]
         rows += map(_station_row, report["stations"])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        yield ""
-        yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    yield ""
-    yield from ["No station has sent data."] * (not report["stations"])
-    yield from ["No catalogue has been read, so there is no forecast."] * (not report["catalogs"])
+        yield from ["", *aligned(rows), ""]
+    else:
+        yield from ["", "No station has sent data."]
+    if not report["catalogs"]:
+        yield "No catalogue has been read, so there is no forecast."
     for source in report["catalogs"]:
         until = f"until {source['complete_until']}" if source["complete_until"] else "for no period yet"
         yield f"Catalogue {source['name']}: complete from {source['scale']} {source['mc']:g}, {until}."

@@ -2,7 +2,6 @@
 
 import os
 import re
-from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -25,17 +24,13 @@ def default(text: str) -> int:
     return Field(default=text)  # type: ignore[return-value]
 
 
-def _time(value: object) -> int:
-    return parse_time(value.isoformat() if isinstance(value, date) else str(value))
-
-
 def _in_folder(path: Path, info: ValidationInfo) -> Path:
     return (info.context or {}).get("directory", Path()) / path.expanduser()
 
 
-Duration = Annotated[int, BeforeValidator(lambda value: parse_duration(str(value)))]  # microseconds
+Duration = Annotated[int, BeforeValidator(parse_duration)]  # microseconds
 Interval = Annotated[Duration, Field(gt=0)]
-Time = Annotated[int, BeforeValidator(_time)]  # microseconds since 1970
+Time = Annotated[int, BeforeValidator(parse_time)]  # microseconds since 1970
 LocalPath = Annotated[Path, AfterValidator(_in_folder)]  # relative to the monitor's folder
 
 

@@ -9,7 +9,7 @@ from telluria.alerts.cap import atom_feed
 from telluria.alerts.messages import Message
 from telluria.alerts.text import MESSAGES, Text, latest_chance_fact
 from telluria.alerts.wording import compose
-from telluria.models.times import DAY_US, SECOND_US, format_time
+from telluria.models.times import DAY_US, format_second
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts.actions import present_us
 from telluria.monitor.jobs.alerts.evidence import present_forecast
@@ -21,11 +21,6 @@ from telluria.monitor.store.alert_views import AlertView, View, visible_alerts, 
 from telluria.monitor.store.database import LATEST_US, Store
 
 _FEED_US = 30 * DAY_US
-
-
-def to_second(time_us: int) -> str:
-    """A time in ISO 8601, without its fraction of a second."""
-    return format_time(time_us // SECOND_US * SECOND_US)
 
 
 @dataclass(frozen=True)
@@ -132,7 +127,7 @@ class AlertReader:
     def silences(self) -> list[dict[str, Any]]:
         """The silences in force now: number, until, kind, alert, station, area, recipient and reason."""
         return [
-            {"number": s.number, "until": to_second(s.until_us), **asdict(s.scope), "reason": s.reason}
+            {"number": s.number, "until": format_second(s.until_us), **asdict(s.scope), "reason": s.reason}
             for s in alert_audit.silences_at(self.store, present_us(self.store))
             if self.staff and self._may_name(s.scope.alert)
         ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from telluria.alerts.areas import Area
 from telluria.alerts.bulletin import Bulletin
 from telluria.alerts.places import REGIONS, Name
+from telluria.alerts.situation import WEEK_US
 from telluria.models.times import from_datetime, to_datetime
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts import evidence
@@ -39,9 +40,9 @@ def _commit(hub: "Hub", task: Task, _: None) -> None:
     store, config, now_us = hub.store, hub.config, task.at_us
     region, present = config.region, evidence.present_forecast(store, config, now_us)
     in_force = visible_alerts(store, View(), now_us, open_only=True)
-    recent = visible_messages(store, View(), since_us=now_us - evidence.WEEK_US)
+    recent = visible_messages(store, View(), since_us=now_us - WEEK_US)
     whole = Area.whole(region.forecast_grid)
-    week = evidence.earthquakes(store, config, now_us - evidence.WEEK_US, now_us, region.mc)
+    week = evidence.earthquakes(store, config, now_us - WEEK_US, now_us, region.mc)
     stations = all_stations(store)
     bulletin = Bulletin(
         identifier=f"bulletin-{to_datetime(now_us):%Y%m%dT%H%M%S}",

@@ -9,6 +9,7 @@ from telluria.alerts.advisory import FIRM_TRUST, VotingStation, confirmed
 from telluria.alerts.messages import Earthquake, Message, TrackRecord
 from telluria.alerts.probability import Outlook
 from telluria.alerts.scoring import track_record
+from telluria.alerts.situation import WEEK_US
 from telluria.ingest.towns import world_towns
 from telluria.models.arrays import Floats
 from telluria.models.geography import Box, Grid, distance_km
@@ -25,7 +26,6 @@ from telluria.monitor.store.reliability import latest_run, reliabilities
 from telluria.monitor.store.stations import Station, find_station, stays
 from telluria.monitor.store.trust import load_records, trust
 
-WEEK_US = 7 * DAY_US
 _LATE_US = DAY_US // 2  # past its schedule, a forecast no longer counts
 _SURROUNDINGS_KM = 500.0
 
@@ -41,9 +41,8 @@ class PresentForecast:
 
 def present_forecast(store: Store, config: Config, now_us: int) -> PresentForecast | None:
     """The latest forecast, unless the next is overdue, its week has passed, or it is for another region."""
-    if (
-        issue := forecasts.latest(store, now_us)
-    ) is None or issue.forecast.grid != config.region.forecast_grid:
+    issue = forecasts.latest(store, now_us)
+    if issue is None or issue.forecast.grid != config.region.forecast_grid:
         return None
     if now_us - issue.time_us >= min(config.forecast.issue_every + _LATE_US, WEEK_US):
         return None
@@ -87,12 +86,10 @@ def voters(store: Store, config: Config, now_us: int) -> list[VotingStation]:
         if not record.trusted:
             continue
         station, tested = find_station(store, code), reliabilities(store, grid, now_us, code).get(code)
-        if (
-            not (station and station.model and tested)
-            or (gain := _gain_in_state_1(store, station, grid)) is None
-        ):
+        if not (station and station.model and tested):
             continue
-        if station.condition(now_us, config.monitor.silent_after) == "retired":
+        gain = _gain_in_state_1(store, station, grid)
+        if gain is None or station.condition(now_us, config.monitor.silent_after) == "retired":
             continue
         past_us = tuple(
             stay.end_us - stay.start_us
