@@ -19,7 +19,7 @@ def wait_for(condition, what="the condition"):
     deadline = time.monotonic() + PATIENCE_S
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.25)
+        time.sleep(0.1)
     return value
 
 
@@ -39,7 +39,13 @@ def running(server):
 @pytest.fixture(scope="module")
 def kafka(tmp_path_factory):
     require("kafka")
-    yield from running(servers.Kafka(tmp_path_factory.mktemp("kafka"), servers.free_ports(2)))
+    server = servers.Kafka(tmp_path_factory.mktemp("kafka"), servers.free_ports(2))
+    server.properties |= {  # so that a killed worker or broker is not waited for long
+        "group.min.session.timeout.ms": "1000",
+        "broker.session.timeout.ms": "3000",
+        "broker.heartbeat.interval.ms": "500",
+    }
+    yield from running(server)
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +73,7 @@ def points(bucket, *measurements):
 
 
 def kafka_section(server, prefix, more=""):
-    quick = 'partitions = 4\ncheckpoint = "2s"\nsession = "6s"\n'
+    quick = 'partitions = 4\ncheckpoint = "2s"\nsession = "3s"\n'
     return f'[kafka]\nservers = ["{server.address}"]\nprefix = "{prefix}"\n{quick}{more}\n'
 
 

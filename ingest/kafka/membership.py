@@ -14,7 +14,8 @@ from telluria.ingest.kafka.broker import Topic, end_offsets
 log = logging.getLogger("telluria")
 
 _REPORT_S = 2
-_JOINING_STALLS = 3  # kafka-python can wait for ever, in silence, to join
+_JOINING_MS = 5000  # the longest wait for the group in one poll
+_JOINING_STALLS = 3  # without a partition, before the client is made anew
 
 
 class _Listener(ConsumerRebalanceListener):
@@ -59,14 +60,14 @@ class Membership:
         self._behind: dict[int, int] = {}  # the offsets of those that had unread records at the last look
         self._reported = self._looked = time.monotonic()
         consumer.subscribe([topic.name], listener=self._listener)
-        end_offsets(
-            consumer, topic.partitions
-        )  # a leader that has not yet heard of the topic assigns nothing
+        # A leader of the group assigns nothing until it has heard of the topic, so ask about it first.
+        end_offsets(consumer, topic.partitions)
 
     def poll(self, timeout_ms: int) -> dict[int, list[ConsumerRecord]]:
         """The next records of each partition. Raises `KafkaError` when the client must be made anew."""
         self._watch()
         batches = self._consumer.poll(timeout_ms)
+        self._finish_joining()
         if self._listener.lost.is_set():
             raise KafkaError("this worker was silent for longer than its session, and lost its partitions")
         if self._listener.changed.is_set():
@@ -75,6 +76,17 @@ class Membership:
         for partition, records in batches.items():
             self._offsets[partition.partition] = records[-1].offset + 1
         return {partition.partition: records for partition, records in batches.items()}
+
+    def _finish_joining(self) -> None:
+        """Wait for a join that the poll has begun.
+
+        kafka-python drops the result of a join that ends between two polls. It then joins again or, if new
+        metadata caused the join, stays without partitions and heartbeats for ever.
+        """
+        coordinator = self._consumer._coordinator
+        if coordinator.rejoining:
+            coordinator.request_rejoin()
+            coordinator.ensure_active_group(_JOINING_MS)
 
     def _follow_assignment(self) -> None:
         self._listener.changed.clear()

@@ -128,6 +128,20 @@ def test_a_member_that_is_never_given_a_partition_gives_up_its_client(broker, mo
             wait_for(lambda: member.poll(200))
 
 
+def test_a_join_that_outlasts_its_poll_is_finished(broker):
+    packets, taken = broker.topics()[PACKETS], set()
+
+    def take(numbers):
+        taken.update(numbers)
+        return dict.fromkeys(numbers, 0)
+
+    with broker.consumer(group_id=broker.group, metadata_max_age_ms=200) as consumer, broker.admin() as admin:
+        member = Membership(consumer, packets, take, print, stall_s=5)
+        wait_for(lambda: member.poll(200) or taken == {0, 1})
+        admin.create_partitions({packets.name: 3})  # new metadata makes the group's leader join again
+        wait_for(lambda: member.poll(1) or taken == {0, 1, 2})
+
+
 def test_a_changed_number_of_partitions_is_refused(broker):
     broker.topics()
     with pytest.raises(InputError, match=r"has 2 partitions and kafka\.partitions is 3"):
