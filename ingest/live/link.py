@@ -1,10 +1,12 @@
 """One SeedLink connection, version 3 or 4.
 
-Only this file knows seedlink-client, whose version is pinned. The library does the handshake and the
-framing. Its negotiation and its loop are not used: they have one start time for all stations, hide which
-stations were refused, and cannot be stopped or read in batches.
+Only this file knows seedlink-client, whose version is pinned. The library does the handshake, and frames all
+but ordinary records. Its negotiation and its loop are not used: they have one start time for all stations,
+hide which stations were refused, and cannot be stopped or read in batches.
 """
 
+import re
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,11 +18,17 @@ from seedlink_client.protocol import HEADSIZE_V3, parse_header_v3, parse_reply
 from telluria.ingest.causes import plain_cause
 from telluria.ingest.live.feed import SourceError, refuse_simulated
 from telluria.ingest.live.offered import Stream
+from telluria.ingest.live.records import Record
 from telluria.models.times import SECOND_US, format_time, parse_time, to_datetime
 
 _V3_NUMBERS = 1 << 24
 _V3_RECORD_BYTES = 512
-_RECORDS_A_READ = 500
+_STEPS_A_READ, _RECORDS_A_READ = 100, 1000
+# Version 3 gives no length. A miniSEED 2 record has the usual one if the next packet starts right after that.
+_V3_PACKET = re.compile(rb"SL([0-9A-F]{6})(?!MS\x03)(.{512})(?=SL[0-9A-F]{6})", re.DOTALL)
+_V4_HEADER = struct.Struct(
+    "<4sIQB"
+)  # the kind, the record's length and number, and the length of the station's name
 
 
 @dataclass(frozen=True)
@@ -150,12 +158,12 @@ class Link(SeedLink):
         """Ask for an answer that proves the link."""
         self._send_command(Command("INFO ID", parse=None))
 
-    def read(self, wait_s: float) -> list[tuple[int | None, bytes]] | None:
-        """The numbers and bytes of the records that have arrived; None if the server has been silent."""
+    def read(self, wait_s: float) -> list[Record] | None:
+        """The records that have arrived; None if the server has been silent."""
         if not self._poll_readable(wait_s):
             return None
-        records: list[tuple[int | None, bytes]] = []
-        for _ in range(_RECORDS_A_READ):
+        records: list[Record] = []
+        for _ in range(_STEPS_A_READ):
             try:
                 records += self._next_record()
             except (SeedLinkError, ValueError) as error:
@@ -163,8 +171,27 @@ class Link(SeedLink):
                     raise SeedLinkError(plain_cause(error)) from None
                 self.close()  # the whole records count; the next read fails
                 break
-            if self.ended or not self._poll_readable(0):
+            records += self._buffered_records()
+            if self.ended or len(records) >= _RECORDS_A_READ or not self._poll_readable(0):
                 break
+        return records
+
+    def _buffered_records(self) -> list[Record]:
+        """Take the ordinary records at the front of the library's buffer, much faster than it would."""
+        data, at, records = bytes(self._recv_view[self._recv_start : self._recv_end]), 0, []
+        if self.version == 3:
+            while found := _V3_PACKET.match(data, at):
+                records.append((int(found[1], 16), found[2]))
+                at = found.end()
+        else:
+            while at + _V4_HEADER.size <= len(data):
+                kind, length, number, name_length = _V4_HEADER.unpack_from(data, at)
+                start = at + _V4_HEADER.size + name_length
+                if kind not in (b"SE2D", b"SE3D") or start + length > len(data):
+                    break
+                at = start + length
+                records.append((number, data[start:at]))
+        self._recv_start += at
         return records
 
     def _poll_readable(self, timeout: float) -> bool:
@@ -172,7 +199,7 @@ class Link(SeedLink):
             raise SeedLinkError("the connection broke")
         return super()._poll_readable(timeout)
 
-    def _next_record(self) -> list[tuple[int | None, bytes]]:
+    def _next_record(self) -> list[Record]:
         if self.version == 3 and self._peek(2) == b"SL":
             header = parse_header_v3(self._take(HEADSIZE_V3))
             try:

@@ -36,21 +36,17 @@ class _Channel:
 
     def take(self, packet: Packet, now_us: int) -> None:
         leap, self.leap = self.leap, None
-        if not (packet.rate_hz > 0 and packet.start_us > 0 and not is_future(packet.end_us, now_us)):
+        if not (packet.rate_hz > 0 and packet.start_us > 0) or is_future(end_us := packet.end_us, now_us):
             return
         if self.position_us is not None and packet.start_us > self.position_us + _LEAP_US:
             if leap is None or not leap.start_us < packet.start_us <= leap.end_us + _LEAP_US:
                 self.leap = packet
                 return
-            self._advance(leap, now_us)
-        self._advance(packet, now_us)
+            self._advance(leap.start_us, leap.end_us, leap.rate_hz, now_us)
+        self._advance(packet.start_us, end_us, packet.rate_hz, now_us)
 
-    def _advance(self, packet: Packet, now_us: int) -> None:
-        start_us, end_us, slack_us = (
-            packet.start_us,
-            packet.end_us,
-            _SLIP_SAMPLES * SECOND_US / packet.rate_hz,
-        )
+    def _advance(self, start_us: int, end_us: int, rate_hz: float, now_us: int) -> None:
+        slack_us = _SLIP_SAMPLES * SECOND_US / rate_hz
         if self.position_us is None:
             self.position_us = self.began_us = start_us
         position_us = self.position_us

@@ -9,13 +9,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from telluria.ingest.live.feed import SourceError, Watch, log
+from telluria.ingest.live.feed import SourceError, Watch
 from telluria.ingest.live.link import Held, Link, Server
 from telluria.ingest.live.offered import Stream, absences, describe_absences
+from telluria.ingest.live.records import Record, decode_records
 from telluria.ingest.live.waveforms import Stations, Subscription
-from telluria.ingest.miniseed import decode
 from telluria.ingest.packets import Packet
-from telluria.models.errors import InputError
 from telluria.models.times import HOUR_US, SECOND_US
 
 KEEPALIVE_S = 240.0  # the least time between two; EarthScope allows no more
@@ -24,19 +23,6 @@ _IDLE_S = 900  # with no data for this long, connect again, in case the server h
 _LISTING_S = 3600  # how often the server's streams are listed, while a channel has never been heard
 _LEARNT_S = 600  # how long a refill relies on what it has learnt of the server
 _LAG_US = HOUR_US  # a channel further behind the newest is not waited for; its gap is refilled
-
-
-def _decoded(records: Sequence[tuple[int | None, bytes]]) -> list[tuple[int | None, Packet]]:
-    """Packets with their numbers. All are decoded at once, unless one is damaged or has no samples."""
-    try:
-        packets = decode(b"".join(record for _, record in records))
-    except InputError as error:
-        packets = []
-        if len(records) == 1:
-            log.warning("a damaged SeedLink record is set aside: %s", error)
-    if len(packets) == len(records) or len(records) == 1:
-        return list(zip((number for number, _ in records), packets, strict=False))
-    return [pair for record in records for pair in _decoded([record])]
 
 
 def _refusal(stations: Sequence[str]) -> str | None:
@@ -106,19 +92,16 @@ class SeedLinkFeed:
             return True
         return link.ask_after(None)
 
-    def _take(self, records: Sequence[tuple[int | None, bytes]]) -> None:
-        subscription = self._subscription
-        numbered = [
-            (number, packet)
-            for number, packet in _decoded(records)
-            if packet.channel in subscription.stations.get(packet.station, ())
-        ]
-        subscription.hand_over([packet for _, packet in numbered])
-        for number, packet in numbered:
-            self._absent.pop((self._network, packet.station, packet.channel), None)
-            position_us = subscription.progress.position_us(packet.station, packet.channel) or 0
-            if number is not None and position_us - _LAG_US <= packet.end_us <= position_us:
-                subscription.marks[packet.station] = [number, packet.start_us]
+    def _take(self, records: Sequence[Record]) -> None:
+        subscription, received = self._subscription, decode_records(records)
+        subscription.hand_over([one.packet for one in received])
+        last = {(one.packet.station, one.packet.channel): at for at, one in enumerate(received)}
+        for packet, number, last_start_us in (received[at] for at in sorted(last.values())):
+            if subscription.wants(packet):
+                self._absent.pop((self._network, packet.station, packet.channel), None)
+                position_us = subscription.progress.position_us(packet.station, packet.channel) or 0
+                if position_us - _LAG_US <= packet.end_us <= position_us:
+                    subscription.marks[packet.station] = [number, last_start_us]
 
     def _listen(self, link: Link, watch: Watch, refusal: str | None) -> None:
         """Returns when told to stop, or when a new connection is due."""
@@ -198,7 +181,7 @@ class ServerBuffer:
                     if (records := link.read(timeout_s)) is None:
                         break
                     answered |= bool(records)
-                    found = (packet for _, packet in _decoded(records))
+                    found = (one.packet for one in decode_records(records))
                     packets += [p for p in found if p.end_us > period_us[0] and p.start_us <= period_us[1]]
         return packets, answered
 

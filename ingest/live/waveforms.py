@@ -52,11 +52,13 @@ class Subscription:
                     self.progress.reopen(station, name, since_us, loss.until_us)
             self.save(at_once=True)
 
+    def wants(self, packet: Packet) -> bool:
+        """Whether a packet is of a channel that was asked for. Servers may send others."""
+        return packet.channel in self.stations.get(packet.station, ())
+
     def hand_over(self, packets: Sequence[Packet]) -> None:
-        """Pass on the packets of the channels that are wanted. Servers may send others."""
-        if wanted := [
-            packet for packet in packets if packet.channel in self.stations.get(packet.station, ())
-        ]:
+        """Pass on the packets that are wanted."""
+        if wanted := list(filter(self.wants, packets)):
             self._intake.packets(wanted)
             self.progress.note(wanted, self._intake.now_us())
 

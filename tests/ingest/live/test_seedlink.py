@@ -3,12 +3,15 @@ import socket
 import threading
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from telluria.ingest.live import feed
 from telluria.ingest.live.link import Server
+from telluria.ingest.live.records import decode_records
 from telluria.ingest.live.seedlink import ServerBuffer
-from telluria.ingest.miniseed import decode
+from telluria.ingest.miniseed import decode, encode
+from telluria.ingest.packets import Packet
 from telluria.models.times import MINUTE_US, SECOND_US, YEAR_US, format_time
 from telluria.monitor.config.file import Config
 from telluria.monitor.simulation.serving import seedlink as serving
@@ -41,22 +44,60 @@ def holding(packets, **options):
     return held
 
 
+def by_time(packets):
+    """Each sample by its channel and its time in milliseconds, however the samples are cut into packets."""
+    return {
+        (p.channel, (p.time_us(at) + 490) // 1000): value
+        for p in packets
+        for at, value in enumerate(p.samples.tolist())
+    }
+
+
 @both_versions
 def test_drops_in_mid_packet_lose_nothing_of_a_real_record(shared, protocols):
     records = huzs_hours(shared, [1])  # with the clipped burst
     held, intake = Holdings(), Recorder()
     held.add_records(records)
-    expected = {(p.channel, p.start_us): p.samples.tobytes() for p in decode(records)}
+    expected = by_time(decode(records))
     cuts = [3, 12, 70, 519, 520 * 7 + 300, 520 * 100, 61_111]  # in a header, in a record, between two
 
     with FlakyServer(held, protocols=protocols) as server:
         server.cuts = cuts
         config = config_for(server.address, stations=["HUZS"], channels=["BQ1", "BQ2"], start="2020-08-01")
         with running(config, intake):
-            eventually(lambda: len({(p.channel, p.start_us) for p in intake.received}) == len(expected))
+            eventually(lambda: len(by_time(intake.received)) == len(expected))
     assert server.drops == len(cuts)
-    assert {(p.channel, p.start_us): p.samples.tobytes() for p in intake.received} == expected
-    assert len(intake.received) < len(expected) + 4 * len(cuts)  # it resumed, and did not start again
+    assert by_time(intake.received) == expected
+    assert sum(len(p.samples) for p in intake.received) < 1.1 * len(expected)  # it did not start again
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_only_records_that_follow_on_exactly_become_one_packet(version):
+    samples = np.random.default_rng(0).integers(-3000, 3000, 1000, np.int32)
+    first = Packet("AAA", "BQ1", START, 15.0, samples)
+    late = replace(first, start_us=first.end_us + 100)
+    slow = Packet("AAA", "VQ1", START, 0.1, samples[:50].astype(np.float32))
+    records = list(enumerate(r for packet in (first, slow, late) for r in encode(packet, version=version)))
+    found = decode_records(records)
+    assert [(p.channel, p.start_us, p.rate_hz, p.samples.tolist()) for p, *_ in found] == [
+        (p.channel, p.start_us, p.rate_hz, p.samples.tolist()) for p in (first, slow, late)
+    ]
+    assert found[-1][1:] == (len(records) - 1, decode(records[-1][1])[0].start_us)
+
+
+def test_a_record_whose_samples_miss_their_check_is_left_out_of_its_run():
+    good, bad, after = (encode(packet)[0] for packet in ramp(0, 300, channels=["LQ1"]))
+    bad = bad[:100] + bytes([bad[100] ^ 1]) + bad[101:]
+    found = decode_records(list(enumerate([good, bad, after])))
+    assert [one.packet.samples.tolist() for one in found] == [[*range(100)], [*range(200, 300)]]
+
+
+@pytest.mark.parametrize("length", [256, 512, 4096])
+def test_version_3_frames_records_of_any_length(length):
+    held, intake = Holdings(), Recorder()
+    held.add_records(b"".join(r for p in ramp(0, 3000) for r in encode(p, record_length=length)))
+    with SeedLinkServer(held, protocols=(3,)) as server, running(config_for(server.address), intake):
+        eventually(lambda: intake.has((0, 3000)))
 
 
 @both_versions
@@ -102,7 +143,8 @@ def test_a_window_with_no_data_ends_even_if_the_server_never_says_so(protocols, 
     with SeedLinkServer(held, protocols=protocols) as running_server:
         server = Server("127.0.0.1", running_server.port, timeout_s=30)
         buffer = ServerBuffer(replace(server, timeout_s=3), "XX")
-        assert len(buffer.fetch("AAA", ["LQ2"], START, START + 150 * SECOND_US)) == 2
+        (found,) = buffer.fetch("AAA", ["LQ2"], START, START + 150 * SECOND_US)
+        assert found.samples.tolist() == list(range(200))
         assert buffer.fetch("AAA", CHANNELS, START - YEAR_US, START - MINUTE_US) == []
         monkeypatch.setattr(serving._Session, "_transfer", lambda session: None)
         assert buffer.fetch("AAA", CHANNELS, START, START + 1) == []
