@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -21,6 +22,7 @@ PIECE_BYTES = 1 << 20
 MAX_CHANNELS = 20_000
 LARGEST_SHIFT = 0.1  # of a sample's period, when times need not be exact
 _STEADY_STEPS = 20  # fewer equal steps than this are gaps, not a new rate
+_thread = threading.local()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,18 +58,23 @@ class StoredBytes:
     size: int
 
     def read(self, start: int, size: int) -> Array:
-        """Up to `size` bytes from `start`."""
+        """Up to `size` bytes from `start`. They stay valid only until this thread reads again.
+
+        Asking the system for fresh memory at each call would take longer than the reading.
+        """
         size = min(size, self.size - start)
+        if len(getattr(_thread, "buffer", ())) < size:
+            _thread.buffer = np.empty(size, np.uint8)
+        data = _thread.buffer[:size]
         descriptor = (
             os.open(self.file, os.O_RDONLY) if isinstance(self.file, str) else os.dup(self.file.fileno())
         )
         try:
-            data = os.pread(descriptor, size, self.offset + start)
+            if os.preadv(descriptor, [data], self.offset + start) < size:
+                raise InputError(f"{self.name} shrank while it was being read")
         finally:
             os.close(descriptor)
-        if len(data) < size:
-            raise InputError(f"{self.name} shrank while it was being read")
-        return np.frombuffer(data, np.uint8)
+        return data
 
 
 class Spool:
