@@ -1,8 +1,9 @@
 """Towns as arrays, and where a point lies from them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -63,9 +64,13 @@ class Towns:
     @classmethod
     def of(cls, towns: list[Town]) -> "Towns":
         """The given towns, in their order."""
-        types = (object, object, object, np.float64, np.float64, np.int64)
-        columns = zip(fields(Town), types, strict=True)
-        return cls(*(np.array([getattr(town, f.name) for town in towns], dtype) for f, dtype in columns))
+        return cls.of_columns({f.name: [getattr(town, f.name) for town in towns] for f in fields(Town)})
+
+    @classmethod
+    def of_columns(cls, columns: Mapping[str, list[Any]]) -> "Towns":
+        """Towns from a list for each field of `Town`."""
+        types = {"latitude": np.float64, "longitude": np.float64, "population": np.int64}
+        return cls(**{name: np.array(column, types.get(name, object)) for name, column in columns.items()})
 
     def __len__(self) -> int:
         return len(self.name)
