@@ -70,7 +70,7 @@ def daily_indexes(stations, rng):
 
 
 def run_export(monitor, words):
-    with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):
+    with Path(os.devnull).open("w") as nowhere, contextlib.redirect_stdout(nowhere):
         typer.main.get_command(export.app)([str(monitor()), *words.split()], standalone_mode=False)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -95,7 +96,7 @@ class Grid:
         """The number of cells."""
         return self.rows * self.columns
 
-    @property
+    @cached_property
     def box(self) -> Box:
         """The outer edges of the cells."""
         latitudes, longitudes = self.edges()

@@ -20,7 +20,7 @@ from numba import njit
 
 from telluria.models.arrays import Bools, Floats, Ints
 from telluria.models.errors import InputError
-from telluria.models.geography import Box
+from telluria.models.geography import Box, wrap_longitude
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, YEAR_US
 
@@ -29,7 +29,7 @@ MAX_EVENTS = 20_000_000
 WARM_UP_LOAD = 15.0  # the mean event size has settled well before this
 ONSET_DAYS = 0.001  # c
 AFTERSLIP_DAYS = 365.0  # when δ reaches zero, which sets λ
-LEAST_SLIPS = 10  # smaller events feel the lattice
+LEAST_SLIPS = 10  # smaller events are shaped by the lattice
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,8 @@ def _run(
     coupling, dissipation, disorder = constants
     size = len(inside)
     strength = disorder * rng.standard_normal(size)
-    spare = np.where(
-        inside, (4 + disorder) * rng.random(size), np.inf
-    )  # strength - f, without the plate's load
+    # Strength less f, without the plate's load.
+    spare = np.where(inside, (4 + disorder) * rng.random(size), np.inf)
     creep = np.zeros(size)  # g / δ
     tree = np.full(2 * size, np.inf)
     for block in range(size):
@@ -190,8 +189,7 @@ def block_catalog(
     return Catalog.of(
         first_us + elapsed_us.astype(np.int64),
         box.south + (made.along + rng.random(count)) / fault.length * (box.north - box.south),
-        (box.west + (made.across + rng.random(count)) / fault.width * (box.east - box.west) + 180) % 360
-        - 180,
+        wrap_longitude(box.west + (made.across + rng.random(count)) / fault.width * (box.east - box.west)),
         10.0,
         mc + 2 / 3 * np.log10((made.slips + rng.random(count)) / LEAST_SLIPS),
         id=np.char.add("block", np.arange(count).astype(str)),

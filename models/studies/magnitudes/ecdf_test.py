@@ -3,7 +3,7 @@
 Each pair is a point (u, v) of the unit square, weighted by its triggering probability: u and v are the two
 magnitudes' values in ECDFs that carry the same weights. Under independence the square is even, and v - u is
 triangular. An event's triggering probabilities do not depend on its own magnitude, so the null comes from
-dealing the offspring's magnitudes out afresh while every pair keeps its trigger and weight.
+shuffling the offspring's magnitudes while every pair keeps its trigger and weight.
 """
 
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from telluria.models.arrays import Floats, Ints
 
 BINS = 20
 PERMUTATIONS = 999
+_DIAGONALS = (np.arange(BINS)[:, None] - np.arange(BINS) + BINS - 1).ravel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,31 +29,24 @@ class Outcome:
 
     @property
     def correlation(self) -> float:
-        """Of u and v: a weighted rank correlation."""
+        """The weighted rank correlation of u and v."""
         centred = np.arange(BINS) - (BINS - 1) / 2
         return float(centred @ self.square @ centred / centred.var())
 
 
-@njit(cache=True)
 def differences(square: Floats) -> Floats:
     """The share of the weight at each v - u, from -(BINS - 1) to BINS - 1 bins."""
-    out = np.zeros(2 * BINS - 1)
-    for v in range(BINS):
-        for u in range(BINS):
-            out[v - u + BINS - 1] += square[v, u]
-    return out
+    return np.bincount(_DIAGONALS, square.ravel())
 
 
-@njit(cache=True)
 def _distance(square: Floats) -> float:
-    gap = np.cumsum(differences(square - 1 / BINS**2))
-    return gap.max() - gap.min()
+    return float(np.ptp(differences(square - 1 / BINS**2).cumsum()))
 
 
 @njit(cache=True)
-def _square(rows: Floats, weights: Floats, order: Ints) -> Floats:
-    """Add each offspring's row of trigger bins to the bin that it takes in `order`."""
-    square, below = np.zeros((BINS, BINS)), 0.0
+def _fill(square: Floats, rows: Floats, weights: Floats, order: Ints) -> Floats:
+    """Add to `square` each offspring's row of trigger bins, in the bin that it takes in `order`."""
+    below = 0.0
     for offspring in order:
         v = min(int((below + weights[offspring] / 2) * BINS), BINS - 1)
         below += weights[offspring]
@@ -82,17 +76,17 @@ def ecdf_test(
     offspring: Ints,
     probability: Floats,
     rng: np.random.Generator,
-    permutations: int = PERMUTATIONS,
 ) -> Outcome:
-    """`trigger` and `offspring` are positions in `magnitudes`, one of each for a pair."""
+    """Test the pairs for independence. `trigger` and `offspring` are positions in `magnitudes`."""
     count = len(magnitudes)
     pairs = csr_array((probability / probability.sum(), (offspring, trigger)), shape=(count, count))
     triggered = np.flatnonzero(pairs.sum(axis=1))
     rows = (pairs @ _trigger_bins(magnitudes, pairs.sum(axis=0), rng))[triggered]
     weights = rows.sum(axis=1)
-    square = _square(rows, weights, _rising(magnitudes[triggered], rng))
+    square = _fill(np.zeros((BINS, BINS)), rows, weights, _rising(magnitudes[triggered], rng))
     distance = _distance(square)
     as_far = sum(
-        _distance(_square(rows, weights, rng.permutation(len(rows)))) >= distance for _ in range(permutations)
+        _distance(_fill(np.zeros((BINS, BINS)), rows, weights, rng.permutation(len(rows)))) >= distance
+        for _ in range(PERMUTATIONS)
     )
-    return Outcome(square, distance, (1 + as_far) / (1 + permutations))
+    return Outcome(square, distance, (1 + as_far) / (1 + PERMUTATIONS))

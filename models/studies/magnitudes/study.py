@@ -27,8 +27,8 @@ _MOST_FITTED = 4000
 _MOST_PERIODS = 6
 
 
-def fitted_model(events: Catalog, box: Box, mc: float) -> EtasModel:
-    """ETAS for the weights. They decide the test's power, not its size, so the larger events are enough."""
+def _fitted_model(events: Catalog, box: Box, mc: float) -> EtasModel:
+    """ETAS for the weights. They affect only the test's power, so a fit to the larger events is enough."""
     if len(events) > _MOST_FITTED:
         mc = max(mc, float(np.sort(events.magnitude)[-_MOST_FITTED]))
     return fit_etas(events, box, mc, int(events.time_us[0]), int(events.time_us[-1]) + 1).model
@@ -57,7 +57,7 @@ def _periods(events: Catalog, tree: Declustering, rng: np.random.Generator) -> l
     return periods
 
 
-def completeness(catalog: Catalog) -> Report:
+def _completeness(catalog: Catalog) -> Report:
     """The overall Mc, and Mc in each half decade of time after the largest shock, beside the assumed law."""
     shock, mc = int(catalog.magnitude.argmax()), max_curvature(catalog.magnitude)
     delay_days, assumed = catalog.days - catalog.days[shock], mc_after_shocks(catalog, mc)
@@ -106,7 +106,7 @@ def _verdict(rows: list[Report]) -> Report:
     }
 
 
-def default_thresholds(magnitudes: Floats) -> list[float]:
+def _default_thresholds(magnitudes: Floats) -> list[float]:
     """Steps of a half from just below the estimated completeness."""
     mc = max_curvature(magnitudes)
     return [
@@ -125,7 +125,7 @@ def magnitude_test(
     if len(thresholds) > MOST_THRESHOLDS:
         raise InputError(f"give at most {MOST_THRESHOLDS} thresholds")
     catalog = catalog.within(box)
-    thresholds = sorted(set(thresholds or default_thresholds(catalog.magnitude)))
+    thresholds = sorted(set(thresholds or _default_thresholds(catalog.magnitude)))
     lowest = catalog.at_least(thresholds[0])
     if len(lowest) < 2 * LEAST_TRIGGERED:
         raise InputError(
@@ -141,7 +141,7 @@ def magnitude_test(
         raise InputError(
             f"{len(lowest):,} events are over the limit of {MOST_EVENTS:,}; raise the lowest threshold"
         )
-    model = model or fitted_model(lowest, box, thresholds[0])
+    model = model or _fitted_model(lowest, box, thresholds[0])
     rows: list[Report] = []
     periods = []
     for threshold in thresholds:
@@ -166,6 +166,6 @@ def magnitude_test(
         **_verdict(rows),
         "thresholds": rows,
         "periods": periods,
-        "completeness": completeness(catalog),
+        "completeness": _completeness(catalog),
         "etas": {"mc": model.magnitudes.mc, "parameters": asdict(model.parameters)},
     }

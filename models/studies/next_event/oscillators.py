@@ -1,6 +1,7 @@
 """The stock-market oscillators that NCEL reads. Each row uses that event and earlier ones only."""
 
 import numpy as np
+import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from telluria.models.arrays import Floats
@@ -12,10 +13,7 @@ TREND_EVENTS = 20  # also the first row at which every oscillator has its full w
 
 def _smoothed(series: Floats, weight: float) -> Floats:
     """The exponential average s = (1 - weight) s + weight x, starting at the first row."""
-    out = series.copy()
-    for row in range(1, len(out)):
-        out[row] = (1 - weight) * out[row - 1] + weight * series[row]
-    return out
+    return pd.DataFrame(series).ewm(alpha=weight, adjust=False).mean().to_numpy()
 
 
 def _trailing(series: Floats, length: int) -> Floats:

@@ -21,7 +21,7 @@ from telluria.models.studies.next_event.network import (
     measures,
     walk_forward,
 )
-from telluria.models.times import DAY_US, format_time
+from telluria.models.times import DAY_US, format_second, format_time
 
 PROBABILITIES = (0.5, 0.7, 0.9, 0.95)
 SIGNIFICANCE = 0.05 / len(QUANTITIES)
@@ -29,7 +29,8 @@ _SCENARIOS = 1000
 
 
 def strongest_each_day(catalog: Catalog) -> Catalog:
-    """
+    """The largest event of each UTC day.
+
     >>> strongest_each_day(Catalog.of([0, 1, DAY_US], 0, 0, 0, [5, 6, 4])).magnitude.tolist()
     [6.0, 4.0]
     """
@@ -98,20 +99,15 @@ def next_event(
     longitude = grid.box.unwrap(events.longitude)
     series = np.column_stack([np.diff(events.days), events.magnitude[1:], events.latitude[1:], longitude[1:]])
     record = walk_forward(series, rng, hidden)
-    point, errors, last_us = (
-        record.forecasts["network"][-1],
-        record.errors("network"),
-        int(events.time_us[-1]),
-    )
-    waits_days, magnitudes = (
-        np.maximum(point[0] + errors[:, 0], 0),
-        np.maximum(point[1] + errors[:, 1], magnitude),
-    )
+    point, errors = record.forecasts["network"][-1], record.errors("network")
+    last_us = int(events.time_us[-1])
+    waits_days = np.maximum(point[0] + errors[:, 0], 0)
+    magnitudes = np.maximum(point[1] + errors[:, 1], magnitude)
     km_per_degree = KM_PER_DEGREE * np.array([1, math.cos(math.radians(point[2]))])
     axes, sizes = _epicentre_spread(errors[:, 2:], km_per_degree)
 
-    def time_after(days: float) -> str:
-        return format_time((last_us + round(days * DAY_US)) // 1_000_000 * 1_000_000)
+    def time_after(days: float) -> str | None:
+        return format_second(last_us + round(days * DAY_US))
 
     def ranges(probability: float) -> Report:
         tails = [(1 - probability) / 2, (1 + probability) / 2]

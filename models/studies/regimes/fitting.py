@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from telluria.models.arrays import Floats, Ints
-from telluria.models.studies.regimes.chain import YearlyChain, log_densities
+from telluria.models.studies.regimes.chain import YearlyChain
 
 Kind = Literal["gaussian", "poisson", "mixture", "hmm"]
 STARTS = 40
@@ -31,7 +31,7 @@ class RegimeFit:
 
     @property
     def states(self) -> int:
-        """How many there are."""
+        """The number of states."""
         return len(self.means)
 
     @property
@@ -49,10 +49,6 @@ class RegimeFit:
     def shares(self) -> Floats:
         """The long-run share of years in each state."""
         return self.start @ np.linalg.matrix_power((self.transitions + np.eye(self.states)) / 2, 2**16)
-
-    def log_densities(self, values: Floats) -> Floats:
-        """For each value and state; zero for a missing value."""
-        return log_densities(values, self.means, self.sigmas)
 
     def following(self, values: Floats) -> Floats:
         """The probability of each state in the year after `values`."""
@@ -74,7 +70,7 @@ class RegimeFit:
         return rng.normal(self.means[path], self.sigmas[path])
 
 
-def climb(values: Floats, guess: RegimeFit, least_sigma: float, iterations: int = _ITERATIONS) -> RegimeFit:
+def refine(values: Floats, guess: RegimeFit, least_sigma: float, iterations: int = _ITERATIONS) -> RegimeFit:
     """The maximum of the likelihood that EM reaches from `guess`."""
     start, markov = (guess.start + 1e-3) / (guess.start + 1e-3).sum(), guess.model == "hmm"
     moves = guess.transitions if markov else np.tile(start, (guess.states, 1))
@@ -87,9 +83,9 @@ def climb(values: Floats, guess: RegimeFit, least_sigma: float, iterations: int 
         chain.startprob_[order],
         chain.transmat_[np.ix_(order, order)],
         chain.means[order],
-        None if chain.sigmas is None else chain.sigmas[order],
+        None if guess.sigmas is None else chain.sigmas[order],
         chain.monitor_.history[-1],
-        int(chain.known.sum()),
+        int(np.isfinite(values).sum()),
     )
 
 
@@ -112,10 +108,10 @@ def fit(
         if least_sigma is not None:
             sigmas = np.maximum(known.std() * rng.uniform(0.3, 1.2, states), least_sigma)
         guess = RegimeFit(model, even, stay * np.eye(states) + (1 - stay) * even, means, sigmas, math.nan, 0)
-        fits.append(climb(values, guess, least_sigma or 0.0, _FIRST_ITERATIONS))
+        fits.append(refine(values, guess, least_sigma or 0.0, _FIRST_ITERATIONS))
     by_likelihood = attrgetter("log_likelihood")
     promising = sorted(fits, key=by_likelihood)[-math.ceil(len(fits) / 4) :]
-    return max((climb(values, one, least_sigma or 0.0) for one in promising), key=by_likelihood)
+    return max((refine(values, one, least_sigma or 0.0) for one in promising), key=by_likelihood)
 
 
 def candidates(

@@ -1,11 +1,12 @@
 """What a fitted model says of next year, how sure its parameters are, and how it would have done."""
 
 import numpy as np
-from scipy.special import logsumexp, ndtr
+from scipy.special import logsumexp
+from scipy.stats import norm
 
 from telluria.models.arrays import Floats
 from telluria.models.studies import Report
-from telluria.models.studies.regimes.fitting import RegimeFit, candidates, climb, select
+from telluria.models.studies.regimes.fitting import RegimeFit, candidates, refine, select
 
 LEAST_YEARS = 20
 CLASSES = ("minor", "light", "moderate", "strong", "major", "great")  # of Duda and Nuttli
@@ -15,7 +16,8 @@ _MOST_SCORED_YEARS = 40
 
 
 def magnitude_class(magnitude: float) -> str:
-    """
+    """The name of a magnitude's class.
+
     >>> magnitude_class(6.9), magnitude_class(7.0)
     ('strong', 'major')
     """
@@ -23,7 +25,7 @@ def magnitude_class(magnitude: float) -> str:
 
 
 def _share_below(model: RegimeFit, weights: Floats, magnitudes: Floats) -> Floats:
-    return ndtr((magnitudes[:, None] - model.means) / np.asarray(model.sigmas)) @ weights
+    return norm.cdf(magnitudes[:, None], model.means, model.sigmas) @ weights
 
 
 def next_year(model: RegimeFit, maxima: Floats) -> Report:
@@ -46,7 +48,7 @@ def bootstrap_intervals(
 ) -> Report:
     """95% ranges of the parameters, refitted to series that the model draws with the same years missing."""
     refits = [
-        climb(np.where(np.isnan(maxima), np.nan, model.sample(len(maxima), rng)), model, least_sigma)
+        refine(np.where(np.isnan(maxima), np.nan, model.sample(len(maxima), rng)), model, least_sigma)
         for _ in range(_RESAMPLES)
     ]
     return {
@@ -62,9 +64,8 @@ def track_record(maxima: Floats, least_sigma: float, rng: np.random.Generator) -
         fits = candidates(maxima[:year], least_sigma, rng, starts=6)
         chosen, actual = select(fits), maxima[year : year + 1]
         weights = chosen.following(maxima[:year])
-        gains.append(
-            logsumexp(chosen.log_densities(actual)[0], b=weights) - fits[0].log_densities(actual)[0, 0]
-        )
+        own, single = (norm.logpdf(actual, one.means, one.sigmas) for one in (chosen, fits[0]))
+        gains.append(logsumexp(own, b=weights) - single[0])
         inside.append(0.025 <= _share_below(chosen, weights, actual)[0] <= 0.975)
     if len(gains) < 2:
         return None

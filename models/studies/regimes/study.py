@@ -21,6 +21,7 @@ from telluria.models.studies.regimes.fitting import RegimeFit, candidates, selec
 from telluria.models.times import DAY_US
 
 MOST_YEARS = 2000
+_REPORTED = "model states means sigmas transitions shares log_likelihood parameters bic"
 _LJUNG_BOX_LAGS = 5  # what the p-values of the paper's Table 5 imply
 
 
@@ -45,25 +46,14 @@ def whole_years(catalog: Catalog, end_us: int | None = None) -> range:
 
 
 def annual_maxima(catalog: Catalog, years: range) -> Floats:
-    """NaN for a year with no event."""
+    """Each year's largest magnitude, or NaN for a year with no event."""
     maxima = np.full(len(years), np.nan)
     np.fmax.at(maxima, _years_of(catalog.time_us) - years.start, catalog.magnitude)
     return maxima
 
 
 def _described(model: RegimeFit) -> Report:
-    names = (
-        "model",
-        "states",
-        "means",
-        "sigmas",
-        "transitions",
-        "shares",
-        "log_likelihood",
-        "parameters",
-        "bic",
-    )
-    return {name: getattr(model, name) for name in names}
+    return {name: getattr(model, name) for name in _REPORTED.split()}
 
 
 def _frequencies(events: Catalog, main: Bools, years: range, rng: np.random.Generator) -> Report:
@@ -191,7 +181,7 @@ def regimes(
     rng: np.random.Generator,
     decluster: bool = False,
 ) -> Report:
-    """The zone's report, with one for each segment under "segments". A thin one says why it has no fit.
+    """The zone's report, with one for each segment under "segments". One without a fit says why.
 
     With `decluster`, the maxima are those of mainshocks. It is not the default because a great shock's window
     spans three years each way, so it erases the largest events of other years, earlier ones among them.

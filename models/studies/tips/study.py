@@ -30,18 +30,18 @@ class Station:
     name: str
     latitude: float
     longitude: float
-    days: Windows  # a day each
+    days: Windows  # windows of one day
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class ScoredPeriod:
     """One test period: the votes on each of its days at each target's place, and each target's day."""
 
     votes: Floats
     day: Ints
 
 
-def score(trials: Sequence[Trial], rng: np.random.Generator) -> Report | None:
+def score(periods: Sequence[ScoredPeriod], rng: np.random.Generator) -> Report | None:
     """Molchan scores over the targets that had a vote; None without any. A vote of a half is an alarm.
 
     Each target's day is ranked among the days at its own place, so knowing where earthquakes happen earns
@@ -49,9 +49,9 @@ def score(trials: Sequence[Trial], rng: np.random.Generator) -> Report | None:
     """
     votes, hits, weights = [], [], []
     shifted = np.zeros(_SHIFTS + 1)  # the first is not shifted
-    for trial in trials:
-        offsets = np.append(0, rng.integers(len(trial.votes), size=_SHIFTS))
-        for series, day in zip(trial.votes.T, trial.day, strict=True):
+    for period in periods:
+        offsets = np.append(0, rng.integers(len(period.votes), size=_SHIFTS))
+        for series, day in zip(period.votes.T, period.day, strict=True):
             judged = np.isfinite(series)
             if not judged.any():
                 continue
@@ -121,7 +121,7 @@ def tips(
         apart_km = distance_km(station.latitude, station.longitude, targets.latitude, targets.longitude)
         np.minimum.at(nearest_km[row], target_day, apart_km)
         in_reach |= apart_km <= RADII_KM[-1]
-    scored = strongest_each_day(targets[in_reach])  # so that a swarm is not a dozen hits
+    scored = strongest_each_day(targets[in_reach])  # so that a swarm does not count as many hits
 
     def trained_until(day: int) -> list[Voter]:
         return [
@@ -131,24 +131,21 @@ def tips(
             for one, own, near in zip(stations, sizes, nearest_km, strict=True)
         ]
 
-    joint: list[Trial] = []
-    single: list[list[Trial]] = [[] for _ in stations]
+    joint: list[ScoredPeriod] = []
+    single: list[list[ScoredPeriod]] = [[] for _ in stations]
     for start in range(first + FIRST_TRAINING_DAYS, last, step_days):
         period, voters = range(start, min(start + step_days, last)), trained_until(start)
         due = scored.between((origin + start) * DAY_US, (origin + period.stop) * DAY_US)
         votes = joint_votes(voters, due.latitude, due.longitude, period, rng)
-        joint.append(Trial(votes, due.time_us // DAY_US - origin - start))
-        for trials, voter, near in zip(single, voters, nearest_km, strict=True):
+        joint.append(ScoredPeriod(votes, due.time_us // DAY_US - origin - start))
+        for periods, voter, near in zip(single, voters, nearest_km, strict=True):
             for model in voter.models[:1]:
                 days = np.flatnonzero(near[start : period.stop] <= model.radius_km)
                 alarms = alarm_days(model, voter.sizes, period.stop)[start:]
-                trials.append(Trial(np.tile(alarms[:, None], len(days)), days))
+                periods.append(ScoredPeriod(np.tile(alarms[:, None], len(days)), days))
 
     def described(row: int, voter: Voter) -> Report:
-        station, about = (
-            stations[row],
-            {"test": score(single[row], rng), "models": [asdict(m) for m in voter.models]},
-        )
+        station = stations[row]
         if voter.models:
             alarm = alarm_days(voter.models[0], voter.sizes, today + 1)[today]
             status = "no recent data" if np.isnan(alarm) else "alarm" if alarm else "no alarm"
@@ -160,7 +157,8 @@ def tips(
             "latitude": station.latitude,
             "longitude": station.longitude,
             "status": status,
-            **about,
+            "test": score(single[row], rng),
+            "models": [asdict(model) for model in voter.models],
         }
 
     voters = trained_until(last)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-from telluria.models.arrays import Floats, Ints
+from telluria.models.arrays import Floats
 from telluria.models.geography import distance_km
-from telluria.models.studies.tips.alarms import BEST_MODELS, RADII_KM, Model, alarm_days
+from telluria.models.studies.tips.alarms import Model, alarm_days
 
 COMBINATIONS = 500
 
@@ -23,48 +22,32 @@ class Voter:
     models: list[Model]
 
 
-@njit(cache=True)
-def _votes(alarms: Floats, weights: Floats, radii_km: Floats, distances_km: Floats, picks: Ints) -> Floats:
-    """Σ weight x alarm / Σ weight over the models in reach, averaged over the combinations that have any."""
-    days = alarms.shape[2]
-    out = np.empty((days, len(distances_km)))
-    ayes, voices = np.empty((2, days))
-    for place, distances in enumerate(distances_km):
-        near = np.flatnonzero(distances <= RADII_KM[-1])
-        total, counted = np.zeros(days), np.zeros(days)
-        for pick in picks[: len(picks) if len(near) else 0]:
-            ayes[:], voices[:] = 0.0, 0.0
-            for station in near:
-                rank = pick[station]
-                if distances[station] <= radii_km[station, rank]:
-                    for day, alarm in enumerate(alarms[station, rank]):
-                        ayes[day] += weights[station, rank] * (alarm == 1)
-                        voices[day] += weights[station, rank] * (alarm >= 0)
-            for day in range(days):
-                if voices[day] > 0:
-                    total[day] += ayes[day] / voices[day]
-                    counted[day] += 1
-        out[:, place] = total / np.where(counted > 0, counted, np.nan)
-    return out
-
-
 def joint_votes(
     voters: Sequence[Voter], latitude: Floats, longitude: Floats, days: range, rng: np.random.Generator
 ) -> Floats:
-    """The vote from 0 to 1 for each day and place; NaN where no model speaks.
+    """The vote from 0 to 1 for each day and place; NaN where no model in reach can be judged.
 
-    Each combination draws one model from each station, and weights it by its training hit rate.
+    Each combination draws one model from each station, and weights it by its training hit rate. Its vote
+    is the alarmed share of the weight. The result is the mean over the combinations that have a vote.
     """
     voters = [voter for voter in voters if voter.models]
-    alarms = np.zeros((len(voters), BEST_MODELS, len(days)))
-    weights, radii_km = np.zeros((2, len(voters), BEST_MODELS))
-    distances_km = np.empty((len(latitude), len(voters)))
-    for station, voter in enumerate(voters):
-        distances_km[:, station] = distance_km(latitude, longitude, voter.latitude, voter.longitude)
-        for rank, model in enumerate(voter.models):
-            alarms[station, rank] = alarm_days(model, voter.sizes, days.stop)[days.start :]
-            weights[station, rank], radii_km[station, rank] = model.hit_rate, model.radius_km
-    choices = np.array([len(voter.models) for voter in voters], dtype=np.int64)
-    return _votes(
-        alarms, weights, radii_km, distances_km, rng.integers(choices, size=(COMBINATIONS, len(voters)))
-    )
+    votes = np.full((len(days), len(latitude)), np.nan)
+    if not voters:
+        return votes
+    counts = np.array([len(voter.models) for voter in voters])
+    models = [(voter, model) for voter in voters for model in voter.models]
+    alarms = np.array([alarm_days(model, voter.sizes, days.stop)[days.start :] for voter, model in models])
+    alarmed, judged = np.nan_to_num(alarms), np.isfinite(alarms).astype(np.float64)
+    drawn = np.zeros((COMBINATIONS, len(models)), dtype=bool)
+    picks = rng.integers(counts, size=(COMBINATIONS, len(voters))) + counts.cumsum() - counts
+    np.put_along_axis(drawn, picks, True, axis=1)
+    weights = drawn * np.array([model.hit_rate for _, model in models])
+    distances_km = [distance_km(latitude, longitude, voter.latitude, voter.longitude) for voter in voters]
+    in_reach = [model.radius_km for _, model in models] >= np.repeat(distances_km, counts, axis=0).T
+    for place in np.flatnonzero(in_reach.any(axis=1)):
+        near = in_reach[place]
+        in_favour, cast = weights[:, near] @ alarmed[near], weights[:, near] @ judged[near]
+        voting = np.count_nonzero(cast, axis=0)
+        np.divide(in_favour, cast, out=in_favour, where=cast > 0)
+        np.divide(in_favour.sum(axis=0), voting, out=votes[:, place], where=voting > 0)
+    return votes

@@ -8,15 +8,15 @@ from matplotlib.figure import Figure
 
 from telluria.models.geography import KM_PER_DEGREE, Grid
 from telluria.models.studies import Report
-from telluria.monitor.jobs.studies.summaries.regimes import model_name
+from telluria.monitor.jobs.studies.summaries.regimes import fitted_areas, model_name
 from telluria.monitor.reports.plots.canvas import draw_cells, literal, panels
 
 
 def regimes(report: Report) -> Figure:
     """Each area's maxima over its decoded states, beside their histogram and the fitted density."""
-    areas = {"Zone": report} | {name: area for name, area in report["segments"].items() if "selected" in area}
+    areas = fitted_areas(report)
     figure, axes = panels(len(areas), 2, (5, 2 if len(areas) > 1 else 3.6), width_ratios=[4, 1], sharey="row")
-    for (name, area), series, side in zip(areas.items(), axes[::2], axes[1::2], strict=True):
+    for (name, area), series, side in zip(areas, axes[::2], axes[1::2], strict=True):
         model, coming = area["selected"], area["next_year"]
         year, maximum, state = (
             np.array([row[key] for row in area["years"]], dtype=float)
@@ -80,7 +80,7 @@ def magnitude_test(report: Report) -> Figure:
     rows = [row for row in report["thresholds"] if row["all"]]
     figure, axes = panels(2, len(rows) + 1, (2.9, 2.9))
     top, bottom = axes.reshape(2, -1)
-    gaps = np.arange(1 - BINS, BINS) / BINS
+    edges = np.arange(0.5 - BINS, BINS) / BINS
     for row, square, triangle in zip(rows, top, bottom, strict=False):
         shares = np.array(row["all"]["square"])
         image = square.imshow(
@@ -91,12 +91,10 @@ def magnitude_test(report: Report) -> Figure:
             xlabel="trigger's ECDF",
             ylabel="offspring's ECDF",
         )
-        triangle.bar(gaps, differences(shares) * BINS, 1 / BINS, color="0.7")
+        triangle.stairs(differences(shares) * BINS, edges, fill=True, color="0.7")
         triangle.plot([-1, 0, 1], [0, 1, 0], "C3")
         triangle.set(xlabel="offspring - trigger", ylabel="density", ylim=(0, 1.4))
-        bottom[-1].plot(
-            gaps + 0.5 / BINS, differences(shares - 1 / BINS**2).cumsum(), label=f"{row['threshold']:g}"
-        )
+        bottom[-1].plot(edges[1:], differences(shares - 1 / BINS**2).cumsum(), label=f"{row['threshold']:g}")
     figure.colorbar(image, ax=top[-2], label="weight over even", shrink=0.8)
     bottom[-1].set(xlabel="offspring - trigger", ylabel="CDF less the triangle's")
     bottom[-1].legend(fontsize="small")

@@ -24,15 +24,15 @@ def test_with_equal_weights_the_correlation_is_spearmans(rng):
     triggers = rng.normal(size=2000)
     offspring = 0.3 * triggers + rng.normal(size=2000)
     pairs = np.arange(2000), np.arange(2000, 4000), np.ones(2000)
-    found = ecdf_test(np.append(triggers, offspring), *pairs, rng, permutations=99)
+    found = ecdf_test(np.append(triggers, offspring), *pairs, rng)
     assert found.correlation == pytest.approx(spearmanr(triggers, offspring).statistic, abs=0.01)
-    assert found.p_value == 0.01
+    assert found.p_value == 0.001
 
 
 def test_margins_are_even_despite_ties_and_one_dominant_trigger(rng):
     magnitudes = np.append(7.0, rng.exponential(0.43, 5000).round(1))
     triggers = np.where(rng.random(5000) < 0.4, 0, rng.integers(1, 5001, 5000))
-    found = ecdf_test(magnitudes, triggers, np.arange(1, 5001), rng.random(5000), rng, permutations=9)
+    found = ecdf_test(magnitudes, triggers, np.arange(1, 5001), rng.random(5000), rng)
     for axis in (0, 1):
         assert found.square.sum(axis=axis) == pytest.approx(1 / BINS, abs=1e-3)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from telluria.models.errors import InputError
-from telluria.models.studies.tips.study import Trial, score, tips
+from telluria.models.studies.tips.study import ScoredPeriod, score, tips
 from telluria.models.times import DAY_US
 from validation.tips import DAYS, GRID, network, study
 
@@ -32,7 +32,7 @@ def test_without_one_training_looks_good_and_the_test_scores_about_zero(rng):
 
 def test_knowing_where_earthquakes_happen_earns_nothing(rng):
     always_and_never = np.tile([1.0, 1.0, 1.0, 0.0], (100, 1))
-    found = score([Trial(always_and_never, np.array([5, 20, 60, 70]))], rng)
+    found = score([ScoredPeriod(always_and_never, np.array([5, 20, 60, 70]))], rng)
     assert (found["score"], found["area_skill"], found["p_value"]) == pytest.approx((0, 0.5, 1))
 
 

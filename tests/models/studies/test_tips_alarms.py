@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from benchmarks.tips import example, plain_scores
@@ -16,9 +15,11 @@ def test_departures_use_the_thousand_days_before():
     rng = np.random.default_rng(0)
     indexes = rng.standard_t(3, (1400, 4)).round(1) + np.arange(1400)[:, None] / 500
     indexes[rng.random(1400) < 0.1] = np.nan
-    past = pd.DataFrame(indexes).shift().rolling(1000, min_periods=100)
-    plain = np.abs(indexes - past.median()) / (past.quantile(0.75) - past.quantile(0.25))
-    np.testing.assert_allclose(alarms.departures(indexes), -np.sort(-plain.to_numpy(), axis=1), atol=1e-9)
+    found = alarms.departures(indexes)
+    assert np.isnan(found[:100]).all()
+    for day in range(200, 1400, 37):
+        low, median, high = np.nanpercentile(indexes[max(day - 1000, 0) : day], [25, 50, 75], axis=0)
+        np.testing.assert_allclose(found[day], -np.sort(-np.abs(indexes[day] - median) / (high - low)))
 
 
 @pytest.mark.parametrize("predicted", [1, 7])

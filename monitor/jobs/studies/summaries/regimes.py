@@ -17,42 +17,27 @@ def model_name(model: Report) -> str:
     }[model["model"]]
 
 
+def fitted_areas(report: Report) -> list[tuple[str, Report]]:
+    """The name and report of the whole zone, and of each segment that has a fit."""
+    return [("zone", report), *(item for item in report["segments"].items() if "selected" in item[1])]
+
+
 def _regime_tables(report: Report) -> list[Table]:
-    areas = {"zone": report} | {name: area for name, area in report["segments"].items() if "selected" in area}
-    names = [model_name(one) for one in report["candidates"]]
+    names, segments = [model_name(one) for one in report["candidates"]], report["segments"]
     states, bics, tests, laws = [], [], [], []
-    for name, area in areas.items():
+    for name, area in fitted_areas(report):
         model, ranges = area["selected"], area["selected"]["intervals_95"]
         for i, kind in enumerate(model["classes"]):
-            stays = (
-                [model["transitions"][i][i], ranges["transitions"][i][i]]
-                if model["model"] == "hmm"
-                else [None] * 2
-            )
+            stays = [one["transitions"][i][i] if model["model"] == "hmm" else None for one in (model, ranges)]
             sizes = [model["means"][i], ranges["means"][i], model["sigmas"][i], ranges["sigmas"][i]]
             states.append([name, model_name(model), i, kind, model["shares"][i], *sizes, *stays])
         bics.append([name, *map({model_name(one): one["bic"] for one in area["candidates"]}.get, names)])
         normal, serial = area["tests"]["shapiro_wilk"], area["tests"]["ljung_box"]
-        tests.append(
-            [
-                name,
-                *pick(area["maxima"], "years largest mean variance"),
-                normal["w"],
-                p_text(normal),
-                serial["q"],
-                p_text(serial),
-            ]
-        )
+        maxima = pick(area["maxima"], "years largest mean variance")
+        tests.append([name, *maxima, normal["w"], p_text(normal), serial["q"], p_text(serial)])
         counts = area["counts"] and model_name(area["counts"]["selected"])
-        laws.append(
-            [
-                name,
-                area["events"],
-                area["mainshocks"],
-                *pick(area["gutenberg_richter"], "mc since a b b_error"),
-                counts,
-            ]
-        )
+        law = pick(area["gutenberg_richter"], "mc since a b b_error")
+        laws.append([name, area["events"], area["mainshocks"], *law, counts])
     pairs = (
         [
             " / ".join(pair["segments"]),
@@ -63,7 +48,7 @@ def _regime_tables(report: Report) -> list[Table]:
         ]
         for pair in report["kendall"]
     )
-    thin = ([name, area["unavailable"]] for name, area in report["segments"].items() if name not in areas)
+    thin = ([name, area["unavailable"]] for name, area in segments.items() if "unavailable" in area)
     return [
         table(
             Phrase("States"),

@@ -7,11 +7,12 @@ from functools import reduce
 
 from telluria.models.phrase import Phrase
 from telluria.models.studies import Report
+from telluria.models.text import aligned
 
 
 @dataclass(frozen=True)
 class Table:
-    """`heading` holds the columns' names, with " | " between them."""
+    """A table of text. `heading` holds the columns' names, with " | " between them."""
 
     title: str
     heading: str
@@ -23,9 +24,7 @@ class Table:
         return self.heading.split(" | ")
 
     def __str__(self) -> str:
-        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (self.header, *self.rows))
-        return "\n  ".join([self.title, *lines])
+        return "\n  ".join([self.title, *aligned([self.header, *self.rows])])
 
 
 @dataclass(frozen=True)
