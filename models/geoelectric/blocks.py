@@ -7,11 +7,13 @@ standardised third and fourth moments (Wen et al., equations 1 to 4).
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
 
 from telluria.models.arrays import Bools, Floats, Ints
+from telluria.models.geoelectric.lanes import WIDTH, load, spread
 from telluria.models.geoelectric.sampling import BLOCK_US, FAST, Sampling
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.phrase import Phrase
@@ -25,7 +27,6 @@ DIFF_SQUARES, DIFF_PRODUCTS = 5, 6  # sums of d[i]² and of d[i] d[i+1], d being
 FIRST, SECOND, PENULTIMATE, LAST = range(7, 11)  # the edge samples
 COVERAGE, CLIPPED, FLAT, WARMING = range(11, 15)  # shares of the block's time
 FIELDS = 15
-_LANES = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +132,6 @@ def summarise(signal: Floats, edges: Ints, mixing: Floats, out: Floats) -> None:
     that stops the filter is longer than a block.
     """
     room = np.empty(np.diff(edges).max() + 2)
-    lanes = np.empty((5, _LANES))
     for block in range(len(edges) - 1):
         start, stop = edges[block], edges[block + 1]
         while start < stop and np.isnan(signal[0, start] + signal[-1, start]):
@@ -146,33 +146,48 @@ def summarise(signal: Floats, edges: Ints, mixing: Floats, out: Floats) -> None:
             for i in range(len(x)):
                 x[i] = of_one * one[i] + of_two * two[i]
             room[0] = room[1] = x[0]  # so the first sample makes no step
-            _sum_block(room[: len(x) + 2], lanes, out[block, channel])
+            _sum_block(room[: len(x) + 2], out[block, channel])
 
 
-@njit(cache=True, inline="always")
-def _sum_block(padded: Floats, lanes: Floats, out: Floats) -> None:
+@njit
+def _add_terms(sums: Any, now: Any, before: Any, earlier: Any, mean: Any) -> Any:
+    """The sums from M2 to DIFF_PRODUCTS after one more sample, or one more in each lane."""
+    m2, m3, m4, squares, products = sums
+    off, step = now - mean, now - before
+    square = off * off
+    return (
+        m2 + square,
+        m3 + square * off,
+        m4 + square * square,
+        squares + step * step,
+        products + step * (before - earlier),
+    )
+
+
+@njit
+def _total(v: Any) -> float:
+    return (v[0] + v[1] + (v[2] + v[3])) + (v[4] + v[5] + (v[6] + v[7]))
+
+
+@njit(cache=True, error_model="numpy", inline="always")
+def _sum_block(padded: Floats, out: Floats) -> None:
     """Sums run in a fixed number of lanes, so they are vectorised and yet the same on every processor."""
-    x = padded[2:]
-    m2, m3, m4, squares, products = lanes[0], lanes[1], lanes[2], lanes[3], lanes[4]
-    lanes[:] = 0
-    for start in range(0, len(x), _LANES):
-        now = x[start : start + _LANES]
-        for j in range(len(now)):
-            m2[j] += now[j]
-    mean = m2.sum() / len(x)
-    m2[:] = 0
-    for start in range(0, len(x), _LANES):
-        now, before, earlier = x[start : start + _LANES], padded[start + 1 :], padded[start:]
-        for j in range(len(now)):
-            off, step = now[j] - mean, now[j] - before[j]
-            square = off * off
-            m2[j] += square
-            m3[j] += square * off
-            m4[j] += square * square
-            squares[j] += step * step
-            products[j] += step * (before[j] - earlier[j])
-    out[COUNT], out[MEAN], out[M2], out[M3], out[M4] = len(x), mean, m2.sum(), m3.sum(), m4.sum()
-    out[DIFF_SQUARES], out[DIFF_PRODUCTS] = squares.sum(), products.sum()
+    x, zero = padded[2:], spread(0)
+    whole, totals = len(x) - len(x) % WIDTH, zero
+    for i in range(0, whole, WIDTH):
+        totals = totals + load(x, i)
+    mean = _total(totals)
+    for i in range(whole, len(x)):
+        mean += x[i]
+    mean /= len(x)
+    lanes = zero, zero, zero, zero, zero
+    for i in range(0, whole, WIDTH):
+        lanes = _add_terms(lanes, load(x, i), load(padded, i + 1), load(padded, i), spread(mean))
+    sums = _total(lanes[0]), _total(lanes[1]), _total(lanes[2]), _total(lanes[3]), _total(lanes[4])
+    for i in range(whole, len(x)):
+        sums = _add_terms(sums, x[i], padded[i + 1], padded[i], mean)
+    out[COUNT], out[MEAN] = len(x), mean
+    out[M2], out[M3], out[M4], out[DIFF_SQUARES], out[DIFF_PRODUCTS] = sums
     out[FIRST], out[SECOND], out[PENULTIMATE], out[LAST] = x[0], x[min(1, len(x) - 1)], padded[-2], x[-1]
 
 

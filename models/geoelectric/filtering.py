@@ -1,14 +1,13 @@
 """The causal band-pass: Butterworth, order 3, run on through short gaps."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numba import float64, njit
-from numba.extending import intrinsic
+from numba import njit
 
 from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.blocks import WARMING
+from telluria.models.geoelectric.lanes import fused, pair
 from telluria.models.geoelectric.sampling import FAST, Sampling
 from telluria.models.times import SECOND_US
 
@@ -109,45 +108,29 @@ def _unbroken(x: Floats) -> bool:
     return not np.isnan(x[0]) and _run_length(x) == len(x)
 
 
-def _fused_multiply_add(_context: Any, a: Any, b: Any, c: Any) -> Any:
-    """a b + c with one rounding. Unlike `fastmath`, it gives the same bits on every processor."""
-    return float64(float64, float64, float64), lambda _c, builder, _s, values: builder.fma(*values)
-
-
-_fused: Any = intrinsic(_fused_multiply_add)
-
-
 @njit(cache=True)
 def _run(x: Floats, x2: Floats, design: Floats, state: Floats, state2: Floats, y: Floats, y2: Floats) -> None:
-    """Filter `x` into `y` and `x2` into `y2`. Both may be the same channel.
+    """Filter `x` into `y` and `x2` into `y2`, side by side. Both may be the same channel.
 
-    Each sample waits for the one before it, so two channels side by side take little longer than one.
-    """
-    poles = design[0, 4], design[0, 5], design[1, 4], design[1, 5], design[2, 4], design[2, 5]
-    gain, offset, offset2 = design[:, 0].prod(), state[_OFFSET], state2[_OFFSET]
-    delays, delays2 = _delays(state), _delays(state2)
-    for i in range(len(x)):
-        delays, delays2 = _step(x[i] - offset, poles, delays), _step(x2[i] - offset2, poles, delays2)
-        y[i], y2[i] = gain * delays[6], gain * delays2[6]
-    for column in range(_OFFSET):
-        state[column], state2[column] = delays[column], delays2[column]
-
-
-@njit(cache=True, inline="always")
-def _delays(s: Floats) -> Any:
-    """The delays as a tuple, which the compiler keeps in registers."""
-    return s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
-
-
-@njit(cache=True, inline="always")
-def _step(u: float, poles: Any, delays: Any) -> Any:
-    """The three sections, u to v to w to z, in direct form I: it has the shortest chain between samples.
-
+    The three sections take u to v to w to z, in direct form I: it has the shortest chain between samples.
     A band-pass has three zeros at 1 and three at -1, so each section is given the numerator 1 - z^-2.
     """
-    a1, b1, a2, b2, a3, b3 = poles
-    u1, u2, v1, v2, w1, w2, z1, z2 = delays
-    v = _fused(-a1, v1, _fused(-b1, v2, u - u2))
-    w = _fused(-a2, w1, _fused(-b2, w2, v - v2))
-    z = _fused(-a3, z1, _fused(-b3, z2, w - w2))
-    return u, u1, v, v1, w, w1, z, z1
+    a1, b1 = pair(-design[0, 4], -design[0, 4]), pair(-design[0, 5], -design[0, 5])
+    a2, b2 = pair(-design[1, 4], -design[1, 4]), pair(-design[1, 5], -design[1, 5])
+    a3, b3 = pair(-design[2, 4], -design[2, 4]), pair(-design[2, 5], -design[2, 5])
+    u1, u2 = pair(state[0], state2[0]), pair(state[1], state2[1])
+    v1, v2 = pair(state[2], state2[2]), pair(state[3], state2[3])
+    w1, w2 = pair(state[4], state2[4]), pair(state[5], state2[5])
+    z1, z2 = pair(state[6], state2[6]), pair(state[7], state2[7])
+    offset = pair(state[_OFFSET], state2[_OFFSET])
+    gain = design[0, 0] * design[1, 0] * design[2, 0]
+    for i in range(len(x)):
+        u = pair(x[i], x2[i]) - offset
+        v = fused(a1, v1, fused(b1, v2, u - u2))
+        w = fused(a2, w1, fused(b2, w2, v - v2))
+        z = fused(a3, z1, fused(b3, z2, w - w2))
+        u1, u2, v1, v2, w1, w2, z1, z2 = u, u1, v, v1, w, w1, z, z1
+        filtered = z * pair(gain, gain)
+        y[i], y2[i] = filtered[0], filtered[1]
+    for column, delay in enumerate((u1, u2, v1, v2, w1, w2, z1, z2)):
+        state[column], state2[column] = delay[0], delay[1]

@@ -13,11 +13,13 @@ from numba import njit
 
 from telluria.models.arrays import Array, Floats, Ints
 from telluria.models.geoelectric.blocks import CLIPPED, COVERAGE, FLAT
+from telluria.models.geoelectric.lanes import fused, pair, within
 
 BURST_STEPS = 1000.0
 BACK_STEPS, BACK_BINS = 40.0, 10
 FLAT_BINS = 30
 _LEARNING_BINS, _MEMORY_BINS = 30, 900
+_ROUNDING = 1e-13  # means of one repeated value differ by less than this share of it
 
 # The state, a row for each channel. The burst's counters are in the first row.
 _LEVEL, _STEP, _SEEN, _REPEATS, _IDLE, _BURST, _BACK = range(7)
@@ -36,10 +38,10 @@ def screen(means: Floats, longest_gap: int, last: bool, state: Floats) -> tuple[
     jump in the final bin is left out, to be given again with the bin that follows. Updates `state`.
     """
     clean = np.empty(means.shape)
-    verdicts = np.empty(means.shape, dtype=np.uint8)
+    verdicts = np.full(means.shape, COVERAGE, np.uint8)
     i = 0
     while i < means.shape[1]:
-        i = _pass_ordinary(means, i, state, clean, verdicts)
+        i = _pass_ordinary(means, i, state, clean)
         if i < means.shape[1]:
             if not _judge(means, i, longest_gap, last, state, clean, verdicts):
                 return clean[:, :i].copy(), verdicts[:, :i].copy()
@@ -48,39 +50,27 @@ def screen(means: Floats, longest_gap: int, last: bool, state: Floats) -> tuple[
 
 
 @njit(cache=True, error_model="numpy")
-def _pass_ordinary(means: Floats, start: int, state: Floats, clean: Floats, verdicts: Array) -> int:
+def _pass_ordinary(means: Floats, start: int, state: Floats, clean: Floats) -> int:
     """Pass bins that need no judgement, with the state in registers. Returns the first that does."""
     if state[0, _BURST] or state[0, _IDLE] or state[-1, _IDLE] or state[0, _REPEATS] or state[-1, _REPEATS]:
         return start
     if min(state[0, _SEEN], state[-1, _SEEN]) < _MEMORY_BINS:
         return start
-    a, b, usual_a, usual_b = state[0, _LEVEL], state[-1, _LEVEL], state[0, _STEP], state[-1, _STEP]
-    one, two = means[0, start:], means[-1, start:]
+    level, usual = pair(state[0, _LEVEL], state[-1, _LEVEL]), pair(state[0, _STEP], state[-1, _STEP])
+    share = pair(1 / _MEMORY_BINS, 1 / _MEMORY_BINS)
+    one, two, clean_one, clean_two = means[0, start:], means[-1, start:], clean[0, start:], clean[-1, start:]
     done = 0
     for i in range(len(one)):
-        step_a, step_b = abs(one[i] - a), abs(two[i] - b)
-        if not (_same(a) < step_a <= BACK_STEPS * usual_a and _same(b) < step_b <= BACK_STEPS * usual_b):
+        value = pair(one[i], two[i])
+        step = abs(value - level)
+        if not within(pair(_ROUNDING, _ROUNDING) * abs(level), step, pair(BACK_STEPS, BACK_STEPS) * usual):
             break
-        a, b = one[i], two[i]
-        usual_a, usual_b = _usual(usual_a, step_a, _MEMORY_BINS), _usual(usual_b, step_b, _MEMORY_BINS)
+        level, usual = value, fused(usual, pair(1, 1) - share, step * share)
+        clean_one[i], clean_two[i] = value[0], value[1]
         done = i + 1
-    state[0, _LEVEL], state[-1, _LEVEL], state[0, _STEP], state[-1, _STEP] = a, b, usual_a, usual_b
-    for channel in range(len(means)):
-        source, target, verdict = means[channel, start:], clean[channel, start:], verdicts[channel, start:]
-        for i in range(done):
-            target[i], verdict[i] = source[i], COVERAGE
+    state[0, _LEVEL], state[-1, _LEVEL] = level[0], level[1]
+    state[0, _STEP], state[-1, _STEP] = usual[0], usual[1]
     return start + done
-
-
-@njit(cache=True, inline="always")
-def _same(level: float) -> float:
-    """Means of one repeated value differ by less than this, which is rounding."""
-    return 1e-13 * abs(level)
-
-
-@njit(cache=True, inline="always")
-def _usual(usual: float, step: float, memory: float) -> float:
-    return usual * (1 - 1 / memory) + step * (1 / memory)
 
 
 @njit(cache=True, error_model="numpy")
@@ -112,12 +102,13 @@ def _judge(
             verdict = 0
         elif state[0, _BURST]:
             verdict = CLIPPED
-        elif step <= _same(state[c, _LEVEL]):
+        elif step <= _ROUNDING * abs(state[c, _LEVEL]):
             state[c, _REPEATS] += 1
             verdict = FLAT if state[c, _REPEATS] >= FLAT_BINS else COVERAGE
         else:
             if state[c, _SEEN]:
-                state[c, _STEP] = _usual(state[c, _STEP], step, state[c, _SEEN])
+                usual, share = pair(state[c, _STEP], 0), 1 / state[c, _SEEN]  # as in `_pass_ordinary`
+                state[c, _STEP] = fused(usual, pair(1 - share, 0), pair(step * share, 0))[0]
             state[c, _LEVEL], state[c, _REPEATS] = value, 0
             state[c, _SEEN] = min(state[c, _SEEN] + 1, _MEMORY_BINS)
         state[c, _IDLE] = 0 if verdict == COVERAGE else state[c, _IDLE] + 1
@@ -131,9 +122,11 @@ def tally(verdicts: Array, edges: Ints, out: Floats) -> None:
     for block in range(len(edges) - 1):
         for c in range(len(verdicts)):
             part = verdicts[c, edges[block] : edges[block + 1]]
-            measured = clipped = flat = 0
-            for i in range(len(part)):
-                measured += part[i] == COVERAGE
+            measured, clipped, flat, other = len(part), 0, 0, np.uint8(0)
+            for i in range(len(part)):  # most blocks are measured throughout, which is quick to see
+                other = np.uint8(other | part[i] ^ COVERAGE)
+            for i in range(len(part) if other else 0):
+                measured -= part[i] != COVERAGE
                 clipped += part[i] == CLIPPED
                 flat += part[i] == FLAT
             out[block, c, COVERAGE] = measured / len(part)
