@@ -5,6 +5,7 @@ live filter uses the past alone.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -27,6 +28,7 @@ from telluria.models.times import DAY_US
 
 _DRIFT_US = 150 * DAY_US  # the level follows changes that are slower than this
 _KNOT_US = 30 * DAY_US
+_BINS_AROUND = 32
 _FEWEST_BINS, _LEAST_SPAN_US = 20, 60 * DAY_US
 
 
@@ -61,18 +63,30 @@ class Baseline:
             return
         bin_us = bin_for(windows.length_us)
         bins = windows.start_us // bin_us
-        time_us = np.arange(bins[0], bins[-1] + 1) * bin_us
-        slow = season_at(self.season, time_us + bin_us // 2) + self._level_at(time_us)
-        slow += np.einsum("tc,ci->ti", cycles_at(time_us + bin_us // 2), self.cycles)
-        _subtract(values, slow, bins - bins[0])
+        first, last = int(bins[0]), int(bins[-1])
+        kept_us, kept_first, slow = self._kept[0]
+        if kept_us != bin_us or not kept_first <= first <= last < kept_first + len(slow):
+            kept_first = first - _BINS_AROUND // 4
+            slow = self._slow_part(np.arange(kept_first, last + _BINS_AROUND) * bin_us, bin_us)
+            if last - first < _BINS_AROUND:
+                self._kept[0] = bin_us, kept_first, slow
+        _subtract(values, slow, bins - kept_first)
         for name, terms in self.covariates.items():
             if name in windows.covariates:
                 columns = standardised(covariate_terms(windows, name), terms[:, 0], terms[:, 1])
                 for column, effect in zip(columns.T, terms[:, 2:], strict=True):
                     values -= np.outer(effect, column)
 
-    def _level_at(self, time_us: Ints) -> Floats:
-        return np.column_stack([np.interp(time_us, self.knots_us, column) for column in self.level.T])
+    @cached_property
+    def _kept(self) -> list[tuple[int, int, Floats]]:
+        """A bin's length, a bin's number, and the slow part from there on, kept for the live filter."""
+        return [(0, 0, np.empty((0, 8)))]
+
+    def _slow_part(self, time_us: Ints, bin_us: int) -> Floats:
+        """The level, season and cycles of the bins that start at these times."""
+        level = np.column_stack([np.interp(time_us, self.knots_us, column) for column in self.level.T])
+        cycles = np.einsum("tc,ci->ti", cycles_at(time_us + bin_us // 2), self.cycles)
+        return season_at(self.season, time_us + bin_us // 2) + level + cycles
 
     def variance_ratios(self, step_us: int) -> Floats:
         """The factor by which a step changed each channel's V."""
@@ -88,9 +102,9 @@ class Baseline:
             return 0
         _, means = _binned(windows, rest, np.zeros((1, 8)), np.zeros(len(windows), np.int64))
         margin = np.maximum(SMALLEST_STEP / 1.5, 2 * self.noise[1::4])
+        log_v = means[:, 1::4]
         far = np.all(
-            [(np.abs(means[:, 1::4] - state * self.shift[1::4]) > margin).any(axis=1) for state in (0, 1)],
-            axis=0,
+            [(np.abs(log_v - level) > margin).any(axis=1) for level in (0, self.shift[1::4])], axis=0
         )
         return int(np.append(far[::-1], False).argmin())
 
@@ -152,17 +166,20 @@ def _binned(windows: Windows, values: Floats, daily: Floats, slots: Ints) -> tup
     """The bins that are at least half valid, and their means with outliers pulled in."""
     bin_us = bin_for(windows.length_us)
     bins = windows.start_us // bin_us
-    starts = np.flatnonzero(np.diff(bins, prepend=bins[:1] - 1))
-    counts, means = _robust_means(values, daily, slots, np.append(starts, len(bins)))
+    numbers = np.arange(bins[0], bins[-1] + 2) if len(bins) else np.zeros(1, np.int64)
+    counts, means = _robust_means(values, daily, slots, bins.searchsorted(numbers))
     full = counts * 2 * windows.length_us >= bin_us
-    return bins[starts[full]], means[full]
+    return numbers[:-1][full], means[full]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _robust_means(values: Floats, daily: Floats, slots: Ints, edges: Ints) -> tuple[Ints, Floats]:
     """Between `edges`, the mean after values are held within two mean deviations of the mean, twice over."""
     counts, means = np.zeros(len(edges) - 1, np.int64), np.zeros((len(edges) - 1, 8))
-    room = np.empty((np.max(np.append(np.diff(edges), 1)), 8))
+    longest = 0
+    for b in range(len(counts)):
+        longest = max(longest, edges[b + 1] - edges[b])
+    room = np.empty((longest, 8))
     deviation = np.empty(8)
     for b in range(len(counts)):
         n, mean = 0, means[b]
@@ -173,8 +190,9 @@ def _robust_means(values: Floats, daily: Floats, slots: Ints, edges: Ints) -> tu
                     mean[i] += room[n, i]
                 n += 1
         counts[b] = n
-        mean /= n
-        for _ in range(2):
+        for i in range(8):
+            mean[i] /= n
+        for _ in range(2 if n else 0):
             deviation[:] = 0
             for t in range(n):
                 for i in range(8):

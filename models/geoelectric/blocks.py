@@ -74,13 +74,12 @@ class Blocks:
     @property
     def usable(self) -> Bools:
         """Which blocks are well measured on every channel, by a settled filter."""
-        good = (self.values[:, :, COVERAGE] >= MIN_COVERAGE) & (self.values[:, :, WARMING] == 0)
-        return good[:, 0] & good[:, -1]
+        return ~np.isnan(self.variance[:, 0])
 
     @property
     def variance(self) -> Floats:
-        """Each channel's variance within each block, NaN where the block is not usable."""
-        return self.values[:, :, M2] / np.where(self.usable[:, None], self.values[:, :, COUNT], np.nan)
+        """Each channel's variance within each block, NaN where it is not usable. A lone one stands twice."""
+        return _variance(self.values)
 
     def between(self, first: int, end: int) -> "Blocks":
         """The blocks that lie wholly within the numbers `first` up to `end`."""
@@ -98,10 +97,9 @@ class Blocks:
         return Windows(first * BLOCK_US, length_us, coverage, indexes)
 
 
-def blocks_in(length_us: int) -> int:
-    """How many block numbers a window spans. Raises InputError for a length that no station allows."""
+def blocks_in(length_us: int) -> None:
+    """Raises InputError for a length of window that no station allows."""
     FAST.require(length_us)
-    return length_us // BLOCK_US
 
 
 def describe_fault(block: Floats, names: Sequence[str]) -> str:
@@ -122,6 +120,40 @@ def describe_fault(block: Floats, names: Sequence[str]) -> str:
     if len(faults) == 2:
         return Phrase("{first}, and {second}", first=faults[0], second=faults[1])
     return faults[0] if faults else WARMING_UP
+
+
+@njit(cache=True, error_model="numpy")
+def _variance(values: Floats) -> Floats:
+    variance = np.empty((len(values), 2))
+    for b in range(len(values)):
+        one, two = values[b, 0], values[b, -1]
+        usable = min(one[COVERAGE], two[COVERAGE]) >= MIN_COVERAGE and one[WARMING] + two[WARMING] == 0
+        variance[b, 0] = one[M2] / max(one[COUNT], 1) if usable else np.nan
+        variance[b, 1] = two[M2] / max(two[COUNT], 1) if usable else np.nan
+    return variance
+
+
+@njit(cache=True)
+def quality(values: Floats, slow: bool) -> tuple[int, float, float, float, int, int, int]:
+    """What consecutive blocks add up to, by the worse channel.
+
+    Returns how many are usable, measured, clipped and flat; the number of gaps that have ended, or at a
+    `slow` station of blocks with a gap; and the positions of the last clipped and last usable block, or -1.
+    """
+    variance, whole_before = _variance(values), True
+    usable, measured, clipped, flat, gaps, last_clipped, last_usable = 0, 0.0, 0.0, 0.0, 0, -1, -1
+    for b in range(len(values)):
+        one, two = values[b, 0], values[b, -1]
+        shares = min(one[COVERAGE], two[COVERAGE]), max(one[CLIPPED], two[CLIPPED]), max(one[FLAT], two[FLAT])
+        measured, clipped, flat = measured + shares[0], clipped + shares[1], flat + shares[2]
+        whole = shares[0] + shares[1] + shares[2] > 0.995
+        gaps += not whole if slow else whole and not whole_before
+        whole_before = whole
+        if shares[1]:
+            last_clipped = b
+        if not np.isnan(variance[b, 0]):
+            usable, last_usable = usable + 1, b
+    return usable, measured, clipped, flat, gaps, last_clipped, last_usable
 
 
 @njit(cache=True, error_model="numpy")

@@ -1,9 +1,11 @@
 """The causal band-pass: Butterworth, order 3, run on through short gaps."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 from numba import njit
+from numba.extending import overload
 
 from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.blocks import WARMING
@@ -25,9 +27,25 @@ def fresh_filter(channels: int) -> Floats:
 @cache
 def sections(sampling: Sampling) -> Floats:
     """The filter in SciPy's form of second-order sections, in the order that its saved states have."""
+    return _usual_sections() if sampling == FAST else _designed(sampling)
+
+
+def _designed(sampling: Sampling = FAST) -> Floats:
     from scipy.signal import butter
 
     return butter(3, sampling.band_hz, "bandpass", fs=SECOND_US / sampling.bin_us, output="sos")[[1, 0, 2]]
+
+
+@overload(_designed)
+def _designed_when_compiling() -> Callable[[], Floats]:
+    design = _designed()
+    return lambda: design
+
+
+@njit(cache=True)
+def _usual_sections() -> Floats:
+    """SciPy designs them once, and they are kept with the compiled code: `scipy.signal` is slow to load."""
+    return _designed().copy()
 
 
 @njit(cache=True)

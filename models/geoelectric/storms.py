@@ -6,9 +6,10 @@ disturbance, and a storm stands out in the quiet hours too.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numba import njit
 
 from telluria.models.arrays import Bools, Floats, Ints
 from telluria.models.geoelectric.windows import Windows
@@ -22,34 +23,39 @@ _SLOTS = 10
 PEAKS_SHAPE = (_SLOTS, 2)
 
 
-def _slots(start_us: Ints) -> Ints:
-    return start_us % DAY_US * _SLOTS // DAY_US
-
-
+@njit(cache=True)
 def daily_peaks(variance: Floats, start_us: Ints) -> Floats:
     """Each channel's peak in each tenth of a day, from that day's variances (n, 2). NaN if none is known."""
     peaks = np.full(PEAKS_SHAPE, np.nan)
-    np.fmax.at(peaks, _slots(start_us), variance)
+    for t in range(len(variance)):
+        slot = start_us[t] % DAY_US * _SLOTS // DAY_US
+        for channel in range(2):
+            peaks[slot, channel] = np.fmax(peaks[slot, channel], variance[t, channel])
     return peaks
 
 
+@njit(cache=True)
 def disturbed(variance: Floats, start_us: Ints, earlier_peaks: Floats) -> Bools:
-    """Which of a day's variances (n, 2) stand out against the peaks of the days before."""
-    if not len(earlier_peaks):
-        return np.zeros(len(variance), dtype=np.bool_)
-    middle = (~np.isnan(earlier_peaks)).sum(axis=0) // 2  # NaN sorts last
-    usual = np.sort(earlier_peaks, axis=0)[middle, np.arange(_SLOTS)[:, None], np.arange(2)]
-    raised = variance > _FACTOR * usual[_slots(start_us)]
-    return raised[:, 0] | raised[:, 1]
+    """Which of a day's variances (n, 2) exceed _FACTOR times the median peak of the days before."""
+    raised = np.zeros(len(variance), np.bool_)
+    for t in range(len(variance)):
+        slot = start_us[t] % DAY_US * _SLOTS // DAY_US
+        for channel in range(2):
+            known = exceeded = 0
+            for day in range(len(earlier_peaks)):
+                known += not np.isnan(earlier_peaks[day, slot, channel])
+                exceeded += variance[t, channel] > _FACTOR * earlier_peaks[day, slot, channel]
+            raised[t] |= 2 * exceeded > known
+    return raised
 
 
-def is_storm(disturbed_stations: ArrayLike, reporting_stations: ArrayLike) -> Bools:
-    """
-    >>> is_storm([2, 2, 2], [2, 3, 4]).tolist()
+def is_storm(disturbed_stations: Any, reporting_stations: Any) -> Any:
+    """Whether enough stations report, and most of them are disturbed. It takes numbers or arrays.
+
+    >>> [is_storm(2, reporting) for reporting in (2, 3, 4)]
     [False, True, False]
     """
-    reporting = np.asarray(reporting_stations)
-    return (reporting >= FEWEST_STATIONS) & (2 * np.asarray(disturbed_stations) > reporting)
+    return (reporting_stations >= FEWEST_STATIONS) & (2 * disturbed_stations > reporting_stations)
 
 
 def storm_windows(network: Sequence[Windows]) -> list[Bools]:
@@ -57,6 +63,8 @@ def storm_windows(network: Sequence[Windows]) -> list[Bools]:
 
     Windows longer than a day, such as those of slow stations, outlast a storm and are left alone.
     """
+    if len(network) < FEWEST_STATIONS:
+        return [np.zeros(len(windows), np.bool_) for windows in network]
     masks = [_disturbed_windows(windows) & (windows.length_us <= DAY_US) for windows in network]
     for length_us in {windows.length_us for windows in network}:
         voters = [i for i, windows in enumerate(network) if windows.length_us == length_us]
@@ -75,13 +83,8 @@ def storm_windows(network: Sequence[Windows]) -> list[Bools]:
 
 def _disturbed_windows(windows: Windows) -> Bools:
     midnights = np.flatnonzero(np.diff(windows.start_us // DAY_US)) + 1
-    days = list(
-        zip(
-            np.split(windows.indexes[:, [1, 5]], midnights),
-            np.split(windows.start_us, midnights),
-            strict=True,
-        )
-    )
+    variance = np.ascontiguousarray(windows.indexes[:, [1, 5]])
+    days = list(zip(np.split(variance, midnights), np.split(windows.start_us, midnights), strict=True))
     peaks = np.array([daily_peaks(*day) for day in days])
     return np.concatenate(
         [disturbed(*day, peaks[max(i - REFERENCE_DAYS, 0) : i]) for i, day in enumerate(days)]

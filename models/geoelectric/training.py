@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,6 @@ TOLERANCE_PER_WINDOW = 1e-6
 _RACE_ITERATIONS = 10
 _MAX_ITERATIONS = 300
 _SAMPLE_PER_CLUSTER = 60
-_K_MEANS = {"paper": {"init": "k-means++", "max_iter": 20}, "default": {"init": "random", "max_iter": 8}}
 
 
 def clusters_for(length_us: int, clusters: int = 30) -> int:
@@ -73,7 +72,7 @@ def train_each(
             continue
         random = np.random.default_rng(seed)
         sample = random.choice(usable, min(len(usable), _SAMPLE_PER_CLUSTER * clusters), replace=False)
-        centres = _k_means(features[:, sample].T, clusters, method, random)
+        centres = k_means(features.take(sample, axis=1), clusters, method, int(random.integers(2**31)))
         symbols = nearest_centres(features, centres)
         model = _best_restart(
             partial(StationModel, windows.length_us, method, scaling, centres), symbols, random
@@ -175,24 +174,27 @@ def _parameters(fit: ChainFit, symbols: Ints) -> list[dict[str, Any]]:
     ]
 
 
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
+def k_means(sample: Floats, clusters: int, method: Method, seed: int) -> Floats:
+    """The centres (clusters, 8) of features (8, windows), by Lloyd's rule.
 
-    return ThreadpoolController()
-
-
-def _k_means(sample: Floats, clusters: int, method: Method, random: np.random.Generator) -> Floats:
-    """On one thread, since the order of a parallel sum would change the centres' last digits.
-
+    They are those of scikit-learn's `KMeans`, which takes longer to load than a station takes to train.
     The default's features are held within bounds, so rough centres that start on random windows serve as
     well as those of k-means++, which would take a quarter of a grid search's time.
     """
-    from sklearn.cluster import KMeans
-
-    if len(np.unique(sample[:, 1])) <= clusters and len(distinct := np.unique(sample, axis=0)) <= clusters:
+    points = sample.T
+    if len(np.unique(sample[1])) <= clusters and len(distinct := np.unique(points, axis=0)) <= clusters:
         return np.ascontiguousarray(distinct)
-    seed = int(random.integers(2**31))
-    with _thread_pools().limit(limits=1):
-        fitted = KMeans(clusters, n_init=1, random_state=seed, **_K_MEANS[method]).fit(sample)
-    return np.ascontiguousarray(fitted.cluster_centers_)
+    if method == "paper":
+        from sklearn.cluster import kmeans_plusplus
+
+        starts, rounds = kmeans_plusplus(points, clusters, random_state=seed)[1], 20
+    else:
+        chances = np.full(len(points), 1 / len(points))
+        starts, rounds = np.random.RandomState(seed).choice(len(points), clusters, False, chances), 8
+    centres = np.ascontiguousarray(points[starts])
+    for _ in range(rounds):
+        nearest = nearest_centres(sample, centres)
+        counts = np.bincount(nearest, minlength=clusters)[:, None]
+        sums = np.column_stack([np.bincount(nearest, feature, clusters) for feature in sample])
+        np.divide(sums, counts, out=centres, where=counts > 0)
+    return centres

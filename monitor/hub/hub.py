@@ -11,15 +11,16 @@ from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.phrase import Phrase
 from telluria.monitor.config.file import MAX_CODE_LENGTH, MAX_STATIONS, Config
-from telluria.monitor.hub import arrivals, reprocessing, setups, storm_watch
+from telluria.monitor.hub import arrivals, reprocessing, setups
+from telluria.monitor.hub.storm_watch import Ballot
 from telluria.monitor.hub.tracking import Tracker
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.links import record_link
 from telluria.monitor.store.lock import claim
 from telluria.monitor.store.notices import add_notice
 from telluria.monitor.store.posteriors import ModelRecord, add_model, latest_number
-from telluria.monitor.store.setups import load_epochs
 from telluria.monitor.store.stations import Station, find_station, save_station, station_count
+from telluria.monitor.store.storms import first_undecided
 from telluria.monitor.store.writing import prepare_for_writing
 from telluria.monitor.version import VERSION
 from telluria.monitor.worker.output import Output
@@ -34,7 +35,7 @@ class Hub:
         self.store = Store(config.directory)
         prepare_for_writing(self.store, durable=not self.replaying)
         self._replay_us = self.store.clock_us
-        self._tracker = Tracker(self.store, config.monitor.persistence)
+        self.tracker = Tracker(self.store, config.monitor.persistence)
         with self.store.transaction():
             self.store.put("simulated", config.simulated or self.store.simulated)
             published = self.store.get("publishing", False)
@@ -71,14 +72,23 @@ class Hub:
         With `settle`, no window waits any longer for other stations' word on a storm.
         """
         with self.store.transaction():
-            now_us = self.now_us
+            now_us, moved = self.now_us, set()
             self.store.put("clock_us", now_us)
-            moved = {output.station for output in outputs if arrivals.take(self, output, now_us)}
-            moved |= storm_watch.decide(self.store, now_us, settle)
-            for code in sorted(moved):
-                station = self.station(code)
-                self._advance(station)
-                save_station(self.store, station)
+            ballot, stations = Ballot(self.store, now_us), dict[str, Station]()
+            for output in outputs:
+                code = output.station
+                station = stations[code] = stations.get(code) or self.station(code)
+                before = station.next_block
+                arrivals.take(self, station, output, ballot, now_us)
+                if station.next_block != before:
+                    moved.add(code)
+            save_station(self.store, *stations.values())
+            moved |= ballot.decide(settle)
+            undecided = first_undecided(self.store) if moved else {}
+            advancing = [stations.get(code) or self.station(code) for code in sorted(moved)]
+            for station in advancing:
+                self._advance(station, undecided.get(station.code) or station.next_block or 0)
+            save_station(self.store, *advancing)
 
     def adopt(
         self, code: str, model: StationModel, from_us: int, cutoff_us: int, outcome: str, detail: str = ""
@@ -94,7 +104,7 @@ class Hub:
         number = 1 + latest_number(self.store, code)
         applies_us = None
         if outcome != "rejected":
-            applies_us = self._tracker.take_over(station, number, model, outcome)
+            applies_us = self.tracker.take_over(station, number, model, outcome)
             save_station(self.store, station)
         if outcome == "restarts":
             text = Phrase(
@@ -114,7 +124,7 @@ class Hub:
         """Send a station back to learning."""
         if station.model is not None:
             self.notice(station.code, Phrase("{why}, so the station is learning again.", why=why))
-        self._tracker.retire(station)
+        self.tracker.retire(station)
 
     def notice(self, subject: str, text: str) -> None:
         """Tell the operator something."""
@@ -136,10 +146,12 @@ class Hub:
             setups.apply_setup(self, station)
         return station
 
-    def _advance(self, station: Station) -> None:
-        ready = storm_watch.screened_block(self.store, station)
-        for epoch in load_epochs(self.store, station.code, station.epoch_block, ready):
-            self._tracker.issue(station, epoch.first_block)
-            self.retire(station, Phrase("A new epoch has begun"))
-            setups.enter(self.config, station, epoch)
-        self._tracker.issue(station, ready)
+    def _advance(self, station: Station, ready_block: int) -> None:
+        """Issue the posteriors up to a block, and enter the epochs that begin on the way."""
+        named = station.code in self.config.stations
+        for epoch in self.config.station(station.code).history() if named else ():
+            if station.epoch_block < epoch.first_block <= ready_block:
+                self.tracker.issue(station, epoch.first_block)
+                self.retire(station, Phrase("A new epoch has begun"))
+                setups.enter(self.config, station, epoch)
+        self.tracker.issue(station, ready_block)

@@ -12,11 +12,11 @@ from telluria.monitor.store.database import Store
 from telluria.monitor.store.outside import station_windows
 from telluria.monitor.store.posteriors import (
     POSTERIOR,
-    add_flag_change,
     append_posteriors,
     flags_start_us,
     load_model,
-    load_posteriors,
+    posteriors_reaching,
+    set_flag,
 )
 from telluria.monitor.store.stations import Station
 
@@ -25,8 +25,8 @@ _RUN_IN_US, _RUN_IN_WINDOWS = 60 * DAY_US, 20  # of history, from which a new mo
 
 def add_flags(store: Store, station: Station, records: Array, persistence_us: int) -> None:
     """Fill in the flag of each of `records`, which follow those issued, and whether it could be assessed."""
-    since_us = max(flags_start_us(store, station), int(records["start_us"][0]) - 2 * persistence_us - DAY_US)
-    history = load_posteriors(store, station.code, since_us)
+    history = posteriors_reaching(store, station.code, int(records["start_us"][0]) - persistence_us)
+    history = history[history["start_us"].searchsorted(flags_start_us(store, station)) :]
     start_us, end_us, probability, valid = (
         np.concatenate([history[name], records[name]])
         for name in ("start_us", "end_us", "probability", "valid")
@@ -64,12 +64,7 @@ class Tracker:
         records["model"], records["flag"] = station.model, NO_FLAG
         if model.persistent:
             add_flags(self._store, station, records, persistence_for(self._persistence_us, model.length_us))
-        append_posteriors(self._store, station.code, records)
-        for i in np.flatnonzero(records["flag"] != [station.flag, *records["flag"][:-1].tolist()]):
-            self._set_flag(station, int(records["flag"][i]), int(records["end_us"][i]))
-        last = records[-1]
-        station.next_window_us, station.probability = int(last["end_us"]), float(last["probability"])
-        station.assessed = bool(last["assessed"])
+        append_posteriors(self._store, station, records)
 
     def take_over(self, station: Station, number: int, model: StationModel, outcome: str) -> int:
         """Put a model in force from the first of its windows that overlaps none issued. Returns that time.
@@ -95,17 +90,11 @@ class Tracker:
         self, station: Station, model: StationModel, start_us: int, end_us: int
     ) -> tuple[Windows, Ints]:
         """The symbols of a span, and its windows with those before it whose covariates still act."""
-        windows = station_windows(
-            self._store, station.code, model.length_us, start_us - model.memory_us, end_us
-        )
-        return windows, model.symbols(windows)[np.searchsorted(windows.start_us, start_us) :]
+        windows = station_windows(self._store, station, model.length_us, start_us - model.memory_us, end_us)
+        return windows, model.symbols(windows)[windows.start_us.searchsorted(start_us) :]
 
     def retire(self, station: Station) -> None:
         """Take the model out of force, and lower the flag."""
         if station.flag != NO_FLAG and station.next_window_us is not None:
-            self._set_flag(station, NO_FLAG, station.next_window_us)
+            set_flag(self._store, station, NO_FLAG, station.next_window_us)
         station.model, station.probability, station.assessed = None, None, False
-
-    def _set_flag(self, station: Station, flag: int, time_us: int) -> None:
-        station.flag, station.flag_since_us = flag, time_us
-        add_flag_change(self._store, station.code, time_us, flag)

@@ -8,16 +8,16 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any, Self
-
-from threadpoolctl import threadpool_limits
 
 from telluria.models.errors import InputError
 from telluria.models.times import HOUR_US, MINUTE_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.job import Job, Task
+from telluria.monitor.jobs.threads import one_thread
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.job_runs import failures, save_failure, save_success
 
@@ -59,6 +59,7 @@ class ProcessPool:
             pool.shutdown(wait=False, cancel_futures=True)
             for process in processes:
                 process.kill()
+                process.join()  # the store's log is folded in only when its last connection closes
 
 
 def _start_process() -> None:
@@ -69,9 +70,6 @@ def _start_process() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)
-    # Each process has one core. The variables are for the libraries that it has not loaded yet.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    threadpool_limits(1)
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
@@ -80,9 +78,15 @@ def _compute(compute: Callable[..., Any], store: Store, config: Config, task: Ta
         return compute(store, config, task)
 
 
+@cache
+def _own_store(directory: Path) -> Store:
+    """A pool's process keeps its connection, and with it what it has read."""
+    return Store(directory)
+
+
 def _compute_apart(compute: Callable[..., Any], config: Config, task: Task) -> Any:
-    with Store(config.directory) as store:
-        return _compute(compute, store, config, task)
+    with one_thread():
+        return _compute(compute, _own_store(config.directory), config, task)
 
 
 def _attempt(work: Callable[[], Any]) -> Any:

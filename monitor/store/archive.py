@@ -116,6 +116,12 @@ def clear_span(store: Store, span: StaleSpan) -> None:
     """Record that a span has been computed again."""
     store.run("UPDATE stale_spans SET first = ? WHERE id = ?", span.end, span.id)
     store.run("DELETE FROM stale_spans WHERE first >= end")
+    store.put("block_rewrites", rewrites(store) + 1)
+
+
+def rewrites(store: Store) -> int:
+    """A number that rises whenever stored blocks have been computed again."""
+    return store.get("block_rewrites", 0)
 
 
 def stale_stations(store: Store) -> set[str]:

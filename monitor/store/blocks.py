@@ -1,15 +1,14 @@
 """Blocks, a day to a row, and the windows that they make."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from telluria.models.arrays import Floats
-from telluria.models.geoelectric.blocks import CLIPPED, COVERAGE, FIELDS, FLAT, Blocks, blocks_in
+from telluria.models.geoelectric.blocks import FIELDS, Blocks, quality
 from telluria.models.geoelectric.covariates import HOLDS_US, moments
-from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
+from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY, Sampling
 from telluria.models.geoelectric.storms import daily_peaks
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
@@ -26,57 +25,46 @@ def by_day(blocks: Blocks) -> Iterator[tuple[int, Blocks]]:
         yield day, blocks.between(day * BLOCKS_A_DAY, (day + 1) * BLOCKS_A_DAY)
 
 
-def load_blocks(store: Store, code: str, first: int, end: int, like: Blocks | None = None) -> Blocks:
-    """The blocks that cover the numbers `first` up to `end`, with the station's layout or that of `like`.
-
-    Days that were stored with another number of channels, or another length of block, count as missing.
-    """
-    like = _no_blocks(find_station(store, code) or Station(code)) if like is None else like.between(0, 0)
-    shape = (BLOCKS_A_DAY // like.sampling.step, *like.values.shape[1:])
-    pages = store.rows(
-        "SELECT day, sums FROM blocks WHERE station = ? AND day BETWEEN ? AND ? AND length(sums) = ?",
-        code, first // BLOCKS_A_DAY, (end - 1) // BLOCKS_A_DAY, 8 * math.prod(shape),
-    )  # fmt: skip
-    parts = [
-        Blocks(day * BLOCKS_A_DAY, np.frombuffer(sums).reshape(shape), like.sampling) for day, sums in pages
-    ]
-    return Blocks.gathered([*parts, like], first, end)
+def load_blocks(store: Store, code: str, first: int, end: int) -> Blocks:
+    """The blocks that cover the numbers `first` up to `end`."""
+    station = find_station(store, code) or Station(code)
+    return _load(store, code, first, end, station.sampling, station.channels)
 
 
-def _no_blocks(station: Station) -> Blocks:
-    return Blocks(0, np.empty((0, station.channels, FIELDS)), station.sampling)
+def _load(store: Store, code: str, first: int, end: int, sampling: Sampling, channels: int) -> Blocks:
+    """Days that were stored with another number of channels, or another length of block, count as missing."""
+    first_day, end_day = first // BLOCKS_A_DAY, -(-end // BLOCKS_A_DAY)
+    size = 8 * FIELDS * channels * BLOCKS_A_DAY // sampling.step
+    pages = [bytes(size)] * (end_day - first_day)
+    query = "SELECT day, sums FROM blocks WHERE station = ? AND day >= ? AND day < ? AND length(sums) = ?"
+    for day, sums in store.rows(query, code, first_day, end_day, size):
+        pages[day - first_day] = sums
+    values = np.frombuffer(bytearray().join(pages)).reshape(-1, channels, FIELDS)
+    return Blocks(first_day * BLOCKS_A_DAY, values, sampling).between(
+        sampling.floor(first), sampling.ceil(end)
+    )
 
 
 def save_blocks(store: Store, code: str, blocks: Blocks) -> None:
     """Store blocks in place of any with the same numbers, and sum up their days."""
+    step, channels = blocks.layout
     for day, part in by_day(blocks):
-        page = part
+        page, first = part, day * BLOCKS_A_DAY
         if part.end - part.first < BLOCKS_A_DAY:
-            page = load_blocks(store, code, day * BLOCKS_A_DAY, (day + 1) * BLOCKS_A_DAY, part)
-            page.values[part.first - page.first :][: len(part)] = part.values
+            page = _load(store, code, first, first + BLOCKS_A_DAY, blocks.sampling, channels)
+            page.values[part.first - first :][: len(part)] = part.values
         store.run(
             "INSERT INTO blocks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET sums = excluded.sums",
             code, day, page.values.tobytes(),
         )  # fmt: skip
+        *totals, gaps, last_clipped, last_usable = quality(page.values, blocks.sampling.slow)
         store.run(
-            "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", code, day, *_summary(page)
-        )
+            "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            code, day, *(step * total for total in totals), gaps,
+            *(None if at < 0 else first + at for at in (last_clipped, last_usable)),
+            daily_peaks(page.variance, page.start_us).tobytes(),
+        )  # fmt: skip
     store.changed("indexes", code, blocks.first * BLOCK_US, blocks.end * BLOCK_US)
-
-
-def _summary(page: Blocks) -> tuple[object, ...]:
-    one, two = page.values[:, 0], page.values[:, -1]
-    measured = np.minimum(one[:, COVERAGE], two[:, COVERAGE])
-    clipped, flat = (np.maximum(one[:, field], two[:, field]) for field in (CLIPPED, FLAT))
-    whole = measured + clipped + flat > 0.995
-    gaps = np.count_nonzero(~whole if page.sampling.slow else ~whole[:-1] & whole[1:])  # that have ended
-    bursts, usable = (np.flatnonzero(mask) + page.first for mask in (clipped, page.usable))
-    latest = (int(found[-1]) if len(found) else None for found in (bursts, usable))
-    peaks = daily_peaks(page.variance, page.start_us).tobytes()
-    totals = (
-        page.sampling.step * total for total in (len(usable), measured.sum(), clipped.sum(), flat.sum())
-    )
-    return *totals, int(gaps), *latest, peaks
 
 
 def load_days(store: Store, code: str, first_day: int, last_day: int) -> Floats:
@@ -100,19 +88,31 @@ def excluded_spans(store: Store, code: str, first: int, end: int) -> list[tuple[
 def load_windows(store: Store, code: str, length_us: int, start_us: int, end_us: int) -> Windows:
     """The windows that lie wholly within a span. Those in a storm or in maintenance are invalid."""
     station = find_station(store, code) or Station(code)
-    size = blocks_in(length_us)
+    return with_covariates(store, station, block_windows(store, station, length_us, start_us, end_us))
+
+
+def block_windows(store: Store, station: Station, length_us: int, start_us: int, end_us: int) -> Windows:
+    """As `load_windows`, without the covariates."""
+    sampling, size = station.sampling, length_us // BLOCK_US
+    sampling.require(length_us)
     first = -(-start_us // length_us) * size
     end = max(end_us // length_us * size, first)
-    step = _READ_BLOCKS * station.sampling.step // size * size
+    step = _READ_BLOCKS * sampling.step // size * size
     parts = [
-        load_blocks(store, code, at, min(at + step, end), _no_blocks(station)).windows(length_us)
+        _load(store, station.code, at, min(at + step, end), sampling, station.channels).windows(length_us)
         for at in range(first, end + (first == end), step)
     ]
     windows = parts[0] if len(parts) == 1 else Windows.runs(parts)[0]
-    for _, since, until in excluded_spans(store, code, first, end):
+    for _, since, until in excluded_spans(store, station.code, first, end):
         windows.indexes[max((since - first) // size, 0) : max((until - first) // size + 1, 0)] = np.nan
-    days = (windows.first_us - HOLDS_US) // DAY_US, (end * BLOCK_US - 1) // DAY_US
-    covariates = {
-        name: moments(load_readings(store, code, name, *days), windows) for name in station.covariates
+    return windows
+
+
+def with_covariates(store: Store, station: Station, windows: Windows) -> Windows:
+    """The same windows, with the mean and variance of each of the station's covariates."""
+    end_us = windows.first_us + len(windows) * windows.length_us
+    days = (windows.first_us - HOLDS_US) // DAY_US, (end_us - 1) // DAY_US
+    found = {
+        name: moments(load_readings(store, station.code, name, *days), windows) for name in station.covariates
     }
-    return replace(windows, covariates=covariates)
+    return replace(windows, covariates=found) if found else windows

@@ -1,21 +1,17 @@
 """Stations that come as tables: an outside method's probabilities, or ready indexes."""
 
 import json
-import math
-import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from telluria.models.geoelectric.windows import Windows
-from telluria.models.times import DAY_US
-from telluria.monitor.store.blocks import load_windows
+from telluria.monitor.store.blocks import block_windows, with_covariates
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.posteriors import add_flag_change, append_pages
+from telluria.monitor.store.stations import Station
 
 _PAGE_WINDOWS = 128
-_POSTERIOR = struct.Struct("<qqdi?b?x")  # one record of posteriors.POSTERIOR
 
 
 class WaitingState(NamedTuple):
@@ -51,50 +47,15 @@ def first_waiting_us(store: Store) -> int | None:
     return store.value("SELECT min(known_us) FROM waiting_states")
 
 
-def stations_without_model(store: Store, now_us: int) -> list[str]:
-    """Those whose first probability is known by now."""
-    query = "SELECT DISTINCT code FROM waiting_states CROSS JOIN stations ON station = code"
-    return [code for (code,) in store.rows(f"{query} WHERE known_us <= ? AND model IS NULL", now_us)]
-
-
-def issue_waiting_states(store: Store, now_us: int) -> list[str]:
-    """Issue what is known by now. Returns the stations whose history has doubled since their last model."""
-    rows = store.rows(
-        "SELECT w.*, s.model, s.flag, known_us - cutoff_us > max(cutoff_us - from_us, ?)"
-        " FROM waiting_states w CROSS JOIN stations s ON code = w.station"
-        " CROSS JOIN models m ON m.station = code AND number = model WHERE known_us <= ? ORDER BY known_us",
-        30 * DAY_US, now_us,
-    )  # fmt: skip
-    pages, latest, outgrown = [], {}, set()
-    flags: dict[str, int] = {}
-    spans: dict[str, tuple[int, int]] = {}
-    for known_us, code, time_us, start_us, probability, flag, assessed, model, before, doubled in rows:
-        valid = probability is not None
-        record = _POSTERIOR.pack(
-            start_us, known_us, probability if valid else math.nan, model, valid, flag, assessed
-        )
-        pages.append((code, start_us // DAY_US, record))
-        if flag != flags.get(code, before):
-            add_flag_change(store, code, known_us, flag)
-            store.run("UPDATE stations SET flag = ?, flag_since_us = ? WHERE code = ?", flag, known_us, code)
-        flags[code], latest[code] = flag, (time_us, known_us, probability, assessed and valid, code)
-        spans[code] = spans.get(code, (start_us,))[0], known_us
-        if doubled:
-            outgrown.add(code)
-    append_pages(store, pages)
-    store.run_many(
-        "UPDATE stations SET newest_us = ?1, heard_us = ?1, next_window_us = ?1, probability = ?2,"
-        " assessed = ?3 WHERE code = ?4",
-        [row[1:] for row in latest.values()],
-    )
-    store.run_many(
-        "INSERT OR REPLACE INTO outside_dates VALUES (?, ?)", [(c, r[0]) for c, r in latest.items()]
-    )
-    store.run("DELETE FROM waiting_states WHERE known_us <= ?", now_us)
-    if store.get("publishing"):
-        for code, span in spans.items():
-            store.changed("posteriors", code, *span)
-    return sorted(outgrown)
+def take_waiting_states(store: Store, now_us: int) -> dict[str, list[WaitingState]]:
+    """Remove the probabilities that are known by now, and return each station's in order."""
+    taken: dict[str, list[WaitingState]] = {}
+    rows = store.rows("DELETE FROM waiting_states WHERE known_us <= ? RETURNING *", now_us)
+    for row in sorted(map(WaitingState._make, rows), key=lambda row: row.known_us):
+        taken.setdefault(row.station, []).append(row)
+    dates = [(code, own[-1].time_us) for code, own in taken.items()]
+    store.run_many("INSERT OR REPLACE INTO outside_dates VALUES (?, ?)", dates)
+    return taken
 
 
 def file_stamps(store: Store, code: str) -> dict[str, str]:
@@ -141,17 +102,17 @@ def save_given_windows(store: Store, code: str, windows: Windows) -> None:
     )
 
 
-def station_windows(store: Store, code: str, length_us: int, start_us: int, end_us: int) -> Windows:
+def station_windows(store: Store, station: Station, length_us: int, start_us: int, end_us: int) -> Windows:
     """A station's windows that lie wholly within a span: from its table if it has one, or from its blocks."""
-    given = store.rows("SELECT first_us, covariates FROM given_stations WHERE station = ?", code)
+    given = store.rows("SELECT first_us, covariates FROM given_stations WHERE station = ?", station.code)
     if not given:
-        return load_windows(store, code, length_us, start_us, end_us)
+        return with_covariates(store, station, block_windows(store, station, length_us, start_us, end_us))
     first_us, names = given[0][0], json.loads(given[0][1])
     first = max(-((first_us - start_us) // length_us), 0)
     end = max((end_us - first_us) // length_us, first)
     pages = store.rows(
         "SELECT indexes FROM given_indexes WHERE station = ? AND page BETWEEN ? AND ? ORDER BY page",
-        code, first // _PAGE_WINDOWS, end // _PAGE_WINDOWS,
+        station.code, first // _PAGE_WINDOWS, end // _PAGE_WINDOWS,
     )  # fmt: skip
     values = np.frombuffer(bytearray().join(page for (page,) in pages), "<f8").reshape(-1, 8 + 2 * len(names))
     values = values[first % _PAGE_WINDOWS :][: end - first]

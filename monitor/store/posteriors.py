@@ -1,9 +1,8 @@
 """What was issued: each window's posterior and flag, and the models behind them."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
 from dataclasses import astuple, dataclass, field
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 
@@ -40,26 +39,38 @@ def load_posteriors(store: Store, code: str, start_us: int = EARLIEST_US, end_us
     ]
 
 
-def append_posteriors(store: Store, code: str, records: Array) -> None:
-    """Add the records that follow a station's last."""
-    days = records["start_us"] // DAY_US
-    cuts = [0, *(np.flatnonzero(days[1:] != days[:-1]) + 1).tolist(), len(days)]
-    append_pages(store, [(code, int(days[a]), records[a:b].tobytes()) for a, b in pairwise(cuts)])
-    store.changed("posteriors", code, records["start_us"][0], records["end_us"][-1])
+def posteriors_reaching(store: Store, code: str, time_us: int) -> Array:
+    """The latest records, from the one that holds `time_us` or from an earlier one."""
+    pages = store.rows(
+        "SELECT records FROM posteriors WHERE station = ?1 AND day >= coalesce("
+        " (SELECT max(day) FROM posteriors WHERE station = ?1 AND day < ?2), ?2) ORDER BY day",
+        code, time_us // DAY_US,
+    )  # fmt: skip
+    return np.frombuffer(bytearray().join([page[0] for page in pages]), POSTERIOR)
 
 
-def append_pages(store: Store, pages: Sequence[tuple[str, int, bytes]]) -> None:
-    """Add records to the posteriors, each given as its station, its day and its bytes."""
+def append_posteriors(store: Store, station: Station, records: Array) -> None:
+    """Add the records that follow a station's last. Updates `station`, which the caller saves."""
+    issued, days = records.tolist(), (records["start_us"] // DAY_US).tolist()
     store.run_many(
         "INSERT INTO posteriors VALUES (?, ?, ?)"
         " ON CONFLICT DO UPDATE SET records = CAST(records || excluded.records AS BLOB)",
-        pages,
+        [
+            (station.code, day, records[bisect_left(days, day) : bisect_right(days, day)].tobytes())
+            for day in dict.fromkeys(days)
+        ],
     )
+    for _, end_us, _, _, _, flag, _ in issued:
+        if flag != station.flag:
+            set_flag(store, station, flag, end_us)
+    _, station.next_window_us, station.probability, _, _, _, station.assessed = issued[-1]
+    store.changed("posteriors", station.code, issued[0][0], issued[-1][1])
 
 
-def add_flag_change(store: Store, code: str, time_us: int, flag: int) -> None:
-    """Record that a station's flag became a state, or NO_FLAG."""
-    store.run("INSERT INTO flag_changes VALUES (?, ?, ?)", code, time_us, flag)
+def set_flag(store: Store, station: Station, flag: int, time_us: int) -> None:
+    """Record that a station's flag became a state, or NO_FLAG. The caller saves `station`."""
+    station.flag, station.flag_since_us = flag, time_us
+    store.run("INSERT INTO flag_changes VALUES (?, ?, ?)", station.code, time_us, flag)
 
 
 @dataclass(frozen=True)
@@ -101,12 +112,6 @@ def load_model(store: Store, code: str, number: int) -> ModelRecord:
 def latest_number(store: Store, code: str) -> int:
     """That of a station's last model, even if it was rejected; 0 before any."""
     return store.value("SELECT max(number) FROM models WHERE station = ?", code) or 0
-
-
-def latest_cutoffs_us(store: Store) -> dict[str, int]:
-    """For each station with a model in force, where the data of its last model ends."""
-    last = "SELECT cutoff_us FROM models WHERE station = code ORDER BY number DESC LIMIT 1"
-    return dict(map(tuple, store.rows(f"SELECT code, ({last}) FROM stations WHERE model IS NOT NULL")))
 
 
 def state_caveat(store: Store, station: Station) -> str:

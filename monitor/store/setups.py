@@ -4,17 +4,16 @@ import json
 from collections.abc import Sequence
 
 from telluria.models.geoelectric.dipoles import Dipoles
-from telluria.monitor.config.stations import ALWAYS, Epoch
-from telluria.monitor.store.database import LATEST_US, Store
+from telluria.monitor.config.stations import Epoch
+from telluria.monitor.store.database import Store
 
 
-def load_epochs(store: Store, code: str, after: int = ALWAYS - 1, until: int = LATEST_US) -> list[Epoch]:
-    """The epochs that start after block `after` and by block `until`, in time order."""
+def load_epochs(store: Store, code: str) -> list[Epoch]:
+    """A station's epochs in time order."""
     epochs = []
-    query = (
-        "SELECT first_block, setup FROM epochs WHERE station = ? AND first_block BETWEEN ? AND ? ORDER BY 1"
-    )
-    for block, setup in store.rows(query, code, after + 1, until):
+    for block, setup in store.rows(
+        "SELECT first_block, setup FROM epochs WHERE station = ? ORDER BY 1", code
+    ):
         gains, azimuths, position = (pair and tuple(pair) for pair in json.loads(setup))
         epochs.append(Epoch(block, Dipoles(gains, azimuths), position))
     return epochs

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from telluria.models.geoelectric.blocks import CLIPPED, COVERAGE, FLAT
+from telluria.models.geoelectric.blocks import quality
 from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY
 from telluria.models.times import DAY_US
 from telluria.monitor.store.blocks import load_blocks
@@ -40,10 +40,8 @@ def recent_record(store: Store, station: Station, now_us: int, silent: bool) -> 
         first = end
     elif start >= first:
         values = load_blocks(store, station.code, start, start + 2 * step).values
-        coverage = values[:, :, COVERAGE].min(axis=1)
-        whole = coverage + values[:, :, [CLIPPED, FLAT]].max(axis=1).sum(axis=1) > 0.995
-        first, measured = start + step, measured - step * coverage[0]
-        gaps -= bool(not whole[0] and (step > 1 or (first % BLOCKS_A_DAY and whole[1])))
+        first, measured = start + step, measured - step * quality(values[:1], step > 1)[1]
+        gaps -= quality(values[: 2 if first % BLOCKS_A_DAY else 1], step > 1)[4]
     return RecentRecord(
         min(float(measured) / (end - first), 1) if end > first else None,
         int(gaps),

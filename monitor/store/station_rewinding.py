@@ -1,13 +1,11 @@
 """Bringing the stations back, after the monitor's clock and their recorders were both far ahead."""
 
 from telluria.models.geoelectric.flags import NO_FLAG
-from telluria.models.geoelectric.sampling import BLOCKS_A_DAY
+from telluria.models.geoelectric.sampling import BLOCKS_A_DAY, MAX_WINDOW_US
 from telluria.models.times import DAY_US
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.posteriors import load_posteriors
+from telluria.monitor.store.posteriors import load_posteriors, set_flag
 from telluria.monitor.store.stations import all_stations, save_station
-
-_LONGEST_WINDOW_US = 31 * DAY_US
 
 
 def rewind_stations(store: Store, now_us: int) -> None:
@@ -30,9 +28,9 @@ def rewind_stations(store: Store, now_us: int) -> None:
                 station.first_block = station.next_block = station.screened_block = None
             else:
                 station.next_block = station.screened_block = block
-            issued = load_posteriors(store, station.code, now_us - 2 * _LONGEST_WINDOW_US)
+            issued = load_posteriors(store, station.code, now_us - 2 * MAX_WINDOW_US)
             station.next_window_us = int(issued["end_us"][-1]) if len(issued) else None
             station.model, station.probability, station.assessed = None, None, False
-            station.flag, station.flag_since_us, station.unusable_since_us = NO_FLAG, now_us, None
-            store.run("INSERT INTO flag_changes VALUES (?, ?, ?)", station.code, now_us, NO_FLAG)
+            station.unusable_since_us = None
+            set_flag(store, station, NO_FLAG, now_us)
         save_station(store, station)

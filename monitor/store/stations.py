@@ -75,7 +75,7 @@ class Station:
     @property
     def covariates(self) -> list[str]:
         """The names of the covariates that the config gives it."""
-        return json.loads(self.covariates_json)
+        return [] if self.covariates_json == "[]" else json.loads(self.covariates_json)
 
     def silent(self, now_us: int, silent_after_us: int) -> bool:
         """Whether the newest sample is too old. A slow station is allowed a block and three intervals."""
@@ -90,11 +90,8 @@ class Station:
             return "no data"
         if self.silent(now_us, silent_after_us):
             return "silent"
-        if self.unusable_since_us is None:
-            return "ok"
-        if (
-            self.next_block or 0
-        ) * BLOCK_US - self.unusable_since_us < _UNUSABLE_BLOCKS * self.sampling.block_us:
+        since_us, until_us = self.unusable_since_us, (self.next_block or 0) * BLOCK_US
+        if since_us is None or until_us - since_us < _UNUSABLE_BLOCKS * self.sampling.block_us:
             return "ok"
         expected: dict[str, Condition] = {WARMING_UP: "warming up", IN_MAINTENANCE: "in maintenance"}
         return expected.get(self.fault, "unusable")
@@ -105,6 +102,7 @@ class Station:
 
 
 _NAMES = [field.name for field in fields(Station)]
+_LOAD = f"SELECT {', '.join(_NAMES)} FROM stations"
 _SAVE = f"INSERT OR REPLACE INTO stations ({', '.join(_NAMES)}) VALUES ({', '.join('?' * len(_NAMES))})"
 _columns = attrgetter(*_NAMES)
 
@@ -121,9 +119,9 @@ def _station(row: Sequence[Any]) -> Station:
     return station
 
 
-def all_stations(store: Store) -> list[Station]:
-    """Every station, by code."""
-    return [_station(row) for row in store.rows(f"SELECT {', '.join(_NAMES)} FROM stations ORDER BY code")]
+def all_stations(store: Store, where: str = "true", *arguments: Any) -> list[Station]:
+    """Every station, or those that meet an SQL condition, by code."""
+    return [_station(row) for row in store.rows(f"{_LOAD} WHERE {where} ORDER BY code", *arguments)]
 
 
 def chosen_stations(store: Store, codes: Sequence[str]) -> list[Station]:
@@ -136,14 +134,13 @@ def chosen_stations(store: Store, codes: Sequence[str]) -> list[Station]:
 
 def find_station(store: Store, code: str) -> Station | None:
     """The station with this code, if there is one."""
-    found = store.rows(f"SELECT {', '.join(_NAMES)} FROM stations WHERE code = ?", code)
-    return _station(found[0]) if found else None
+    return next(iter(all_stations(store, "code = ?", code)), None)
 
 
-def save_station(store: Store, station: Station) -> None:
-    """Store a station's state."""
-    row = replace(station, fault=json.dumps(stored(station.fault))) if station.fault else station
-    store.run(_SAVE, *_columns(row))
+def save_station(store: Store, *stations: Station) -> None:
+    """Store the state of one station or more."""
+    rows = (replace(s, fault=json.dumps(stored(s.fault))) if s.fault else s for s in stations)
+    store.run_many(_SAVE, map(_columns, rows))
 
 
 def station_count(store: Store) -> int:
@@ -159,6 +156,21 @@ def load_checkpoint(store: Store, code: str) -> bytes | None:
 def save_checkpoint(store: Store, code: str, state: bytes) -> None:
     """Save the state of a station's worker."""
     store.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", code, state)
+
+
+def training_candidates(store: Store, minimum_us: int, every_us: int, suspected: set[str]) -> list[Station]:
+    """Stations with no model and `minimum_us` of history, and those whose model is to be refitted.
+
+    That is so when the data has entered a new period of `every_us`, or a step in gain is `suspected`.
+    """
+    return all_stations(
+        store,
+        "CASE WHEN model IS NULL THEN (screened_block - max(first_block, epoch_block)) * ?1 >= ?2"
+        " ELSE code IN (SELECT value FROM json_each(?4))"
+        "  OR max(first_block, epoch_block, screened_block) * ?1 / ?3"
+        "   > (SELECT cutoff_us FROM models WHERE station = code ORDER BY number DESC LIMIT 1) / ?3 END",
+        BLOCK_US, minimum_us, every_us, json.dumps(sorted(suspected)),
+    )  # fmt: skip
 
 
 def history_needed_us(store: Store, station: Station, minimum_us: int) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from telluria.models.arrays import Array, Bools, Floats
+from telluria.models.arrays import Array, Floats
 from telluria.models.geoelectric.sampling import BLOCK_US, BLOCKS_A_DAY, LONGEST_FAST_BIN_US
 from telluria.models.geoelectric.storms import PEAKS_SHAPE, REFERENCE_DAYS, STORM_KINDS
 from telluria.monitor.store.database import Store
@@ -13,7 +13,7 @@ _UNDECIDED = "disturbances INDEXED BY undecided"
 def earlier_peaks(store: Store, code: str, day: int) -> Floats:
     """A station's daily peaks of variance over the two weeks before `day`."""
     query = "SELECT peaks FROM days WHERE station = ? AND day BETWEEN ? AND ?"
-    peaks = b"".join(row[0] for row in store.rows(query, code, day - REFERENCE_DAYS, day - 1))
+    peaks = bytearray().join([row[0] for row in store.rows(query, code, day - REFERENCE_DAYS, day - 1)])
     return np.frombuffer(peaks).reshape(-1, *PEAKS_SHAPE)
 
 
@@ -23,13 +23,14 @@ def votes(store: Store, day: int) -> Array:
     return np.frombuffer(bytearray(stored or 8 * BLOCKS_A_DAY), "<i4").reshape(2, -1)
 
 
-def add_votes(store: Store, code: str, first: int, usable: Bools, disturbed: Bools, now_us: int) -> None:
-    """Count a station's blocks from number `first` on. They must lie within one day."""
-    day, at = divmod(first, BLOCKS_A_DAY)
-    counts = votes(store, day)
-    counts[:, at : at + len(usable)] += np.array([usable, disturbed])
+def save_votes(store: Store, day: int, counts: Array) -> None:
+    """Replace a day's votes."""
     store.run("INSERT OR REPLACE INTO votes VALUES (?, ?)", day, counts.tobytes())
-    rows = [(code, first + i, now_us) for i in np.flatnonzero(disturbed).tolist()]
+
+
+def add_disturbances(store: Store, code: str, blocks: list[int], now_us: int) -> None:
+    """Note blocks in which a station is disturbed. Each waits for its verdict."""
+    rows = [(code, block, now_us) for block in blocks]
     store.run_many("INSERT OR IGNORE INTO disturbances VALUES (?, ?, ?, NULL)", rows)
 
 
@@ -57,7 +58,7 @@ def give_verdict(store: Store, block: int, storm: bool) -> list[str]:
     return codes
 
 
-def first_undecided(store: Store, code: str, first: int) -> int | None:
-    """A station's earliest block, from `first` on, that waits for its verdict."""
-    query = "SELECT min(block) FROM disturbances WHERE station = ? AND block >= ? AND storm IS NULL"
-    return store.value(query, code, first)
+def first_undecided(store: Store) -> dict[str, int]:
+    """For each station that waits for a verdict, the earliest block that lacks one."""
+    query = f"SELECT station, min(block) FROM {_UNDECIDED} WHERE storm IS NULL GROUP BY station"
+    return dict(map(tuple, store.rows(query)))

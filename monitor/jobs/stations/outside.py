@@ -15,8 +15,9 @@ from telluria.models.geoelectric.outside import HELD_INTERVALS, Claims
 from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geoelectric.windows import Windows
+from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
-from telluria.monitor.hub.tracking import Tracker, add_flags
+from telluria.monitor.hub.tracking import add_flags
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store import outside as stored
 from telluria.monitor.store.database import EARLIEST_US, Store
@@ -24,7 +25,9 @@ from telluria.monitor.store.posteriors import (
     POSTERIOR,
     ModelRecord,
     add_model,
+    append_posteriors,
     latest_number,
+    load_model,
     load_posteriors,
 )
 from telluria.monitor.store.stations import Station, find_station, save_station
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
 
 _PACE_ROWS = 30  # the latest rows give a station's usual interval
+_FIRST_CHAIN_US = 30 * DAY_US  # the least time for which a learned chain stays in force
 
 
 def put_states(
@@ -52,10 +56,8 @@ def put_states(
     if not len(rows):
         return
     if len(given) < _PACE_ROWS:
-        issued_us = load_posteriors(store, code, int(rows.known_us[0]) - _PACE_ROWS * station.bin_us)[
-            "end_us"
-        ]
-        times_us = np.append(issued_us, rows.known_us)
+        issued = load_posteriors(store, code, int(rows.known_us[0]) - _PACE_ROWS * station.bin_us)
+        times_us = np.append(issued["end_us"], rows.known_us)
         given = max(given, Claims(times_us, times_us, np.zeros(len(times_us))), key=len)
     station.kind, station.bin_us = "outside", given.interval_us
     records = np.zeros(len(rows), POSTERIOR)
@@ -112,36 +114,47 @@ def _new_windows(store: Store, now_us: int) -> Iterator[tuple[Station, int]]:
 
 
 def _release(hub: "Hub", task: Task, _: None) -> None:
-    store, tracker = hub.store, Tracker(hub.store, hub.config.monitor.persistence)
-    for code in stored.stations_without_model(store, task.at_us):
-        _learn_chain(hub, code)
-    for code in stored.issue_waiting_states(store, task.at_us):
-        _learn_chain(hub, code)
-    for station, ready_block in _new_windows(store, task.at_us):
-        station.next_block, station.newest_us, station.heard_us = (
-            ready_block,
-            ready_block * BLOCK_US,
-            task.at_us,
-        )
-        tracker.issue(station, ready_block)
-        save_station(store, station)
+    for code, rows in stored.take_waiting_states(hub.store, task.at_us).items():
+        _issue(hub, hub.station(code), rows)
+    for station, ready_block in _new_windows(hub.store, task.at_us):
+        station.next_block, station.newest_us = ready_block, ready_block * BLOCK_US
+        station.heard_us = task.at_us
+        hub.tracker.issue(station, ready_block)
+        save_station(hub.store, station)
 
 
-def _learn_chain(hub: "Hub", code: str) -> None:
+def _issue(hub: "Hub", station: Station, rows: list[stored.WaitingState]) -> None:
+    """Make rows the station's posteriors. Its chain is learned again whenever its history has doubled."""
+    if station.model is None:
+        station.flags_from_us = rows[0].start_us
+    chain = (
+        load_model(hub.store, station.code, station.model) if station.model else _learn_chain(hub, station)
+    )
+    records = [
+        (row.start_us, row.known_us, row.probability, chain.number, row.probability is not None, *row[-2:])
+        for row in rows
+    ]
+    append_posteriors(hub.store, station, np.array(records, POSTERIOR))
+    last = rows[-1]
+    station.newest_us = station.heard_us = last.known_us
+    station.assessed = bool(last.assessed) and last.probability is not None
+    if last.known_us - chain.cutoff_us > max(chain.cutoff_us - chain.from_us, _FIRST_CHAIN_US):
+        _learn_chain(hub, station)
+    save_station(hub.store, station)
+
+
+def _learn_chain(hub: "Hub", station: Station) -> ModelRecord:
     """Learn how common and how lasting an outside method's states are, from those issued so far."""
-    store, station, now_us = hub.store, hub.station(code), hub.now_us
-    past, first = load_posteriors(store, code), station.model is None
+    past, now_us = load_posteriors(hub.store, station.code), hub.now_us
     model = StationModel.outside(past["probability"][past["valid"]], station.bin_us)
-    if first:
-        station.flags_from_us = min(row.start_us for row in stored.waiting_states(store, code))
-    station.model = latest_number(store, code) + 1
+    outcome = "first" if station.model is None else "continues"
+    station.model = latest_number(hub.store, station.code) + 1
     record = ModelRecord(
-        code, station.model, now_us, station.flags_from_us or now_us, now_us, now_us,
-        "first" if first else "continues", f"The states come {model.describe()}.", True, model.length_us,
-        VERSION, model.to_json(),
+        station.code, station.model, now_us, station.flags_from_us or now_us, now_us, now_us, outcome,
+        f"The states come {model.describe()}.", True, model.length_us, VERSION, model.to_json(),
     )  # fmt: skip
-    add_model(store, record)
-    save_station(store, station)
+    add_model(hub.store, record)
+    return record
 
 
 JOB = Job("outside states", _due, lambda *_: None, _release, heavy=False, poll_s=5)

@@ -13,7 +13,7 @@ from telluria.monitor.store.stations import all_stations
 def problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]:
     """Stations that have a model but cannot be tested, and outside tables that cannot be read."""
     yield from outside_files.problems(store, config)
-    for code in (s.code for s in all_stations(store) if s.model is not None and s.latitude is None):
+    for code in (station.code for station in all_stations(store, "model IS NOT NULL AND latitude IS NULL")):
         text = Phrase(
             "Station {code} is not tested against earthquakes. Give its position in the config.", code=code
         )

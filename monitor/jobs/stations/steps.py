@@ -11,7 +11,7 @@ from telluria.models.geoelectric.baseline import bin_for
 from telluria.models.geoelectric.course import STEP_BINS
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.phrase import Phrase
-from telluria.models.times import DAY_US, format_time
+from telluria.models.times import DAY_US, format_day
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store.database import Store
@@ -47,7 +47,7 @@ def step_notice(code: str, model: StationModel, step_us: int) -> Phrase:
         ' confirm it: add [[stations.{code}.epochs]] with start = "{day}" to the config. The station then'
         " learns again from that day.",
         code=code,
-        day=format_time(step_us)[:10],
+        day=format_day(step_us),
         factors=model.describe_step(step_us),
     )
 
@@ -56,9 +56,7 @@ def _bins_astray(store: Store, station: Station, model: StationModel) -> int:
     bin_us, end_us = bin_for(model.length_us), station.history_us[1]
     for bins in (STEP_BINS + 1, _WATCHED_BINS + 2):  # most days, the short look is enough
         start_us = max(end_us - bins * bin_us, station.history_us[0]) - model.memory_us
-        astray = model.scaling.bins_astray(
-            station_windows(store, station.code, model.length_us, start_us, end_us)
-        )
+        astray = model.scaling.bins_astray(station_windows(store, station, model.length_us, start_us, end_us))
         if astray < STEP_BINS - 1:
             break
     return min(astray, _WATCHED_BINS) if astray >= STEP_BINS else 0
@@ -72,8 +70,8 @@ def _due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
 def _compute(store: Store, config: Config, task: Task) -> dict[str, int]:
     found = {
         station.code: _bins_astray(store, station, load_model(store, station.code, station.model).model)
-        for station in all_stations(store)
-        if station.model is not None and station.first_block is not None
+        for station in all_stations(store, "model IS NOT NULL AND first_block IS NOT NULL")
+        if station.model
     }
     return {code: bins for code, bins in found.items() if bins}
 
@@ -84,4 +82,4 @@ def _commit(hub: "Hub", task: Task, astray: dict[str, int]) -> None:
     hub.store.put(_EXAMINED, {code: n for code, n in examined.items() if astray.get(code, 0) >= n})
 
 
-JOB = Job("steps in gain", _due, _compute, _commit, heavy=False, poll_s=60)
+JOB = Job("steps in gain", _due, _compute, _commit, poll_s=60)

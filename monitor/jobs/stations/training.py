@@ -24,9 +24,9 @@ from telluria.monitor.jobs.stations.nearby import nearby_events
 from telluria.monitor.store.archive import stale_stations
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.outside import given_stations
-from telluria.monitor.store.posteriors import add_step, latest_cutoffs_us, load_model, reported_steps_us
+from telluria.monitor.store.posteriors import add_step, latest_number, load_model, reported_steps_us
 from telluria.monitor.store.reliability import add_retraining, last_retraining_us, search_correction
-from telluria.monitor.store.stations import Station, all_stations, history_needed_us
+from telluria.monitor.store.stations import Station, history_needed_us, training_candidates
 
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
@@ -50,14 +50,12 @@ class Trained:
 
 def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
     """The stations with enough history for a first model, a new month of data, or a suspected step."""
-    settings, cutoffs_us, given = config.training, latest_cutoffs_us(store), given_stations(store)
+    settings, given = config.training, given_stations(store)
     stale, suspected = stale_stations(store), steps.suspected(store)
-    for station in all_stations(store):
-        code, (start_us, end_us) = station.code, station.history_us
+    for station in training_candidates(store, settings.minimum_history, settings.refit_every, suspected):
+        code = station.code
         if station.model is not None:
-            ready = _month_is_up(config, station, cutoffs_us[code]) or code in suspected
-        elif end_us - start_us < settings.minimum_history:
-            ready = False
+            ready = True
         elif code in given:
             valid = past_windows(store, station, given[code].length_us).valid.sum()
             ready = 2 * valid * given[code].length_us >= settings.minimum_history
@@ -65,10 +63,6 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
             ready = not history_needed_us(store, station, settings.minimum_history)
         if ready and code not in stale:
             yield Task(code, now_us, station)
-
-
-def _month_is_up(config: Config, station: Station, cutoff_us: int) -> bool:
-    return station.history_us[1] // config.training.refit_every > cutoff_us // config.training.refit_every
 
 
 def _configured(store: Store, config: Config, station: Station) -> tuple[int, int]:
@@ -119,7 +113,11 @@ def compute(store: Store, config: Config, task: Task) -> Trained | None:
         )
         return replace(first, outcome="first", detail=detail, new_steps_us=tuple(steps_us))
     current = load_model(store, station.code, station.model).model
-    monthly = _month_is_up(config, station, latest_cutoffs_us(store)[station.code])
+    last, every_us = (
+        load_model(store, station.code, latest_number(store, station.code)),
+        config.training.refit_every,
+    )
+    monthly = station.history_us[1] // every_us > last.cutoff_us // every_us
     windows = past_windows(store, station, current.length_us)
     trained = _monthly(store, config, task, current) if monthly else None
     if trained is None:

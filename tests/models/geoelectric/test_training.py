@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from dataclasses import replace
 from itertools import pairwise
 
@@ -7,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from telluria.models.errors import InputError
@@ -15,7 +14,7 @@ from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geoelectric.takeover import expected_absolute_difference, judge
-from telluria.models.geoelectric.training import refit, train
+from telluria.models.geoelectric.training import k_means, refit, train
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import DAY_US
 from validation.state_series import indexes_of, markov
@@ -132,9 +131,11 @@ def test_a_gap_relaxes_by_the_transition_matrix(windows, model):
     assert model.filter(gap, 1.0)[-1] == pytest.approx(np.linalg.matrix_power(model.transitions, 500)[1, 1])
 
 
-def test_filtering_loads_no_sklearn():
-    code = "import sys, models.geoelectric.station_model; sys.exit('sklearn' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+@pytest.mark.parametrize(("method", "init", "rounds"), [("default", "random", 8), ("paper", "k-means++", 20)])
+def test_the_centres_are_scikit_learns(method, init, rounds):
+    sample = np.random.default_rng(0).normal(size=(8, 1800))
+    expected = KMeans(30, init=init, n_init=1, max_iter=rounds, random_state=5).fit(sample.T).cluster_centers_
+    np.testing.assert_allclose(k_means(sample, 30, method, 5), expected, atol=1e-12)
 
 
 def test_a_warm_refit_continues(windows):

@@ -6,6 +6,7 @@ from telluria.monitor.hub import reprocessing
 from telluria.monitor.hub.workers import EmbeddedIntake
 from telluria.monitor.jobs import upkeep
 from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
+from telluria.monitor.jobs.stations.history import past_windows
 from telluria.monitor.store.archive import stale_stations
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.posteriors import load_posteriors
@@ -50,6 +51,16 @@ def test_late_data_ends_as_if_it_had_been_on_time_and_what_was_issued_stays(tmp_
         assert load_posteriors(hub.store, "A")[: len(issued)].tolist() == issued.tolist()
         assert hub.station("A").history_us[0] == START_US
         assert not hub.store.rows("SELECT * FROM stale_spans")
+
+
+def test_the_history_that_jobs_keep_follows_new_and_late_data(tmp_path):
+    with hub_in(tmp_path) as hub:
+        for packets in (PACKETS[:100], PACKETS[130:200], PACKETS[100:130], PACKETS[200:260]):
+            send(hub, packets)
+            reprocessing.catch_up(hub)
+            station = hub.station("A")
+            stored = load_windows(hub.store, "A", WINDOW_US, *station.history_us)
+            np.testing.assert_array_equal(past_windows(hub.store, station, WINDOW_US).indexes, stored.indexes)
 
 
 def test_repeats_of_old_packets_make_nothing_stale(tmp_path):
