@@ -1,10 +1,12 @@
 """A real broker and a cluster's processes, for the length of a benchmark."""
 
+import os
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -26,6 +28,15 @@ class LocalCluster:
         for server in (self._kafka, self._influxdb):
             stack.callback(server.stop, signal.SIGKILL)
             server.start()
+        self._named = [("Kafka", self._kafka.process.pid), ("InfluxDB", self._influxdb.process.pid)]
+
+    def cpu_seconds(self) -> Counter[str]:
+        """The CPU time that each server, each role and this script have used so far. It needs Linux."""
+        used: Counter[str] = Counter()
+        for name, pid in [*self._named, ("this script", os.getpid())]:
+            ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+            used[name] += sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+        return used
 
     def configure(self, settings: str) -> Config:
         common = f"""simulated = true
@@ -41,6 +52,7 @@ class LocalCluster:
         """Returns the process's id."""
         command = [str(Path(sys.executable).with_name("telluria")), "run", str(self.folder), "--role", role]
         self.roles.append(process := subprocess.Popen(command))
+        self._named.append((role, process.pid))
         self._stack.callback(process.wait)
         self._stack.callback(process.terminate)
         return process.pid
