@@ -13,7 +13,7 @@ from telluria.models.arrays import Floats
 from telluria.models.forecast.intensity import USUAL_DEPTH_KM, intensity, shaking_chance
 from telluria.models.forecast.triggering import rupture_of
 from telluria.models.forecast.zones import Zone
-from telluria.models.geography import KM_PER_DEGREE
+from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.towns import Towns
 
@@ -28,8 +28,9 @@ def _depth_km(shock: Shock) -> float:
 def threatened(case: Case, towns: Towns) -> Towns:
     """A third are the towns nearest to the sequence. The others have the most people at risk."""
     zone, main = case.sequence.zone, case.sequence.main
-    reach_km = zone.reach_km + NEARBY_KM
-    towns = towns.select(np.abs(towns.latitude - zone.latitude) * KM_PER_DEGREE <= reach_km)
+    box = zone.bounds(NEARBY_KM, Box(-90, 90, -180, 180))
+    in_band = np.flatnonzero((box.south <= towns.latitude) & (towns.latitude <= box.north))
+    towns = towns.select(in_band[box.contains(towns.latitude[in_band], towns.longitude[in_band])])
     away_km = zone.distance_km(towns.latitude, towns.longitude)
     near = np.flatnonzero(away_km <= zone.radius_km + NEARBY_KM)
     large_aftershock = max(main.magnitude + case.region.mw_offset - 1, 4.5)

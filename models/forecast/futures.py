@@ -1,16 +1,18 @@
 """Simulated futures, and the counts and chances that are read from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 
 from telluria.models.arrays import Array, Bools, Floats, Ints
 from telluria.models.forecast.intensity import DAMAGING_MMI, LEAST_SHAKING_MW, shaking_chance
-from telluria.models.forecast.zones import Zone
 from telluria.models.geography import distance_km
 
 _SHAKING_EVENTS = 200_000  # more than this are read from fewer runs
+_ROUNDING = 1e-4  # of a magnitude in single precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,19 +36,34 @@ class Futures:
     magnitude: Array
     weight: Array
 
-    def chosen(self, magnitude: float, days: float | None = None, zone: Zone | None = None) -> Bools:
-        """Which events reach `magnitude`, come within `days`, and lie in `zone`."""
-        chosen = self.magnitude >= magnitude - 1e-4
-        if days is not None:
-            chosen &= self.days < days
-        if zone is not None:
-            chosen[chosen] = zone.contains(self.latitude[chosen], self.longitude[chosen])
-        return chosen
+    def only(self, events: Bools) -> "Futures":
+        """The same runs with only the marked events."""
+        if events.all():
+            return self
+        columns: dict[str, Any] = {k: v[events] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **columns)
 
-    def counts(self, magnitude: float, days: float | None = None, zone: Zone | None = None) -> Ints:
-        """For each run, the number of events of `magnitude` or more within `days`, in `zone`."""
-        chosen = self.chosen(magnitude, days, zone)
+    def chosen(self, magnitude: float, days: float = np.inf) -> Bools:
+        """Which events reach `magnitude`, and come within `days`."""
+        return (self.magnitude >= magnitude - _ROUNDING) & (self.days < days)
+
+    def counts(self, magnitude: float, days: float = np.inf) -> Ints:
+        """For each run, the number of events of `magnitude` or more within `days`."""
+        chosen = self.chosen(magnitude, days)
         return np.rint(np.bincount(self.run[chosen], self.weight[chosen], self.runs)).astype(np.int64)
+
+    def tally(self, magnitudes: Floats, windows_days: Floats) -> tuple[Ints, Floats, Floats]:
+        """`counts` for several magnitudes and rising windows at once, and when each magnitude first comes.
+
+        The three arrays hold the counts, by window, magnitude and run; the days until the first such event,
+        by magnitude and run; and the mean number of events up to and with that one, by window and magnitude.
+        """
+        counts = np.zeros((len(windows_days), len(magnitudes), self.runs))
+        first_days, tries = np.full(counts.shape[1:], np.inf), np.zeros(counts.shape[:2])
+        window = (self.days >= windows_days[:-1, None]).sum(axis=0, dtype=np.uint8)
+        events = map(np.ascontiguousarray, (self.run, window, self.days, self.magnitude, self.weight))
+        _tally(*events, magnitudes - _ROUNDING, counts, first_days, tries)
+        return np.rint(counts.cumsum(axis=0)).astype(np.int64), first_days, tries.cumsum(axis=0) / self.runs
 
     def shaking(
         self, latitude: ArrayLike, longitude: ArrayLike, days: ArrayLike, level: float = DAMAGING_MMI
@@ -70,3 +87,25 @@ class Futures:
             spared = np.bincount(slot, weight * np.log1p(-np.minimum(each, 1 - 1e-6)), len(spans) * runs)
             chances[:, column] = -np.expm1(spared.reshape(-1, runs).cumsum(axis=0)).mean(axis=1)
         return chances[np.searchsorted(order, spans)]
+
+
+@njit(cache=True, nogil=True)
+def _tally(
+    run: Array,
+    window: Array,
+    days: Array,
+    magnitude: Array,
+    weight: Array,
+    least: Floats,
+    counts: Floats,
+    first_days: Floats,
+    tries: Floats,
+) -> None:
+    for event in range(len(run)):
+        for column in range(len(least)):
+            if magnitude[event] >= least[column]:
+                counts[window[event], column, run[event]] += weight[event]
+                first_days[column, run[event]] = min(first_days[column, run[event]], days[event])
+    for event in range(len(run)):
+        for column in range(len(least)):
+            tries[window[event], column] += weight[event] * (days[event] <= first_days[column, run[event]])

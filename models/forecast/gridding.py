@@ -69,7 +69,7 @@ def spread(
     slots[occupied], slots[-1] = np.arange(len(occupied)), len(occupied)  # the last takes the points outside
 
     narrowest = stages[0][0]  # narrower Gaussians count as this one
-    rungs = ladders[..., narrowest:].astype(np.float32)
+    rungs = ladders[..., narrowest:].astype(np.float32, order="C")
     rungs[..., 0] += ladders[..., :narrowest] @ np.ones(narrowest)
     rungs *= rungs > _LEAST_SHARE
     sums = np.zeros((len(occupied) + 1, maps, rungs.shape[-1]), dtype=np.float32)
@@ -131,7 +131,7 @@ def cell_shares(background: Background, grid: Grid) -> Floats:
     shares = background.uniform_share * areas / areas.sum()
     if count := len(background.weight):
         amounts = np.array([[background.weight, np.zeros(count)]])
-        ladders = np.broadcast_to(background.ladder, (1, 2, *background.ladder.shape))
+        ladders = np.broadcast_to(background.ladder, (1, 2, count, len(LADDER_KM2)))
         (smoothed,) = spread(
             grid, background.latitude, background.longitude, np.arange(count), amounts, ladders
         )

@@ -3,11 +3,9 @@
 Each future draws its own productivity for the sequences under way, and for every large shock in it.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
-from numba import config
 from scipy.special import ndtri
 
 from telluria.models.arrays import Array, Floats
@@ -25,6 +23,7 @@ from telluria.models.forecast.zones import Zone
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import LADDER_KM2, Parameters, class_shares, classes_of
+from telluria.models.seismicity.etas.parallel import MOST_THREADS, in_threads
 from telluria.models.seismicity.etas.plane import with_margin
 
 RUNS = 10_000
@@ -88,10 +87,9 @@ def simulate(
         damping=damping,
     )
     seeds = np.random.default_rng(seed).integers(2**63, size=runs, dtype=np.uint64)
-    threads = min(vars(config)["NUMBA_NUM_THREADS"], 4) if expected * runs > 200_000 else 1
-    with ThreadPoolExecutor(threads) as pool:
-        done = pool.map(lambda share: _run(tables, share, zone), np.array_split(seeds, threads))
-        counts, listed = zip(*(piece for pieces in done for piece in pieces), strict=True)
+    groups = np.array_split(seeds, MOST_THREADS if expected * runs > 200_000 else 1)
+    done = in_threads(lambda group: _run(tables, group, zone), groups)
+    counts, listed = zip(*(piece for pieces in done for piece in pieces), strict=True)
     run = np.repeat(np.arange(runs, dtype=np.int32), np.concatenate(counts))
     whole_from = max(whole_from, magnitude)
     return Futures(
@@ -114,10 +112,8 @@ def _run(tables: Tables, seeds: Array, zone: Zone | None) -> list[tuple[Array, A
         listed = listed[:, : counts.sum()]
         if zone:
             inside = zone.contains(listed[1], listed[2])
-            counts, listed = (
-                np.bincount(np.repeat(np.arange(done), counts)[inside], minlength=done),
-                listed[:, inside],
-            )
+            counts = np.bincount(np.repeat(np.arange(done), counts)[inside], minlength=done)
+            listed = listed[:, inside]
         pieces.append((counts, listed))
     return pieces
 

@@ -18,4 +18,4 @@ def warm_up() -> None:
     )
     model = train(catalog, Grid.covering(Box(0, 0.5, 0, 0.5), 0.1), 3.0, 100 * DAY_US)
     issue(model, catalog, 100 * DAY_US).shaking(7.0)
-    simulate(model, catalog, 100 * DAY_US, 1.0, 3.0, runs=2)
+    simulate(model, catalog, 100 * DAY_US, 1.0, 3.0, runs=2).tally(np.array([3.0]), np.array([1.0]))

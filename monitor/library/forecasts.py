@@ -1,6 +1,6 @@
 """Forecasts from catalogues: `fit` a model, ask it for a forecast, and read maps and counts from that."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -98,7 +98,7 @@ class Forecast(Result):
         """
         futures = self._simulate(magnitude, runs, seed, _circle(centre, radius_km))
         inside = self.maps.grid.box.contains(futures.latitude, futures.longitude)
-        return replace(futures, weight=futures.weight * inside).counts(magnitude)
+        return futures.only(inside).counts(magnitude)
 
     @public
     def futures(self, magnitude: float = MAGNITUDE, runs: int = 1000, seed: int = 0) -> pd.DataFrame:

@@ -2,17 +2,19 @@
 
 import json
 import sys
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
 from telluria.models.arrays import Array, Floats
 from telluria.models.errors import InputError
-from telluria.models.forecast.futures import Futures
 from telluria.models.forecast.maps import Forecast
 from telluria.models.seismicity.gutenberg_richter import MAXIMUM
 from telluria.models.times import DAY_US, MINUTE_US, YEAR_US, describe_duration, format_time
 from telluria.monitor.reports.output import write_csv
+
+if TYPE_CHECKING:
+    from telluria.models.forecast.futures import Futures
 
 FORMATS = ("csv", "geojson", "csep")
 _CSEP_DEPTHS_KM = (0, 700)
@@ -113,7 +115,7 @@ def _write_csep(forecast: Forecast, horizon_days: float, magnitude: float) -> No
         sys.stdout.write("".join(f"{cell}\t{b}\t{r:.8e}\t1\n" for b, r in zip(bins, rates, strict=True)))
 
 
-def futures_columns(futures: Futures) -> dict[str, Array]:
+def futures_columns(futures: "Futures") -> dict[str, Array]:
     """Simulated events in order of run and time, with times in microseconds."""
     order = np.lexsort((futures.days, futures.run))
     names = ("days", "latitude", "longitude", "depth_km", "magnitude")
@@ -129,7 +131,7 @@ def futures_columns(futures: Futures) -> dict[str, Array]:
     }
 
 
-def write_csep_catalogs(futures: Futures, out: BinaryIO) -> None:
+def write_csep_catalogs(futures: "Futures", out: BinaryIO) -> None:
     """Write CSEP's catalogue format. An empty future gets a row that holds only its number."""
     import pandas as pd
 

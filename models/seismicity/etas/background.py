@@ -50,7 +50,7 @@ class Background:
         """The share of the density that is spread evenly over the box."""
         return UNIFORM_EVENTS / (UNIFORM_EVENTS + float(self.weight.sum()))
 
-    @cached_property
+    @property
     def ladder(self) -> Floats:
         """Each kernel as a mixture of the ladder's Gaussians."""
         return ladder_weights(self.bandwidth_km**2, SMOOTHING_Q)
@@ -58,7 +58,7 @@ class Background:
     @cached_property
     def inside(self) -> Floats:
         """The share of each kernel that is inside the box."""
-        return (self.ladder * ladder_inside(self.box, self.latitude, self.longitude)).sum(axis=1)
+        return np.einsum("kr,kr->k", self.ladder, ladder_inside(self.box, self.latitude, self.longitude))
 
     def density(self, latitude: Floats, longitude: Floats, tolerance: float = 0.01) -> Floats:
         """Per km²."""

@@ -157,9 +157,8 @@ class Search:
         """The BFGS update, from a step and the change in the gradient along it."""
         expected = self._curvature @ step
         if step @ change > 1e-3 * step @ expected > 1e-14:
-            self._curvature += np.outer(change, change) / (step @ change) - np.outer(expected, expected) / (
-                step @ expected
-            )
+            self._curvature += np.outer(change, change) / (step @ change)
+            self._curvature -= np.outer(expected, expected) / (step @ expected)
 
     def _log_prior(self, x: Floats) -> float:
         assert self.prior
@@ -206,16 +205,18 @@ def _smoother(
     for pairs in sample_pairs(
         places, (guess + 0.02) * width, width**2, places, 2 * tolerance, None, apart_days
     ):
-        firsts = np.searchsorted(pairs.target, np.arange(count + 1, dtype=np.int32)).astype(np.int32)
-        values = background.kernel(pairs).astype(np.float32)
-        batches.append(csr_array((values, pairs.source.astype(np.int32), firsts), shape=(count, count)))
+        if len(pairs.target):
+            rows = np.arange(pairs.target[0], pairs.target[-1] + 2, dtype=np.int32)
+            firsts = np.searchsorted(pairs.target, rows).astype(np.int32)
+            entries = background.kernel(pairs).astype(np.float32), pairs.source.astype(np.int32), firsts
+            batches.append((slice(rows[0], rows[-1]), csr_array(entries, shape=(len(rows) - 1, count))))
     kept = 1 - 2 * apart_days / (span_days or 1)
 
     def density(weight: Floats) -> Floats:
-        single = weight.astype(np.float32)
-        return background.normalised(
-            sum((batch @ single for batch in batches), np.zeros(count)) / kept, weight
-        )
+        single, sums = weight.astype(np.float32), np.zeros(count)
+        for rows, matrix in batches:
+            sums[rows] = matrix @ single
+        return background.normalised(sums / kept, weight)
 
     return density
 
@@ -260,12 +261,11 @@ def fit_etas(
     tolerance, precision = (_FORECAST_TOLERANCE, 0.01) if options.forecasting else (TOLERANCE, 1e-4)
     tolerance *= max(len(targets) / _MANY_EVENTS, 1) ** 0.7
     if warm is None:  # a rough fit to the first events gives the guide for sampling the pairs
-        few, until_us = (
-            targets[:_MANY_EVENTS],
-            int(np.append(targets.time_us, end_us)[: _MANY_EVENTS + 1][-1]),
-        )
-        earlier = sources.between(None, until_us + 1)
-        brief = Exposure(earlier, box, start_us / DAY_US, until_us / DAY_US, blind)
+        few = targets[:_MANY_EVENTS]
+        until_us = int(targets.time_us[_MANY_EVENTS]) if len(targets) > _MANY_EVENTS else end_us
+        earlier, brief = sources.between(None, until_us + 1), exposure
+        if until_us < end_us:
+            brief = Exposure(earlier, box, start_us / DAY_US, until_us / DAY_US, blind)
         search.climb(Likelihood(earlier, few, mc, brief, density[: len(few)], start, _ROUGH_TOLERANCE), 0.1)
     likelihood = Likelihood(sources, targets, mc, exposure, density, search.parameters, tolerance)
     background, settled = Background.around(targets, box) if options.smoothed else Background(box), True

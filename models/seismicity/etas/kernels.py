@@ -129,12 +129,16 @@ def ladder_weights(spread_km2: Floats, q: float) -> Floats:
     f is exactly a Gaussian whose variance is s / (2 v), with v drawn from Gamma(q - 1). The weights are the
     trapezoid rule in ln v. Gaussians separate by axis, so their integrals over boxes and cells are products.
     """
-    v = np.minimum(spread_km2, 10 * LADDER_KM2[-1])[:, None] / (2 * LADDER_KM2)
-    weights = _LADDER_STEP * np.exp((q - 1) * np.log(v) - v - math.lgamma(q - 1))
+    half = np.minimum(spread_km2, 10 * LADDER_KM2[-1])[:, None] / 2  # v times the variance
+    weights = np.exp(-half / LADDER_KM2)
+    weights *= _LADDER_STEP / math.gamma(q - 1) * half ** (q - 1)
+    weights *= LADDER_KM2 ** (1 - q)
     wider = weights[:, -1] / math.expm1((q - 1) * _LADDER_STEP)
-    narrower = np.where(v[:, 0] < 30, np.maximum(1 - wider - weights.sum(axis=1), 0), 0)
-    weights[:, 0] += narrower
-    return weights / (weights.sum(axis=1) + wider)[:, None]
+    weights[:, 0] += np.where(
+        half[:, 0] < 30 * LADDER_KM2[0], np.maximum(1 - wider - weights.sum(axis=1), 0), 0
+    )
+    weights /= (weights.sum(axis=1) + wider)[:, None]
+    return weights
 
 
 def classes_of(magnitudes: Floats, mc: float) -> Ints:

@@ -24,6 +24,7 @@ from telluria.models.seismicity.etas.kernels import (
     log_space_density,
 )
 from telluria.models.seismicity.etas.model import EtasModel
+from telluria.models.seismicity.etas.parallel import MOST_THREADS, in_threads
 from telluria.models.seismicity.etas.plane import ladder_inside
 from telluria.models.seismicity.resolution import with_times_of_day
 from telluria.models.times import DAY_US
@@ -40,26 +41,30 @@ class Exposure:
     def __init__(
         self, sources: Catalog, box: Box, start: float, end: float, blind: tuple[Floats, Floats] = NO_PERIODS
     ) -> None:
-        days, everyone = sources.days, np.arange(len(sources))
-        opens, closes = (np.clip(edge, start, end) for edge in blind)
+        days, (opens, closes) = sources.days, (np.clip(edge, start, end) for edge in blind)
         self.days = end - start - float((closes - opens).sum())
-        terms = [(everyone, end, 1.0), (everyone, start, -1.0)]
-        for first, last in zip(opens, closes, strict=True):
-            near = np.arange(*np.searchsorted(days, [first - _BLIND_REACH * (last - first), last]))
-            terms += [(near, last, -1.0), (near, first, 1.0)]
-        source = np.concatenate([who for who, _, _ in terms])
-        node, part = delay_nodes(np.concatenate([when - days[who] for who, when, _ in terms]))
-        sign = np.concatenate([np.full(len(who), sign) for who, _, sign in terms])
-        self._source, self._node = np.tile(source, 2), np.concatenate([node, node + 1])
-        self._factor = np.concatenate([sign * (1 - part), sign * part])
+
+        def term(first: int, last: int, until: float, sign: int) -> tuple[Array, ...]:
+            """Where in the Omori table to find the shares of some sources' offspring before `until`."""
+            node, part = delay_nodes(until - days[first:last])
+            source, signs = np.arange(first, last, dtype=np.uint32), np.full(len(node), sign, dtype=np.int8)
+            return source, node.astype(np.uint16), part.astype(np.float32), signs
+
+        terms = [term(0, len(days), end, 1), term(0, len(days), start, -1)]
+        for opened, closed in zip(opens, closes, strict=True):
+            first, last = np.searchsorted(days, [opened - _BLIND_REACH * (closed - opened), closed])
+            terms += [term(first, last, closed, -1), term(first, last, opened, 1)]
+        self._terms = tuple(map(np.concatenate, zip(*terms, strict=True)))
         self.inside = ladder_inside(box, sources.latitude, sources.longitude)
 
     def slopes(
         self, omori_table: Floats, offspring: Floats, classes: Array, by_depth: Floats
     ) -> tuple[Floats, Floats]:
         """The expected offspring is linear in each table, `offspring` being by class and rung: its slopes."""
-        terms = self._source, self._node, self._factor
-        return _slopes(*terms, self.inside, classes, by_depth, omori_table, offspring)
+        time_slopes, space_slopes = np.zeros_like(omori_table), np.zeros_like(offspring)
+        by_source = self.inside, classes, by_depth, np.zeros(len(classes))
+        _slopes(*self._terms, *by_source, omori_table, offspring, time_slopes, space_slopes)
+        return time_slopes, space_slopes
 
 
 class Likelihood:
@@ -76,10 +81,8 @@ class Likelihood:
         tolerance: float,
     ) -> None:
         self.exposure, self.density = exposure, density
-        self._classes, self._by_depth = (
-            classes_of(sources.magnitude, mc),
-            guide.depth_factor(sources.depth_km),
-        )
+        self._classes = classes_of(sources.magnitude, mc)
+        self._by_depth = guide.depth_factor(sources.depth_km)
         self._class_count = int(self._classes.max()) + 1
         self._batches = []
         for pairs in trigger_pairs(guide, mc, sources, targets, tolerance):
@@ -99,9 +102,16 @@ class Likelihood:
         """The rate at each target, and the expected number of targets due to each delay and space bin."""
         time, parts = np.exp(parameters.omori.log_density(DELAYS)), self._space(parameters)
         space = parts.sum(axis=0).ravel()
-        rates, by_time, by_space = parameters.mu * self.density, np.zeros_like(time), np.zeros_like(space)
-        for batch in self._batches:
-            _add_pairs(*batch, time, space, rates, by_time, by_space)
+        rates = parameters.mu * self.density
+
+        def shares_of(batches: list[tuple[Array, ...]]) -> Floats:
+            shares = np.zeros(len(time) + len(space))
+            for batch in batches:
+                _add_pairs(*batch, time, space, rates, shares[: len(time)], shares[len(time) :])
+            return shares
+
+        groups = [self._batches[k::MOST_THREADS] for k in range(min(len(self._batches), MOST_THREADS))]
+        by_time, by_space = np.split(sum(in_threads(shares_of, groups or [[]])), [len(time)])
         return rates, by_time, parts * (by_space / space).reshape(self._class_count, -1)
 
     def with_gradient(self, parameters_at: Callable[[Floats], Parameters], x: Floats) -> tuple[float, Floats]:
@@ -138,7 +148,7 @@ class Likelihood:
         return float(np.log(rates).sum() - expected), gradient
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _add_pairs(
     targets: Array,
     firsts: Array,
@@ -167,26 +177,31 @@ def _add_pairs(
 def _slopes(
     source: Array,
     node: Array,
-    factor: Floats,
-    inside: Floats,
+    part: Array,
+    sign: Array,
+    inside: Array,
     classes: Array,
     by_depth: Floats,
+    shares: Floats,
     table: Floats,
     offspring: Floats,
-) -> tuple[Floats, Floats]:
-    in_period, in_box = np.zeros(len(classes)), np.zeros(len(classes))
-    time_slopes, space_slopes = np.zeros_like(table), np.zeros_like(offspring)
+    time_slopes: Floats,
+    space_slopes: Floats,
+) -> None:
+    """`shares` is room for each source's share in the period, and then for its offspring in the box."""
     for term in range(len(source)):
-        in_period[source[term]] += factor[term] * table[node[term]]
+        below, above = table[node[term]], table[node[term] + 1]
+        shares[source[term]] += sign[term] * (below + part[term] * (above - below))
     for event in range(len(classes)):
-        size, total = classes[event], 0.0
+        size, in_period, in_box = np.uint64(classes[event]), shares[event] * by_depth[event], 0.0
         for rung in range(inside.shape[1]):
-            total += offspring[size, rung] * inside[event, rung]
-            space_slopes[size, rung] += in_period[event] * by_depth[event] * inside[event, rung]
-        in_box[event] = total * by_depth[event]
+            in_box += offspring[size, rung] * inside[event, rung]
+            space_slopes[size, rung] += in_period * inside[event, rung]
+        shares[event] = in_box * by_depth[event]
     for term in range(len(source)):
-        time_slopes[node[term]] += factor[term] * in_box[source[term]]
-    return time_slopes, space_slopes
+        signed = sign[term] * shares[source[term]]
+        time_slopes[node[term]] += signed - part[term] * signed
+        time_slopes[node[term] + 1] += part[term] * signed
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,9 @@ from numba import njit
 
 from telluria.models.arrays import Array, Floats, Ints
 from telluria.models.geography import EARTH_RADIUS_KM
+from telluria.models.seismicity.etas.parallel import in_threads
 
-_PAIRS_AT_ONCE = 500_000
+_PAIRS_AT_ONCE, _TARGETS_AT_ONCE = 300_000, 1024
 _TIME = 3
 _LATEST = 16  # sources, and one more for each 4,000 in the catalogue
 
@@ -61,66 +62,74 @@ def sample_pairs(
     if not len(sources):
         return
     causal = c_days is not None
-    order, ranges, boxes = _build(sources, causal)
     listed = np.column_stack([sources, spread_km2, strength])
-    tree = listed[order]
-    ends = (
-        np.searchsorted(sources[:, _TIME], targets[:, _TIME])
-        if causal
-        else np.zeros(len(targets), dtype=np.int64)
+    order, ranges = np.arange(len(sources)), np.zeros((2 * len(sources) - 1, 4), dtype=np.int64)
+    boxes = np.empty((len(ranges), 10))
+    _build(listed, causal, order, order.copy(), ranges)
+    _summarise(listed[order], ranges, boxes)
+    ends, running = (
+        np.searchsorted(sources[:, _TIME], targets[:, _TIME]),
+        np.append(0, strength[order].cumsum()),
     )
-    running = np.concatenate([[0.0], np.cumsum(strength[order])])
-    _summarise(tree, ranges, boxes)
-    done = 0
-    while done < len(targets):
-        ids = np.empty((2, _PAIRS_AT_ONCE + len(sources)), dtype=np.int32)
-        values = np.empty((3, ids.shape[1]), dtype=np.float32)
-        rule = (tolerance, c_days or 0.0, apart_days)
-        done, count = _walk(
-            listed, order, running, ranges, boxes, targets, ends, done, causal, rule, ids, values
-        )
-        yield Pairs(ids[0, :count].astype(np.intp), ids[1, :count], *values[:, :count])
+    rule = tolerance, c_days or 0.0, apart_days
+
+    def batches_from(first: int) -> list[Pairs]:
+        some, batches = targets[: first + _TARGETS_AT_ONCE], []
+        while first < len(some):
+            ids = np.empty((2, _PAIRS_AT_ONCE + len(sources)), dtype=np.int32)
+            values = np.empty((3, ids.shape[1]), dtype=np.float32)
+            stack = np.empty(128, dtype=np.int64), np.empty(128)
+            first, count = _walk(
+                listed, order, running, ranges, boxes, some, ends, first, causal, rule, stack, ids, values
+            )
+            batches.append(Pairs(ids[0, :count].astype(np.intp), ids[1, :count], *values[:, :count]))
+        return batches
+
+    for batches in in_threads(batches_from, range(0, len(targets), _TARGETS_AT_ONCE)):
+        yield from batches
 
 
-@njit(cache=True)
-def _build(sources: Floats, split_time: bool) -> tuple[Array, Ints, Floats]:
-    """The sources' order, each node's (first, end, left child), and room for each node's bounds."""
-    order = np.arange(len(sources)).astype(np.int32)
-    ranges = np.zeros((2 * len(sources) - 1, 3), dtype=np.int64)
-    depths = np.zeros(len(ranges), dtype=np.int64)
-    ranges[0, 1] = len(sources)
-    stack, free = [0], 1
-    while stack:
-        node = stack.pop()
-        first, end = ranges[node, 0], ranges[node, 1]
+@njit(cache=True, nogil=True)
+def _build(sources: Floats, split_time: bool, order: Ints, spare: Ints, ranges: Ints) -> None:
+    """Put `order` in the tree's order, and fill `ranges` with each node's first, end, left child and depth.
+
+    A node's sources are sorted along its longest axis, and halved. The merge sort is written out, because
+    NumPy's takes seconds to compile.
+    """
+    ranges[0, 1], free = len(sources), 1
+    for node in range(len(ranges)):
+        first, end, depth = ranges[node, 0], ranges[node, 1], ranges[node, 3]
         if end - first == 1:
             continue
-        members = order[first:end]
         axis, longest = _TIME, 0.0
-        if not (split_time and depths[node] % 3 == 0):
-            for candidate in range(3):
-                low, high = np.inf, -np.inf
-                for member in members:
-                    low, high = min(low, sources[member, candidate]), max(high, sources[member, candidate])
-                if high - low > longest:
-                    axis, longest = candidate, high - low
-        order[first:end] = members[np.argsort(sources[:, axis][members], kind="mergesort")]
-        middle = (first + end) // 2
-        ranges[node, 2] = free
-        ranges[free, 0], ranges[free, 1], ranges[free + 1, 0], ranges[free + 1, 1] = (
-            first,
-            middle,
-            middle,
-            end,
-        )
-        depths[free : free + 2] = depths[node] + 1
-        stack.append(free + 1)
-        stack.append(free)
+        for candidate in range(0 if split_time and depth % 3 == 0 else 3):
+            low, high = np.inf, -np.inf
+            for at in range(first, end):
+                low, high = min(low, sources[order[at], candidate]), max(high, sources[order[at], candidate])
+            if high - low > longest:
+                axis, longest = candidate, high - low
+        width = 1
+        while width < end - first:
+            for start in range(first, end, 2 * width):
+                middle, stop = min(start + width, end), min(start + 2 * width, end)
+                left, right = start, middle
+                for at in range(start, stop):
+                    if right == stop or (
+                        left < middle and sources[order[left], axis] <= sources[order[right], axis]
+                    ):
+                        spare[at], left = order[left], left + 1
+                    else:
+                        spare[at], right = order[right], right + 1
+            for at in range(first, end):
+                order[at] = spare[at]
+            width *= 2
+        ranges[node, 2], middle = free, (first + end) // 2
+        ranges[free, 0], ranges[free, 1], ranges[free, 3] = first, middle, depth + 1
+        ranges[free + 1, 0], ranges[free + 1, 1], ranges[free + 1, 3] = middle, end, depth + 1
         free += 2
-    return order, ranges, np.empty((len(ranges), 10))
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _summarise(tree: Floats, ranges: Ints, boxes: Floats) -> None:
     """Each node's least x, y, z, time and spread; its greatest x, y, z and time; and its total strength."""
     for node in range(len(ranges) - 1, -1, -1):
@@ -132,7 +141,7 @@ def _summarise(tree: Floats, ranges: Ints, boxes: Floats) -> None:
         boxes[node, 9] = boxes[left, 9] + boxes[left + 1, 9] if left else tree[first, 5]
 
 
-@njit(cache=True, inline="always", error_model="numpy", fastmath=True)
+@njit(forceinline=True, error_model="numpy", fastmath=True)
 def _bound(boxes: Floats, node: int, at: tuple, causal: bool, c_days: float, cut_days: float) -> float:
     """The most that a node's sources up to `cut_days` can add to the guide's sum."""
     if causal and boxes[node, _TIME] > cut_days:
@@ -144,7 +153,7 @@ def _bound(boxes: Floats, node: int, at: tuple, causal: bool, c_days: float, cut
     return boxes[node, 9] / (km2 * np.sqrt(km2) * delay)
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 def _walk(
     sources: Floats,
     order: Array,
@@ -156,23 +165,24 @@ def _walk(
     target: int,
     causal: bool,
     rule: tuple[float, float, float],
+    stack: tuple[Ints, Floats],
     ids: Array,
     values: Array,
 ) -> tuple[int, int]:
     """Fill `ids` and `values` from `target` on. Returns the next target and the number of pairs.
 
-    `ends` holds the number of sources before each target.
+    `ends` holds the number of sources before each target, and `stack` is room for the nodes still to visit.
     """
     tolerance, c_days, apart_days = rule
-    nodes, bounds = np.empty(128, dtype=np.int64), np.empty(128)
-    count = 0
+    (nodes, bounds), count = stack, 0
     while target < len(targets) and count < _PAIRS_AT_ONCE:
         at = (targets[target, 0], targets[target, 1], targets[target, 2], targets[target, 3])
         state = np.uint64(target + 1) * np.uint64(0x9E3779B97F4A7C15)
-        latest = ends[target]
+        latest = ends[target] if causal else 0
         cut = max(latest - _LATEST - len(sources) // 4000, 0) if causal else len(sources)
         cut_days = sources[max(cut - 1, 0), _TIME]
-        nodes[0], bounds[0] = 0, _bound(boxes, 0, at, causal, c_days, cut_days)
+        nodes[0] = 0
+        bounds[0] = _bound(boxes, nodes[0], at, causal, c_days, cut_days)
         top, total = int(cut > 0), 0.0
         while top or latest > cut:
             if latest > cut:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from telluria.models.arrays import Floats
+from telluria.models.arrays import Array, Floats
 from telluria.models.geography import EARTH_RADIUS_KM, KM_PER_DEGREE, Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import LADDER_KM2
@@ -51,13 +51,19 @@ def shared_place_km(catalog: Catalog) -> float:
     return float(np.median(KDTree(flat).query(flat[:: len(flat) // 500 + 1], [2])[0]))
 
 
-def ladder_inside(box: Box, latitude: Floats, longitude: Floats) -> Floats:
+def ladder_inside(box: Box, latitude: Floats, longitude: Floats) -> Array:
     """For each point, the share of each of the ladder's Gaussians around it that is inside `box`."""
-    north, east = latitude[:, None], box.unwrap(longitude)[:, None]
-    up = KM_PER_DEGREE / np.sqrt(LADDER_KM2)
-    along = up * np.cos(np.radians(north))
-    rows = ndtr((box.north - north) * up) - ndtr((box.south - north) * up)
-    return rows * (ndtr((box.east - east) * along) - ndtr((box.west - east) * along))
+    east, narrowing = box.unwrap(longitude), np.cos(np.radians(latitude))
+    shares = np.ones((len(latitude), len(LADDER_KM2)), dtype=np.float32)
+    for low, high in (
+        (box.south - latitude, box.north - latitude),
+        ((box.west - east) * narrowing, (box.east - east) * narrowing),
+    ):
+        inward = np.minimum(-low, high)
+        for rung, per_degree in enumerate(KM_PER_DEGREE / np.sqrt(LADDER_KM2)):
+            near = np.flatnonzero(inward * per_degree < 8)  # further from both edges, all is inside
+            shares[near, rung] *= ndtr(high[near] * per_degree) - ndtr(low[near] * per_degree)
+    return shares
 
 
 def step_from(

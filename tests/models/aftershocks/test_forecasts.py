@@ -34,7 +34,7 @@ def test_rare_chances_are_precise_from_few_runs():
     run = np.repeat(np.arange(runs), rng.poisson(1000, runs))
     days, zeros, sizes = rng.uniform(0, 365, len(run)), np.zeros(len(run)), 3 - np.log10(rng.random(len(run)))
     futures = Futures(0, 365, runs, 3.0, 0.0, run, days, zeros, zeros, zeros, sizes, zeros + 1)
-    _, chances = counts_and_chances(futures, magnitudes, 10 ** (3 - magnitudes))
+    _, chances, _ = counts_and_chances(futures, magnitudes, 10 ** (3 - magnitudes))
     exact = -np.expm1(-np.outer(WINDOW_DAYS * 1000 / 365, 10 ** (3 - magnitudes)))
     assert exact.min() < 1 / runs / 5
     assert chances == pytest.approx(exact, rel=0.06)
