@@ -1,7 +1,4 @@
-"""A store of seven years and 200 stations, made by copying the rows of one simulated year of three.
-
-The copies of stations get no blocks, which would take 5 GB. A page reads the blocks of one station only.
-"""
+"""A store of many years and stations, made by copying the rows of one simulated year of three."""
 
 import json
 import sqlite3
@@ -17,7 +14,7 @@ from telluria.models.times import DAY_US
 from telluria.monitor.store.database import STORE_FILE
 from telluria.monitor.store.posteriors import POSTERIOR
 
-STATIONS, YEARS, YEAR_DAYS = 200, 7, 366
+YEAR_DAYS = 366
 SETTINGS = """
 [training]
 minimum_history = "120d"
@@ -54,7 +51,7 @@ def _moved_posteriors(blob: bytes, shift_us: int) -> bytes:
     return records.tobytes()
 
 
-def _add_years(db: sqlite3.Connection) -> None:
+def _add_years(db: sqlite3.Connection, years: int) -> None:
     """The stations have states for only a part of the year, so those are copied more often."""
     days, span = f"n * {YEAR_DAYS}", f"n * {YEAR_DAYS * DAY_US}"
     back = {name: f"{name} - {span}" for name in ("time_us", "known_us", "replaced_us", "trained_us")}
@@ -62,7 +59,7 @@ def _add_years(db: sqlite3.Connection) -> None:
     first_day, last_day = db.execute("SELECT min(day), max(day) FROM posteriors").fetchone()
     tracked = last_day - first_day + 1
     moved = {"day": f"day - n * {tracked}", "records": f"moved(records, n * {tracked * DAY_US})"}
-    _copy(db, "posteriors", -(-YEARS * YEAR_DAYS // tracked) - 1, **moved)
+    _copy(db, "posteriors", -(-years * YEAR_DAYS // tracked) - 1, **moved)
     for table, changes in {
         "blocks": {"day": f"day - {days}"},
         "days": {"day": f"day - {days}"},
@@ -73,29 +70,32 @@ def _add_years(db: sqlite3.Connection) -> None:
         "events": {"id": "id || '-' || n", "quake": "quake || '-' || n"},
         "sequence_forecasts": {"number": "NULL", "sequence": "sequence || '-' || n"},
     }.items():
-        _copy(db, table, YEARS - 1, **back, **changes)
-    _copy(db, "sequences", YEARS - 1, "status != 'open'", **back, id="id || '-' || n")
+        _copy(db, table, years - 1, **back, **changes)
+    _copy(db, "sequences", years - 1, "status != 'open'", **back, id="id || '-' || n")
     db.execute(
-        "UPDATE stations SET first_block = first_block - ?", [(YEARS - 1) * YEAR_DAYS * DAY_US // BLOCK_US]
+        "UPDATE stations SET first_block = first_block - ?", [(years - 1) * YEAR_DAYS * DAY_US // BLOCK_US]
     )
 
 
-def _add_stations(db: sqlite3.Connection) -> None:
-    copies, code = STATIONS - 3, "printf('S%03d', n)"
+def _add_stations(db: sqlite3.Connection, stations: int, with_blocks: bool) -> None:
+    copies, code = stations - 3, "printf('S%03d', n)"
     place = {"latitude": "22.2 + n / 10 * 0.14", "longitude": "120.3 + n % 10 * 0.14"}
     _copy(db, "stations", copies, "code = 'SHCH'", code=code, **place)
     for table in ("posteriors", "days", "flag_changes", "models", "reliability", "station_records"):
         _copy(db, table, copies, "station = 'SHCH'", station=code)
+    if with_blocks:
+        _copy(db, "blocks", copies, "station = 'SHCH'", station=code)
     report = json.loads(db.execute("SELECT value FROM facts WHERE key = 'health'").fetchone()[0])
     report["stations"] += [report["stations"][-1] | {"station": f"S{n + 1:03}"} for n in range(copies)]
     db.execute("UPDATE facts SET value = ? WHERE key = 'health'", [json.dumps(report)])
 
 
-def lengthen(directory: Path) -> Path:
-    """Turn the store of `one_year` into the long one."""
+def lengthen(directory: Path, stations: int = 200, years: int = 7, with_blocks: bool = False) -> Path:
+    """Enlarge the store of `one_year`. The new stations get blocks only if asked, since those are large."""
     with closing(sqlite3.connect(directory / STORE_FILE, isolation_level=None)) as db:
         db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000")
-        _add_years(db)
-        _add_stations(db)
+        if years > 1:
+            _add_years(db, years)
+        _add_stations(db, stations, with_blocks)
         db.execute("PRAGMA journal_mode = WAL")
     return directory

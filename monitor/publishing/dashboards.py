@@ -7,6 +7,7 @@ zero, so that the query is still sound while there is nothing to show.
 import json
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
 from telluria.monitor.publishing.aftershock_dashboard import aftershock_dashboard
@@ -107,7 +108,7 @@ def _station() -> Json:
 
     def now(title: str, column: str, **field: str) -> Json:
         query = f'SELECT "{column}" FROM station_health WHERE {_STATION} AND {_REPORTED}'
-        return stat(title, query, column, 4, "", noValue=_NO_REPORT, **field)
+        return stat(title, query, column, noValue=_NO_REPORT, **field)
 
     flags = _series("last", "posteriors", "flag", where=chosen, by="station")
     tests = f"{_TESTS} ORDER BY time DESC LIMIT 24"
@@ -142,80 +143,52 @@ def _station() -> Json:
     return dashboard("station", "Station", "30d", [_STATIONS, _REPORT], ANNOTATIONS, panels)
 
 
-def _maps() -> Json:
-    def cells(
-        title: str, column: str, source: str, size: int, about: str, steps: Steps, unit: str = "none"
-    ) -> Json:
-        query = f'SELECT "{column}" AS "value", latitude, longitude FROM {source}'
-        layer = markers(title, query, "square", {"field": "value"}, {"fixed": size})
-        return geomap(title, [layer], 8, about, unit=unit, **thresholds(steps))
+def _cells(title: str, column: str, source: str, size: int, about: str, **field: Any) -> Json:
+    """A map of one column, in squares of `size` pixels."""
+    query = f'SELECT "{column}" AS "value", latitude, longitude FROM {source}'
+    return geomap(
+        title, [markers(title, query, "square", {"field": "value"}, {"fixed": size})], 8, about, **field
+    )
 
-    issued, tested = (
-        "forecast_maps WHERE time = 0${issue}",
-        f"reliability_maps WHERE {_STATION} AND time = 0${{test}}",
-    )
-    probability, chances = "p_${horizon}_m${magnitude}", ramp(1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
-    issue = "FROM forecasts WHERE time = 0${issue}"
-    highest = (
-        f'SELECT max("{probability}") AS highest FROM forecast_maps WHERE $timeFilter {_BY_TIME} fill(none)'
-    )
-    test = f"{_TESTS} AND time = 0${{test}}"
-    r_d = ramp(0.5, 0.7, 0.8, 0.9, 0.95)
+
+def _maps() -> Json:
+    issue, probability = "FROM forecasts WHERE time = 0${issue}", "p_${horizon}_m${magnitude}"
+    issued = partial(_cells, source="forecast_maps WHERE time = 0${issue}", size=5)
+    chance = partial(issued, unit="percentunit", **thresholds(ramp(1e-5, 1e-4, 1e-3, 1e-2, 1e-1)))
+    gain = partial(issued, unit="none", **thresholds(ramp(0.5, 1.5, 3, 10, 100)))
+    tested = f"reliability_maps WHERE {_STATION} AND time = 0${{test}}"
+    r_d = partial(_cells, source=tested, size=14, unit="none", **thresholds(ramp(0.5, 0.7, 0.8, 0.9, 0.95)))
+    highest = f'SELECT max("{probability}") AS highest FROM forecast_maps WHERE $timeFilter {_BY_TIME}'
+    staleness = value_names({"true": ("STALE", "red"), "false": ("Current", "text")})
     panels = [
         REAL_OR_SIMULATED,
         stat("Issued", f'SELECT "number" {issue}', "Time", unit="dateTimeFromNow", noValue="No forecast yet"),
         stat("Magnitude scale", f'SELECT "scale" {issue}', "scale", 3),
-        stat(
-            "Catalogue",
-            f"SELECT stale {issue}",
-            "stale",
-            3,
-            **value_names({"true": ("STALE", "red"), "false": ("Current", "text")}),
-        ),
+        stat("Catalogue", f"SELECT stale {issue}", "stale", 3, **staleness),
         table("It rests on", f"SELECT basis {issue}", (10, 3), "No forecast yet"),
-        cells(
+        chance(
             "Probability of M ≥ $magnitude in $horizon",
             probability,
-            issued,
-            5,
-            "In each 0.1° cell. It is no prediction.",
-            chances,
-            "percentunit",
+            about="In each cell. It is no prediction.",
         ),
-        cells(
-            "Gain over the usual rate",
-            "gain_${horizon}",
-            issued,
-            5,
-            "1 is an ordinary time.",
-            ramp(0.5, 1.5, 3, 10, 100),
-        ),
-        cells(
-            "Probability of shaking at MMI VI or more",
-            "shaking_${horizon}",
-            issued,
-            5,
-            "",
-            chances,
-            "percentunit",
-        ),
-        cells("R_D of $station", "r_d", tested, 14, "Background events, against the shifted states.", r_d),
-        cells(
+        gain("Gain over the usual rate", "gain_${horizon}", about="1 is an ordinary time."),
+        chance("Probability of shaking at MMI VI or more", "shaking_${horizon}", about=""),
+        r_d("R_D of $station", "r_d", about="Background events, against the shifted states."),
+        r_d(
             "R_D of $station, as in the paper",
             "paper_r_d",
-            tested,
-            14,
-            "All events, against Markov paths: this test flatters any slow series.",
-            r_d,
+            about="All events, against Markov paths: this test flatters any slow series.",
         ),
         table(
             "The test behind the R_D maps",
-            test,
+            f"{_TESTS} AND time = 0${{test}}",
             (8, 16),
             "Not tested yet",
             "A map means little unless its station is validated.",
         ),
-        chart("Highest probability in any cell", highest, width=24, log=True, unit="percentunit"),
+        chart(
+            "Highest probability in any cell", f"{highest} fill(none)", width=24, log=True, unit="percentunit"
+        ),
     ]
     variables = [
         choice_variable("horizon", "Horizon", [f"{days:g}d" for days in HORIZONS_DAYS], "7d"),

@@ -7,27 +7,16 @@ from telluria.monitor.publishing.lines import Measurement
 from telluria.monitor.store.database import Store
 
 MONITOR = Measurement(
-    "monitor_health",
-    (),
-    {
-        "errors": int,
-        "warnings": int,
-        "stations_ok": int,
-        "stations": int,
-        "outbox": int,
-        "dead_letters": int,
-        "report": str,
-    },
-)
+    "monitor_health", errors=int, warnings=int, stations_ok=int, stations=int, outbox=int, dead_letters=int,
+    report=str,
+)  # fmt: skip
 STATION = Measurement(
-    "station_health",
-    ("station",),
-    {"data": str, "ok": int, "state": str, "flag": str, "latitude": float, "longitude": float}
-    | {"age_s": float, "latency_s": float, "availability": float, "gaps": int, "set_aside": int},
-)
-PROBLEM = Measurement("problems", (), {"text": str, "severity": str})
-LINK = Measurement("link_health", ("link",), {"ok": int, "error": str})
-PARTITION = Measurement("kafka_lag", ("partition",), {"lag": int})
+    "station_health", "station", data=str, ok=int, state=str, flag=str, latitude=float, longitude=float,
+    age_s=float, latency_s=float, availability=float, gaps=int, set_aside=int,
+)  # fmt: skip
+PROBLEM = Measurement("problems", text=str, severity=str)
+LINK = Measurement("link_health", "link", ok=int, error=str)
+PARTITION = Measurement("kafka_lag", "partition", lag=int)
 HEALTH = (MONITOR, STATION, PROBLEM, LINK, PARTITION)
 
 
@@ -38,15 +27,17 @@ def health_lines(store: Store, now_ns: int, outbox: int) -> Iterator[str]:
     simulated, stations, problems = store.simulated, report["stations"], report["problems"]
     kafka = store.get(LAG, {})
     for station in stations:
-        yield STATION.line(now_ns, simulated, **station, ok=station["data"] == "ok")
+        yield from STATION.lines(now_ns, simulated, **station, ok=station["data"] == "ok")
     for rank, problem in enumerate(problems):
-        yield PROBLEM.line(now_ns + rank, simulated, **problem)
+        yield from PROBLEM.lines(now_ns + rank, simulated, **problem)
     for link in report["links"]:
-        yield LINK.line(now_ns, simulated, link=link["name"], ok=not link["error"], error=link["error"] or "")
+        yield from LINK.lines(
+            now_ns, simulated, link=link["name"], ok=not link["error"], error=link["error"] or ""
+        )
     for partition in kafka.get("partitions", ()):
-        yield PARTITION.line(now_ns, simulated, partition=partition["name"], lag=partition["lag"])
+        yield from PARTITION.lines(now_ns, simulated, partition=partition["name"], lag=partition["lag"])
     errors = sum(problem["severity"] == "error" for problem in problems)
-    yield MONITOR.line(
+    yield from MONITOR.lines(
         now_ns,
         simulated,
         errors=errors,

@@ -16,7 +16,6 @@ from telluria.models.errors import InputError
 
 log = logging.getLogger("telluria")
 
-BATCH_LINES = 5000
 _TIMEOUT_S = 60
 _SHARD_S = 364 * 86400  # with the default week, years of history leave thousands of files open
 
@@ -68,9 +67,9 @@ class Bucket:
 
     def write(self, lines: Sequence[str]) -> None:
         """Write points. One that the server refuses for good is left out, and `refused` says why."""
-        with self._as_unavailable():
-            for first in range(0, len(lines), BATCH_LINES):
-                self._write(lines[first : first + BATCH_LINES])
+        if lines:
+            with self._as_unavailable():
+                self._write(lines)
 
     def _write(self, lines: Sequence[str]) -> None:
         """One bad line makes the server drop its whole batch (400), so halve the batch to find it.

@@ -51,7 +51,7 @@ def value_names(values: Mapping[str, tuple[str, str]]) -> Json:
     return {"mappings": [{"type": "value", "options": options}]}
 
 
-def stat(title: str, query: str, column: str, width: int = 4, about: str = "", **field: Any) -> Json:
+def stat(title: str, query: str, column: str, width: int = 4, **field: Any) -> Json:
     """One large value. Sizes are in Grafana's grid of 24 columns, and `field` styles the value."""
     options = {
         "reduceOptions": {"calcs": ["lastNotNull"], "fields": f"/^{column}$/"},
@@ -59,9 +59,8 @@ def stat(title: str, query: str, column: str, width: int = 4, about: str = "", *
         **{"orientation": "auto", "wideLayout": True},
         **{"showPercentChange": False, "percentChangeColorMode": "standard"},
     }
-    return _panel(
-        "stat", title, (width, 3), [_target(query, "A")], options, thresholds([(None, "text")]) | field, about
-    )
+    field = thresholds([(None, "text")]) | field
+    return _panel("stat", title, (width, 3), [_target(query, "A")], options, field, "")
 
 
 def table(

@@ -9,25 +9,25 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from threading import Event
 
 from telluria.models.errors import InputError
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.section import reveal
-from telluria.monitor.publishing.influx import BATCH_LINES, Bucket, Unavailable
+from telluria.monitor.publishing.influx import Bucket, Unavailable
 from telluria.monitor.publishing.lines import Measurement, tag_text
-from telluria.monitor.publishing.view import View
+from telluria.monitor.publishing.view import Scope, View
 from telluria.monitor.publishing.views import VIEWS
 from telluria.monitor.store import outbox
 from telluria.monitor.store.database import EARLIEST_US, Store
-from telluria.monitor.store.outbox import backlog
 from telluria.monitor.store.stations import all_stations
 
 EVERYTHING = "everything"  # the kind of an outbox row that asks for a rebuild
-OWNER = Measurement("owner", (), {"monitor": str, "build": str, "data": str})
+OWNER = Measurement("owner", monitor=str, build=str, data=str)
 _CONTENTS_VERSION = 2  # raise it when what is published changes, so that older buckets are rebuilt
 _LOCK_FILE = "publishing.lock"
+_LINES_GROUPED, _LINES_AT_ONCE = 100_000, 5000
 _ROWS_AT_ONCE = 20_000
 _WHOLE_SERIES_AT_ONCE = 5  # so that an interrupted rebuild need not start again
 _LAST_NS = 2**63 - 2
@@ -111,7 +111,7 @@ class Publisher:
                     outbox.add_whole_series(self._writer, [(EVERYTHING, "")])
                 self._bucket.query(f'DELETE FROM "{OWNER.name}"')
                 self._bucket.write(
-                    [OWNER.line(0, self._reader.simulated, monitor=owner, build=build, data=self._data_kind)]
+                    OWNER.lines(0, self._reader.simulated, monitor=owner, build=build, data=self._data_kind)
                 )
 
     @property
@@ -123,7 +123,7 @@ class Publisher:
         self.connect(take_over=True)
         total = 1
         while self.step():
-            total = max(total, left := backlog(self._reader))
+            total = max(total, left := outbox.backlog(self._reader))
             progress(1 - left / total)
 
     def step(self) -> bool:
@@ -162,16 +162,14 @@ class Publisher:
     def _replace(self, view: View, changes: list[tuple[str, Span]]) -> None:
         if view.revised:
             self._erase(view, changes)
-        simulated = self._reader.simulated
-        lines = (
-            view.measurement.line(time_ns, simulated, **values)
-            for key, span in changes
-            for time_ns, values in view.points(self._reader, self._config, key, *span)
-        )
-        while batch := list(islice(lines, BATCH_LINES)):
-            if self._stop.is_set():
-                raise Unavailable("the monitor is stopping")
-            self._bucket.write(batch)
+        scopes = (Scope(self._reader, self._config, station, *span) for station, span in changes)
+        lines = chain.from_iterable(map(view.lines, scopes))
+        # InfluxDB needs half the time for maps if a batch holds many points of few cells.
+        while grouped := sorted(islice(lines, _LINES_GROUPED), key=lambda line: line.partition(" ")[0]):
+            for first in range(0, len(grouped), _LINES_AT_ONCE):
+                if self._stop.is_set():
+                    raise Unavailable("the monitor is stopping")
+                self._bucket.write(grouped[first : first + _LINES_AT_ONCE])
 
     def _erase(self, view: View, changes: list[tuple[str, Span]]) -> None:
         """A delete is slow and most spans are new, so first ask which hold any point."""

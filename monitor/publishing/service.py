@@ -3,6 +3,7 @@
 import logging
 import time
 
+from telluria.models.phrase import Phrase
 from telluria.models.times import DAY_US
 from telluria.monitor.jobs.service import Live
 from telluria.monitor.publishing.checks import LINK
@@ -17,6 +18,29 @@ log = logging.getLogger("telluria")
 _HEALTH_EVERY_S = 60
 _HEALTH_KEPT_US = 90 * DAY_US
 _LONGEST_PAUSE_S = 10
+_BURST_ROWS, _LONGEST_BURST_S = 500, 30
+
+
+class Bursts:
+    """Tells when changes come fast, as at the end of a window in a large network.
+
+    Publishing then waits. The hub is busy, and one step for all the changes costs less than many small steps.
+    """
+
+    def __init__(self) -> None:
+        self._waiting, self._published_s = 0, time.monotonic()
+
+    def should_wait(self, waiting: int, now_s: float) -> bool:
+        """Ask about once a second, with the number of changes that wait.
+
+        >>> bursts, now_s = Bursts(), time.monotonic()
+        >>> seen = {1: 3, 2: 900, 3: 950, 4: 900, 40: 5000}  # by the second
+        >>> [bursts.should_wait(rows, now_s + second) for second, rows in seen.items()]
+        [False, True, False, True, False]
+        """
+        wait = waiting - self._waiting > _BURST_ROWS and now_s - self._published_s < _LONGEST_BURST_S
+        self._waiting, self._published_s = (waiting, self._published_s) if wait else (0, now_s)
+        return wait
 
 
 def publish(live: Live) -> None:
@@ -24,6 +48,7 @@ def publish(live: Live) -> None:
     with open_bucket(live.config) as bucket, Store(live.config.directory) as reader:
         publisher = Publisher(live.config, bucket, reader, live.hub.store, live.stop)
         started, next_round, next_pruning, failures = time.monotonic(), 0.0, 0.0, 0
+        bursts = Bursts()
         while not live.stop.wait(min(2**failures, _LONGEST_PAUSE_S)):
             now = time.monotonic()
             try:
@@ -34,8 +59,9 @@ def publish(live: Live) -> None:
                 if now > next_pruning:
                     _prune_health(bucket)
                     next_pruning = now + DAY_US / 1e6
-                while publisher.step() and time.monotonic() < next_round:
-                    pass
+                if not bursts.should_wait(backlog(reader), now):
+                    while publisher.step() and time.monotonic() < next_round:
+                        pass
                 if due:
                     live.hub.link(LINK, None)
                 failures = 0
@@ -47,7 +73,8 @@ def publish(live: Live) -> None:
                 failures = min(failures + 1, 10)
             if bucket.refused:
                 with live.hub.store.transaction():
-                    live.hub.notice(LINK, f"InfluxDB refused some points for good: {bucket.refused}")
+                    text = Phrase("InfluxDB refused some points for good: {why}", why=bucket.refused)
+                    live.hub.notice(LINK, text)
                 bucket.refused = ""
 
 

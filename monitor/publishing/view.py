@@ -8,9 +8,19 @@ from telluria.monitor.config.file import Config
 from telluria.monitor.publishing.lines import Measurement
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
-PLACE: dict[str, type] = {"latitude": float, "longitude": float}
+Points = Iterator[tuple[Any, Mapping[str, Any]]]
+"""Times in nanoseconds, each with its tags and fields. Arrays give many points at once."""
 
-Points = Iterator[tuple[int, Mapping[str, Any]]]  # the time in nanoseconds, and the tags and fields
+
+@dataclass(frozen=True)
+class Scope:
+    """The part of the store to publish. `station` is empty for what belongs to no station."""
+
+    store: Store
+    config: Config
+    station: str
+    start_us: int
+    end_us: int
 
 
 @dataclass(frozen=True)
@@ -19,10 +29,21 @@ class View:
 
     kind: str  # of the outbox rows that bear on it
     measurement: Measurement
-    points: Callable[[Store, Config, str, int, int], Points]  # of a key, from a time up to another
+    points: Callable[[Scope], Points]
     widen: Callable[[int, int], tuple[int, int]] = lambda start_us, end_us: (start_us, end_us)
     revised: bool = False  # whether a point may change or go
     by_station: bool = False
+
+    def lines(self, scope: Scope) -> Iterator[str]:
+        """The points of `scope`, in the line protocol."""
+        simulated = scope.store.simulated
+        for time_ns, values in self.points(scope):
+            yield from self.measurement.lines(time_ns, simulated, **values)
+
+
+def view(kind: str, measurement: Measurement, **options: Any) -> Callable[[Callable[[Scope], Points]], View]:
+    """Make a `View` of the function that reads its points."""
+    return lambda points: View(kind, measurement, points, **options)
 
 
 def all_time(start_us: int, end_us: int) -> tuple[int, int]:

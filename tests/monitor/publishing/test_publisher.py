@@ -22,7 +22,7 @@ from tests.servers import TOKEN, influx_section, influxdb, points  # noqa: F401
 
 START_US = FIRST * BLOCK_US
 ALL = [view.measurement.name for view in VIEWS]
-NOTE = Measurement("note", ("name",), {"text": str, "value": float})
+NOTE = Measurement("note", "name", text=str, value=float)
 
 
 @pytest.fixture
@@ -184,11 +184,11 @@ def test_a_bad_line_costs_only_itself(tmp_path, section):
     text = 'a "quote", a \\ and\na line break\\'
     with open_bucket(configure(tmp_path, section)) as bucket:
         bucket.ensure()
-        good = [NOTE.line(n, False, name="n", text=text, value=np.int64(n)) for n in range(9)]
+        good = NOTE.lines(np.arange(9), False, name="n", text=text, value=np.arange(9))
         bucket.write([*good[:5], "note,name=n value= 20", *good[5:]])
         assert "unable to parse" in bucket.refused
         bucket.write(
-            ["note,name=n,simulated=false value=1i 21", NOTE.line(9, False, name="n", text=text, value=9)]
+            ["note,name=n,simulated=false value=1i 21", *NOTE.lines(9, False, name="n", text=text, value=9)]
         )
         assert "conflict" in bucket.refused
         assert [(p["text"], p["value"]) for p in points(bucket, "note")["note"]] == [
