@@ -15,11 +15,13 @@ from benchmarks.long_store import lengthen, one_year
 from benchmarks.timing import best_seconds
 from telluria.models.times import DAY_US, format_time
 from telluria.monitor.config.file import load_config
+from telluria.monitor.config.studies import STUDIES
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.sequences import sequences_at
 from telluria.monitor.store.stations import all_stations
+from telluria.monitor.store.studies import runs
 from telluria.monitor.web.listening import address_of, listen
-from telluria.monitor.web.server import serve
+from telluria.monitor.web.server import draw_ahead, serve
 
 TARGET_S = 0.3
 
@@ -30,18 +32,24 @@ def paths(directory: Path) -> list[str]:
         past = f"at={format_time(store.clock_us - 10 * DAY_US)}&horizon=30&magnitude=4"
         largest = sorted(sequences_at(store, ended=True), key=lambda one: -one.main.magnitude)[:1]
         codes = [station.code for station in all_stations(store)][-1:]
+        figures = [
+            f"/studies/{name}/{run.id}.png"
+            for name in STUDIES
+            for run in runs(store, name, 1)
+            if run.reported
+        ]
     place = f"place={(box.south + box.north) / 2:.2f},{(box.west + box.east) / 2:.2f}"
     found = f"""/ /?language=zh-TW /?{place} /?{past} /towns?q=an /api/geography /api/cells
         /api/cells?layer=shaking&horizon=30 /api/cells?layer=stations /api/marks /api/marks?{past}
         /api/place?{place} /api/place?{place}&span=all&horizon=30 /sequences /stations /stations?page=3
-        /skill /api/skill /alerts /alerts/feed.atom /bulletin /studies /health /metrics"""
+        /skill /api/skill /alerts /alerts/feed.atom /bulletin /bulletin/map.png /studies /health /metrics"""
     for name in (sequence.id for sequence in largest):
         found += f" /sequences/{name} /api/sequences/{name}/marks /api/sequences/{name}/charts"
     for code in codes:
         found += f""" /stations/detail?code={code} /api/series?code={code}&days=14
             /api/series?code={code}&days=100000 /api/reliability?code={code}
             /api/signal?code={code}&length=3"""
-    return found.split()
+    return [*found.split(), *figures]
 
 
 def time_pages(directory: Path) -> None:
@@ -51,6 +59,8 @@ def time_pages(directory: Path) -> None:
         threading.Thread(target=serve, args=(config, listener, stop)).start()
         try:
             client.get("/static/icon.svg")  # waits until the server has started
+            seconds = best_seconds(draw_ahead, config, set(), repeats=1)
+            print(f"Drawing the pictures ahead, as the server does when they are new: {seconds:.1f} s")
             print(f"{'':<60} first  (CPU)  again   (seconds; target {TARGET_S})")
             for path in paths(directory):
                 start, start_cpu = time.perf_counter(), time.process_time()

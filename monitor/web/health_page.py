@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
-from prometheus_client import CONTENT_TYPE_LATEST
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from telluria.monitor.store.forecast_readers import latest_entry
 from telluria.monitor.store.health import current_report, hub_condition
@@ -40,5 +40,5 @@ def metrics(request: Request) -> Response:
     """Health, for Prometheus."""
     with reading(request) as (store, _):
         running, issue = hub_condition(store) == "running", latest_entry(store)
-        found = Metrics(store.get("health"), running, store.simulated, issue.time_us if issue else None)
-    return Response(found.text(), media_type=CONTENT_TYPE_LATEST)
+        found = Metrics(store.get("health"), running, store.simulated, issue.time_us / 1e6 if issue else None)
+    return Response(generate_latest(found), media_type=CONTENT_TYPE_LATEST)

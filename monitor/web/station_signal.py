@@ -83,7 +83,8 @@ def signal(
     """The `length` in days that ends at `until`, or at the station's newest data."""
     say = words_of(request)
     with reading(request) as (store, _):
-        end_us = parse_past(until) or named_station(store, code).newest_us or store.clock_us
+        newest_us = named_station(store, code).newest_us
+        end_us = parse_past(until) or newest_us or store.clock_us
         start_us = end_us - round(length * DAY_US)
         traces = station_traces(store, code, start_us, end_us)
     if not len(traces[0].time_us):

@@ -24,26 +24,22 @@ class Status:
     caveat: str = ""  # a sentence on why the state may mislead
 
 
-CONDITIONS = {
-    "ok": Status(Phrase("ok"), "good"),
-    "no data": Status(Phrase("no data"), "bad"),
-    "silent": Status(Phrase("silent"), "bad"),
-    "source down": Status(Phrase("source down"), "bad"),
-    "unusable": Status(Phrase("unusable"), "bad"),
-    "warming up": Status(Phrase("warming up"), "none"),
-    "in maintenance": Status(Phrase("in maintenance"), "none"),
-    "retired": Status(Phrase("retired"), "none"),
-    "learning": Status(Phrase("learning"), "none"),
-    "tracking": Status(Phrase("tracking"), "none"),
-    "no regimes found": Status(Phrase("no regimes found"), "none"),
-    "not assessed": Status(Phrase("not assessed"), "none"),
+_TONES = {
+    "good": [Phrase("ok")],
+    "bad": [Phrase("no data"), Phrase("silent"), Phrase("source down"), Phrase("unusable")],
+    "none": [
+        *(Phrase("warming up"), Phrase("in maintenance"), Phrase("retired"), Phrase("learning")),
+        *(Phrase("tracking"), Phrase("no regimes found"), Phrase("not assessed")),
+    ],
 }
-"""The words of the health report, for a station's data and for its model."""
+_CONDITIONS: dict[str, Status] = {
+    word: Status(word, tone) for tone, words in _TONES.items() for word in words
+}
 
 
 def condition(word: str) -> Status:
-    """How to show a word of the health report."""
-    return CONDITIONS.get(word) or Status(word, "bad")
+    """How to show a word of the health report, on a station's data or on its model."""
+    return _CONDITIONS.get(word) or Status(word, "bad")
 
 
 @lru_cache(maxsize=4096)
@@ -85,12 +81,12 @@ def _status_at(store: Store, station: Station, at_us: int, silent_after_us: int)
     look_back_us = max(DAY_US // 2, 3 * station.sampling.window_us)
     records = load_posteriors(store, station.code, at_us - look_back_us, at_us)
     if not records["valid"].any():
-        return CONDITIONS["not assessed"]
+        return condition("not assessed")
     last = records[-1]
     if not (model := load_model(store, station.code, int(last["model"]))).persistent:
-        return CONDITIONS["no regimes found"]
+        return condition("no regimes found")
     if at_us - last["end_us"] > last["end_us"] - last["start_us"] + silent_after_us:
-        return CONDITIONS["silent"]
+        return condition("silent")
     return _in_state(last["probability"], int(last["flag"]) if last["assessed"] else None, model)
 
 

@@ -1,4 +1,4 @@
-"""The studies page. A figure is drawn when it is first asked for, so a job never pays for one."""
+"""The studies page, with each study's figure and report."""
 
 import io
 import pathlib
@@ -57,7 +57,7 @@ Run = Annotated[int, Path(ge=0, lt=2**63)]
 
 
 router = APIRouter()
-_drawing = threading.Lock()  # matplotlib's fonts are not safe across threads
+_drawing = threading.Lock()  # matplotlib is not safe in threads
 
 
 @lru_cache(2 * len(STUDIES))
@@ -76,6 +76,12 @@ def _picture(directory: pathlib.Path, name: str, run: int) -> bytes:
     out = io.BytesIO()
     studies.draw(name, _report(directory, name, run)).savefig(out, format="png")
     return out.getvalue()
+
+
+def picture(directory: pathlib.Path, name: str, run: int) -> bytes:
+    """The figure of one run, as PNG."""
+    with _drawing:
+        return _picture(directory, name, run)
 
 
 def _section(store: Store, name: str) -> dict[str, object]:
@@ -103,8 +109,7 @@ def page(request: Request) -> Response:
 @router.get("/studies/{name}/{run}.png")
 def figure(request: Request, name: str, run: Run) -> Response:
     """The figure of one run."""
-    with _drawing:
-        return Response(_picture(request.app.state.config.directory, name, run), media_type="image/png")
+    return Response(picture(request.app.state.config.directory, name, run), media_type="image/png")
 
 
 @router.get("/studies/{name}/{run}.json")

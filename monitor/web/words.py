@@ -1,12 +1,17 @@
 """Chances, times and places in a reader's language and the monitor's time zone."""
 
 import math
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import lru_cache
 from typing import Any
 
+from markupsafe import Markup, escape
+
 from telluria.alerts.translation import Translator, translatable
+from telluria.models.errors import InputError
 from telluria.models.geography import Box
 from telluria.models.phrase import translated
 from telluria.models.text import format_intensity
@@ -15,6 +20,7 @@ from telluria.models.towns import Town
 from telluria.monitor.web.towns import towns_around
 
 MISSING = "–"
+_UTC_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?Z")
 _IN_TOWN_KM = 2.0
 _DIRECTIONS = (
     translatable("{km} km N of {town}"),
@@ -67,6 +73,13 @@ class Words:
     def phrase(self, text: Any) -> str:
         """A `Phrase`, or its stored form, in the reader's language. Other text stays as it is."""
         return translated(text, self._.catalog.gettext)
+
+    def advice(self, text: Any) -> Markup:
+        """A phrase for the operator, as HTML: its times in the pages' zone, and its `commands` as code."""
+        local = self.phrase(text)
+        with suppress(InputError, OverflowError):  # another program's error may quote a time that is none
+            local = _UTC_TIME.sub(lambda time: self.minute(time[0]), local)
+        return Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(local))))
 
     def chance(self, chance: float | None) -> str:
         """Percent from 1% up, and odds below that. Nothing is called certain or impossible."""

@@ -1,10 +1,12 @@
 import csv
 import re
+from datetime import UTC
 
 import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from telluria.alerts.text import MESSAGES
 from telluria.models.times import DAY_US, parse_time
 from telluria.monitor.config.file import load_config
 from telluria.monitor.hub.hub import Hub
@@ -13,6 +15,7 @@ from telluria.monitor.store import health as stored_health
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.lock import claim
 from telluria.monitor.store.scores import skill
+from telluria.monitor.web.words import Words
 from tests.monitor.web.monitors import client_of, words
 
 PAGES = (
@@ -116,6 +119,8 @@ def test_silence_is_never_shown_as_quiet(copy):
         assert warning in page
     for path in ("/stations", "/stations/detail?code=SHCH"):
         assert "Check its power" in words(client.get(path)) and "not assessed" in words(client.get(path))
+    problems = words(client.get("/health"), "problems")  # in the zone of the page's other times
+    assert "SHCH has been silent since 2012-12-31 14:00." in problems and "Z" not in problems
     assert client.get("/api/series?code=SHCH&days=90").json()[0]["series"][-1]["y"][-2:] == [None, None]
     metrics = samples(client)
     assert metrics["telluria_station_ok", "SHCH"] == 0
@@ -135,6 +140,15 @@ def test_a_monitor_that_has_never_run_has_pages_that_say_so(telluria, tmp_path):
     assert client.get("/api/cells").json() is None
     assert "No forecast covers this place" in words(client.get("/?place=-18,178"))
     assert client.get("/api/marks").json()["events"] == client.get("/api/skill").json() == []
+
+
+def test_advice_shows_commands_as_code_and_other_markup_as_text():
+    say = Words(MESSAGES.translator("en"), UTC, None, "ML")
+    assert (
+        say.advice("<b> ran `a <c>` at 2024-04-03T01:00:00Z")
+        == "&lt;b&gt; ran <code>a &lt;c&gt;</code> at 2024-04-03 01:00"
+    )
+    assert say.advice("2024-13-45T99:00Z") == "2024-13-45T99:00Z"
 
 
 def test_healthz_tells_running_from_stalled_and_stopped(copy, monkeypatch):
@@ -157,6 +171,7 @@ def test_healthz_tells_running_from_stalled_and_stopped(copy, monkeypatch):
     ("path", "status", "cause"),
     [
         ("/stations/detail?code=<b>NONE", 404, "no station &lt;b&gt;NONE"),
+        ("/api/signal?code=NONE&until=2012-06-01", 404, "no station NONE"),
         ("/stations?page=0", 400, "page"),
         ("/api/cells?horizon=3", 400, "1d, 7d, 30d"),
         ("/api/cells?magnitude=nan", 400, "magnitude"),

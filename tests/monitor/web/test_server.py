@@ -1,7 +1,25 @@
+import re
 import socket
 import subprocess
 
 import httpx
+
+from telluria.monitor.config.file import load_config
+from telluria.monitor.reports.plots import alerts, studies
+from telluria.monitor.web.server import draw_ahead
+from tests.monitor.web.monitors import client_of
+
+
+def test_no_reader_waits_for_a_picture_that_was_drawn_ahead(copy, monkeypatch):
+    draw_ahead(load_config(copy), set())
+    monkeypatch.delattr(studies, "draw")
+    monkeypatch.delattr(alerts, "bulletin_maps")
+    client = client_of(copy)
+    pictures = re.findall(
+        r'class="picture" src="(.+?)"', client.get("/studies").text + client.get("/bulletin").text
+    )
+    assert {path.split("/")[1] for path in pictures} == {"studies", "bulletin"}
+    assert all(client.get(path).content.startswith(b"\x89PNG") for path in pictures)
 
 
 def test_a_hub_whose_port_is_taken_runs_on_and_serves_once_it_is_free(tmp_path, telluria):
