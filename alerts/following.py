@@ -18,7 +18,7 @@ from telluria.models.times import DAY_US, HOUR_US
 INCREASE = 3.0
 """The factor on the expected number of earthquakes that is worth an Update."""
 LEAST_HELD = 0.6
-"""An area is drawn anew when it holds less than this part of its due share of the added chance."""
+"""An area is drawn anew when it holds less than this part of the added chance that a new one would."""
 LARGE_HOLD_US = 3 * DAY_US
 """An alert stays in force for at least this long after a large shock."""
 BLIND_US = 30 * DAY_US
@@ -231,7 +231,8 @@ def _forecast_news(
         tripled = chance.rate >= INCREASE * before.chance.rate and before.chance.probability < _NEARLY_SURE
         if likely or tripled:
             return "increased"
-        spread = situation.share_in(before.area, sequence) < LEAST_HELD * policy.share
+        held, due = (situation.share_in(area, sequence) for area in (before.area, estimate.area))
+        spread = held < LEAST_HELD * due
         reached = set(situation.districts_of(estimate.area)) - set(before.districts)
         if (spread or reached) and policy.passes(chance, holding=True):
             return "grown"

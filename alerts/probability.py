@@ -27,7 +27,7 @@ class ProbabilityPolicy:
     radius_km: float = 20.0  # how far beyond the aftershock zone the area may reach
     high_probability: float = 0.5
     large_magnitude: float = 6.0  # a shallow shock this large is always told
-    share: float = 0.9  # of the added chance, which the area holds
+    spread_km2: float = 3500.0  # a cell belongs to the area if this much ground like it adds `probability`
     release: float = 0.6  # an alert holds down to this share of both thresholds
 
     def passes(self, chance: Chance, holding: bool = False) -> bool:
@@ -80,16 +80,29 @@ class Outlook:
         """By how much each of the cells' expected numbers exceeds its usual one."""
         return np.maximum(self.rate[cells] - self.usual[cells], 0)
 
-    def core(self, cells: Ints, share: float) -> Area:
-        """The fewest of the cells that hold `share` of their added chance; all of them if none is added."""
-        added = self.added(cells)
+    def core(self, cells: Ints, policy: ProbabilityPolicy) -> Area:
+        """Those of the cells whose added chance is high enough, so the area shrinks as a sequence dies away.
+
+        It always holds at least half of the cells' added chance. If none is added, it is all of them.
+        """
+        grid, added = self.forecast.grid, self.added(cells)
         order = np.argsort(-added, kind="stable")
-        count = np.searchsorted(np.cumsum(added[order]), share * added.sum()) + 1 if added.any() else None
-        return filled(Area(self.forecast.grid, tuple(cells[order[:count]].tolist())))
+        half = np.searchsorted(np.cumsum(added[order]), added.sum() / 2) + 1 if added.any() else len(cells)
+        chosen = added / grid.areas_km2()[cells] >= policy.probability / policy.spread_km2
+        chosen[order[:half]] = True
+        return filled(Area(grid, tuple(cells[chosen].tolist())))
 
 
 @lru_cache(maxsize=256)
-def cells_near(zone: Zone, grid: Grid, margin_km: float = 0.0) -> Ints:
-    """The cells within `margin_km` of a zone; failing those, the nearest one."""
-    away_km = zone.distance_km(*grid.centres())
-    return np.flatnonzero(away_km <= max(zone.radius_km + margin_km, away_km.min()))
+def cells_of_zone(zone: Zone, grid: Grid, margin_km: float = 0.0, others: tuple[Zone, ...] = ()) -> Ints:
+    """The cells within `margin_km` of a zone; failing those, the nearest one.
+
+    A cell is left to one of the `others` if it is nearer to that, measured in each zone's own radius.
+    """
+    latitudes, longitudes = grid.centres()
+    away_km = zone.distance_km(latitudes, longitudes)
+    cells = np.flatnonzero(away_km <= zone.radius_km + margin_km)
+    for other in others:
+        to_other = other.distance_km(latitudes[cells], longitudes[cells]) / other.radius_km
+        cells = cells[away_km[cells] / zone.radius_km <= to_other]
+    return np.union1d(cells, [away_km.argmin()])

@@ -9,7 +9,7 @@ import numpy as np
 from telluria.alerts.areas import Area
 from telluria.alerts.messages import Assessed, Cause, Chance, ComingAftershocks, Finding, ShockCorrection
 from telluria.alerts.places import District, Name, districts_in
-from telluria.alerts.probability import Outlook, ProbabilityPolicy, cells_near
+from telluria.alerts.probability import Outlook, ProbabilityPolicy, cells_of_zone
 from telluria.alerts.shaking import STRONG_MMI, TownsAtRisk
 from telluria.models.aftershocks.forecast import SequenceForecast
 from telluria.models.aftershocks.sequences import MAJOR_WITHIN, Sequence, Shock
@@ -86,8 +86,9 @@ class Situation:
         return [shock for shock in sequence.shocks if shock.time_us > self.now_us - WEEK_US]
 
     def cells(self, sequence: Sequence) -> Ints:
-        """The cells from which a sequence's area is chosen."""
-        return cells_near(sequence.zone, self.grid, self.policy.radius_km)
+        """The cells from which a sequence's area is chosen. Those of a neighbouring sequence are left out."""
+        others = tuple(other.zone for other in self.sequences if other.id != sequence.id and not other.deep)
+        return cells_of_zone(sequence.zone, self.grid, self.policy.radius_km, others)
 
     def _neighbours(self, sequence: Sequence, told: Many[Shock]) -> list[Shock]:
         """The forecast's shocks that outweigh the told ones, and are near enough to add to their chance."""
@@ -109,9 +110,9 @@ class Situation:
         """The area and the chance that an alert on these shocks of the sequence would give."""
         if self.outlook is None or not self._foreseen(sequence, told):
             return Estimate(
-                Area(self.grid, tuple(cells_near(sequence.zone, self.grid).tolist())), None, "none"
+                Area(self.grid, tuple(cells_of_zone(sequence.zone, self.grid).tolist())), None, "none"
             )
-        area = self.outlook.core(self.cells(sequence), self.policy.share)
+        area = self.outlook.core(self.cells(sequence), self.policy)
         return Estimate(area, self.outlook.chance_in(area), "part" if self.stale else "all")
 
     def sequence_forecast(self, sequence: Sequence, told: Many[Shock]) -> SequenceForecast | None:

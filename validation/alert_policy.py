@@ -1,6 +1,6 @@
 """The default probability alerts on real catalogues, through `evaluate`, beside the trivial rule.
 
-    python -m validation.alert_policy [taiwan-early] [taiwan] [italy] [sumatra]
+    python -m validation.alert_policy [taiwan-early] [taiwan] [italy] [indonesia]
 
 The defaults were chosen on "taiwan-early" alone. Each case takes a few minutes.
 """
@@ -22,7 +22,7 @@ CASES = {
     "taiwan-early": (GDMS, {"region": "taiwan", "test": "2001/2016"}),
     "taiwan": (GDMS, {"region": "taiwan", "test": "2016/2025"}),
     "italy": ([CATALOGS / "italy/horus.csv.gz"], {"box": (36, 47.5, 6, 19), "mc": 3.0, "test": "2016/2019"}),
-    "sumatra": (sorted(CATALOGS.glob("sumatra/*")), {"region": "sumatra", "test": "2016/2018"}),
+    "indonesia": (sorted(CATALOGS.glob("sumatra/*")), {"box": (-11, 6, 95, 141), "test": "2016/2019"}),
 }
 
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import shapely
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 
 from telluria.alerts.areas import Area, patches, sum_within
 from telluria.alerts.places import District, Name, districts_in, name_of
+from telluria.alerts.probability import Outlook, ProbabilityPolicy
 from telluria.ingest.towns import world_towns
 from telluria.models.geography import Box, Grid, distance_km
 from telluria.models.towns import Towns
@@ -56,3 +59,17 @@ def test_a_district_smaller_than_a_cell_is_reached_and_its_neighbour_is_not():
     area = Area(GRID, (int(GRID.cell_of(24.05, 121.65)),))
     assert districts_in(area, (beside, small)) == [small]
     assert name_of(area, Towns.of([]), (beside, small)).en == "Port"
+
+
+def test_an_alert_s_area_shrinks_as_its_sequence_dies_away_but_keeps_half_of_the_chance():
+    away_km = distance_km(*Area.whole(GRID).centre, *GRID.centres())
+    shape, cells = (1 + (away_km / 15) ** 2) ** -1.5, np.arange(GRID.size)
+    sizes = []
+    for expected in (100, 10, 1, 0.1, 0.001):
+        outlook = Outlook(SimpleNamespace(grid=GRID))
+        vars(outlook).update(usual=np.full(GRID.size, 1e-3), rate=1e-3 + expected * shape / shape.sum())
+        area = outlook.core(cells, ProbabilityPolicy())
+        assert shape[area.mask].sum() >= shape.sum() / 2
+        assert away_km[area.mask].max() <= away_km[~area.mask].min() + 3
+        sizes.append(len(area.cells))
+    assert sizes[0] > sizes[1] > sizes[2] > sizes[3] == sizes[4]

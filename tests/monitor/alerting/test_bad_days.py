@@ -46,7 +46,9 @@ def test_a_second_large_shock_elsewhere_is_told_although_the_first_was_larger(tm
     with desk_for(tmp_path, recipient("office", "authority", office)) as desk:
         (first,) = desk.quake("a", *HUALIEN, 7.5)
         desk.wait(4 * DAY_US)
-        second = next(m for m in desk.quake("b", *TAINAN, 7.0) if m.event == "raised")
+        told = {m.finding.cause.main.shock.id: m for m in desk.quake("b", *TAINAN, 7.0)}
+    second = told["b"]
+    assert "a" not in told or not (told["a"].finding.area.mask & second.finding.area.mask).any()
     assert second.alert != first.alert and not second.finding.area.contains(*HUALIEN)
     assert any(line.startswith("ML 7.0 earthquake near Tainan") for line in headlines(office))
 
@@ -193,7 +195,7 @@ def test_a_district_that_was_shaken_is_told_although_the_area_lies_offshore(tmp_
         recipient("east", "authority", office, areas=["East"]),
         recipient("west", "authority", staff, areas=["West"]),
     )
-    with desk_for(tmp_path, areas, *people) as desk:
+    with desk_for(tmp_path, "probability = 0.9", areas, *people) as desk:  # which keeps the area small
         (raised,) = desk.quake("a", 23.9, 122.1, 6.9)
     assert not raised.finding.area.contains(23.9, 121.55)
     assert (len(office.received), len(staff.received)) == (1, 0)
