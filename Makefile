@@ -41,7 +41,7 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
-.venv/.runtime: $(BIN)/uv pyproject.toml requirements.lock
+.venv/.runtime: $(BIN)/uv pyproject.toml requirements.lock src/build_towns.py
 	$(INSTALL) -r requirements.lock -e .
 	touch $@
 
