@@ -138,7 +138,8 @@ class ReportedProblem:
     """One problem of the health report."""
 
     subject: str
-    detail: str
+    detail: str  # in English
+    phrase: str = "null"  # as JSON, the form of `detail` that can be translated
 
 
 @dataclass(frozen=True)

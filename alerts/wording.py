@@ -1,9 +1,10 @@
 """A message in plain words, in any language that has a file in `locale/`."""
 
+import json
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
 
-from telluria.alerts.messages import Earthquake, Finding, Message, Vote
+from telluria.alerts.messages import Earthquake, Finding, Message, ReportedProblem, Vote
 from telluria.alerts.sequence_wording import cause_headline, sequence_text
 from telluria.alerts.text import (
     MESSAGES,
@@ -20,6 +21,7 @@ from telluria.alerts.text import (
     time_text,
 )
 from telluria.alerts.translation import Translator, one_line, translatable
+from telluria.models.phrase import translated
 from telluria.models.times import DAY_US
 
 _MOST_NAMED = 3
@@ -31,11 +33,6 @@ _SIGNALS = {  # any other kind is named as the config has it
     "water level": translatable("the groundwater level"),
     "radon": translatable("radon"),
 }
-_CAVEATS = (  # a station's model words these; they are listed here to be translated
-    translatable("Its state comes from an outside method, which Telluria only tests."),
-    translatable("The station has too little history to know its seasons, so its state may be a season."),
-    translatable("Its model does not allow for seasons, so its state may be a season."),
-)
 _PARTS = {  # of the health report, by the first word of a problem's key
     "station": translatable("stations"),
     "catalog": translatable("earthquake catalogue"),
@@ -43,6 +40,14 @@ _PARTS = {  # of the health report, by the first word of a problem's key
     "forecast": translatable("forecasts"),
     "link": translatable("connections"),
     "delivery": translatable("undelivered alerts"),
+    "position": translatable("stations without a position"),
+    "states": translatable("tables of states"),
+    "rows": translatable("catalogue rows that were set aside"),
+    "sequence": translatable("aftershock forecasts"),
+    "clock": translatable("system clock"),
+    "config": translatable("config"),
+    "replica": translatable("replica"),
+    "store": translatable("damaged store"),
 }
 _AREA_CHANGES = {
     "grown": translatable("The area has grown."),
@@ -110,9 +115,8 @@ def place_name(_: Translator, finding: Finding) -> str:
     """What an alert is about: its area, its stations, or the part of the monitor that has a problem."""
     if finding.kind == "health":
         part = _(_PARTS[finding.key]) if finding.key in _PARTS else finding.key
-        return _(
-            "{first} ({second})", first=part, second=_few(_, [fault.subject for fault in finding.problems])
-        )
+        subjects = [problem.subject for problem in finding.problems if problem.subject != finding.key]
+        return _("{first} ({second})", first=part, second=_few(_, subjects)) if subjects else part
     if finding.level == "notice" and finding.vote:
         return one_line(_few(_, finding.vote.agreeing))
     if finding.landmark and finding.area:
@@ -139,10 +143,7 @@ def largest_sentence(_: Translator, shock: Earthquake, scale: str, zone: tzinfo)
 
 
 def _caveats(_: Translator, vote: Vote) -> list[Fact]:
-    return [
-        (one_line(code), _(caveat) if caveat in _CAVEATS else one_line(caveat))
-        for code, caveat in vote.caveats
-    ]
+    return [(one_line(code), one_line(_.catalog.gettext(caveat))) for code, caveat in vote.caveats]
 
 
 def _vote_facts(_: Translator, message: Message, vote: Vote, zone: tzinfo) -> list[Fact]:
@@ -254,12 +255,17 @@ def _notice_text(_: Translator, message: Message, vote: Vote, zone: tzinfo) -> T
     )
 
 
+def _problem_fact(_: Translator, problem: ReportedProblem) -> Fact:
+    detail = translated(json.loads(problem.phrase) or problem.detail, _.catalog.gettext)
+    return one_line(problem.subject), one_line(detail)
+
+
 def _health_text(_: Translator, message: Message, first: bool) -> Text:
     return Text(
         _.language,
         headline(message.finding, _.language),
         (_(_HEALTH_CHANGES[message.event]),) if message.event in _HEALTH_CHANGES and not first else (),
-        tuple((one_line(fault.subject), one_line(fault.detail)) for fault in message.finding.problems),
+        tuple(_problem_fact(_, problem) for problem in message.finding.problems),
         "" if message.type == "Cancel" else _("The Health page, or telluria status, has the details."),
         essential=5,
     )

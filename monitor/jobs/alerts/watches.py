@@ -1,5 +1,6 @@
 """The jobs that raise, update and end alerts. Each is due only when it would change something."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -98,7 +99,8 @@ def health(store: Store, config: Config, now_us: int) -> Changes:
         sort, _, subject = problem["key"].partition(":")
         subject = subject.strip(":") or sort
         if f"{sort}:{subject}" in told or now_us - seen[problem["key"]] >= config.alerts.health_after:
-            sorts[sort].append((ReportedProblem(subject, problem["text"]), problem["severity"] == "error"))
+            reported = ReportedProblem(subject, problem["text"], json.dumps(problem.get("phrase")))
+            sorts[sort].append((reported, problem["severity"] == "error"))
     findings = []
     for sort, found in sorts.items():
         problems, errors = zip(*found, strict=True)

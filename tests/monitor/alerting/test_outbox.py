@@ -171,6 +171,14 @@ def test_health_alerts_follow_the_report(tmp_path, office, staff):
     assert got(office) == []
 
 
+def test_a_health_alert_is_wholly_in_its_reader_s_language(tmp_path, staff):
+    with Desk(tmp_path, recipient("duty", "operator", staff, language="zh-TW"), "[stations.HUAL]") as desk:
+        for later_us in (0, 11 * MINUTE_US):
+            desk.run(watches.HEALTH_JOB, later_us)
+    (text,) = [text for text in got(staff, "text") if "HUAL" in text]
+    assert "測站 HUAL" in text and "has sent no data" not in text
+
+
 def test_flagged_stations_come_in_one_digest_and_each_flag_once(tmp_path, staff):
     codes = ("HUAL", "YULI", "PULI")
     with Desk(
