@@ -49,11 +49,15 @@ class _Chore:
     every_s: float
     work: Callable[[], None]
     may_take_hours: bool = False
+    rest: float = 0.0  # after a run, it rests this many times as long as the run took, up to a minute
     ended_s: float = 0.0
+    _rested_s: float = 0.0
 
     def run(self) -> None:
-        self.work()
-        self.ended_s = time.monotonic()
+        if (started_s := time.monotonic()) >= self._rested_s:
+            self.work()
+            self.ended_s = time.monotonic()
+            self._rested_s = self.ended_s + min(self.rest * (self.ended_s - started_s), 60)
 
 
 def _watch(scheduler: BackgroundScheduler, chores: Sequence[_Chore], stop: threading.Event) -> None:
@@ -102,7 +106,7 @@ def run_hub(
     urgent = _Chore("respond to earthquakes", 2, partial(run_jobs, *URGENT_JOBS))
     chores = [
         _Chore("keep time", 2, intake.report if intake else hub.accept),
-        _Chore("report health", 10, partial(health.publish, hub)),
+        _Chore("report health", 10, partial(health.publish, hub), rest=30),
         *([_Chore("save the sources' positions", 30, intake.save)] if intake else []),
         *(
             _Chore(job.name, job.poll_s, partial(run_jobs, job), job.heavy)

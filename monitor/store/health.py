@@ -13,6 +13,7 @@ STALLED_AFTER_US = 2 * MINUTE_US
 
 Condition = Literal["running", "stalled", "stopped"]
 
+_LIVE_PROBLEMS = "live_problems"
 _NO_REPORT: dict[str, Any] = {"time": None, "replayed": False, "problems": []} | {
     name: [] for name in ("stations", "catalogs", "links", "jobs", "notices")
 }
@@ -34,8 +35,14 @@ class Problem:
 def save_report(store: Store, report: dict[str, Any], replayed: bool) -> None:
     """Keep the hub's report. A live one is stamped with the machine's uptime, which no clock step changes."""
     store.put("health", report | {"replayed": replayed})
+    store.put(_LIVE_PROBLEMS, [] if replayed else report["problems"])
     if not replayed:
         store.put("health_uptime_us", uptime_us())
+
+
+def live_problems(store: Store) -> list[dict[str, Any]]:
+    """The report's problems, without reading its list of stations. A replay has no present, and so none."""
+    return store.get(_LIVE_PROBLEMS, [])
 
 
 def hub_condition(store: Store) -> Condition:

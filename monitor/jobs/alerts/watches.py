@@ -20,6 +20,7 @@ from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.alert_views import View, visible_messages
 from telluria.monitor.store.database import Store
+from telluria.monitor.store.health import live_problems
 from telluria.monitor.store.posteriors import state_caveat
 from telluria.monitor.store.stations import all_stations
 
@@ -79,15 +80,9 @@ def notices(store: Store, config: Config, now_us: int) -> Changes:
     return changes
 
 
-def _live_problems(store: Store) -> list[dict[str, str]]:
-    """Those of the health report. A replay has no present, so nothing in it is a problem now."""
-    report = store.get("health", {"replayed": True})
-    return [] if report["replayed"] else report["problems"]
-
-
 def _first_seen(store: Store, now_us: int) -> dict[str, int]:
     before = store.get(_FIRST_SEEN, {})
-    return {problem["key"]: before.get(problem["key"], now_us) for problem in _live_problems(store)}
+    return {problem["key"]: before.get(problem["key"], now_us) for problem in live_problems(store)}
 
 
 def health(store: Store, config: Config, now_us: int) -> Changes:
@@ -95,7 +90,7 @@ def health(store: Store, config: Config, now_us: int) -> Changes:
     alerts, seen = records.open_alerts(store, "health"), _first_seen(store, now_us)
     told = {f"{alert.finding.key}:{p.subject}" for alert in alerts for p in alert.finding.problems}
     sorts = defaultdict(list)
-    for problem in _live_problems(store):
+    for problem in live_problems(store):
         sort, _, subject = problem["key"].partition(":")
         subject = subject.strip(":") or sort
         if f"{sort}:{subject}" in told or now_us - seen[problem["key"]] >= config.alerts.health_after:
