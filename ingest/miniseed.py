@@ -23,7 +23,7 @@ def station_and_channel(source_id: str) -> tuple[str, str]:
     return station, f"{location}.{''.join(channel)}" if location.strip("-") else "".join(channel)
 
 
-def failed_its_check() -> bool:
+def _failed_its_check() -> bool:
     """Whether the last record's samples missed its stated final value. Some recorders leave that at zero."""
     return any("integrity" in text and not text.endswith("Xn=0") for text in get_error_messages())
 
@@ -39,7 +39,7 @@ def decode(data: bytes) -> list[Packet]:
                 record.np_datasamples.copy(),
             )
             for record in MS3Record.from_buffer(data, unpack_data=True)
-            if not failed_its_check()
+            if not _failed_its_check()
             and record.numsamples
             and record.sampletype != "t"
             and record.samprate > 0

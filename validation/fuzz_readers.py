@@ -124,7 +124,7 @@ def catalog_samples() -> dict[str, bytes]:
         "catalogue CSV": "id,date,time,lat,lon,depth,ML,place\n"
         + "".join(f'a{i},1{i}/02/2020,01:02:03.4,23.5N,121.5,10,4.{i},"a, b"\n' for i in range(5)),
         "split columns": "year month day hour min sec lat lon mag\n"
-        + "1356 10 18 22 0 0.5 47.5 7.6 6.6\n" * 2,
+        + "1556 10 18 22 0 0.5 47.5 7.6 6.6\n" * 2,
         "ZMAP": "121.25 -23.5 2021.1978 3 14 4.5 10 5 6 7.5\n" * 2,
         "GeoJSON": json.dumps({"features": [feature, feature]}),
         "QuakeML": f"<quakeml><eventParameters>{event * 2}</eventParameters></quakeml>",

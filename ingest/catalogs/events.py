@@ -15,14 +15,18 @@ from telluria.ingest.files.input_file import UnrecognisedError
 from telluria.ingest.files.numbers import NO_VALUE
 from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import row_times, time_columns
-from telluria.models.arrays import Array, Bools, Floats
+from telluria.models.arrays import Array, Bools, Floats, Ints
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import HOUR_US, parse_time
+from telluria.models.times import HOUR_US, MINUTE_US, parse_time
 
 _FILLS = [99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 99999, 999999]
 _ANGLE_PART = "(lat|lon)[a-z]{0,6}(m|min|minutes|s|sec|seconds)"
 _KM_PER_UNIT = {"m|meters|metres": 0.001, "mi|miles": 1.609344, "ft|feet": 0.0003048}
-_BUDDHIST_US = parse_time("2443"), parse_time("2643")  # 1900 to 2100
+# The years of other calendars that are 1900 to 2100, and how to mend them.
+_OTHER_CALENDARS = {
+    (parse_time("2443"), parse_time("2643")): "of the Buddhist era, it seems; subtract 543 from each",
+    (parse_time("1279"), parse_time("1479")): "Persian or Islamic, it seems; convert the dates to Gregorian",
+}
 _DEEPEST_KM = 1000
 
 
@@ -137,6 +141,14 @@ def _require_columns(table: Table) -> None:
             raise table.lacks(f"column of {role}s", UnrecognisedError)
 
 
+def _refuse_other_calendars(table: Table, rows: Ints, time_us: Ints) -> None:
+    """Real earthquakes of the Middle Ages are told from Persian dates by having no time to the second."""
+    for (first_us, last_us), cause in _OTHER_CALENDARS.items():
+        all_within = len(rows) and first_us < time_us.min() and time_us.max() < last_us
+        if all_within and (first_us > 0 or (time_us % MINUTE_US).any()):
+            raise table.error(rows[0], f"the years are {cause}")
+
+
 def _lacks(what: str, row: int) -> str:
     return f"it has no {what}"
 
@@ -162,8 +174,7 @@ def events_of(table: Table) -> Reading:
         table.zone_us = 8 * HOUR_US
     time_us = row_times(table, times)
     rows = np.flatnonzero(~table.damaged)
-    if len(rows) and _BUDDHIST_US[0] < time_us[rows].min() and time_us[rows].max() < _BUDDHIST_US[1]:
-        raise table.error(rows[0], "the years are of the Buddhist era, it seems; subtract 543 from each")
+    _refuse_other_calendars(table, rows, time_us[rows])
     rows = rows[np.argsort(time_us[rows], kind="stable")]
 
     values = [column[rows] for column in (latitude, longitude, depth_km, magnitude)]

@@ -14,21 +14,12 @@ from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.tables import Table, refuse_if_huge
 from telluria.models.errors import InputError
 
-QUAKEML_HEADER = [
-    "id",
-    "time (UTC)",
-    "latitude",
-    "longitude",
-    "depth (m)",
-    "mag",
-    "magType",
-    "eventType",
-    "updated",
-]
+QUAKEML_HEADER = ["id", "time (UTC)", "latitude", "longitude", "depth (m)", "mag", "magType", "eventType"]
+QUAKEML_HEADER += ["updated"]
 _CWA = ["OriginTime", "EpicenterLatitude", "EpicenterLongitude", "FocalDepth", "ML"]
 _ROOTS = ("quakeml", "cwaopendata", "cwbopendata")
 _EVENT_TAGS = ("{*}event", "{*}EarthquakeInfo", "{*}earthquakeInfo", "{*}earthquakeinfo")
-MAX_EVENT_BYTES = 1 << 25
+MAX_HELD_BYTES, MAX_HELD_NODES = 1 << 25, 1_000_000  # between events; an element or attribute takes 250 bytes
 _ANSS = "{http://anss.org/xmlns/catalog/0.1}"
 
 
@@ -101,6 +92,12 @@ def _cwa_row(event: Any) -> list[str]:
     return [leaves.get("origintime", ""), latitude, longitude, depth, size]
 
 
+def _drop_all_before(event: Any) -> None:
+    for element in (event, *event.iterancestors()):
+        while element.getprevious() is not None and element.getparent() is not None:
+            del element.getparent()[0]
+
+
 def _events(source: InputFile, tags: tuple[str, ...], roots: list[str]) -> Iterator[Any]:
     """Each element with one of `tags`, dropped once it is read. At the end, `roots` has the root's tag."""
     parser = etree.XMLPullParser(
@@ -110,22 +107,24 @@ def _events(source: InputFile, tags: tuple[str, ...], roots: list[str]) -> Itera
         remove_comments=True,
         collect_ids=False,
     )
-    held = 0
+    held_bytes = held_nodes = 0
     try:
         for part in source.parts():
             parser.feed(part)
-            held += len(part)
             event = None
             for _, event in parser.read_events():
                 yield event
                 event.clear()
-            for element in () if event is None else (event, *event.iterancestors()):
-                held = 0
-                while element.getprevious() is not None and element.getparent() is not None:
-                    del element.getparent()[0]
-            if held > MAX_EVENT_BYTES:
+            if event is None:
+                held_bytes += len(part)
+                held_nodes += part.count(b"<") - part.count(b"</") + part.count(b"=")
+            else:
+                held_bytes = held_nodes = 0
+                _drop_all_before(event)
+            if held_bytes > MAX_HELD_BYTES or held_nodes > MAX_HELD_NODES:
                 raise UnrecognisedError(
-                    f"{source.name} has over {MAX_EVENT_BYTES >> 20} MB of XML without an event"
+                    f"{source.name} has over {MAX_HELD_BYTES >> 20} MB of XML, or over {MAX_HELD_NODES:,} "
+                    "elements and attributes, without an event"
                 )
         root = parser.close()
     except etree.XMLSyntaxError as error:

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from telluria.ingest.files.arrow import to_numpy
 from telluria.models.arrays import Array, Bools, Floats, Ints
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
@@ -19,20 +20,8 @@ from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
 NO_TIME = np.iinfo(np.int64).min
 ZONE_HOURS = {
     **dict.fromkeys(["z", "ut", "utc", "gmt", "tu"], 0),
-    **{
-        "cet": 1,
-        "cest": 2,
-        "mez": 1,
-        "mesz": 2,
-        "eet": 2,
-        "eest": 3,
-        "trt": 3,
-        "wib": 7,
-        "wita": 8,
-        "wit": 9,
-        "pht": 8,
-    },
-    **{"mez": 1, "mesz": 2},
+    **{"cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "trt": 3},
+    **{"wib": 7, "wita": 8, "wit": 9, "pht": 8},
     **{"hkt": 8, "jst": 9, "kst": 9, "aest": 10, "nzst": 12, "nzdt": 13, "pdt": -7, "mdt": -6, "edt": -4},
 }
 OFFSET = r"(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?"
@@ -65,23 +54,8 @@ _ZONE = (
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _LONGEST_BYTES = 64
 _SHAPE_OF_BYTE = re.sub(rb"\d", b"0", bytes(range(256)).lower())
-_FIELDS = (
-    "year",
-    "month",
-    "day",
-    "first",
-    "second",
-    "last",
-    "short_year",
-    "ordinal",
-    "hour",
-    "minute",
-    "sec",
-    "fraction",
-    "zone_sign",
-    "zone_hour",
-    "zone_minute",
-)
+_DATE_FIELDS = ("year", "month", "day", "first", "second", "last", "short_year", "ordinal")
+_FIELDS = (*_DATE_FIELDS, "hour", "minute", "sec", "fraction", "zone_sign", "zone_hour", "zone_minute")
 
 
 class AmbiguousDateError(Exception):
@@ -197,7 +171,7 @@ def parse_clock(cells: pa.StringArray, day_order: str | None = None) -> WrittenT
         count,
         [None, pa.py_buffer(offsets), pa.py_buffer(data.tobytes().translate(_SHAPE_OF_BYTE))],
     ).dictionary_encode()
-    kinds = np.from_dlpack(shapes.indices)
+    kinds = to_numpy(shapes.indices)
     groups = np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds))[:-1])
     fields = {name: np.zeros(count, np.int32) for name in _FIELDS}
     for name in ("last", "short_year", "ordinal"):

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from telluria.ingest.files.aligned import in_tabs
+from telluria.ingest.files.arrow import from_texts
 from telluria.ingest.files.headers import is_free_text, key_of
 from telluria.ingest.files.input_file import MAX_WHOLE_BYTES, InputFile, UnrecognisedError
 from telluria.ingest.files.layout import (
@@ -61,12 +62,12 @@ def _even_columns(text: str, delimiter: str, width: int, heading: list[str]) -> 
         return None
     columns = [column.combine_chunks() for column in table.columns]
     middle = pc.ascii_trim_whitespace(columns[width // 2])
-    doubtful = pc.is_in(middle, pa.array(["", *heading[width // 2 :][:1]]))
+    doubtful = pc.is_in(middle, from_texts(["", *heading[width // 2 :][:1]]))
     doubtful = pc.or_(doubtful, pc.starts_with(columns[0], "#"))
     if doubtful.true_count > 100:  # a column that is often empty
         first = pc.utf8_trim(columns[0], " \t\ufeff")
         doubtful = pc.and_(
-            doubtful, pc.or_(pc.is_in(first, pa.array(["", *heading[:1]])), pc.starts_with(first, "#"))
+            doubtful, pc.or_(pc.is_in(first, from_texts(["", *heading[:1]])), pc.starts_with(first, "#"))
         )
     rows = zip(*(column.filter(doubtful).to_pylist() for column in columns), strict=True)
     return columns if all(_is_data(row, heading) for row in rows) else None

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from telluria.ingest.files.arrow import to_numpy
 from telluria.models.arrays import Bools, Floats
 
 NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "--", "---", "-.-", ".", "?", "\\n"]
@@ -21,7 +22,7 @@ Spelled = Callable[[str], float | None]  # reads what else a column may hold, su
 
 def matches(cells: pa.Array, pattern: str) -> Bools:
     """Which cells match a regular expression."""
-    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+    return to_numpy(pc.match_substring_regex(cells, pattern))
 
 
 def _number(cell: str, decimal_mark: str | None, spelled: Spelled | None) -> float | None:

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from telluria.ingest.files.arrow import from_numpy, from_texts, to_numpy
 from telluria.ingest.files.dates import (
     NO_TIME,
     AmbiguousDateError,
@@ -93,12 +94,12 @@ class Table:
     ) -> "Table":
         """A table from rows of text, each as wide as the header. Only a few are held as Python objects."""
         names, rest, count = list(header), iter(rows), 0
-        chunks = [[pa.array([], pa.string())] for _ in names]
+        chunks = [[from_texts([])] for _ in names]
         while batch := list(itertools.islice(rest, _BATCH_CELLS // max(len(names), 1))):
             refuse_if_huge(name, count := count + len(batch), len(names))
             try:
                 for chunk, cells in zip(chunks, zip(*batch, strict=True), strict=True):
-                    chunk.append(pa.array(cells, pa.string()))
+                    chunk.append(from_texts(cells))
             except UnicodeError:  # JSON can escape half of a character
                 raise InputError(f"{name} has text that is not valid Unicode") from None
         return cls(name, names, [pa.concat_arrays(chunk) for chunk in chunks], place_of, options)
@@ -202,7 +203,7 @@ class Table:
             unicodedata.normalize("NFC", name.strip("\0\xa0\u3000"))
             for name in encoded.dictionary.to_pylist()
         ]
-        return names, encoded.indices.to_numpy()
+        return names, to_numpy(encoded.indices)
 
     def text(self, column: Column) -> Array:
         """A column as Python strings."""
@@ -211,8 +212,8 @@ class Table:
 
     def share_like(self, column: int, pattern: str) -> float:
         """The share of a column's filled cells that match, in a sample of them."""
-        step = len(self) // 500 + 1
-        cells = _as_text(self.columns[column][::step])
+        sample = from_numpy(np.arange(0, len(self), len(self) // 500 + 1))
+        cells = _as_text(self.columns[column].take(sample))
         return matches(cells, pattern).sum() / max(matches(cells, ".").sum(), 1)
 
     def like(self, column: Column, pattern: str) -> Bools:
@@ -225,8 +226,7 @@ class Table:
 
     def empty(self, column: Column) -> Bools:
         """The rows that give no value."""
-        missing = pc.is_in(pc.ascii_lower(self.cells(column)), pa.array(NO_VALUE))
-        return missing.to_numpy(zero_copy_only=False)
+        return to_numpy(pc.is_in(pc.ascii_lower(self.cells(column)), from_texts(NO_VALUE)))
 
     @cached_property
     def _decimal_mark(self) -> str | None:
@@ -242,11 +242,14 @@ class Table:
     def numbers(self, column: Column, spelled: Spelled | None = None) -> Floats:
         """NaN is no value. `spelled` reads what else the column may hold, such as `23.5N`."""
         cells = self.columns[self.position(column)]
-        cells = cells if cells.type in (pa.float64(), pa.int32()) else self.cells(column)
-        try:
+        if cells.type in (pa.float64(), pa.int32()):  # of a DataFrame
             values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-        except pa.ArrowInvalid:
-            values = written_numbers(cells, self._decimal_mark, spelled)
+        else:
+            cells = self.cells(column)
+            try:
+                values = to_numpy(cells.cast(pa.float64())).copy()
+            except pa.ArrowInvalid:
+                values = written_numbers(cells, self._decimal_mark, spelled)
 
         def cause(row: int) -> str:
             if re.fullmatch(r"[-+]?\d{1,3},\d{3}", str(cells[row].as_py())):

@@ -13,7 +13,6 @@ import numpy as np
 from numba import njit
 
 from telluria.ingest.packets import Packet
-from telluria.ingest.recordings.binary import real, signed, unsigned
 from telluria.ingest.recordings.pieces import (
     PIECE_BYTES,
     LoadRequest,
@@ -23,31 +22,49 @@ from telluria.ingest.recordings.pieces import (
     report_damage,
     span_us,
 )
-from telluria.models.arrays import Array, Bools
+from telluria.models.arrays import Array, Bools, Ints
 
 SIGNATURE = re.compile(rb"GRF[\x01-\x08]")
 FULL_SCALE_COUNTS = 2**23 - 1  # the digitiser has 24 bits
-_RECORD = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("offset", "length", "unit", "channel", "start_us", "count", "per_volt", "encoding")
-    ]
-    + [("rate_hz", np.float64)]
-)
 _HEADER, _PAYLOAD = 13, 88
+_DATA_HEADER = np.dtype(
+    {  # each field's type, and where it is in the packet
+        "length": (">u2", 4),
+        "unit": (">u4", 8),
+        "channel": (">u2", 13),
+        "time_us": (">i8", 49),
+        "time_correction_us": (">i8", 57),
+        "rate_hz": (">f8", 65),
+        "rate_correction_hz": (">f8", 73),
+        "per_volt": (">i4", 81),
+        "encoding": ("u1", 85),
+        "count": (">u2", 86),
+    }
+)
+_COPIED = ("length", "unit", "channel", "per_volt", "encoding", "count")
+_RECORD = np.dtype([(name, "i8") for name in ("offset", "start_us", *_COPIED)] + [("rate_hz", "f8")])
 _INT32, _INT24, _CM8 = 0, 1, 2
 _LATEST_US = 4_102_444_800_000_000  # the year 2100
 
 
 @njit(cache=True, boundscheck=True, forceinline=True)
+def _number(data: Array, at: int, size: int) -> int:
+    """The unsigned, big-endian number in `size` bytes."""
+    value = 0
+    for i in range(size):
+        value = value << 8 | data[np.uint64(at + i)]
+    return value
+
+
+@njit(cache=True, boundscheck=True, forceinline=True)
 def _starts(data: Array, at: int) -> bool:
     """`GRF` and a version; the letters alone also begin the recorder's own name."""
-    return at + 4 <= len(data) and 0x47524600 < unsigned(data, at, 4, True) <= 0x47524608
+    return at + 4 <= len(data) and 0x47524600 < _number(data, at, 4) <= 0x47524608
 
 
 @njit(cache=True, boundscheck=True, nogil=True)
-def _scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
-    """Fill `records` with the data packets' headers.
+def _scan(data: Array, offsets: Ints, last: bool) -> tuple[int, int, int]:
+    """Fill `offsets` with the places of the data packets.
 
     Returns their number, the bytes that are done with, and how many of those belong to no packet. Unless
     these are the file's `last` bytes, a packet that is cut short is left for the next call. A length is
@@ -55,7 +72,7 @@ def _scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
     """
     found, at, stray = 0, 0, 0
     while at + _HEADER <= len(data):
-        length = unsigned(data, at + 4, 2, True) if _starts(data, at) else 0
+        length = _number(data, at + 4, 2) if _starts(data, at) else 0
         if at + length + 4 > len(data) and not last:
             return found, at, stray
         believed = length >= _HEADER and at + length <= len(data)
@@ -68,30 +85,11 @@ def _scan(data: Array, records: Array, last: bool) -> tuple[int, int, int]:
             stray += data[at] != 0
             at += 1
             continue
-        if data[at + 12] == 1:
-            record = records[found]
-            if length >= _PAYLOAD:
-                record["offset"], record["length"], record["unit"] = (
-                    at,
-                    length,
-                    unsigned(data, at + 8, 4, True),
-                )
-                record["channel"] = unsigned(data, at + 13, 2, True)
-                record["start_us"] = signed(data, at + 49, 8, True) + signed(data, at + 57, 8, True)
-                record["rate_hz"] = real(data, at + 65, 8, True) + real(data, at + 73, 8, True)
-                record["per_volt"], record["encoding"] = signed(data, at + 81, 4, True), data[at + 85]
-                record["count"] = unsigned(data, at + 86, 2, True)
-            if (
-                length >= _PAYLOAD
-                and 0 < record["start_us"] < _LATEST_US
-                and 1e-3 < record["rate_hz"] < 1e5
-                and record["per_volt"] > 0
-                and record["encoding"] <= _CM8
-                and record["count"] <= length - _PAYLOAD
-            ):
-                found += record["count"] > 0
-            else:
-                stray += length
+        if data[at + 12] == 1 and length < _PAYLOAD:
+            stray += length
+        elif data[at + 12] == 1:
+            offsets[found] = at
+            found += 1
         at += length
     return (found, len(data), stray + int(np.count_nonzero(data[at:]))) if last else (found, at, stray)
 
@@ -125,20 +123,33 @@ def _decode(data: Array, records: Array, counts: Array) -> Bools:
         at, end = record["offset"] + _PAYLOAD, record["offset"] + record["length"]
         out = counts[filled : filled + record["count"]]
         width = 4 if record["encoding"] == _INT32 else 3
+        spare_bits = 64 - 8 * width  # shifting them out and in again extends the sign
         if record["encoding"] == _CM8:
             whole[number] = _cm8(data, at, end - 2, out)
         elif at + width * len(out) <= end:
             whole[number] = True
             for i in range(len(out)):
-                out[i] = signed(data, at + width * i, width, True)
+                out[i] = _number(data, at + width * i, width) << spare_bits >> spare_bits
         filled += len(out) * whole[number]
     return whole
 
 
 def _records(data: Array, last: bool) -> tuple[Array, int, int]:
-    records = np.empty(len(data) // _PAYLOAD + 1, _RECORD)
-    count, done, stray = _scan(data, records, last)
-    return records[:count], done, stray
+    """As `_scan`, but with the sound packets' headers in place of their number."""
+    offsets = np.empty(len(data) // _PAYLOAD + 1, np.int64)
+    count, done, stray = _scan(data, offsets, last)
+    headers = np.ndarray(max(len(data) - _PAYLOAD + 1, 0), _DATA_HEADER, data, strides=(1,))[offsets[:count]]
+    records = np.empty(count, _RECORD)
+    for name in _COPIED:
+        records[name] = headers[name]
+    records["offset"] = offsets[:count]
+    with np.errstate(all="ignore"):  # a damaged header may hold any number
+        records["start_us"] = headers["time_us"] + headers["time_correction_us"]
+        records["rate_hz"] = headers["rate_hz"] + headers["rate_correction_hz"]
+    sound = (records["start_us"] > 0) & (records["start_us"] < _LATEST_US) & (records["per_volt"] > 0)
+    sound &= (records["rate_hz"] > 1e-3) & (records["rate_hz"] < 1e5) & (records["encoding"] <= _CM8)
+    sound &= records["count"] <= records["length"] - _PAYLOAD
+    return records[sound & (records["count"] > 0)], done, stray + int(records["length"][~sound].sum())
 
 
 def _checksums_hold(data: Array, records: Array) -> Bools:

@@ -1,6 +1,6 @@
 """What to read of each station, decided from the survey of its files before any sample is decoded."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -30,7 +30,6 @@ class StationChannels:
     """What a station's packets will hold."""
 
     channels: tuple[str, ...]  # the signal, channel 1 first
-    rate_hz: float  # the signal's sampling rate over most of its time
     covariates: tuple[str, ...] = ()
 
 
@@ -132,20 +131,15 @@ def _plan_station(station: str, pieces: list[Piece], options: ReadOptions) -> St
     }
     candidates = present - covariates.keys()
     wanted = options.channels_of(station)
-    if options.arriving and covariates and not any(called(name, candidates) for name in wanted):
-        signal = _signal(station, candidates, options) if candidates and not wanted else {}
-    else:
-        signal = _signal(station, candidates, options)
+    has_signal = any(called(name, candidates) for name in wanted) if wanted else bool(candidates)
+    only_covariates = options.arriving and covariates and not has_signal
+    signal = {} if only_covariates else _signal(station, candidates, options)
     if rest := sorted(candidates - signal.keys()):
         prefix, used = f"{station}: " if station else "", " and ".join(signal or covariates)
         note(f"{prefix}using {used}, not {', '.join(rest[:12])}")
     names = {own: (signal | covariates)[name] for own, name in joined.items() if name in signal | covariates}
     pieces = [piece for piece in pieces if names.keys() & piece.channels]
-    spans = Counter[float]()
-    for piece in pieces:
-        is_signal = any(joined[name] in signal for name in piece.channels)
-        spans[piece.rate_hz] += (piece.end_us - piece.start_us) * is_signal
-    layout = StationChannels(tuple(signal.values()), spans.most_common(1)[0][0], tuple(covariates.values()))
+    layout = StationChannels(tuple(signal.values()), tuple(covariates.values()))
     return StationPlan(layout, names, pieces, _gps_rollover(station, pieces))
 
 

@@ -140,7 +140,7 @@ def outline(data: Array, last: bool) -> tuple[Array, int, int]:
 
 @njit(cache=True, boundscheck=True, forceinline=True)
 def _failed_its_check(message: Array) -> bool:
-    """As `miniseed.failed_its_check`."""
+    """Whether the last record's samples missed its stated final value. Some recorders leave that at zero."""
     failed, text = False, message.ctypes.data
     while _pop_message(0, text, len(message), 0) > 0:
         failed |= _find(text, _FAILED_CHECK.ctypes.data) != 0 and _find(text, _NO_CHECK.ctypes.data) == 0

@@ -37,23 +37,8 @@ from telluria.models.times import SECOND_US
 
 _PART_CHARACTERS = 1 << 23
 _LEMI = re.compile(rb"\s*\d{4}( \d\d){5}( +[-+]?\d+\.\d+){9}\s")
-_LEMI_HEADER = [
-    "year",
-    "month",
-    "day",
-    "hour",
-    "minute",
-    "second",
-    "Bx",
-    "By",
-    "Bz",
-    "temp1",
-    "temp2",
-    "E1",
-    "E2",
-    "E3",
-    "E4",
-]
+_LEMI_HEADER = ["year", "month", "day", "hour", "minute", "second"]
+_LEMI_HEADER += ["Bx", "By", "Bz", "temp1", "temp2", "E1", "E2", "E3", "E4"]
 _IAGA = re.compile(rb"(?i)\W*format\s+IAGA-2002")
 _IAGA_FILL = 88888
 _LABELS = {"station": "station|sta|site|station(id|code|name)", "channel": "channel|cha|chan|component"}

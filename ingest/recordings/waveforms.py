@@ -127,7 +127,7 @@ class Waveforms:
 
     @property
     def stations(self) -> dict[str, StationChannels]:
-        """The channels and the sampling rate of each station, by its code, which may be empty."""
+        """The channels of each station, by its code, which may be empty."""
         return {station: plan.layout for station, plan in self._plans.items()}
 
     def packets(self, start_us: int | None = None) -> Iterator[Packet]:

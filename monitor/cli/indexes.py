@@ -30,12 +30,11 @@ def indexes(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Compute C, V, S and K of each channel, on windows aligned to 1970. An invalid window has none."""
-    from telluria.monitor.library import waveforms
-    from telluria.monitor.reports.output import write_frame
+    from telluria.monitor.library.waveforms import network_indexes
 
-    table = waveforms.indexes(
-        files, window=window, gains=gains, azimuths=azimuths, full_scale=full_scale, reading=reading
-    )
+    found = network_indexes(files, reading, window, gains, azimuths, full_scale)
     if plot:
-        table.plot(path=plot)
-    write_frame(table)
+        from telluria.monitor.reports.plots.canvas import save
+
+        save(found.draw(), plot)
+    found.write()

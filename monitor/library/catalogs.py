@@ -1,21 +1,18 @@
 """Earthquake catalogues from files, DataFrames and ObsPy."""
 
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import pandas as pd
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.ingest.notes import note
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import format_time
+from telluria.models.times import format_day
 from telluria.monitor.library.arguments import BoxLike, as_region, public
-from telluria.monitor.library.reading import as_reading
-from telluria.monitor.library.results import Result, utc_times
+from telluria.monitor.library.reading import as_items, as_reading
+from telluria.monitor.library.results import Result
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 CatalogLike = Any  # a path, a DataFrame, an ObsPy Catalog or `Earthquakes`; or a list of those
@@ -33,12 +30,17 @@ class Earthquakes(Result):
     def __str__(self) -> str:
         if not len(events := self.events):
             return "No earthquakes."
-        first, last = (format_time(time_us)[:10] for time_us in events.time_us[[0, -1]])
+        first, last = (format_day(time_us) for time_us in events.time_us[[0, -1]])
         sizes = f"{events.magnitude.min():g} to {events.magnitude.max():g}"
-        return f"{len(events):,} earthquakes from {first} to {last}, of magnitude {sizes}."
+        count = f"{len(events):,} earthquakes" if len(events) > 1 else "1 earthquake"
+        return f"{count} from {first} to {last}, of magnitude {sizes}."
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """The columns id, time (UTC), latitude, longitude, depth_km, magnitude and magnitude_type."""
+        import pandas as pd
+
+        from telluria.monitor.library.results import utc_times
+
         names = ("latitude", "longitude", "depth_km", "magnitude", "magnitude_type")
         columns = {name: getattr(self.events, name) for name in names}
         return pd.DataFrame({"id": self.events.id, "time": utc_times(self.events.time_us), **columns})
@@ -51,11 +53,7 @@ class Earthquakes(Result):
 
 def catalog_items(sources: CatalogLike) -> list[Any]:
     """A user's catalogues as a list of paths, DataFrames, ObsPy Catalogs and arrays of events."""
-    if isinstance(sources, list | tuple):
-        return [item for source in sources for item in catalog_items(source)]
-    if isinstance(sources, str | PathLike):
-        return [Path(sources)]
-    return [sources.events if isinstance(sources, Earthquakes) else sources]
+    return [item.events if isinstance(item, Earthquakes) else item for item in as_items(sources)]
 
 
 def load_catalog(sources: CatalogLike, options: ReadOptions = DEFAULT) -> Catalog:

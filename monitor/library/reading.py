@@ -2,12 +2,15 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from telluria.ingest.files.options import DEFAULT, EVERY_STATION, ReadOptions
 from telluria.models.errors import InputError
+from telluria.models.times import parse_duration, parse_time
 from telluria.monitor.config.regions import LATER_STATIONS, PRESETS
-from telluria.monitor.library.arguments import DurationLike, TimeLike, as_duration_us, as_time_us
+from telluria.monitor.library.arguments import DurationLike, TimeLike
 
 NamesLike = str | Sequence[str] | Mapping[str, Sequence[str]]
 
@@ -16,6 +19,13 @@ _ROLES = (
     "station channel start end coverage c1 v1 s1 k1 c2 v2 s2 k2 filtered smoothed probability arrived"
 )
 _ROLE_OF_SHORT_NAME = {"lat": "latitude", "lon": "longitude", "mag": "magnitude", "depth_km": "depth"}
+
+
+def as_items(sources: Any) -> list[Any]:
+    """A user's source, or lists of sources, as one list. Each path in it is a `Path`."""
+    if isinstance(sources, list | tuple):
+        return [item for source in sources for item in as_items(source)]
+    return [Path(sources) if isinstance(sources, str | PathLike) else sources]
 
 
 def _columns(columns: str | Mapping[str, str | int]) -> dict[str, str]:
@@ -79,8 +89,8 @@ def _read_options(
         channels=signals,
         covariates=_channels(covariates) if covariates else {},
         known_stations={*LATER_STATIONS, *(code for region in PRESETS.values() for code in region.stations)},
-        first_sample_us=as_time_us(first_sample) if first_sample else None,
-        interval_us=as_duration_us(sample_interval) if sample_interval else None,
+        first_sample_us=parse_time(first_sample) if first_sample else None,
+        interval_us=parse_duration(sample_interval) if sample_interval else None,
     )
 
 

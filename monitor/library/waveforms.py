@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.notes import note
@@ -20,18 +18,20 @@ from telluria.models.geoelectric.covariates import merged, moments, readings_of
 from telluria.models.geoelectric.dipoles import Dipoles
 from telluria.models.geoelectric.sampling import FAST, Sampling
 from telluria.models.geoelectric.windows import Windows
-from telluria.models.times import describe_duration
+from telluria.models.times import describe_duration, parse_duration
 from telluria.monitor.config.stations import StationSettings
-from telluria.monitor.library.arguments import DurationLike, as_duration_us, public
-from telluria.monitor.library.reading import as_reading
-from telluria.monitor.library.results import Table, utc_times
+from telluria.monitor.library.arguments import DurationLike, public
+from telluria.monitor.library.reading import as_items, as_reading
 from telluria.monitor.notes import progress
-from telluria.monitor.reports.index_table import index_columns
+from telluria.monitor.reports.index_table import INDEX_HEADER, covariate_header, index_columns
+from telluria.monitor.reports.output import write_csv
 from telluria.monitor.worker.streams import UNNAMED, stream_blocks, stream_windows
 
-WaveformsLike = (
-    Any  # a path, an ObsPy Stream or Trace, or a DataFrame or Series with times; or a list of those
-)
+if TYPE_CHECKING:
+    from telluria.monitor.library.results import Table
+
+# A path, an ObsPy Stream or Trace, or a DataFrame or Series with times; or a list of those.
+WaveformsLike = Any
 NumbersLike = str | float | Sequence[float]
 
 
@@ -49,12 +49,6 @@ class StationReading:
         """The windows, with the mean and variance of each covariate in them."""
         found = {name: moments(merged(*parts), windows) for name, parts in self.covariates.items()}
         return replace(windows, covariates=found)
-
-
-def _items(sources: WaveformsLike) -> list[Any]:
-    if isinstance(sources, list | tuple):
-        return [item for source in sources for item in _items(source)]
-    return [sources]
 
 
 def read_blocks(
@@ -82,7 +76,7 @@ def read_blocks(
 
     with (
         progress("Reading waveforms") as show,
-        open_waveforms(_items(sources), reading, show, False) as files,
+        open_waveforms(as_items(sources), reading, show, False) as files,
     ):
         for code, found in files.stations.items():
             stations[code or UNNAMED] = StationReading(
@@ -131,39 +125,36 @@ def _note_faults(code: str, station: StationReading, any_valid: bool) -> None:
         )
 
 
-def _draw(network: list[tuple[str, Windows]], stations: dict[str, StationReading]) -> Any:
-    from telluria.monitor.reports.plots.indexes import draw_indexes
+@dataclass(frozen=True, eq=False)
+class NetworkIndexes:
+    """The indexes of all stations. The command writes them from here, since it has no use for a DataFrame."""
 
-    return draw_indexes(network, {code: station.channels for code, station in stations.items()})
+    runs: list[tuple[str, Windows]]  # each a station's code and consecutive windows
+    stations: dict[str, StationReading]
+
+    def draw(self) -> Any:
+        """The command's figure."""
+        from telluria.monitor.reports.plots.indexes import draw_indexes
+
+        return draw_indexes(self.runs, {code: station.channels for code, station in self.stations.items()})
+
+    def write(self) -> None:
+        """Print the table as CSV."""
+        covariates = dict.fromkeys(name for _, windows in self.runs for name in windows.covariates)
+        empty = dict.fromkeys([*INDEX_HEADER, *covariate_header(covariates)], "")
+        write_csv(empty, (empty | dict(index_columns(code, windows)) for code, windows in self.runs))
 
 
-@public
-def indexes(
-    *sources: WaveformsLike,
-    window: DurationLike | None = None,
-    gains: NumbersLike | None = None,
-    azimuths: NumbersLike | None = None,
-    full_scale: float | None = None,
-    **reading: Any,
-) -> Table:
-    """C, V, S and K of each station's one or two channels, on windows aligned to 1970.
-
-    A source is a file, a folder, an ObsPy Stream, or a DataFrame or Series with a time index. `window` is
-    0.02d unless the samples are over 120 s apart; then it follows from their interval. `gains` multiply the
-    channels, `azimuths` (degrees east of north) rotate them to north and east, and samples as large as
-    `full_scale` are clipped. `reading` takes `station`, `channels`, `covariates`, `time_zone` and the other
-    options for files.
-
-    The table has the columns station, start, end, coverage, c1, v1, s1, k1, c2, v2, s2 and k2, and the mean
-    and variance of each covariate. An invalid window has no indexes.
-
-    >>> times = pd.date_range("2024-01-01", periods=24 * 40, freq="h")
-    >>> tilt = pd.Series(np.random.default_rng(0).normal(size=len(times)), times)
-    >>> table = indexes(tilt, station="KORLA")
-    >>> len(table), int(table["v1"].count())
-    (21, 16)
-    """
-    length_us = None if window is None else as_duration_us(window)
+def network_indexes(
+    sources: WaveformsLike,
+    reading: ReadOptions,
+    window: DurationLike | None,
+    gains: NumbersLike | None,
+    azimuths: NumbersLike | None,
+    full_scale: float | None,
+) -> NetworkIndexes:
+    """The work of `indexes`, which describes the arguments."""
+    length_us = None if window is None else parse_duration(window)
     if length_us is not None:
         blocks_in(length_us)
     setup = {"gains": _numbers(gains, "--gains", (1, 2)), "azimuths": _numbers(azimuths, "--azimuths", (2,))}
@@ -172,7 +163,7 @@ def indexes(
         raise InputError("--full-scale must be above zero")
     stations: dict[str, StationReading] = {}
     parts = defaultdict(list)
-    blocks = read_blocks(sources, as_reading(**reading), stations, full_scale=full_scale, **setup)
+    blocks = read_blocks(sources, reading, stations, full_scale=full_scale, **setup)
     for code, windows in stream_windows(blocks, length_us):
         parts[code].append(windows)
     if not parts:
@@ -184,5 +175,40 @@ def indexes(
     ]
     for code in sorted(parts):
         _note_faults(code, stations[code], any(windows.valid.any() for windows in parts[code]))
-    frames = [pd.DataFrame(index_columns(code, windows, utc_times)) for code, windows in network]
-    return Table.of(pd.concat(frames, ignore_index=True), partial(_draw, network, stations))
+    return NetworkIndexes(network, stations)
+
+
+@public
+def indexes(
+    *sources: WaveformsLike,
+    window: DurationLike | None = None,
+    gains: NumbersLike | None = None,
+    azimuths: NumbersLike | None = None,
+    full_scale: float | None = None,
+    **reading: Any,
+) -> "Table":
+    """C, V, S and K of each station's one or two channels, on windows aligned to 1970.
+
+    A source is a file, a folder, an ObsPy Stream, or a DataFrame or Series with a time index. `window` is
+    0.02d unless the samples are over 120 s apart; then it follows from their interval. `gains` multiply the
+    channels, `azimuths` (degrees east of north) rotate them to north and east, and samples as large as
+    `full_scale` are clipped. `reading` takes `station`, `channels`, `covariates`, `time_zone` and the other
+    options for files.
+
+    The table has the columns station, start, end, coverage, c1, v1, s1, k1, c2, v2, s2 and k2, and the mean
+    and variance of each covariate. An invalid window has no indexes.
+
+    >>> import pandas as pd
+    >>> times = pd.date_range("2024-01-01", periods=24 * 40, freq="h")
+    >>> tilt = pd.Series(np.random.default_rng(0).normal(size=len(times)), times)
+    >>> table = indexes(tilt, station="KORLA")
+    >>> len(table), int(table["v1"].count())
+    (21, 16)
+    """
+    import pandas as pd
+
+    from telluria.monitor.library.results import Table, utc_times
+
+    found = network_indexes(sources, as_reading(**reading), window, gains, azimuths, full_scale)
+    frames = [pd.DataFrame(index_columns(code, windows, utc_times)) for code, windows in found.runs]
+    return Table.of(pd.concat(frames, ignore_index=True), found.draw)

@@ -163,8 +163,11 @@ def test_a_small_file_that_unpacks_to_millions_of_items_is_refused_early(tmp_pat
     assert peak < 200 << 20
 
 
-def test_xml_without_events_is_not_held_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("telluria.ingest.catalogs.xml_events.MAX_EVENT_BYTES", 1 << 20)
-    (tmp_path / "a.xml").write_text("<quakeml>" + "<a/>" * (1 << 19))
-    with pytest.raises(InputError, match="1 MB of XML without an event"):
+@pytest.mark.parametrize("filler", ["<a/>", "<a b='' c='' d=''/>", "<a>" + "x" * 100 + "</a>"])
+def test_xml_without_events_is_not_held_in_memory(tmp_path, monkeypatch, filler):
+    monkeypatch.setattr("telluria.ingest.catalogs.xml_events.MAX_HELD_BYTES", 1 << 20)
+    monkeypatch.setattr("telluria.ingest.catalogs.xml_events.MAX_HELD_NODES", 100_000)
+    size = 2 << 20 if "x" in filler else 1 << 20  # small elements are refused by their number
+    (tmp_path / "a.xml").write_text("<quakeml>" + filler * (size // len(filler) - 9))
+    with pytest.raises(InputError, match="1 MB of XML, or over 100,000 elements"):
         read_catalogs([tmp_path / "a.xml"])

@@ -229,6 +229,12 @@ def test_other_units_are_converted_or_refused(read):
         read(PLAIN + ROW.replace("2021", "2564"))
 
 
+def test_persian_dates_are_refused_and_medieval_earthquakes_are_not(read):
+    with pytest.raises(InputError, match="Persian"):
+        read("time,lat,lon,mag\n1396/08/21 21:48:16,34.9,45.9,7.3\n")
+    assert len(read("time,lat,lon,mag\n1348-01-25 16:00,46.5,13.6,6.6\n").catalog) == 1
+
+
 def test_an_open_quotation_mark_loses_no_rows_in_silence(read):
     text = "time,lat,lon,mag,place,net\n" + '2021-03-14,1,2,3,"here,us\n2021-03-15,1,2,3,there",us\n'
     with pytest.raises(InputError, match="line 2: a quotation mark"):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numba.extending import is_jitted
 
-from telluria.ingest.recordings import binary, grf, seed_records
+from telluria.ingest.recordings import grf, seed_records
 from validation.fuzz_readers import catalog_samples, fuzz, waveform_samples
 
 
@@ -15,9 +15,9 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, kind):
 
 def test_the_compiled_readers_check_their_bounds():
     """Without the checks, the fuzzing above could not see a stray read."""
-    modules = binary, grf, seed_records
+    modules = grf, seed_records
     kernels = [kernel for module in modules for kernel in vars(module).values() if is_jitted(kernel)]
     own = [kernel for kernel in kernels if kernel.__module__ in {module.__name__ for module in modules}]
-    assert len(own) > 12 and all(kernel.targetoptions["boundscheck"] for kernel in own)
+    assert len(own) > 10 and all(kernel.targetoptions["boundscheck"] for kernel in own)
     with pytest.raises(IndexError):
-        binary.unsigned(np.zeros(3, np.uint8), 0, 4, True)
+        grf._number(np.zeros(3, np.uint8), 0, 4)

@@ -42,7 +42,7 @@ def test_real_hourly_records_agree_with_pandas(shared, name, key):
     frame = pd.read_csv(path, sep=r"\s+", header=None, dtype={0: str}).drop_duplicates(0).sort_values(0)
     times = pd.to_datetime(frame[0], format="%Y%m%d%H").dt.as_unit("us").astype("int64").to_numpy()
     stations, found = read(path)
-    assert stations == {key[0]: StationChannels((key[1],), 1 / 3600)}
+    assert stations == {key[0]: StationChannels((key[1],))}
     assert_same(found, {key: (times, frame[1].replace([99999, 999999], np.nan).to_numpy())}, 0)
 
 
@@ -50,7 +50,7 @@ def test_real_gnss_positions_are_at_noon_of_each_day(shared):
     for path in sorted((shared / "signals/gnss").glob("*.gz"))[::4]:
         code, rows = path.name[:4], np.loadtxt(path)
         stations, found = read(path)
-        assert stations == {code: StationChannels(("N", "E"), 1 / 86_400)}
+        assert stations == {code: StationChannels(("N", "E"))}
         times, east = found[code, "E"]
         assert (times % DAY_US == DAY_US // 2).all()
         np.testing.assert_array_equal(east, rows[:, 4])
@@ -61,7 +61,7 @@ def test_real_gnss_positions_are_at_noon_of_each_day(shared):
 def test_files_of_one_value_are_the_channels_and_covariates_that_their_names_say(shared):
     paths = [shared / f"signals/guza_{gauge}.txt.gz" for gauge in ("h1", "h2", "hpr")]
     stations, found = read(*paths, channels=("guza_h2", "h1"), covariates=("hpr",))
-    assert stations == {"guza": StationChannels(("guza_h2", "h1"), 1 / 3600, ("hpr",))}
+    assert stations == {"guza": StationChannels(("guza_h2", "h1"), ("hpr",))}
     assert [found["guza", name][1][0] for name in ("h1", "guza_h2", "hpr")] == [-12544.5, 10048.1, 862.35]
     assert read(*paths[:2], station="G")[0]["G"].channels == ("guza_h1", "guza_h2")
 
@@ -71,7 +71,7 @@ def test_named_columns_of_a_daily_table(shared):
     with pytest.raises(InputError, match=r"Depth_to_Groundwater_P24.*--channels"):
         read(path)
     [layout] = read(path, channels=("P25",), covariates=("rainfall", "volume"))[0].values()
-    assert layout == StationChannels(("P25",), 1 / 86_400, ("rainfall", "volume"))
+    assert layout == StationChannels(("P25",), ("rainfall", "volume"))
     found = read(path, channels=("P24", "P25"), covariates=("rainfall",), station="P")[1]
     day = {
         name: values[times == parse_time("2010-01-08")].item() for (_, name), (times, values) in found.items()
@@ -156,7 +156,7 @@ def test_a_dataframe_with_its_times_in_the_index_or_in_a_column(unit, zone):
     frame = pd.DataFrame({"LQ1": COUNTS, "LQ2": COUNTS * 2.0}, index=times)
     for item in (frame, frame.rename_axis("when").reset_index()):
         assert_same(read(item, station="AAA")[1], unpacked(pair()), 0)
-    assert read(frame["LQ1"].rename(None))[0] == {"": StationChannels(("value",), 1.0)}
+    assert read(frame["LQ1"].rename(None))[0] == {"": StationChannels(("value",))}
     with pytest.raises(InputError, match="the DataFrame has no column of times"):
         read(frame.reset_index(drop=True))
 
@@ -164,7 +164,9 @@ def test_a_dataframe_with_its_times_in_the_index_or_in_a_column(unit, zone):
 @pytest.mark.parametrize(("time", "interval_s"), [("2020-03-01", 86_400), ("2020030100", 3600)])
 def test_a_file_of_one_row_has_the_interval_of_its_time(tmp_path, time, interval_s):
     (tmp_path / "W1.csv").write_text(f"date,level\n{time},3.5\n")
-    assert read(tmp_path)[0] == {"W1": StationChannels(("level",), 1 / interval_s)}
+    with open_waveforms([tmp_path]) as waveforms:
+        [packet] = waveforms.packets()
+    assert (packet.station, packet.channel, packet.rate_hz) == ("W1", "level", 1 / interval_s)
 
 
 def test_a_watched_file_gives_what_is_new_though_it_was_made_whole_with_fills(tmp_path):

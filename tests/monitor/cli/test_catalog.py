@@ -1,4 +1,9 @@
+import io
+
+import numpy as np
 import pytest
+
+from telluria.monitor.reports.output import write_csv
 
 CLEAN = """id,time,latitude,longitude,depth_km,magnitude,magnitude_type
 '=1+1,1356-10-18T14:00:00.000Z,47.5,7.6,,6.6,Mw
@@ -31,3 +36,10 @@ def test_a_clean_table_comes_out_and_reads_back(telluria, tmp_path):
 )
 def test_a_wrong_option_is_named(telluria, options, cause):
     assert cause in telluria("catalog", "/dev/stdin", *options, input=CLEAN, ok=False).stderr
+
+
+def test_a_long_table_is_written_in_order_and_its_header_stays_text():
+    out, numbers = io.BytesIO(), np.arange(40_000)
+    write_csv(["=a,b", "n"], [{"=a,b": "花蓮", "n": np.where(numbers == 1, np.nan, numbers)}], out)
+    lines = out.getvalue().decode().splitlines()
+    assert lines == ['"\'=a,b","n"', "花蓮,0", "花蓮,", *(f"花蓮,{n}" for n in numbers[2:])]
