@@ -14,7 +14,7 @@ from telluria.monitor.store.posteriors import (
     POSTERIOR,
     append_posteriors,
     flags_start_us,
-    load_model,
+    model_in_force,
     posteriors_reaching,
     set_flag,
 )
@@ -41,19 +41,13 @@ class Tracker:
 
     def __init__(self, store: Store, persistence_us: int) -> None:
         self._store, self._persistence_us = store, persistence_us
-        self._models: dict[str, tuple[int, StationModel]] = {}
-
-    def _model(self, code: str, number: int) -> StationModel:
-        if code not in self._models or self._models[code][0] != number:
-            self._models[code] = number, load_model(self._store, code, number).model
-        return self._models[code][1]
 
     def issue(self, station: Station, ready_block: int) -> None:
         """Issue a posterior for each window that ends by `ready_block`."""
         station.screened_block = ready_block
-        if station.model is None or station.next_window_us is None or station.flags_from_us is None:
+        model = model_in_force(self._store, station)
+        if model is None or station.next_window_us is None:
             return
-        model = self._model(station.code, station.model)
         if ready_block * BLOCK_US - station.next_window_us < model.length_us:
             return
         windows, symbols = self._symbols(station, model, station.next_window_us, ready_block * BLOCK_US)

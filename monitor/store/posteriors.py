@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import astuple, dataclass, field
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -25,6 +26,8 @@ POSTERIOR = np.dtype(
     align=True,
 )
 _parsed = lru_cache(maxsize=128)(StationModel.from_json)
+# By monitor and station: a model's number and time of training, and the model.
+_in_force: dict[tuple[Path, str], tuple[tuple[int, int], StationModel]] = {}
 
 
 def load_posteriors(store: Store, code: str, start_us: int = EARLIEST_US, end_us: int = LATEST_US) -> Array:
@@ -114,9 +117,24 @@ def latest_number(store: Store, code: str) -> int:
     return store.value("SELECT max(number) FROM models WHERE station = ?", code) or 0
 
 
+def model_in_force(store: Store, station: Station) -> StationModel | None:
+    """The station's model, or None while it is learning. Each is parsed once in a process."""
+    if station.model is None:
+        return None
+    query = "SELECT trained_us FROM models WHERE station = ? AND number = ?"
+    key, stamp = (
+        (store.directory, station.code),
+        (station.model, store.value(query, station.code, station.model)),
+    )
+    kept = _in_force.get(key)
+    if kept is None or kept[0] != stamp:
+        kept = _in_force[key] = stamp, load_model(store, station.code, station.model).model
+    return kept[1]
+
+
 def state_caveat(store: Store, station: Station) -> str:
     """A sentence to show wherever the station's state is shown, or nothing."""
-    return "" if station.model is None else load_model(store, station.code, station.model).model.caveat
+    return model.caveat if (model := model_in_force(store, station)) else ""
 
 
 def reported_steps_us(store: Store, code: str) -> list[int]:

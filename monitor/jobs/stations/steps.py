@@ -17,7 +17,7 @@ from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.job_runs import is_due
 from telluria.monitor.store.outside import station_windows
-from telluria.monitor.store.posteriors import load_model
+from telluria.monitor.store.posteriors import model_in_force
 from telluria.monitor.store.stations import Station, all_stations
 
 if TYPE_CHECKING:
@@ -69,9 +69,9 @@ def _due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
 
 def _compute(store: Store, config: Config, task: Task) -> dict[str, int]:
     found = {
-        station.code: _bins_astray(store, station, load_model(store, station.code, station.model).model)
-        for station in all_stations(store, "model IS NOT NULL AND first_block IS NOT NULL")
-        if station.model
+        station.code: _bins_astray(store, station, model)
+        for station in all_stations(store, "first_block IS NOT NULL")
+        if (model := model_in_force(store, station))
     }
     return {code: bins for code, bins in found.items() if bins}
 
