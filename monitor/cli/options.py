@@ -1,7 +1,7 @@
 """Arguments and options that several commands share. Importing this loads nothing heavy."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _drawable(path: Path | None) -> Path | None:
-    """Checked before the work, which may take minutes."""
+    """Refuse a bad path before the work starts, since the work may take minutes."""
     if path:
         require_drawable(path)
     return path
@@ -32,6 +32,20 @@ Stations = Annotated[
 ]
 RegionName = Annotated[str | None, typer.Option("--region", help="A preset: taiwan, sumatra or iberia.")]
 BoxText = Annotated[str | None, typer.Option("--box", metavar="S,N,W,E", help="A box in degrees.")]
+MethodName = Annotated[
+    Literal["default", "paper"],
+    typer.Option(help="`paper` is the recipe as published, which learns the daily cycle and the seasons."),
+]
+Positions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--position", metavar="STATION=LAT,LON", help="A station that the region lacks. Repeatable."
+    ),
+]
+Completeness = Annotated[
+    float | None,
+    typer.Option("--mc", help="Use events from this magnitude. Default: the preset's, or an estimate."),
+]
 
 
 class ListCommand(TyperCommand):

@@ -7,8 +7,17 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.monitor.cli.inputs import reads_tables
-from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, new_app, show
-from telluria.monitor.cli.station_options import Completeness, Positions
+from telluria.monitor.cli.options import (
+    BoxText,
+    Completeness,
+    Json,
+    Plot,
+    Positions,
+    RegionName,
+    Seed,
+    new_app,
+    show,
+)
 
 app = new_app()
 

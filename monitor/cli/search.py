@@ -7,8 +7,18 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.monitor.cli.inputs import reads_waveforms
-from telluria.monitor.cli.options import BoxText, Json, Plot, RegionName, Seed, new_app, show
-from telluria.monitor.cli.station_options import Completeness, MethodName, Positions
+from telluria.monitor.cli.options import (
+    BoxText,
+    Completeness,
+    Json,
+    MethodName,
+    Plot,
+    Positions,
+    RegionName,
+    Seed,
+    new_app,
+    show,
+)
 
 app = new_app()
 

@@ -7,8 +7,7 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.monitor.cli.inputs import reads_tables
-from telluria.monitor.cli.options import Plot, Seed, new_app
-from telluria.monitor.cli.station_options import MethodName
+from telluria.monitor.cli.options import MethodName, Plot, Seed, new_app
 
 app = new_app()
 

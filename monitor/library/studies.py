@@ -7,12 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from numpy.random import default_rng
 
 from telluria.models.errors import InputError
 from telluria.models.forecast.file_periods import file_period
 from telluria.models.plain import plain
-from telluria.models.times import DAY_US, format_time
+from telluria.models.times import DAY_US, format_day, parse_duration, parse_time
 from telluria.monitor.config.folder import CONFIG_FILE
 from telluria.monitor.jobs.studies.summaries import summarize
 from telluria.monitor.library.arguments import (
@@ -21,10 +21,8 @@ from telluria.monitor.library.arguments import (
     PeriodLike,
     TimeLike,
     as_box,
-    as_duration_us,
     as_period_us,
     as_region,
-    as_time_us,
     public,
 )
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
@@ -39,21 +37,12 @@ def _report(study: str, found: Mapping[str, Any]) -> Report:
         return studies.draw(study, document)
 
     document = plain(found)
-    return Report(
-        document,
-        "Simulated data.\n" * document.get("simulated", False) + str(summarize(study, document)),
-        draw,
-    )
-
-
-def _random(seed: int) -> np.random.Generator:
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"a seed is a whole number from 0 up, not {seed!r}")
-    return np.random.default_rng(seed)
+    mark = "Simulated data.\n" if document.get("simulated") else ""
+    return Report(document, f"{mark}{summarize(study, document)}", draw)
 
 
 def _years(years: str | tuple[int, int]) -> range:
-    text = years if isinstance(years, str) else "/".join(map(str, years))
+    text = "/".join(map(str, years)) if isinstance(years, tuple | list) else str(years)
     match = re.fullmatch(r"(\d{1,4}) *[/-] *(\d{1,4})", text.strip())
     if not match or int(match[1]) > int(match[2]):
         raise InputError(f"{text!r} is not a span of years; write the first and the last, like 1970/2022")
@@ -84,7 +73,9 @@ def regimes(
     events = load_catalog(catalog, as_reading(**reading))
     return _report(
         "regimes",
-        study.regimes(events, area.box, span or study.whole_years(events), parts, _random(seed), decluster),
+        study.regimes(
+            events, area.box, span or study.whole_years(events), parts, default_rng(seed), decluster
+        ),
     )
 
 
@@ -111,16 +102,17 @@ def next_event(
     area = as_region(region, box)
     if hidden is not None and not 1 <= hidden <= 200:
         raise InputError(f"a network has 1 to 200 hidden neurons, not {hidden}")
-    events = load_catalog(catalog, as_reading(**reading)).between(as_time_us(since) if since else None, None)
+    events = load_catalog(catalog, as_reading(**reading)).between(parse_time(since) if since else None, None)
     if not len(events):
         raise InputError("the catalogue has no events" + (f" since {since}" if since else ""))
     first_us, end_us = file_period(events.time_us)
-    at_us = as_time_us(at) if at else end_us
+    at_us = parse_time(at) if at else end_us
     if file_period(events.time_us, (first_us, at_us))[1] < at_us:
-        raise InputError(f"the catalogue ends on {format_time(end_us)[:10]}, too long before {at}")
+        raise InputError(f"the catalogue ends on {format_day(end_us)}, too long before {at}")
     inside = events.within(area.box)
     return _report(
-        "next_event", study.next_event(inside, area.forecast_grid, magnitude, at_us, _random(seed), hidden)
+        "next_event",
+        study.next_event(inside, area.forecast_grid, magnitude, at_us, default_rng(seed), hidden),
     )
 
 
@@ -156,11 +148,11 @@ def magnitude_test(
     area, levels = as_region(region, box), _magnitudes(thresholds)
     start_us, end_us = as_period_us(period) if period else (None, None)
     events = load_catalog(catalog, as_reading(**reading)).between(start_us, end_us)
-    return _report("magnitude_test", study.magnitude_test(events, area.box, levels, _random(seed)))
+    return _report("magnitude_test", study.magnitude_test(events, area.box, levels, default_rng(seed)))
 
 
 def _days(duration: DurationLike, name: str, least: int, most: int) -> int:
-    days = round(as_duration_us(duration) / DAY_US)
+    days = round(parse_duration(duration) / DAY_US)
     if not least <= days <= most:
         raise InputError(f"--{name} is {least} to {most} days, not {duration}")
     return days
@@ -215,5 +207,5 @@ def tips(
     if catalog is not None:
         events = load_catalog(catalog, options)
         known_us = covered(events, study.span_us(stations), "stations' time")
-    found = study.tips(stations, events, known_us, area.forecast_grid, _random(seed), magnitude, *days)
+    found = study.tips(stations, events, known_us, area.forecast_grid, default_rng(seed), magnitude, *days)
     return _report("tips", found | {"simulated": simulated})

@@ -7,10 +7,9 @@ import numpy as np
 
 from telluria.models.errors import InputError
 from telluria.monitor.config.file import Config
-from telluria.monitor.reports.exports.options import ExportOptions
 from telluria.monitor.reports.output import iso_times, print_json, write_csv
 from telluria.monitor.reports.usgs_forecast import usgs_document
-from telluria.monitor.store.database import LATEST_US, Store
+from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 from telluria.monitor.store.sequence_scores import Standing, scoreboard, scores_of
 from telluria.monitor.store.sequences import ArchivedForecast, archived_between, latest_archived, sequences_at
 
@@ -44,22 +43,30 @@ def _document(entry: ArchivedForecast) -> dict[str, Any]:
     return usgs_document(entry.forecast, {**about, "number": entry.number, "hash": entry.hash})
 
 
-def export_aftershocks(store: Store, config: Config, options: ExportOptions) -> None:
+def export_aftershocks(
+    store: Store,
+    config: Config,
+    start_us: int = EARLIEST_US,
+    end_us: int = LATEST_US,
+    at_us: int = LATEST_US,
+    magnitude: float = -np.inf,
+    format: str = "csv",
+) -> None:
     """As CSV, every archived forecast with what came. As JSON, a list of each open sequence's newest."""
-    at_us = LATEST_US if options.at_us is None else options.at_us
-    if options.format == "json":
+    if format == "json":
+        if (start_us, end_us, magnitude) != (EARLIEST_US, LATEST_US, -np.inf):
+            raise InputError("--start, --end and --magnitude are for csv; json gives the newest forecasts")
         newest = (latest_archived(store, sequence.id, at_us) for sequence in sequences_at(store, at_us))
         print_json([_document(entry) for entry in newest if entry])
-    elif options.format == "csv":
-        least = -np.inf if options.magnitude is None else options.magnitude
-        entries = archived_between(store, options.start_us, min(options.end_us, at_us + 1))
-        write_csv(_COLUMNS, (_rows(store, entry, least) for entry in entries))
+    elif format == "csv":
+        entries = archived_between(store, start_us, min(end_us, at_us + 1))
+        write_csv(_COLUMNS, (_rows(store, entry, magnitude) for entry in entries))
     else:
-        raise InputError(f"aftershocks has no format {options.format!r}; choose csv or json")
+        raise InputError(f"aftershocks has no format {format!r}; choose csv or json")
 
 
-def export_aftershock_scores(store: Store, config: Config, options: ExportOptions) -> None:
+def export_aftershock_scores(store: Store, config: Config, at_us: int = LATEST_US) -> None:
     """Each model's record, by window and magnitude."""
     names = [field.name for field in fields(Standing)]
-    rows = [asdict(row) for row in scoreboard(store, LATEST_US if options.at_us is None else options.at_us)]
+    rows = [asdict(row) for row in scoreboard(store, at_us)]
     write_csv(names, [{name: [row[name] for row in rows] for name in names}] if rows else [])

@@ -1,11 +1,12 @@
 """`export DIR reliability`: the maps in force, a row for each station and each cell that has events."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from telluria.ingest.notes import note
 from telluria.models.geoelectric.reliability import MAP_COLUMNS
 from telluria.monitor.config.file import Config
-from telluria.monitor.reports.exports.options import ExportOptions
 from telluria.monitor.reports.output import Columns, iso_times, write_csv
 from telluria.monitor.store.database import LATEST_US, Store
 from telluria.monitor.store.reliability import Reliability, cell_counts, reliabilities
@@ -19,7 +20,9 @@ HEADER = (
 )
 
 
-def export_reliability(store: Store, config: Config, options: ExportOptions) -> None:
+def export_reliability(
+    store: Store, config: Config, station: Sequence[str] = (), at_us: int = LATEST_US
+) -> None:
     """The maps that were in force at the time asked for, or the latest."""
 
     def part(found: Reliability) -> Columns:
@@ -35,14 +38,14 @@ def export_reliability(store: Store, config: Config, options: ExportOptions) -> 
         return {"station": found.station} | {name: values[cells] for name, values in columns.items()}
 
     grid = config.region.grid
-    tested = reliabilities(store, grid, LATEST_US if options.at_us is None else options.at_us)
-    wanted = [tested[s.code] for s in chosen_stations(store, options.stations) if s.code in tested]
+    tested = reliabilities(store, grid, at_us)
+    wanted = [tested[s.code] for s in chosen_stations(store, station) if s.code in tested]
     if not wanted:
         note("there are no reliability maps; they need a trained station, its position and a catalogue")
     write_csv(HEADER, map(part, wanted))
 
 
-def export_cells(store: Store, config: Config, options: ExportOptions) -> None:
+def export_cells(store: Store, config: Config) -> None:
     """Each cell's reliable stations, and how many of them are now flagged in its active state."""
     counts = cell_counts(store, config.region.grid, store.clock_us, config.monitor.silent_after)
     latitude, longitude = config.region.grid.centres()

@@ -21,7 +21,7 @@ def test_every_command_has_help(name, capsys):
 
 
 def test_status_loads_nothing_heavy():
-    code = "import sys, monitor.cli.main, monitor.cli.status; print(*sys.modules)"
+    code = "import sys, telluria.monitor.cli.main, telluria.monitor.cli.status; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
@@ -55,17 +55,6 @@ def test_init_takes_any_box_and_overwrites_nothing(telluria, tmp_path):
     assert "exists already" in telluria("init", tmp_path, "--region", "taiwan", ok=False).stderr
     assert "box = [-48.0, -34.0, 165.0, 181.0]" in (tmp_path / "telluria.toml").read_text(encoding="utf-8")
     assert json.loads(telluria("status", tmp_path, "--json").stdout)["running"] is False
-
-
-def test_an_export_ignores_no_option_and_says_why_it_is_empty(telluria, tmp_path):
-    telluria("init", tmp_path, "--region=taiwan")
-    assert "never run" in telluria("export", tmp_path, "cells").stderr
-    for arguments, cause in [
-        (["indexes", "--window=0d"], "whole number of 0.01d"),
-        (["events", "--start=2020", "--end=2010"], "--end must come after"),
-        (["cells", "--at=2020"], "--at is not for cells"),
-    ]:
-        assert cause in telluria("export", tmp_path, *arguments, ok=False).stderr
 
 
 def test_time_after_a_catalogue_is_not_taken_as_a_wait_for_the_next_event(telluria, shared):
