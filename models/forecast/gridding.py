@@ -13,8 +13,8 @@ from scipy.special import ndtr
 
 from telluria.models.arrays import Array, Floats, Ints
 from telluria.models.geography import KM_PER_DEGREE, Grid
-from telluria.models.seismicity.etas.background import Background
-from telluria.models.seismicity.etas.kernels import LADDER_KM2
+from telluria.models.seismicity.etas.background import SMOOTHING_Q, Background
+from telluria.models.seismicity.etas.kernels import LADDER_KM2, ladder_weights
 from telluria.models.seismicity.etas.plane import MARGIN_DEGREES
 
 _FINE = 4  # bins along a cell's side, for the Gaussians that are narrower than a cell
@@ -131,7 +131,9 @@ def cell_shares(background: Background, grid: Grid) -> Floats:
     shares = background.uniform_share * areas / areas.sum()
     if count := len(background.weight):
         amounts = np.array([[background.weight, np.zeros(count)]])
-        ladders = np.broadcast_to(background.ladder, (1, 2, count, len(LADDER_KM2)))
+        ladders = np.broadcast_to(
+            ladder_weights(background.bandwidth_km**2, SMOOTHING_Q), (1, 2, count, len(LADDER_KM2))
+        )
         (smoothed,) = spread(
             grid, background.latitude, background.longitude, np.arange(count), amounts, ladders
         )

@@ -16,6 +16,7 @@ SMOOTHING_Q = 1.5
 UNIFORM_EVENTS = 3.0  # the uniform floor weighs as much as this many events, so that no place is impossible
 NEIGHBOURS = 5
 LEAST_BANDWIDTH_KM = 0.05
+_KERNELS_AT_ONCE = 20_000
 
 
 def _nothing() -> Floats:
@@ -50,15 +51,17 @@ class Background:
         """The share of the density that is spread evenly over the box."""
         return UNIFORM_EVENTS / (UNIFORM_EVENTS + float(self.weight.sum()))
 
-    @property
-    def ladder(self) -> Floats:
-        """Each kernel as a mixture of the ladder's Gaussians."""
-        return ladder_weights(self.bandwidth_km**2, SMOOTHING_Q)
-
     @cached_property
     def inside(self) -> Floats:
         """The share of each kernel that is inside the box."""
-        return np.einsum("kr,kr->k", self.ladder, ladder_inside(self.box, self.latitude, self.longitude))
+        shares = np.empty(len(self.weight))
+        for first in range(0, len(shares), _KERNELS_AT_ONCE):
+            some = slice(first, first + _KERNELS_AT_ONCE)
+            ladder = ladder_weights(self.bandwidth_km[some] ** 2, SMOOTHING_Q)
+            shares[some] = np.vecdot(
+                ladder, ladder_inside(self.box, self.latitude[some], self.longitude[some])
+            )
+        return shares
 
     def density(self, latitude: Floats, longitude: Floats, tolerance: float = 0.01) -> Floats:
         """Per km²."""

@@ -32,6 +32,7 @@ from telluria.models.times import DAY_US
 _LOG_KM2 = np.linspace(math.log(1e-6), math.log(2e8), 512)
 _KM2 = np.exp(_LOG_KM2)
 _BLIND_REACH = 300  # a blind period costs a source that is this many of its lengths older next to nothing
+_LOW_BITS = np.uint32(len(DELAYS) - 1)
 NO_PERIODS = (np.zeros(0), np.zeros(0))
 
 
@@ -90,8 +91,10 @@ class Likelihood:
             ring = np.rint((np.log(pairs.distance_km2) - _LOG_KM2[0]) / (_LOG_KM2[1] - _LOG_KM2[0]))
             space = self._classes[pairs.source] * len(_LOG_KM2) + np.clip(ring, 0, len(_LOG_KM2) - 1)
             firsts = np.flatnonzero(np.diff(pairs.target, prepend=-1, append=-1))
-            bins = (node + (part > 0.5)).astype(np.uint16), space.astype(np.uint16)
-            self._batches.append((pairs.target[firsts[:-1]], firsts, *bins, pairs.weight.copy()))
+            packed = _with_low_bits(pairs.weight, (node + (part > 0.5)).astype(np.uint32))
+            self._batches.append(
+                (pairs.target[firsts[:-1]], firsts, space.astype(np.uint16), packed, packed.view(np.float32))
+            )
 
     def _space(self, parameters: Parameters) -> Floats:
         """The offspring per km², by part of the kernel, class and distance."""
@@ -148,12 +151,20 @@ class Likelihood:
         return float(np.log(rates).sum() - expected), gradient
 
 
+def _with_low_bits(weight: Array, time_bin: Array) -> Array:
+    """The bits of the float32 nearest to each weight whose last 11 bits are the time bin.
+
+    The pairs are most of a fit's memory, and this takes a quarter off. A weight moves by 0.012% at most.
+    """
+    return (weight.view(np.uint32) + len(DELAYS) // 2 - time_bin) & ~_LOW_BITS | time_bin
+
+
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _add_pairs(
     targets: Array,
     firsts: Array,
-    time_bin: Array,
     space_bin: Array,
+    packed: Array,
     weight: Array,
     time: Floats,
     space: Floats,
@@ -165,11 +176,11 @@ def _add_pairs(
         first, end = np.uint64(firsts[k]), np.uint64(firsts[k + 1])
         rate = rates[targets[k]]
         for pair in range(first, end):
-            rate += weight[pair] * time[time_bin[pair]] * space[space_bin[pair]]
+            rate += weight[pair] * time[packed[pair] & _LOW_BITS] * space[space_bin[pair]]
         rates[targets[k]] = rate
         for pair in range(first, end):
-            share = weight[pair] * time[time_bin[pair]] * space[space_bin[pair]] / rate
-            by_time[time_bin[pair]] += share
+            share = weight[pair] * time[packed[pair] & _LOW_BITS] * space[space_bin[pair]] / rate
+            by_time[packed[pair] & _LOW_BITS] += share
             by_space[space_bin[pair]] += share
 
 
