@@ -33,6 +33,7 @@ class Kind(enum.IntEnum):
     CURSOR = 5
     LINK = 6
     LOSS = 7
+    TERM = 8
 
 
 class Corrupt(ValueError):

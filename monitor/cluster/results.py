@@ -1,6 +1,7 @@
 """The hub's side of the cluster: results from Kafka into the store, each exactly once.
 
-The offset is stored in the same transaction as what it led to.
+The offset is stored in the same transaction as what it led to. A hub that has a replica also puts its term
+among the results. An earlier primary stops there, even if it cannot reach the replica.
 """
 
 import json
@@ -10,16 +11,19 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from telluria.ingest.kafka.broker import Topic
 from telluria.ingest.kafka.layout import CURSORS, DEAD_LETTERS, RESULTS
-from telluria.ingest.kafka.messages import Corrupt, Kind, unframe
+from telluria.ingest.kafka.messages import Corrupt, Kind, frame, unframe
 from telluria.ingest.live.cursors import LOST, is_from_hub
+from telluria.ingest.live.updates import CatalogUpdate
 from telluria.models.errors import InputError
 from telluria.monitor.cluster.connection import broker_of, persist
 from telluria.monitor.cluster.intake import cursor_message
+from telluria.monitor.config.file import Config
+from telluria.monitor.config.replica import Replaced, folder_terms
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.service import Live
 from telluria.monitor.store.cursors import all_cursors, load_cursor, note_loss, note_stored_data
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.events import CatalogUpdate, apply_update
+from telluria.monitor.store.events import apply_update
 from telluria.monitor.worker.output import Output
 
 POSITION = "kafka:position"  # the id of the results' topic, and the next offset in it
@@ -40,10 +44,20 @@ def _refill(hub: Hub, missed: int, since_us: int | None, until_us: int) -> None:
     )
 
 
+def _own_terms(config: Config) -> dict[str, int]:
+    return folder_terms(config.directory) if config.replica else {}
+
+
+def _require_no_later_term(config: Config, announced: dict[str, int]) -> None:
+    for replica, term in _own_terms(config).items():
+        if announced.get(replica, 0) > term:
+            raise Replaced(replica)
+
+
 def store_results(
     hub: Hub, results: Topic, records: Sequence[ConsumerRecord]
 ) -> list[tuple[ConsumerRecord, str]]:
-    """Returns the records that could not be used, and why."""
+    """Returns the records that could not be used, and why. Raises `Replaced` on news of a later term."""
     outputs: list[Output] = []
     refused = []
     with hub.store.transaction():
@@ -51,7 +65,7 @@ def store_results(
             _refill(hub, missed, hub.store.get(_READ_UNTIL), records[0].timestamp * 1000)
         for record in records:
             try:
-                kind, body = unframe(record.value, Kind.OUTPUT, Kind.EVENTS, Kind.LINK, Kind.LOSS)
+                kind, body = unframe(record.value, Kind.OUTPUT, Kind.EVENTS, Kind.LINK, Kind.LOSS, Kind.TERM)
             except Corrupt as error:
                 refused.append((record, str(error)))
                 continue
@@ -59,6 +73,8 @@ def store_results(
                 apply_update(hub.store, CatalogUpdate.from_bytes(body), hub.now_us)
             elif kind is Kind.LINK:
                 hub.link(*json.loads(body))
+            elif kind is Kind.TERM:
+                _require_no_later_term(hub.config, json.loads(body))
             elif kind is Kind.LOSS:
                 hub.accept(outputs)
                 outputs = []
@@ -91,6 +107,8 @@ def consume_results(live: Live) -> None:
             with hub.store.snapshot():
                 consumer.seek(results.partition(0), position(hub.store, results))
                 told = {key: value for key, value in all_cursors(hub.store).items() if is_from_hub(key)}
+            if terms := _own_terms(live.config):
+                sender.send(results, None, frame(Kind.TERM, json.dumps(terms).encode()))
             for key, value in told.items():
                 sender.send(topics[CURSORS], key.encode(), cursor_message(value))
             while not live.stop.is_set():

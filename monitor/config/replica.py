@@ -1,7 +1,12 @@
 """`[replica]`: where Litestream keeps a copy of the store, for a standby."""
 
+import json
+from pathlib import Path
+
 from pydantic import Field, SecretStr
 
+from telluria.models.errors import InputError
+from telluria.monitor.config.folder import TERM_FILE
 from telluria.monitor.config.section import Section
 
 TEMPLATE = """\
@@ -17,3 +22,19 @@ class ReplicaSettings(Section):
     url: SecretStr
     options: dict[str, SecretStr] = Field(default={})
     program: str = "litestream"
+
+
+class Replaced(InputError):
+    """Another monitor is the primary of the replica with this name."""
+
+    def __init__(self, replica: str) -> None:
+        super().__init__(
+            f"another monitor is now the primary of {replica}, so this one does not run. "
+            "To take over again, move telluria.db away and use `telluria promote`"
+        )
+
+
+def folder_terms(directory: Path) -> dict[str, int]:
+    """The term in which a monitor's folder is the primary, under the replica's name; or nothing."""
+    path = directory / TERM_FILE
+    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}

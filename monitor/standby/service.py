@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from telluria.models.errors import InputError
 from telluria.monitor.checks import Check
 from telluria.monitor.config.file import Config
+from telluria.monitor.config.replica import Replaced
 from telluria.monitor.jobs.health.machinery import REPLICATED
 from telluria.monitor.jobs.service import Live
 from telluria.monitor.standby.replica import Replica
-from telluria.monitor.standby.terms import Replaced, own_term
+from telluria.monitor.standby.terms import own_term
 from telluria.monitor.store.database import STORE_FILE
 
 LINK = "The replica"

@@ -8,6 +8,7 @@ from pathlib import Path
 from telluria.models.errors import InputError
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.folder import TERM_FILE
+from telluria.monitor.config.replica import Replaced, folder_terms
 from telluria.monitor.standby.replica import Replica
 from telluria.monitor.store.database import STORE_FILE, Store, require_no_store
 from telluria.monitor.store.integrity import find_damage
@@ -16,15 +17,10 @@ from telluria.monitor.store.lock import claim
 _CHECK_S = 10.0  # of the restored store, before it goes to work; the weekly check reads all of it
 
 
-class Replaced(InputError):
-    """Another monitor is the primary of this replica."""
-
-
 def _begin_term(replica: Replica, directory: Path, term: int) -> int:
     """The term is noted in the folder, and not in the store, so that no copy of the store inherits it."""
-    shutil.rmtree(
-        directory / f".{STORE_FILE}-litestream", ignore_errors=True
-    )  # its position in the last term
+    last_position = directory / f".{STORE_FILE}-litestream"
+    shutil.rmtree(last_position, ignore_errors=True)
     replica.claim(term)
     (directory / TERM_FILE).write_text(json.dumps({replica.name: term}), encoding="utf-8")
     return term
@@ -32,17 +28,15 @@ def _begin_term(replica: Replica, directory: Path, term: int) -> int:
 
 def own_term(replica: Replica, directory: Path) -> int:
     """This folder's term, which begins now if the replica is new. Raises `Replaced` if it is over."""
-    path = directory / TERM_FILE
-    term = json.loads(path.read_text(encoding="utf-8")).get(replica.name, 0) if path.exists() else 0
+    term = folder_terms(directory).get(replica.name, 0)
     if replica.has_begun(term + 1):
-        raise Replaced(
-            f"another monitor is now the primary of {replica.name}, so this one does not run. "
-            f"To take over again, move {STORE_FILE} away and use `telluria promote`"
-        )
+        raise Replaced(replica.name)
     if not term:
         return _begin_term(replica, directory, 1)
     if not replica.has_begun(term):
-        raise InputError(f"{replica.name} has lost its contents; mount it again, or delete {path}")
+        raise InputError(
+            f"{replica.name} has lost its contents; mount it again, or delete {directory / TERM_FILE}"
+        )
     return term
 
 

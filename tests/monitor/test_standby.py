@@ -15,12 +15,13 @@ from telluria.models.times import SECOND_US, format_time
 from telluria.monitor.backup import back_up, restore
 from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config.file import load_config
+from telluria.monitor.config.replica import Replaced
 from telluria.monitor.jobs.health.machinery import REPLICATED, STARTED, replica_problems
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
 from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 from telluria.monitor.standby.replica import Replica
-from telluria.monitor.standby.terms import Replaced, own_term, promote
+from telluria.monitor.standby.terms import own_term, promote
 from telluria.monitor.store.blocks import load_blocks
 from telluria.monitor.store.database import LATEST_US, Store
 from telluria.monitor.store.events import earthquakes
@@ -163,6 +164,24 @@ def test_a_running_primary_stops_once_it_is_replaced(tmp_path):
         wait_for(lambda: look(first, lambda store: store.get(REPLICATED)))
         assert promote(load_config(second)) == 2
         wait_for(lambda: not primary.alive)
+    assert "another monitor is now the primary" in primary.log and "Traceback" not in primary.log
+
+
+def test_a_hub_that_is_cut_off_from_the_replica_learns_through_kafka_that_it_is_replaced(tmp_path, kafka):  # noqa: F811
+    cut_off = tmp_path / "cut off"
+    program = tmp_path / "litestream"
+    program.write_text(f'#!/bin/sh\ntest -e "{cut_off}" && exit 1\nexec litestream "$@"\n')
+    program.chmod(0o755)
+    section = kafka_section(kafka, "cut-off")
+    first = machine(tmp_path, "first", f'program = "{program}"\n{section}')
+    standby = Role(machine(tmp_path, "second", section), "hub", tmp_path / "second.log")
+    standby.command[1] = "promote"
+    with Role(first, "hub", tmp_path / "first.log") as primary:
+        wait_for(lambda: look(first, lambda store: store.get(REPLICATED)))
+        cut_off.touch()
+        with standby:
+            wait_for(lambda: not primary.alive)
+            assert standby.alive
     assert "another monitor is now the primary" in primary.log and "Traceback" not in primary.log
 
 
