@@ -17,7 +17,7 @@ from telluria.ingest.live.updates import CatalogUpdate
 from telluria.models.errors import InputError
 from telluria.models.forecast.file_periods import file_periods, lull_us, without_stray_rows
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import MINUTE_US
+from telluria.models.times import DAY_US, MINUTE_US
 
 _EVENTS_AT_ONCE = 20_000
 _REMEMBERED_FILES, _REMEMBERED_EVENTS = 20, 300  # the newest of each
@@ -41,7 +41,8 @@ def _without_row_numbers(reading: Reading) -> Reading:
 class ExportReader:
     """An export vouches for the period of its events, if it goes down to the source's completeness.
 
-    When a file is saved again without one of its events, that event has been deleted.
+    When a file is saved again without one of its events, that event has been deleted. A file that is removed
+    deletes nothing, since people tidy folders.
     """
 
     growing = False
@@ -49,6 +50,7 @@ class ExportReader:
     def __init__(self, options: ReadOptions, interest: Interest) -> None:
         self._options, self._interest = options, interest
         self.question = repr((interest.box, interest.magnitude))  # when it changes, every file is read again
+        self._fresh: dict[Path, set[str]] = {}  # for recent files, the ids of the events of their last day
 
     def order(self, file: ChangedFile) -> int:
         """Files are read in the order in which they were saved, so that the latest revision stays."""
@@ -96,6 +98,21 @@ class ExportReader:
                 yield self._interest.complete(whole.emptied(), start_us, end_us - 1, now_us)
         remembered[str(path)] = _newest(events) | {id: before[id] for id in reading.unsound if id in before}
         watch.intake.save_cursor(key, dict(list(remembered.items())[-_REMEMBERED_FILES:]))
+        self._fresh = {other: ids for other, ids in self._fresh.items() if other != path}
+        if ids := {*events.between(now_us - DAY_US, None).id}:
+            self._fresh = dict([*self._fresh.items(), (path, ids)][-_REMEMBERED_FILES:])
+
+    def note_removals(self, watch: Watch) -> None:
+        """Warn of a removed file with new earthquakes that no other has: it may have been a false report."""
+        removed = {path: self._fresh.pop(path) for path in list(self._fresh) if not path.exists()}
+        warnings = tuple(
+            f"{path.name} was removed, but its earthquakes stay in the catalogue. To withdraw one, save its "
+            'row from `telluria export DIR events` in the folder, with "deleted" in a new column "status".'
+            for path, ids in removed.items()
+            if ids.difference(*self._fresh.values())
+        )
+        if warnings:
+            watch.intake.catalog(CatalogUpdate(self._interest.source, Catalog.joined([]), warnings=warnings))
 
 
 def _newest(events: Catalog) -> dict[str, int]:

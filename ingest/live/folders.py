@@ -40,6 +40,9 @@ class Reader(Protocol):
     def read(self, path: Path, watch: Watch) -> Iterator[list[Packet] | CatalogUpdate]:
         """What the file holds, in parts."""
 
+    def note_removals(self, watch: Watch) -> None:
+        """Do what is needed about files that were read and have since been removed."""
+
 
 class FolderFeed:
     """A file that cannot be read is reported until it changes or goes, and is tried again at each start."""
@@ -90,6 +93,8 @@ class FolderFeed:
             names = sorted(map(str, {*self._unread, *self._waiting, *self._passed}))
             cursor = {"root": str(self._root), "since_ns": self._since_ns, "unread": names}
             watch.intake.save_cursor(self._key, cursor | {"question": self._reader.question})
+        if not files:  # a file that was renamed has been read under its new name
+            self._reader.note_removals(watch)
         watch.works(summary([*faults, *self._unread.values()]))
         return self._every_s
 
@@ -165,6 +170,9 @@ class WaveformReader:
             if not batch:
                 return
             yield batch
+
+    def note_removals(self, watch: Watch) -> None:
+        """Nothing is needed: recorders remove their old files."""
 
     def describe(self, path: Path) -> str:
         """The stations and channels of a file, for `check`."""

@@ -14,7 +14,8 @@ from telluria.ingest.miniseed import encode
 from telluria.ingest.recordings.waveforms import read_waveforms
 from telluria.models.times import parse_time
 from telluria.monitor.feeds.running import catalog_feed, waveform_feeds
-from telluria.monitor.store.events import complete_spans, complete_until
+from telluria.monitor.reports.catalog_table import write_catalog
+from telluria.monitor.store.events import complete_spans, complete_until, preferred_reports, warnings_since
 from tests.ingest.live.rig import Recorder, config_of, ramp
 
 
@@ -183,3 +184,32 @@ def test_gdms_exports_overlap_revise_and_leave_holes(shared, tmp_path):
     shutil.copy(shared / "catalogs/taiwan/GDMScatalog_1973-2024_ML5_excel_damaged.csv", root)
     poll()
     assert "excel_damaged" in intake.links["a"] and len(intake.quakes()) == count
+
+
+@pytest.mark.parametrize("column", ["id", "remark"])
+def test_a_removed_export_keeps_its_events_and_a_warning_says_how_to_withdraw_one(tmp_path, capfd, column):
+    root, intake = tmp_path / "in", Recorder(tmp_path, parse_time("2024-03-01T12:00"))
+    root.mkdir()
+    poll = watching(root, intake, "catalogs")
+    header, row = (
+        f"{column},time,latitude,longitude,depth,mag",
+        "drill,2024-03-01T11:00:00Z,23.8,121.6,10,7.0",
+    )
+    (root / "old.csv").write_text(f"{header}\nreal,2024-01-05T00:00:00Z,23.0,121.0,10,4.0\n")
+    (root / "new.csv").write_text(f"{header}\n{row}\n")
+    poll()
+    (root / "old.csv").unlink()
+    (root / "new.csv").rename(root / "drill.csv")
+    poll(), poll()
+    assert not warnings_since(intake.store, 0)
+
+    (root / "drill.csv").unlink()
+    poll()
+    ((_, warning),) = warnings_since(intake.store, 0)
+    assert warning.startswith("drill.csv was removed") and len(intake.quakes()) == 2
+
+    write_catalog(preferred_reports(intake.store, intake.clock_us, 0, intake.clock_us))
+    header, _, row = capfd.readouterr().out.splitlines()
+    (root / "withdrawn.csv").write_text(f"{header},status\n{row},deleted\n")
+    poll()
+    assert intake.quakes().magnitude.tolist() == [4.0]
