@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 
 import numpy as np
+from pymseed import MiniSEEDError, MS3Record
 
 from telluria.ingest.live.feed import SourceError
+from telluria.ingest.live.records import decode_if_sound
 from telluria.ingest.live.web import Service, fdsn_time
-from telluria.ingest.miniseed import decode
 from telluria.ingest.packets import Packet
-from telluria.models.errors import InputError
 from telluria.models.times import SECOND_US, format_time
 
 _FILLS = (99999.0, 99999.99, 88888.0)
@@ -31,9 +31,10 @@ def dataselect(
     }
     body = service.fdsn("dataselect").fetch(query)
     try:
-        return sorted(decode(body) if body else [], key=lambda packet: packet.start_us)
-    except InputError as error:
-        raise SourceError(f"the reply is not whole miniSEED: {error}") from None
+        records = [record.record for record in MS3Record.from_buffer(body, validate_crc=False)]
+    except MiniSEEDError as error:
+        raise SourceError(f"the reply is not whole miniSEED: it is cut short or garbled ({error})") from None
+    return sorted((p for record in records for p in decode_if_sound(record)), key=lambda p: p.start_us)
 
 
 def geomagnetism(

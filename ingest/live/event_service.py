@@ -16,7 +16,7 @@ from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.live.feed import SourceError, Watch
 from telluria.ingest.live.listings import Interest, parse_reply, widened
 from telluria.ingest.live.web import Service, TooMuch, Unreadable, fdsn_time
-from telluria.models.geography import Box
+from telluria.models.geography import Box, wrap_longitude
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, YEAR_US
 
@@ -35,7 +35,7 @@ def replayed_key(name: str) -> str:
 
 def _longitudes(box: Box) -> list[tuple[float, float]]:
     """A box's longitudes within -180 to 180, in two parts if it crosses the date line."""
-    west = (box.west + 180) % 360 - 180
+    west = wrap_longitude(box.west)
     east = west + box.east - box.west
     return [(west, east)] if east <= 180 else [(west, 180), (-180, east - 360)]
 
@@ -171,9 +171,8 @@ class EventServiceFeed:
         try:
             reading = self._query.read(start_us, end_us)
             if {*self._newest.between(start_us, end_us).id} - {*reading.catalog.id, *reading.withdrawn}:
-                reading = self._query.read(
-                    start_us, end_us
-                )  # a deletion counts at once, so it is asked twice
+                # An event has gone. That counts at once as a deletion, so ask a second time to be sure.
+                reading = self._query.read(start_us, end_us)
         except TooMuch as error:
             self._span_us = half_us
             if isinstance(error, Unreadable) or not splittable:

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 Stream = tuple[str, str, str]  # network, station, and channel as the config writes it
 
+_MOST_NAMED = 10  # the search for near matches reads the whole list
+
 
 def _absence(wanted: Stream, offered: Collection[Stream]) -> str:
     network, station, channel = wanted
@@ -20,17 +22,13 @@ def _absence(wanted: Stream, offered: Collection[Stream]) -> str:
     )
 
 
-def absences(wanted: Iterable[Stream], offered: Collection[Stream]) -> dict[Stream, str]:
-    """For each wanted stream that is not offered, a sentence that names the near matches.
+def describe_absences(wanted: Iterable[Stream], offered: Collection[Stream]) -> str | None:
+    """A fault that names the first few streams that are not offered, and their near matches; or None.
 
-    >>> absences([("XX", "HUAL", "LQ1")], {("XX", "HUAL", "00.LQ1"), ("XX", "HUAL", "00.LQ2")})
-    {('XX', 'HUAL', 'LQ1'): 'HUAL has no channel LQ1, but it has 00.LQ1'}
+    >>> describe_absences([("XX", "HUAL", "LQ1")], {("XX", "HUAL", "00.LQ1"), ("XX", "HUAL", "00.LQ2")})
+    'on the server, HUAL has no channel LQ1, but it has 00.LQ1'
     """
-    return {stream: _absence(stream, offered) for stream in wanted if stream not in offered}
-
-
-def describe_absences(sentences: Iterable[str]) -> str | None:
-    """The first few of the sentences of `absences` as one fault, or None."""
-    distinct = list(dict.fromkeys(sentences))
-    more = f"; and {len(distinct) - 6} more" if len(distinct) > 6 else ""
-    return f"on the server, {'; '.join(distinct[:6])}{more}" if distinct else None
+    absent = [stream for stream in wanted if stream not in offered]
+    sentences = dict.fromkeys(_absence(stream, offered) for stream in absent[:_MOST_NAMED])
+    more = f"; and {len(absent) - _MOST_NAMED:,} more channels are absent" if absent[_MOST_NAMED:] else ""
+    return f"on the server, {'; '.join(sentences)}{more}" if absent else None

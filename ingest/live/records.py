@@ -82,19 +82,20 @@ def _describe(source_id: bytes, rate: float, sample_type: bytes) -> tuple[str, s
     return *names, rate if rate > 0 else -1 / rate, _TYPES[sample_type]
 
 
-def _is_sound(data: bytes) -> bool:
+def decode_if_sound(record: bytes) -> list[Packet]:
+    """One record's packet. A damaged record is logged and gives none, since a retry would not mend it."""
     try:
-        return bool(decode(data))
+        return decode(record)
     except InputError as error:
-        log.warning("a damaged SeedLink record is set aside: %s", error)
-        return False
+        log.warning("a damaged record is set aside: %s", error)
+        return []
 
 
 def decode_records(records: Sequence[Record]) -> list[Received]:
     """The packets of the sound records, in the order in which their last records came."""
     runs, faulty = _runs(records)
     if faulty:
-        records = [record for record in records if _is_sound(record[1])]
+        records = [record for record in records if decode_if_sound(record[1])]
         runs, _ = _runs(records)
     found = []
     for run in sorted(runs, key=attrgetter("last")):

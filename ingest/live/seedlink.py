@@ -6,12 +6,12 @@ Whatever a server leaves out shows as a gap in the sample times, and is refilled
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 from telluria.ingest.live.feed import SourceError, Watch
 from telluria.ingest.live.link import Held, Link, Server
-from telluria.ingest.live.offered import Stream, absences, describe_absences
+from telluria.ingest.live.offered import Stream, describe_absences
 from telluria.ingest.live.records import Record, decode_records
 from telluria.ingest.live.waveforms import Stations, Subscription
 from telluria.ingest.packets import Packet
@@ -40,7 +40,9 @@ class SeedLinkFeed:
 
     def __init__(self, server: Server, network: str, subscription: Subscription) -> None:
         self._server, self._network, self._subscription = server, network, subscription
-        self._absent: dict[Stream, str] = {}
+        self._offered: Collection[Stream] = ()
+        self._absent: set[Stream] = set()  # neither offered nor ever heard
+        self._absence: str | None = None  # what the operator is told of them
         self._listed_s = self._kept_alive_s = -float("inf")
 
     def step(self, watch: Watch) -> float:
@@ -65,7 +67,11 @@ class SeedLinkFeed:
         if unheard and time.monotonic() - self._listed_s > _LISTING_S:
             self._listed_s = time.monotonic()
             with suppress(SourceError):
-                self._absent = absences(unheard, _streams(self._server))
+                self._offered = _streams(self._server)
+                self._note_absent({stream for stream in unheard if stream not in self._offered})
+
+    def _note_absent(self, streams: set[Stream]) -> None:
+        self._absent, self._absence = streams, describe_absences(sorted(streams), self._offered)
 
     def _starts_us(self) -> dict[str, int]:
         """Where each station that is not far behind resumes.
@@ -96,9 +102,10 @@ class SeedLinkFeed:
         subscription, received = self._subscription, decode_records(records)
         subscription.hand_over([one.packet for one in received])
         last = {(one.packet.station, one.packet.channel): at for at, one in enumerate(received)}
+        if heard := self._absent.intersection((self._network, *key) for key in last):
+            self._note_absent(self._absent - heard)
         for packet, number, last_start_us in (received[at] for at in sorted(last.values())):
             if subscription.wants(packet):
-                self._absent.pop((self._network, packet.station, packet.channel), None)
                 position_us = subscription.progress.position_us(packet.station, packet.channel) or 0
                 if position_us - _LAG_US <= packet.end_us <= position_us:
                     subscription.marks[packet.station] = [number, last_start_us]
@@ -120,7 +127,7 @@ class SeedLinkFeed:
                 raise SourceError(f"SeedLink server {self._server} ended the stream")
             if records is not None:
                 heard, fed, awaited = now, now if records else fed, False
-                watch.works(refusal or describe_absences(self._absent.values()))
+                watch.works(refusal or self._absence)
             elif awaited and now - self._kept_alive_s > patience_s:
                 raise SourceError(f"SeedLink server {self._server} has stopped answering")
             self._subscription.save()
@@ -191,7 +198,7 @@ def probe(server: Server, network: str, stations: Stations) -> str:
     wanted = [(network, code, name) for code, names in stations.items() for name in names]
     with Link(server) as link:
         try:
-            fault = describe_absences(absences(wanted, _streams(server)).values())
+            fault = describe_absences(wanted, _streams(server))
             found = f"has all {len(wanted)} channels of the {len(stations)} stations"
         except SourceError:
             fault = None

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, format_time
+from telluria.models.times import DAY_US, format_day
 
 _LARGEST_MAGNITUDE = 10.0
 
@@ -51,7 +51,7 @@ class CatalogUpdate:
         causes = {
             events.id[row]: f"its magnitude, {events.magnitude[row]:g}, is impossible"
             if huge[row]
-            else f"its date, {format_time(int(events.time_us[row]))[:10]}, is in the future"
+            else f"its date, {format_day(int(events.time_us[row]))}, is in the future"
             for row in wrong.nonzero()[0]
         }
         return replace(self, events=events[~wrong], unsound={**self.unsound, **causes})

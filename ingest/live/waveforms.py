@@ -21,7 +21,10 @@ LATE_US = HOUR_US  # polling asks again for this much; what comes later still is
 _HOPELESS = 5  # stations that fail before any works: the server is taken to be down
 _RIM_US = MINUTE_US  # refilled with a gap, so that the means across its edges are made whole again
 _LONGEST_LOSS_US = 90 * DAY_US  # that is refilled for a station of which the store has nothing
-_SAVE_US, _SAVE_US_A_STATION = 2 * SECOND_US, 2000  # between two cursors, which are costly for a large network
+_SAVE_US, _SAVE_US_A_STATION = (
+    2 * SECOND_US,
+    2000,
+)  # between two cursors, which are costly for a large network
 
 
 class Subscription:
@@ -66,7 +69,9 @@ class Subscription:
         """Hand the cursor to the intake: at once, or else only if the last is some seconds old."""
         with self._saving:
             now_us = self._intake.now_us()
-            if at_once or abs(now_us - self._saved_us) >= max(_SAVE_US, _SAVE_US_A_STATION * len(self.stations)):
+            if at_once or abs(now_us - self._saved_us) >= max(
+                _SAVE_US, _SAVE_US_A_STATION * len(self.stations)
+            ):
                 self._saved_us = now_us
                 self._intake.save_cursor(self._key, self.progress.saved() | {"marks": dict(self.marks)})
 

@@ -21,10 +21,6 @@ _SLOWEST_REPLY = 10  # timeouts that a whole reply may take
 _EXCERPT = 200
 
 
-class Refused(SourceError):
-    """The server calls the request itself bad."""
-
-
 class TooMuch(SourceError):
     """The answer would be too large; a part of the question may succeed."""
 
@@ -103,7 +99,7 @@ class Service:
         message = f"{server} answered {reply.status_code}: {told(text) or reply.reason_phrase}"
         if reply.status_code == 413 or "exceeds search limit" in text:
             raise TooMuch(message)
-        raise (Refused if reply.status_code == 400 else SourceError)(message)
+        raise SourceError(message)
 
 
 def fdsn_time(time_us: int) -> str:

@@ -1,25 +1,25 @@
 """Trying each source once, for `telluria check`. Nothing is stored."""
 
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from telluria.ingest.files.sources import UnrecognisedError
+from telluria.ingest.files.input_file import UnrecognisedError
 from telluria.ingest.live import seedlink
 from telluria.ingest.live.exports import ExportReader
 from telluria.ingest.live.feed import SourceError
 from telluria.ingest.live.folders import WaveformReader
 from telluria.ingest.live.listings import counted
-from telluria.ingest.live.offered import absences
+from telluria.ingest.live.offered import describe_absences
 from telluria.ingest.live.scanning import Scanner
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.ingest.live.web import TooMuch
 from telluria.models.errors import InputError
-from telluria.models.times import DAY_US, HOUR_US, format_time
+from telluria.models.times import DAY_US, HOUR_US, SECOND_US, format_second
 from telluria.monitor.checks import Check
+from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config import sources as kinds
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.regions import LATER_STATIONS
@@ -28,10 +28,6 @@ from telluria.monitor.feeds import running
 
 _MOST_STATIONS = 20  # asked of a service that takes one request for each
 _MOST_FILES = 20
-
-
-def _now_us() -> int:
-    return int(time.time()) * 10**6
 
 
 def _tried(subject: str, trial: Callable[[], str]) -> Check:
@@ -51,7 +47,7 @@ def _stream(config: Config, source: kinds.SeedLinkSettings) -> str:
 
 def _archive(config: Config, source: running.Remote) -> str:
     """A wrong code gets the same answer as a silent station, so a polled source must have data for each."""
-    fetch, now_us = running.fetch_of(config, source), _now_us()
+    fetch, now_us = running.fetch_of(config, source), wall_clock_us() // SECOND_US * SECOND_US
     stations = list(running.stations_of(config, source).items())[:_MOST_STATIONS]
     periods = [
         (now_us - 2 * HOUR_US, now_us),
@@ -69,7 +65,7 @@ def _archive(config: Config, source: running.Remote) -> str:
             with suppress(SourceError):
                 offered = {(network, code, p.channel) for p in fetch(code, ["*.*"], now_us - HOUR_US, now_us)}
                 wanted = [(network, code, name) for name in dict(stations)[code] if offered]
-                fault = "; ".join([fault, *absences(wanted, offered).values()])
+                fault = "; ".join(filter(None, [fault, describe_absences(wanted, offered)]))
         raise SourceError(fault)
     return f"it has data for {len(stations) - len(empty)} of the {len(stations)} stations tried"
 
@@ -89,14 +85,18 @@ def _folder(root: Path, reader: WaveformReader | ExportReader) -> str:
     return f"{root} is there, and has no file yet"
 
 
+def _waveform_folder(config: Config, source: kinds.WaveformFolderSettings) -> str:
+    return _folder(source.path, running.waveform_reader(config, source))
+
+
 def _found(update: CatalogUpdate, period: str, notes: Sequence[str]) -> str:
     events = update.events
-    newest = f", the newest at {format_time(events.time_us[-1] // 10**6 * 10**6)}" if len(events) else ""
+    newest = f", the newest at {format_second(int(events.time_us[-1]))}" if len(events) else ""
     return "; ".join([f"{counted(events)}{period}{newest}", *notes])
 
 
 def _catalog(config: Config, catalog: kinds.CatalogSettings) -> str:
-    now_us = _now_us()
+    now_us = wall_clock_us() // SECOND_US * SECOND_US
     if catalog.kind == "folder":
         return _folder(catalog.path, running.export_reader(config, catalog))
     if catalog.kind != "fdsn":
@@ -148,7 +148,7 @@ def check_feeds(config: Config) -> list[Check]:
     for source in config.sources:
         subject = source_link(source.name)
         if source.kind == "folder":
-            trials.append((subject, lambda s=source: _folder(s.path, running.waveform_reader(config, s))))  # type: ignore[misc]
+            trials.append((subject, partial(_waveform_folder, config, source)))
         elif source.kind == "seedlink":
             trials.append((subject, partial(_stream, config, source)))
             if source.refill_url:

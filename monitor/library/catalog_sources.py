@@ -24,7 +24,7 @@ from telluria.models.forecast.file_periods import (
 from telluria.models.forecast.training import TRAINING_US
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import thin_mc, working_mc
-from telluria.models.times import format_time
+from telluria.models.times import format_day, format_time
 from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.config.regions import PRESETS, Region, nominal_offset
 from telluria.monitor.library.catalogs import CatalogLike, catalog_items, load_catalog
@@ -162,7 +162,7 @@ def known_from_files(
 def covered(catalog: Catalog, period: Period, name: str) -> Period:
     """The part of `period` that the files reach. Time beyond them is unknown, not quiet."""
     start_us, end_us = file_period(catalog.time_us, period)
-    first, last = (format_time(time_us)[:10] for time_us in file_period(catalog.time_us))
+    first, last = map(format_day, file_period(catalog.time_us))
     if start_us >= end_us:
         raise InputError(f"the catalogue runs from {first} to {last}, and so misses the {name}")
     if (start_us, end_us) != period:

@@ -16,7 +16,7 @@ from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, format_time, parse_time
 from telluria.monitor.config.stations import StationSettings
 from telluria.monitor.simulation.serving.fdsn import Reply
-from telluria.monitor.simulation.serving.holdings import Holdings
+from telluria.monitor.simulation.serving.holdings import Holdings, Stream
 from telluria.monitor.worker.worker import StationWorker
 from tests.ingest.live.rig import (
     CHANNELS,
@@ -80,6 +80,17 @@ def test_a_bad_reply_keeps_the_cursor(fault, told):
     with Faulty(held) as server, running(dataselect(server.url), intake):
         eventually(lambda: intake.has((0, 1000)) and intake.links["Source a"] is None)
     assert told in intake.errors[0]
+
+
+def test_a_record_that_the_archive_holds_damaged_does_not_stop_its_station():
+    held, intake = Holdings(), Recorder()
+    for packet in ramp(0, 1000):
+        (record,) = encode(packet, version=3)
+        record = record[:-1] + bytes([record[-1] ^ (packet.samples[0] == 300)])  # its checksum fails
+        held.add_record(Stream("XX", "AAA", "", packet.channel), packet.start_us, packet.end_us - 1, record)
+    with ScriptedServer(held) as server, running(dataselect(server.url), intake):
+        eventually(lambda: intake.has((0, 300), (400, 1000)) or intake.errors)
+    assert not intake.errors
 
 
 def test_one_forbidden_station_stops_no_other():
