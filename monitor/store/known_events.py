@@ -134,3 +134,9 @@ def significant_times(store: Store, magnitude: float, after_us: int, until_us: i
 def next_known_us(store: Store, after_us: int) -> int:
     """When the next event of a replayed catalogue becomes known, or LATEST_US if there is none."""
     return store.value("SELECT min(known_us) FROM events WHERE known_us > ?", after_us) or LATEST_US
+
+
+def events_version(store: Store) -> tuple[int | None, int | None]:
+    """A value that changes whenever a report is added, revised or withdrawn."""
+    added = store.value("SELECT max(rowid) FROM events")
+    return added, store.value("SELECT max(replaced_us) FROM events WHERE replaced_us IS NOT NULL")
