@@ -40,6 +40,7 @@ _PARTS = {  # of the health report, by the first word of a problem's key
     "forecast": translatable("forecasts"),
     "link": translatable("connections"),
     "delivery": translatable("undelivered alerts"),
+    "silence": translatable("silenced alerts"),
     "position": translatable("stations without a position"),
     "states": translatable("tables of states"),
     "rows": translatable("catalogue rows that were set aside"),

@@ -38,6 +38,17 @@ def dispatch(store: Store, config: Config, now_us: int) -> None:
             records.settle(store, row.id)
 
 
+def silenced_recipients(store: Store, config: Config, now_us: int) -> set[str]:
+    """Those who would be sent a message about an earthquake, were it not for a silence."""
+    silences, names = [silence.scope for silence in silences_at(store, now_us)], set()
+    for alert in records.open_alerts(store, "probability") if silences else ():
+        row = records.handling_of(store, alert.id)
+        latest = records.message(store, row.latest)
+        audience = _audience(store, config, row.approval, latest, [])
+        names |= {recipient.name for recipient in audience if silenced(silences, recipient.route, latest)}
+    return names
+
+
 def _with_present_status(
     store: Store, config: Config, row: records.Handling, latest: Message, now_us: int
 ) -> Message:

@@ -6,6 +6,7 @@ from telluria.models.phrase import Phrase
 from telluria.models.times import MINUTE_US, format_minute
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts import bulletins, earthquakes, watches
+from telluria.monitor.jobs.alerts.outbox import silenced_recipients
 from telluria.monitor.store import alert_outbox
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.health import Problem
@@ -41,6 +42,13 @@ def problems(store: Store, config: Config, now_us: int) -> Iterator[Problem]:
         else:
             continue
         yield Problem(f"delivery:{name}", "error", text)
+    for name in sorted(silenced_recipients(store, config, now_us)):
+        text = Phrase(
+            "A silence keeps an earthquake alert from {name}. `telluria alerts DIR silence` lists the"
+            " silences, and lifts one.",
+            name=name,
+        )
+        yield Problem(f"silence:{name}", "warning", text)
     if config.alerts.actual and not any("probability" in r.route.kinds for r in config.alerts.recipients):
         text = Phrase(
             "No recipient takes earthquake alerts. Add one under [[alerts.recipients]] in the config."

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from lxml import html
 
-from telluria.models.times import DAY_US, HOUR_US
+from telluria.models.times import DAY_US, HOUR_US, format_time
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.trust import trust
@@ -56,6 +56,19 @@ def test_when_the_data_stops_the_advisory_cannot_be_assessed(history, tmp_path, 
             desk.run("advisories", later_us)
     _, update = office.documents()
     assert update["type"] == "Update" and "Cannot be assessed" in update["headline"]
+
+
+def test_a_retired_station_s_advisory_is_withdrawn(history, tmp_path, office):
+    with Desk(
+        shutil.copytree(history, tmp_path / "live"),
+        recipient("office", "authority", office, kinds=["advisory"]),
+        f'[stations.{COUPLED}]\nretired = "{format_time(END_US + HOUR_US)}"',
+        now_us=END_US,
+    ) as desk:
+        for later_us in (0, 2 * HOUR_US, 3 * DAY_US):
+            desk.run("advisories", later_us)
+    last = office.documents()[-1]
+    assert last["type"] == "Cancel" and "not an all-clear" in last["text"]
 
 
 def test_the_bulletin_is_served_written_and_mailed_once_a_week(history, telluria, tmp_path, mailbox):

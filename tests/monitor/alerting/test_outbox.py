@@ -152,7 +152,9 @@ def test_a_silence_delays_news_and_lets_a_cancel_through(tmp_path, office):
         held, cancel = desk.start(area=SOUTH), desk.tell(known, "ended")
         desk.turn()
         assert got(office) == [known.identifier, cancel.identifier]
+        assert "silence:office" in [p.key for p in health.problems(desk.store, desk.config, desk.now_us)]
         desk.turn(2 * HOUR_US)
+        assert "silence:office" not in [p.key for p in health.problems(desk.store, desk.config, desk.now_us)]
     assert got(office)[2:] == [held.identifier]
 
 
