@@ -10,7 +10,7 @@ from telluria.monitor.config.source_names import source_link
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.health import Problem
 from telluria.monitor.store.links import Link, all_links
-from telluria.monitor.store.posteriors import load_model, state_caveat
+from telluria.monitor.store.posteriors import model_in_force
 from telluria.monitor.store.station_days import recent_record
 from telluria.monitor.store.stations import Station, all_stations, history_needed_us
 
@@ -82,16 +82,16 @@ def station_problems(store: Store, config: Config, now_us: int) -> Iterator[Prob
 
 def _model_state(store: Store, config: Config, station: Station) -> tuple[str, str, int]:
     """Whether the station is learning or tracking, a detail, and how much more data it needs."""
-    if station.model is None:
+    if (model := model_in_force(store, station)) is None:
         needed_us = history_needed_us(store, station, config.training.minimum_history)
         if not needed_us:
             return "learning", Phrase("about to be trained"), 0
         return "learning", Phrase("needs {span} more data", span=describe_duration(needed_us)), needed_us
-    if load_model(store, station.code, station.model).persistent:
-        detail = Phrase("model {number}", number=station.model)
-        caveat = state_caveat(store, station)
-        return "tracking", Phrase("{a}. {b}", a=detail, b=caveat) if caveat else detail, 0
-    return "no regimes found", Phrase("model {number} raises no flag", number=station.model), 0
+    number = station.model or 0
+    if not model.persistent:
+        return "no regimes found", Phrase("model {number} raises no flag", number=number), 0
+    detail = Phrase("model {number}", number=number)
+    return "tracking", Phrase("{a}. {b}", a=detail, b=model.caveat) if model.caveat else detail, 0
 
 
 def station_health(
