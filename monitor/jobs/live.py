@@ -23,7 +23,7 @@ from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
 from telluria.monitor.jobs.schedule import JOBS, URGENT_JOBS, prepare
 from telluria.monitor.jobs.service import Live, Service
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.events_version import events_version
+from telluria.monitor.store.known_events import events_version
 from telluria.monitor.supervisor import Supervisor
 
 STUCK_AFTER_S = 600.0  # for work in this process; a heavy task has the limit of its own pool

@@ -86,7 +86,8 @@ def replica_problems(store: Store, config: Config, now_us: int) -> Iterator[Prob
     lag_us = replica_lag_us(store, config, now_us) or 0
     if min(lag_us, now_us - store.get(STARTED, now_us)) > _LONGEST_LAG_US:
         text = Phrase(
-            "The replica is {span} behind, which a standby would lose. Check its storage and its line.",
+            "The replica is {span} behind, which a standby would lose. Check its storage and its line."
+            " If a standby has taken over, stop this monitor.",
             span=describe_duration(lag_us),
         )
         yield Problem("replica", "error", text)
