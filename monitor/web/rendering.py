@@ -23,7 +23,7 @@ from telluria.monitor.config.file import Config
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import sources
 from telluria.monitor.store.health import Condition, hub_condition
-from telluria.monitor.store.stations import all_stations
+from telluria.monitor.store.stations import station_count
 from telluria.monitor.web.access import viewer_of
 from telluria.monitor.web.languages import language_names, remember_language, translator_of
 from telluria.monitor.web.words import Words, figure, two_digits
@@ -112,7 +112,7 @@ def render(request: Request, template: str, status_code: int = 200, /, **context
             config.simulated or store.simulated,
             store.clock_us,
             hub_condition(store),
-            bool(all_stations(store)),
+            station_count(store) > 0,
             [source.name for source in sources(store)],
         )
     say = words_of(request)
