@@ -1,5 +1,6 @@
 """How a station is described on every page. One that cannot be assessed is never given a state."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -10,7 +11,8 @@ from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.health.stations import failing_sources, station_health
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.posteriors import ModelRecord, load_model, load_posteriors
+from telluria.monitor.store.links import Link
+from telluria.monitor.store.posteriors import ModelRecord, load_model, load_posteriors, model_in_force
 from telluria.monitor.store.stations import Station, all_stations
 
 
@@ -47,9 +49,9 @@ def _caveat(record: ModelRecord) -> str:
     return record.model.caveat
 
 
-def _in_state(probability: float, flag: int | None, model: ModelRecord) -> Status:
+def _in_state(probability: float, flag: int | None, caveat: str) -> Status:
     """A flag stays up for a while after the posterior has turned."""
-    state, caveat = int(probability > 0.5), _caveat(model)
+    state = int(probability > 0.5)
     if flag in (None, NO_FLAG):
         return Status(Phrase("state {state}", state=state), f"state-{state}", False, caveat)
     if flag == state:
@@ -57,23 +59,32 @@ def _in_state(probability: float, flag: int | None, model: ModelRecord) -> Statu
     return Status(Phrase("leaving state {state}", state=1 - state), f"state-{flag}", True, caveat)
 
 
-def _status(store: Store, health: dict[str, Any], flag: int | None) -> Status:
-    if health["data"] != "ok":
-        return condition(health["data"])
-    if health["state"] != "tracking" or health["probability"] is None:
-        return condition("learning" if health["state"] == "tracking" else health["state"])
-    return _in_state(health["probability"], flag, load_model(store, health["station"], health["model"]))
+def _status_now(
+    store: Store, config: Config, station: Station, now_us: int, sources: Mapping[str, Link]
+) -> Status:
+    """`sources` holds the stations whose sources fail. Only they need the slow, whole health record."""
+    silent_after_us = config.monitor.silent_after
+    data = station.condition(now_us, silent_after_us)
+    if station.code in sources:
+        data = station_health(store, config, station, now_us, sources)["data"]
+    if data != "ok":
+        return condition(data)
+    if (model := model_in_force(store, station)) and not model.persistent:
+        return condition("no regimes found")
+    if model is None or station.probability is None:
+        return condition("learning")
+    return _in_state(station.probability, station.persistent_state(now_us, silent_after_us), model.caveat)
 
 
 def present(store: Store, config: Config, stations: list[Station]) -> list[dict[str, Any]]:
     """Each station's health record, with its `status` now."""
-    now_us, records = store.clock_us, []
+    now_us = store.clock_us
     sources = failing_sources(store, config, now_us)
-    for station in stations:
-        health = station_health(store, config, station, now_us, sources)
-        flag = station.persistent_state(now_us, config.monitor.silent_after)
-        records.append(health | {"status": _status(store, health, flag)})
-    return records
+    return [
+        station_health(store, config, station, now_us, sources)
+        | {"status": _status_now(store, config, station, now_us, sources)}
+        for station in stations
+    ]
 
 
 def _status_at(store: Store, station: Station, at_us: int, silent_after_us: int) -> Status:
@@ -87,7 +98,7 @@ def _status_at(store: Store, station: Station, at_us: int, silent_after_us: int)
         return condition("no regimes found")
     if at_us - last["end_us"] > last["end_us"] - last["start_us"] + silent_after_us:
         return condition("silent")
-    return _in_state(last["probability"], int(last["flag"]) if last["assessed"] else None, model)
+    return _in_state(last["probability"], int(last["flag"]) if last["assessed"] else None, _caveat(model))
 
 
 def statuses(store: Store, config: Config, past_us: int | None) -> list[tuple[Station, Status]]:
@@ -96,6 +107,5 @@ def statuses(store: Store, config: Config, past_us: int | None) -> list[tuple[St
     stations = [s for s in all_stations(store) if s.retired_us is None or s.retired_us > at_us]
     if past_us:
         return [(s, _status_at(store, s, past_us, config.monitor.silent_after)) for s in stations]
-    return [
-        (s, health["status"]) for s, health in zip(stations, present(store, config, stations), strict=True)
-    ]
+    sources = failing_sources(store, config, at_us)
+    return [(s, _status_now(store, config, s, at_us, sources)) for s in stations]
