@@ -3,6 +3,7 @@
 import re
 
 from telluria.ingest.files.headers import key_of
+from telluria.ingest.files.numbers import NUMBER
 from telluria.ingest.files.tables import Table
 from telluria.ingest.files.time_columns import is_time_header
 
@@ -87,13 +88,12 @@ def is_earthquake(event_type: str) -> bool:
     [False, True, True]
     """
     kind = event_type.lower().replace("_", " ").strip(" .")
-    return bool(re.search(r"(?<!non.)(?<!not.)(?<!not an )earthquake", kind)) or not _NOT_EARTHQUAKE.search(
-        kind
-    )
+    says_so = re.search(r"(?<!non.)(?<!not.)(?<!not an )earthquake", kind)
+    return bool(says_so) or not _NOT_EARTHQUAKE.search(kind)
 
 
-def _number(text: str | None) -> float | None:
-    return float(text) if text and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", text) else None
+def _number(text: str) -> float | None:
+    return float(text) if re.match(NUMBER, text) else None
 
 
 def spelled_angle(cell: str) -> float | None:

@@ -30,7 +30,7 @@ _OTHER_CALENDARS = {
 _DEEPEST_KM = 1000
 
 
-def _with_next_columns(table: Table, column: int, degrees: Floats, hemispheres: str) -> Floats:
+def _with_minutes_and_hemisphere(table: Table, column: int, degrees: Floats, hemispheres: str) -> Floats:
     """An angle may go on in the columns after its degrees: minutes, seconds, and a hemisphere such as `S`."""
     size, negative, parts = np.abs(degrees), np.signbit(degrees), [60, 3600]
     in_parts = not (np.nan_to_num(degrees) % 1).any()
@@ -50,7 +50,7 @@ def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
     degrees = table.numbers(column, known.spelled_angle)
     degrees[np.isin(np.abs(degrees), [fill for fill in _FILLS if fill > limit])] = np.nan
     table.reject_cells(column, np.abs(degrees) > limit, f"is not a {role} in degrees")
-    degrees = _with_next_columns(table, column, degrees, "NS" if role == "latitude" else "EW")
+    degrees = _with_minutes_and_hemisphere(table, column, degrees, "NS" if role == "latitude" else "EW")
     words = set(words_of(table.header[column])[1:])
     if words & {negative, negative[0]} and not words & {"n", "e"} and not (degrees < 0).any():
         return -degrees
@@ -188,17 +188,18 @@ def events_of(table: Table) -> Reading:
     return Reading(
         events,
         updated_us,
-        {} if own is None else _aliases(table, own),
-        () if own is None else tuple(filter(None, own[excluded])),
-        tuple(table.notes),
-        own is not None,
-        {} if own is None else _unsound(table, own, excluded),
-        tuple(time_us[table.damaged & ~excluded & (time_us != NO_TIME)].tolist()),
-        (table.name,) if table.zone_assumed else (),
+        aliases={} if own is None else _aliases(table, own),
+        withdrawn=() if own is None else tuple(filter(None, own[excluded])),
+        notes=tuple(table.notes),
+        own_ids=own is not None,
+        unsound={} if own is None else _unsound(table, own, excluded),
+        unsound_us=tuple(time_us[table.damaged & ~excluded & (time_us != NO_TIME)].tolist()),
+        zone_assumed=(table.name,) if table.zone_assumed else (),
     )
 
 
 def _unsound(table: Table, ids: Array, excluded: Bools) -> dict[str, str]:
+    """The ids of the rows that are damaged or lack a value, each with the cause."""
     listed = (ids != "") & ~excluded
     return {
         ids[row]: cause(row) for rows, cause in table.faults for row in np.flatnonzero(rows & listed).tolist()

@@ -10,8 +10,11 @@ import numpy as np
 from telluria.ingest.catalogs import jma
 from telluria.ingest.catalogs.columns import is_catalog_header
 from telluria.ingest.catalogs.events import events_of
+from telluria.ingest.catalogs.json_events import json_table
 from telluria.ingest.catalogs.merging import merge
+from telluria.ingest.catalogs.obspy_events import obspy_table
 from telluria.ingest.catalogs.reading import Reading
+from telluria.ingest.catalogs.xml_events import xml_table
 from telluria.ingest.files.dates import NO_TIME
 from telluria.ingest.files.delimited import read_delimited
 from telluria.ingest.files.frames import frame_table
@@ -40,25 +43,11 @@ def _as_zmap(table: Table) -> Table:
     return table
 
 
-def _through_obspy(source: InputFile, options: ReadOptions) -> Table | None:
-    from telluria.ingest.catalogs.obspy_events import obspy_table
-
-    if (found := read_with_obspy(source, "event")) is None:
-        return None
-    table = obspy_table(found[0], source.name, options)
-    table.notes += found[1]
-    return table
-
-
 def _table(source: InputFile, options: ReadOptions) -> Table:
     start = source.head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:40].replace(b"\0", b"")
     if start.startswith(b"<") and b"<pre>" not in source.head.lower():  # some services wrap their text so
-        from telluria.ingest.catalogs.xml_events import xml_table
-
         return xml_table(source, options)
     if start.startswith(b"{") or (start.startswith(b"[") and start[1:].lstrip()[:1] in (b"{", b"]")):
-        from telluria.ingest.catalogs.json_events import json_table
-
         return json_table(source, options)
     if jma.SIGNATURE.match(source.head):
         return jma.jma_table(source, options)
@@ -76,8 +65,10 @@ def _file(source: InputFile, options: ReadOptions) -> Reading:
     try:
         return events_of(_table(source, options))
     except InputError:
-        if (table := _through_obspy(again, options)) is None:
+        if (found := read_with_obspy(again, "event")) is None:
             raise
+    table = obspy_table(found[0], source.name, options)
+    table.notes += found[1]
     return events_of(table)
 
 
@@ -94,8 +85,6 @@ def _in_memory(item: Any, options: ReadOptions) -> Reading:
     if library_of(item) == "pandas":
         return events_of(frame_table(item, options))
     if library_of(item) == "obspy" and hasattr(item, "events"):
-        from telluria.ingest.catalogs.obspy_events import obspy_table
-
         return events_of(obspy_table(item, "the ObsPy Catalog", options))
     raise InputError(f"a catalogue is a path, a DataFrame or an ObsPy Catalog, not {type(item).__name__}")
 

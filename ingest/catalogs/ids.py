@@ -54,9 +54,12 @@ def content_ids(events: Catalog) -> Array:
 
 def repeated(ids: Array, rows: Ints) -> tuple[Ints, Ints]:
     """The pairs of successive `rows` that have the same id: the earlier of each, and the later."""
+    names = ids[rows].tolist()
+    if len(set(names)) == len(names):
+        return rows[:0], rows[:0]
     latest: dict[str, int] = {}
     pairs = []
-    for row, name in zip(rows.tolist(), ids[rows].tolist(), strict=True):
+    for row, name in zip(rows.tolist(), names, strict=True):
         if name and name in latest:
             pairs.append((latest[name], row))
         latest[name] = row

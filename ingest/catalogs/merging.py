@@ -1,7 +1,7 @@
 """Each event once, however many rows and files report it."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import numpy as np
 
@@ -75,13 +75,14 @@ def merge(readings: Sequence[Reading]) -> Reading:
         notes.append(
             f"{repeats:,} repeated {'report' if repeats == 1 else 'reports'} of the same event left out"
         )
-    merged = Reading(
-        events[kept] if repeats else events, updated_us[kept], notes=tuple(notes), own_ids=own_ids
-    )
+    events = events[kept] if repeats else events
     withdrawn = dict.fromkeys(name for reading in readings for name in reading.withdrawn)
-    standing = set(merged.catalog.id) if withdrawn or any(reading.unsound for reading in readings) else ()
-    return replace(
-        merged,
+    standing = set(events.id) if withdrawn or any(reading.unsound for reading in readings) else ()
+    return Reading(
+        events,
+        updated_us[kept],
+        notes=tuple(notes),
+        own_ids=own_ids,
         aliases={own: others for reading in readings for own, others in reading.aliases.items()},
         withdrawn=tuple(name for name in withdrawn if name not in standing),
         unsound={name: why for r in readings for name, why in r.unsound.items() if name not in standing},

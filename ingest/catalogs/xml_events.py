@@ -6,8 +6,6 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from lxml import etree
-
 from telluria.ingest.catalogs.ids import short_id
 from telluria.ingest.files.input_file import InputFile, UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
@@ -100,6 +98,8 @@ def _drop_all_before(event: Any) -> None:
 
 def _events(source: InputFile, tags: tuple[str, ...], roots: list[str]) -> Iterator[Any]:
     """Each element with one of `tags`, dropped once it is read. At the end, `roots` has the root's tag."""
+    from lxml import etree
+
     parser = etree.XMLPullParser(
         tag=tags,
         resolve_entities=False,

@@ -31,7 +31,7 @@ def _filled(lines: list[str]) -> Bools:
     return filled
 
 
-def _owners(runs: list[list[int]], spans: list[tuple[int, int]], layout: Layout) -> list[int] | None:
+def _headers_of_runs(runs: list[list[int]], spans: list[tuple[int, int]], layout: Layout) -> list[int] | None:
     """The header that stands over each run of filled positions. None if the text is not aligned."""
     owners: list[int] = []
     prose = list(map(is_free_text, layout.header))
@@ -52,12 +52,13 @@ def _owners(runs: list[list[int]], spans: list[tuple[int, int]], layout: Layout)
 
 
 def _by_position(text: str, layout: Layout) -> str | None:
+    """The text with tabs at the positions where its columns begin. None if it is not aligned."""
     spans, lines = header_spans(layout.header_line), text.split("\n")
     rows = [line for line in lines if re.match(r"[^#]*\d", line) and line != layout.header_line]
     if len(spans) != len(layout.header) or not rows or "\t" in text or max(map(len, rows)) > _WIDEST:
         return None
     runs = np.flatnonzero(np.diff(np.r_[False, _filled(rows), False])).reshape(-1, 2).tolist()
-    if (owners := _owners(runs, spans, layout)) is None:
+    if (owners := _headers_of_runs(runs, spans, layout)) is None:
         return None
     starts = np.r_[[start for start, _ in runs], _WIDEST][np.searchsorted(owners, range(len(spans)))].tolist()
     cells, data = list(pairwise([*starts, _WIDEST])), set(rows)
@@ -81,7 +82,10 @@ def in_tabs(text: str, layout: Layout) -> str:
 
 
 def _in_tabs(text: str, layout: Layout) -> str:
-    """One header may stand over a date and its time."""
+    """Split at blanks if that gives each row the header's width, and otherwise by position.
+
+    A date and its time stay in one cell if they have one header.
+    """
     plain, header = tabbed(text), layout.header
     first = plain[:MAX_LINE].lstrip().partition("\n")[0]
     if match := _DATE_THEN_CLOCK.search(first):

@@ -99,7 +99,11 @@ def parse_zone(text: str) -> int | str:
 
 
 def to_utc(local_us: Ints, zone: int | str) -> Ints:
-    """The hour that summer time's end repeats is its first pass, until a rising column steps back."""
+    """Local times in UTC.
+
+    The end of summer time repeats an hour. A time in that hour is taken as the earlier of the two, unless a
+    column of rising times has just stepped back.
+    """
     if isinstance(zone, int) or not len(local_us):
         return local_us - (zone if isinstance(zone, int) else 0)
     local = pa.array(local_us, pa.timestamp("us"))

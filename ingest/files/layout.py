@@ -63,7 +63,7 @@ def _usual_width(lines: list[str], delimiter: str) -> int:
 
 
 def find_layout(lines: list[str], is_header: Callable[[str], bool]) -> Layout:
-    """The header is the row with most known names, the more so if it is as wide as the data."""
+    """The header is the row with the most known names. Being as wide as the data counts as three more."""
     is_header = cache(is_header)
     numeric = [number for number, line in enumerate(lines) if re.match(r"[\s\"|]*-?\d", line)]
     sample = [line for line in lines if re.search(r"\d", line)][-15:]
@@ -115,9 +115,8 @@ def _under(lines: list[str], position: int, delimiter: str) -> Layout:
         if delimiter == BLANKS and len(units) < len(header) == len(spans := header_spans(lines[position])):
             units = [""] * len(header)
             for unit in re.finditer(r"[(\[].*?[)\]]", line):  # each belongs to the header nearest above it
-                units[min(range(len(spans)), key=lambda i: abs(sum(spans[i]) - sum(unit.span())))] = unit[0][
-                    1:-1
-                ]
+                away = [abs(sum(span) - sum(unit.span())) for span in spans]
+                units[away.index(min(away))] = unit[0][1:-1]
         if len(units) == len(header):
             header = [f"{a} ({b})" if b.strip("-=: ") else a for a, b in zip(header, units, strict=True)]
         elif re.search(r"\w", line) and delimiter != BLANKS:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +69,10 @@ def zone_note(name: str) -> str:
 
 @dataclass(eq=False)
 class Table:
-    """A damaged cell stops the reading, unless the options say to skip it: then `damaged` marks its row."""
+    """Columns of cells under their headers.
+
+    A damaged cell stops the reading, unless the options say to skip it. Then `damaged` marks its row.
+    """
 
     name: str
     header: list[str]
@@ -196,13 +199,10 @@ class Table:
 
     def labels(self, column: Column) -> tuple[list[str], Array]:
         """A column's distinct texts, and which of them each row has."""
-        encoded = pc.replace_substring_regex(
-            self.cells(column), r"^'([=+\-@\t\r])", r"\1"
-        ).dictionary_encode()
-        names = [
-            unicodedata.normalize("NFC", name.strip("\0\xa0\u3000"))
-            for name in encoded.dictionary.to_pylist()
-        ]
+        cells = pc.utf8_trim(self.cells(column), "\0\xa0\u3000")
+        # Our own tables put an apostrophe before text that a spreadsheet would run as a formula.
+        encoded = pc.replace_substring_regex(cells, r"^'([=+\-@\t\r])", r"\1").dictionary_encode()
+        names = list(map(partial(unicodedata.normalize, "NFC"), encoded.dictionary.to_pylist()))
         return names, to_numpy(encoded.indices)
 
     def text(self, column: Column) -> Array:

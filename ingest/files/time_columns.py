@@ -28,7 +28,9 @@ _DATE_LIKE = (
     r"|(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d([0-5]\d){0,2})?)($|[T ])"
 )
 _DATE_ALONE = r"^\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}$"
+_AFTER_MIDNIGHT = r"[T ][0:]*[1-9]\d?:|:\d?[1-9]"
 _ZONE_LIKE = r"(?i)^([a-z]{1,4}t|utc|msk|(utc|gmt)[+-][\d:]+|[+-]\d\d:\d\d)$"
+_ENDS_IN_ZONE = r"(Z|:\d\d[.\d]* ?[+-][\d:]+)$"
 _CLOCK_LIKE = r"^(\D{0,3}\d\d?:|\d\d\.\d\d\.\d\d(\.\d+)?$|\d\d? \d\d? \d\d?(\.\d*)?$|\d{1,6}(\.\d*)?$)"
 _TIME = (
     "(origin|event|o|orig|source|utc|gmt|local|iso|unix|epoch)?(date(and)?)?(time|timestamp)"
@@ -67,8 +69,9 @@ def dated_columns(table: Table) -> list[int]:
     return [i for i in range(len(table.header)) if table.share_like(i, _DATE_LIKE) > 0.8]
 
 
-def _clock_follows(table: Table, column: int) -> bool:
-    return column + 1 < len(table.header) and table.share_like(column + 1, r"^\d\d?:\d\d") > 0.8
+def _holds_clock(table: Table, column: int) -> bool:
+    """Whether there is such a column, and it holds times of day."""
+    return column < len(table.header) and table.share_like(column, r"^\d\d?:\d\d") > 0.8
 
 
 def _by_content(table: Table) -> dict[str, int]:
@@ -76,7 +79,9 @@ def _by_content(table: Table) -> dict[str, int]:
     dated = dated_columns(table)
     if len(dated) != 1 or re.search("updat|creat|modif|start|end", key_of(table.header[dated[0]])):
         raise table.lacks("column of times", UnrecognisedError)
-    return {"date": dated[0], "time": dated[0] + 1} if _clock_follows(table, dated[0]) else {"time": dated[0]}
+    return (
+        {"date": dated[0], "time": dated[0] + 1} if _holds_clock(table, dated[0] + 1) else {"time": dated[0]}
+    )
 
 
 def time_columns(table: Table) -> dict[str, int]:
@@ -94,31 +99,29 @@ def time_columns(table: Table) -> dict[str, int]:
     ):
         fields["day"] = dates.pop(0)  # `Date` is the day of the month
     if "time" not in table.options.columns:
-        times += [i for i in fields.values() if table.share_like(i, r"^\d\d?:\d\d") > 0.8]  # `Hour`, `Jam`
+        times += [i for i in fields.values() if _holds_clock(table, i)]  # `Hour`, `Jam`
     day = {role: column for role, column in fields.items() if role not in _OF_DAY}
     named = "time" in table.options.columns or ("date" in table.options.columns and dates)
     if len(day) == 3 and not named and ("minute" in fields or not (times or dates)):
         return fields
     if dates and len(table):
         times = [i for i in times if table.share_like(i, ".")]  # an empty column of times says nothing
-    if times and table.share_like(times[0], _DATE_ALONE) > 0.8 and _clock_follows(table, times[0]):
+    if times and table.share_like(times[0], _DATE_ALONE) > 0.8 and _holds_clock(table, times[0] + 1):
         return {"date": times[0], "time": times[0] + 1}
     if times:
         if table.share_like(times[0], _CLOCK_LIKE) > 0.5 or not len(table):
             if dates := [i for i in dates or dated_columns(table) if i != times[0]]:
-                whole = (
-                    table.share_like(dates[0], r"[T ][0:]*[1-9]\d?:|:\d?[1-9]") > 0.5
-                )  # not just midnights
+                whole = table.share_like(dates[0], _AFTER_MIDNIGHT) > 0.5
                 return {"time": dates[0]} if whole else {"date": dates[0], "time": times[0]}
             if len(day) == 3:
                 return {**day, "time": times[0]}
         return {"time": times[0]}
     if not dates:
         return _by_content(table)
-    if _clock_follows(table, dates[0]):
+    if _holds_clock(table, dates[0] + 1):
         return {"date": dates[0], "time": dates[0] + 1}
     if "hour" not in fields and table.share_like(dates[0], _DATE_ALONE) > 0.8:
-        clocks = [i for i in range(len(table.header)) if table.share_like(i, r"^\d\d?:\d\d") > 0.8]
+        clocks = [i for i in range(len(table.header)) if _holds_clock(table, i)]
         if len(clocks) == 1:  # whatever its header
             return {"date": dates[0], "time": clocks[0]}
     return {"date": dates[0]} | {role: fields[role] for role in _OF_DAY if role in fields}
@@ -150,13 +153,11 @@ def _date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(dates, clocks), dates, joined)  # both may hold the whole time
 
 
-def _with_next_columns(table: Table, column: int, cells: pa.Array) -> pa.Array:
+def _with_half_day_and_zone(table: Table, column: int, cells: pa.Array) -> pa.Array:
     """A time may go on in the columns after it: `PM`, and its zone."""
     for other in range(column + 1, len(table.header)):
         zone = re.fullmatch("(time)?zone|tz|utcoffset", key_of(table.header[other]))
-        stated = zone_of(table.header[column]) is not None or table.share_like(
-            column, r"(Z|:\d\d[.\d]* ?[+-][\d:]+)$"
-        )
+        stated = zone_of(table.header[column]) is not None or table.share_like(column, _ENDS_IN_ZONE)
         if table.share_like(other, _ZONE_LIKE if zone and not stated else "(?i)^[ap]m$") < 1:
             break
         cells = pc.ascii_rtrim_whitespace(pc.binary_join_element_wise(cells, table.cells(other), " "))
@@ -198,7 +199,7 @@ def row_times(table: Table, columns: dict[str, int]) -> Ints:
     if "time" in columns and len(columns) > 1:
         cells = _date_and_clock(cells, table.cells(columns["time"]))
     if "hour" not in columns and pa.types.is_string(cells.type):
-        cells = _with_next_columns(table, max(columns.values()), cells)
+        cells = _with_half_day_and_zone(table, max(columns.values()), cells)
     clock = table.clock(cells, headers)
     if "hour" in columns:
         clock = _with_time_of_day(table, columns, clock)

@@ -26,21 +26,25 @@ from telluria.models.arrays import Array, Bools, Ints
 
 SIGNATURE = re.compile(rb"GRF[\x01-\x08]")
 FULL_SCALE_COUNTS = 2**23 - 1  # the digitiser has 24 bits
-_HEADER, _PAYLOAD = 13, 88
 _DATA_HEADER = np.dtype(
-    {  # each field's type, and where it is in the packet
-        "length": (">u2", 4),
-        "unit": (">u4", 8),
-        "channel": (">u2", 13),
-        "time_us": (">i8", 49),
-        "time_correction_us": (">i8", 57),
-        "rate_hz": (">f8", 65),
-        "rate_correction_hz": (">f8", 73),
-        "per_volt": (">i4", 81),
-        "encoding": ("u1", 85),
-        "count": (">u2", 86),
-    }
+    [
+        ("signature", "V4"),
+        ("length", ">u2"),
+        ("sequence", ">u2"),
+        ("unit", ">u4"),
+        ("type", "u1"),
+        ("channel", ">u2"),
+        ("not_used", "V34"),
+        ("time_us", ">i8"),
+        ("time_correction_us", ">i8"),
+        ("rate_hz", ">f8"),
+        ("rate_correction_hz", ">f8"),
+        ("per_volt", ">i4"),
+        ("encoding", "u1"),
+        ("count", ">u2"),
+    ]
 )
+_HEADER, _PAYLOAD = 13, _DATA_HEADER.itemsize
 _COPIED = ("length", "unit", "channel", "per_volt", "encoding", "count")
 _RECORD = np.dtype([(name, "i8") for name in ("offset", "start_us", *_COPIED)] + [("rate_hz", "f8")])
 _INT32, _INT24, _CM8 = 0, 1, 2

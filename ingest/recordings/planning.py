@@ -43,7 +43,7 @@ class StationPlan:
     not_before_us: int | None  # earlier samples have the wrong date
 
 
-def _at_once(labelled: list[tuple[str, Piece]]) -> tuple[str, str] | None:
+def _overlapping(labelled: list[tuple[str, Piece]]) -> tuple[str, str] | None:
     """Two labels whose pieces overlap in time, if there are such. The pieces are by their starts."""
     label, latest = labelled[0]
     for other, piece in labelled:
@@ -69,7 +69,7 @@ def _across_locations(pieces: list[Piece], wanted: tuple[str, ...]) -> dict[str,
     codes = {name: name.rpartition(".")[2] for name in names if len(name) <= 6 and name not in wanted}
     for code, labelled in _by_channel(pieces, codes).items():
         spellings = {name for name, _ in labelled}
-        if len(spellings) > 1 and not _at_once(labelled) and not any("." in name for name in wanted):
+        if len(spellings) > 1 and not _overlapping(labelled) and not any("." in name for name in wanted):
             names |= dict.fromkeys(spellings, code)
     return names
 
@@ -78,7 +78,7 @@ def _refuse_overlaps(
     station: str, pieces: list[Piece], names: Mapping[str, str], options: ReadOptions
 ) -> None:
     for channel, labelled in _by_channel(pieces, names).items():
-        if both := _at_once([(piece.recorder, piece) for _, piece in labelled]):
+        if both := _overlapping([(piece.recorder, piece) for _, piece in labelled]):
             raise InputError(
                 f"{both[0]!r} and {both[1]!r} recorded at the same time, so cannot both be station "
                 f"{station!r}; read them apart, or keep each in a folder that has its station's code"

@@ -5,6 +5,8 @@ pymseed's own trace list would not do: it joins records that are up to half a sa
 drifting clock, and it stops at the first damaged record.
 """
 
+from typing import Any
+
 import numpy as np
 from llvmlite.binding import add_symbol
 from numba import njit, types
@@ -39,10 +41,11 @@ _FIELDS = {
     "datasamples": "i8",
     "sampletype": "u1",
 }
-_HEADER = np.dtype({name: (kind, ffi.offsetof("MS3Record", name)) for name, kind in _FIELDS.items()})
+_OFFSETS = [ffi.offsetof("MS3Record", name) for name in _FIELDS]
+_HEADER = np.dtype({"names": list(_FIELDS), "formats": list(_FIELDS.values()), "offsets": _OFFSETS})
 
 
-def _c_function(name: str, result: types.Type, arguments: int) -> types.ExternalFunction:
+def _c_function(name: str, result: types.Type, arguments: int) -> Any:
     """A function of libmseed or of the C library, whose arguments are all addresses or whole numbers."""
     if hasattr(clibmseed, name):
         add_symbol(name, int(ffi.cast("uintptr_t", ffi.addressof(clibmseed, name))))
@@ -69,7 +72,7 @@ def _read_header(data: Array, at: int, parsed: Ints, header: Array) -> bool:
 
 
 @njit(cache=True, boundscheck=True, forceinline=True, error_model="numpy")
-def _describe(header: Array, record: Array) -> bool:
+def _describe(header: Any, record: Any) -> bool:
     """Fill in a RECORD, and say whether it is one of samples. A rate below zero stands for a period."""
     rate = header["samprate"]
     record["source_id"], record["start_us"] = header["sid"], (header["starttime"] + 500) // 1000
@@ -79,7 +82,7 @@ def _describe(header: Array, record: Array) -> bool:
 
 
 @njit(cache=True, boundscheck=True, forceinline=True)
-def _sample_bytes(header: Array, count: int) -> int:
+def _sample_bytes(header: Any, count: int) -> int:
     """The size of `count` samples once they are decoded, or 0 if the record cannot hold so many."""
     size = count * (8 if header["encoding"] == _FLOAT64 else 4)
     return size if size <= header["reclen"] * _GROWTH else 0

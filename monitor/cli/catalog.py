@@ -27,10 +27,10 @@ def catalog(
     reading: ReadOptions = DEFAULT,
 ) -> None:
     """Read earthquake catalogues into one clean table: earthquakes only, each once, in UTC and by time."""
-    from telluria.monitor.library.catalogs import read_catalog
+    from telluria.monitor.library.catalogs import load_part
     from telluria.monitor.reports.catalog_table import write_catalog
 
-    events = read_catalog(files, region=region, box=box, min_magnitude=min_magnitude, reading=reading).events
+    events = load_part(files, reading, region, box, min_magnitude)
     if not len(events):
         note("No earthquake is left in the table.")
     write_catalog(events)

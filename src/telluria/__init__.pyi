@@ -1,8 +1,8 @@
 from .models.errors import InputError as InputError
 from .monitor.library.aftershocks import Aftershocks as Aftershocks
 from .monitor.library.aftershocks import aftershocks as aftershocks
-from .monitor.library.catalogs import Earthquakes as Earthquakes
-from .monitor.library.catalogs import read_catalog as read_catalog
+from .monitor.library.earthquakes import Earthquakes as Earthquakes
+from .monitor.library.earthquakes import read_catalog as read_catalog
 from .monitor.library.etas_fits import EtasFit as EtasFit
 from .monitor.library.etas_fits import etas as etas
 from .monitor.library.evaluation import Evaluation as Evaluation

@@ -1,8 +1,12 @@
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
+from telluria.ingest.miniseed import encode
+from telluria.ingest.packets import Packet
 from telluria.monitor.reports.output import write_csv
 
 CLEAN = """id,time,latitude,longitude,depth_km,magnitude,magnitude_type
@@ -43,3 +47,15 @@ def test_a_long_table_is_written_in_order_and_its_header_stays_text():
     write_csv(["=a,b", "n"], [{"=a,b": "花蓮", "n": np.where(numbers == 1, np.nan, numbers)}], out)
     lines = out.getvalue().decode().splitlines()
     assert lines == ['"\'=a,b","n"', "花蓮,0", "花蓮,", *(f"花蓮,{n}" for n in numbers[2:])]
+
+
+def test_the_commands_on_plain_files_do_not_load_pandas(tmp_path):
+    """It would take a fifth of their time."""
+    (tmp_path / "a.csv").write_text("time,lat,lon,depth,mag,id\n2024-04-02T23:58:09Z,23.86,121.58,22,7.2,b\n")
+    records = encode(Packet("A", "LQ1", 10**15, 1.0, np.arange(4000, dtype=np.int32)))
+    (tmp_path / "a.mseed").write_bytes(b"".join(records))
+    script = "import atexit, sys; atexit.register(lambda: print('pandas' in sys.modules));"
+    script += "from telluria.monitor.cli.main import main; main()"
+    for command in (["catalog", "a.csv"], ["indexes", "a.mseed"]):
+        done = subprocess.run([sys.executable, "-c", script, *command], cwd=tmp_path, capture_output=True)
+        assert done.returncode == 0 and done.stdout.endswith(b"\nFalse\n")
