@@ -106,7 +106,7 @@ def _station() -> Json:
     chosen = f"{_STATION} AND $timeFilter"
     series = partial(_series, "mean", where=chosen)
 
-    def now(title: str, column: str, **field: str) -> Json:
+    def now(title: str, column: str, **field: Any) -> Json:
         query = f'SELECT "{column}" FROM station_health WHERE {_STATION} AND {_REPORTED}'
         return stat(title, query, column, noValue=_NO_REPORT, **field)
 
@@ -143,21 +143,20 @@ def _station() -> Json:
     return dashboard("station", "Station", "30d", [_STATIONS, _REPORT], ANNOTATIONS, panels)
 
 
-def _cells(title: str, column: str, source: str, size: int, about: str, **field: Any) -> Json:
+def _cells(source: str, size: int, unit: str, steps: Steps, title: str, column: str, about: str) -> Json:
     """A map of one column, in squares of `size` pixels."""
     query = f'SELECT "{column}" AS "value", latitude, longitude FROM {source}'
-    return geomap(
-        title, [markers(title, query, "square", {"field": "value"}, {"fixed": size})], 8, about, **field
-    )
+    layer = markers(title, query, "square", {"field": "value"}, {"fixed": size})
+    return geomap(title, [layer], 8, about, unit=unit, **thresholds(steps))
 
 
 def _maps() -> Json:
     issue, probability = "FROM forecasts WHERE time = 0${issue}", "p_${horizon}_m${magnitude}"
-    issued = partial(_cells, source="forecast_maps WHERE time = 0${issue}", size=5)
-    chance = partial(issued, unit="percentunit", **thresholds(ramp(1e-5, 1e-4, 1e-3, 1e-2, 1e-1)))
-    gain = partial(issued, unit="none", **thresholds(ramp(0.5, 1.5, 3, 10, 100)))
+    issued = "forecast_maps WHERE time = 0${issue}"
     tested = f"reliability_maps WHERE {_STATION} AND time = 0${{test}}"
-    r_d = partial(_cells, source=tested, size=14, unit="none", **thresholds(ramp(0.5, 0.7, 0.8, 0.9, 0.95)))
+    chance = partial(_cells, issued, 5, "percentunit", ramp(1e-5, 1e-4, 1e-3, 1e-2, 1e-1))
+    gain = partial(_cells, issued, 5, "none", ramp(0.5, 1.5, 3, 10, 100))
+    r_d = partial(_cells, tested, 14, "none", ramp(0.5, 0.7, 0.8, 0.9, 0.95))
     highest = f'SELECT max("{probability}") AS highest FROM forecast_maps WHERE $timeFilter {_BY_TIME}'
     staleness = value_names({"true": ("STALE", "red"), "false": ("Current", "text")})
     panels = [
