@@ -19,7 +19,7 @@ from telluria.models.seismicity.etas.model import EtasModel
 from telluria.models.seismicity.etas.pairs import points
 from telluria.models.seismicity.etas.simulation import simulate
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
-from telluria.models.times import DAY_US, YEAR_US, format_time, parse_time
+from telluria.models.times import DAY_US, YEAR_US, format_day, parse_time
 from validation.etas_published import CATALOGS, load
 
 SAN_JACINTO = "san_jacinto/SanJac_catalog.csv.gz"
@@ -70,7 +70,7 @@ def small_region_catalog(folder, years):
         path,
         "--box=33,34,-117,-116",
         "--mc=1",
-        f"--train=1970/{format_time(round(years * YEAR_US))[:10]}",
+        f"--train=1970/{format_day(round(years * YEAR_US))}",
     ]
 
 

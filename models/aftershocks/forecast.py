@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from telluria.models.aftershocks.sequences import Sequence
 from telluria.models.errors import InputError
+from telluria.models.phrase import Phrase
 from telluria.models.towns import Town
 
 OUR_MODEL = "etas"
@@ -16,6 +17,11 @@ FRACTILES = tuple(step / 200 for step in range(2, 199))
 """The probabilities at which USGS gives a count's quantiles: 1% to 99%, in steps of 0.5%."""
 COUNT_EDGES = (0, 1, 2, 5, 10, 20, 50, 100, 200, 500)
 """The lower edges of USGS's classes of counts. The last class has no upper edge."""
+LARGER_SHOCK_NOTE = Phrase(
+    "In tests on past sequences, the chance of a shock as large or larger was two to three times too high, "
+    "for periods up to a month."
+)
+"""To be shown wherever that chance is. `python -m validation.aftershocks` measures it."""
 
 
 @dataclass(frozen=True)

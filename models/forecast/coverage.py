@@ -12,7 +12,7 @@ from telluria.models.forecast.file_periods import RECENT_EVENTS, plausible_silen
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, HOUR_US, format_time
+from telluria.models.times import DAY_US, HOUR_US, format_day
 
 LEAST_SPAN_US = 30 * DAY_US  # a fuller source takes over from a thinner one once it covers this long
 STALE_US = 6 * HOUR_US
@@ -115,7 +115,7 @@ class Coverage:
 
 
 def _shortfall(start_us: int, level: float, source: str, end_us: int, scale: str) -> Phrase:
-    day, hours = format_time(start_us)[:10], round((end_us - start_us) / HOUR_US)
+    day, hours = format_day(start_us), round((end_us - start_us) / HOUR_US)
     when = Phrase("for {hours} hours from {day}", hours=hours, day=day)
     if hours > 48:
         when = Phrase("for {days} days from {day}", days=round(hours / 24), day=day)

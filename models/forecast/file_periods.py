@@ -11,7 +11,7 @@ import numpy as np
 from telluria.models.arrays import Ints
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, YEAR_US, format_time
+from telluria.models.times import DAY_US, YEAR_US, format_day
 
 RECENT_EVENTS = 1000  # the pace beside a silence is that of this many events
 _MEAN_INTERVALS = 30
@@ -98,7 +98,7 @@ def without_stray_rows(events: Catalog, now_us: int) -> tuple[Catalog, str | Non
     stray = (events.time_us < first_us) | (events.time_us >= max(end_us, now_us))
     if not stray.any():
         return events, None
-    dates = ", ".join(format_time(time_us)[:10] for time_us in events.time_us[stray][:3].tolist())
+    dates = ", ".join(format_day(time_us) for time_us in events.time_us[stray][:3].tolist())
     rows = f"The row dated {dates} is" if stray.sum() == 1 else f"{stray.sum():,} rows, dated {dates}, are"
-    reach = f"{format_time(first_us)[:10]} to {format_time(end_us)[:10]}"
+    reach = f"{format_day(first_us)} to {format_day(end_us)}"
     return events[~stray], f"{rows} set aside, because the rest of the catalogue runs from {reach}."

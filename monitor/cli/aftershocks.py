@@ -6,8 +6,16 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.monitor.cli.inputs import reads_tables
-from telluria.monitor.cli.options import BoxText, Catalogs, Json, Plot, RegionName, new_app, show
-from telluria.monitor.cli.station_options import Completeness
+from telluria.monitor.cli.options import (
+    BoxText,
+    Catalogs,
+    Completeness,
+    Json,
+    Plot,
+    RegionName,
+    new_app,
+    show,
+)
 
 app = new_app()
 

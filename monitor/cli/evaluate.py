@@ -7,9 +7,18 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.monitor.cli.inputs import reads_tables
-from telluria.monitor.cli.options import BoxText, Catalogs, Json, Plot, RegionName, new_app, show
+from telluria.monitor.cli.options import (
+    BoxText,
+    Catalogs,
+    Completeness,
+    Json,
+    Plot,
+    Positions,
+    RegionName,
+    new_app,
+    show,
+)
 from telluria.monitor.cli.replay import CatalogName, Indexes, States
-from telluria.monitor.cli.station_options import Completeness, Positions
 
 app = new_app()
 

@@ -9,8 +9,7 @@ import typer
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.ingest.notes import note
 from telluria.monitor.cli.inputs import reads_tables
-from telluria.monitor.cli.options import BoxText, Plot, RegionName, Seed, new_app
-from telluria.monitor.cli.station_options import Completeness
+from telluria.monitor.cli.options import BoxText, Completeness, Plot, RegionName, Seed, new_app
 
 app = new_app()
 

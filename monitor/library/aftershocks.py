@@ -13,26 +13,21 @@ from telluria.models.aftershocks.issuing import MODELS, Level, case_of, forecast
 from telluria.models.aftershocks.sequences import Sequence, Shock, find_sequences, opening_magnitude
 from telluria.models.aftershocks.zones import Zone
 from telluria.models.errors import InputError
-from telluria.models.forecast.coverage import Coverage
-from telluria.models.forecast.model import ForecastModel
-from telluria.models.forecast.training import TRAINING_US, train
-from telluria.models.geography import KM_PER_DEGREE, Box
+from telluria.models.geography import KM_PER_DEGREE, Box, wrap_longitude
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import working_mc
-from telluria.models.times import DAY_US, format_minute, format_second
-from telluria.monitor.config.forecast import mw_offset
+from telluria.models.times import DAY_US, format_minute, format_second, parse_duration, parse_time
 from telluria.monitor.config.regions import PRESETS, Region, region_of
 from telluria.monitor.library.arguments import (
     BoxLike,
     DurationLike,
     TimeLike,
-    as_duration_us,
     as_region,
-    as_time_us,
     public,
 )
 from telluria.monitor.library.catalog_sources import known_from_files
 from telluria.monitor.library.catalogs import CatalogLike, catalog_items, load_catalog
+from telluria.monitor.library.forecasts import Model, fit_known
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Report
 from telluria.monitor.reports.aftershocks import describe, describe_shock
@@ -41,8 +36,6 @@ from telluria.monitor.version import VERSION
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from telluria.monitor.library.forecasts import Model
 
 LEAST_RUNS, MOST_RUNS = 100, 100_000
 _NEAR_KM = 200.0  # how far outside its zone `near` may lie
@@ -121,7 +114,7 @@ def _level(level: str | tuple[float, DurationLike]) -> Level:
         magnitude = float(size)
     except (TypeError, ValueError):
         magnitude = math.nan
-    if not -3 <= magnitude <= 9 or not (every_us := as_duration_us(every)):
+    if not -3 <= magnitude <= 9 or not (every_us := parse_duration(every)):
         raise InputError(f"{level!r} is not a level; for one M4 or more in a week, write 4/7d")
     return magnitude, every_us / DAY_US
 
@@ -165,16 +158,9 @@ def _region_around(zone: Zone) -> Region:
     """Two degrees each way, and at least one beyond the zone, out to whole degrees."""
     up = max(2.0, zone.reach_km / KM_PER_DEGREE + 1)
     along = min(up / max(math.cos(math.radians(zone.latitude)), 0.1), 45.0)
-    longitude = (zone.longitude + 180) % 360 - 180
+    longitude = wrap_longitude(zone.longitude)
     south, west = max(math.floor(zone.latitude - up), -90), math.floor(longitude - along)
     return region_of(Box(south, min(math.ceil(zone.latitude + up), 90), west, math.ceil(longitude + along)))
-
-
-def _fit_before(sequence: Sequence, catalog: Catalog, coverage: Coverage, region: Region) -> ForecastModel:
-    """The forecast learns from the sequence by itself, so the fit must not count it too."""
-    start_us, end_us = coverage.training_period(TRAINING_US) or (coverage.at_us, coverage.at_us)
-    history, end_us = catalog.between(start_us, None), min(end_us, sequence.first.time_us)
-    return train(history, region.forecast_grid, coverage.mc, end_us, mw_offset=mw_offset(region))
 
 
 def _scale(region: Region, sequence: Sequence) -> str:
@@ -191,7 +177,7 @@ def aftershocks(
     region: str | None = None,
     box: BoxLike | None = None,
     mc: float | None = None,
-    fit: "Model | None" = None,
+    fit: Model | None = None,
     min_magnitude: float | None = None,
     model: str = OUR_MODEL,
     levels: Iterable[str | tuple[float, DurationLike]] = (),
@@ -213,7 +199,7 @@ def aftershocks(
         raise InputError(f"--runs must be from {LEAST_RUNS} to {MOST_RUNS:,}")
     point = None if near is None else _point(near)
     rates = [_level(level) for level in ([levels] if isinstance(levels, str) else levels)]
-    at_us, options = None if at is None else as_time_us(at), as_reading(**reading)
+    at_us, options = None if at is None else parse_time(at), as_reading(**reading)
     area = None if region is None and box is None else as_region(region, box)
     if fit is not None:
         if area is not None or mc is not None:
@@ -231,7 +217,8 @@ def aftershocks(
     catalog, coverage, area = known_from_files(files, options, area, mc, at_us)
     least = opening_magnitude(area.mc) if min_magnitude is None else min_magnitude
     sequence, *others = _candidates(catalog, coverage.at_us, least, point, area.box)
-    fitted = fit.fitted if fit else _fit_before(sequence, catalog, coverage, area)
+    # The forecast learns from the sequence by itself, so the fit must not count it too.
+    fitted = (fit or fit_known(catalog, coverage, area, sequence.first.time_us)).fitted
     if fitted.end_us > coverage.at_us:
         raise InputError(f"the fit has seen events up to {format_minute(fitted.end_us)}, which is after `at`")
     case = case_of(sequence, catalog, coverage.at_us, fitted, coverage.gaps, seed, int(runs))

@@ -17,13 +17,12 @@ from telluria.models.forecast.maps import Forecast
 from telluria.models.forecast.scoring import Scoreboard
 from telluria.models.forecast.trust import log_threshold
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, YEAR_US, format_time
+from telluria.models.times import DAY_US, YEAR_US, format_time, parse_duration
 from telluria.monitor.config.file import Config, load_config
 from telluria.monitor.library.arguments import (
     BoxLike,
     DurationLike,
     PeriodLike,
-    as_duration_us,
     as_period_us,
     as_region,
     public,
@@ -165,7 +164,7 @@ def evaluate(
     ours. With `aftershocks`, each sequence is forecast too, by every model, which takes much longer.
     """
     options, asked = as_reading(**reading), as_period_us(test) if test else None
-    horizon_us, refit_us = (None if given is None else as_duration_us(given) for given in (horizon, refit))
+    horizon_us, refit_us = (None if given is None else parse_duration(given) for given in (horizon, refit))
     if horizon_us is not None and (horizon_us % DAY_US or not DAY_US <= horizon_us <= 366 * DAY_US):
         raise InputError("forecasts come daily, so --horizon is a whole number of days, up to a year")
     if refit_us is not None and refit_us < DAY_US:

@@ -18,16 +18,21 @@ from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.training import TRAINING_US, train
 from telluria.models.forecast.zones import Zone
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, describe_duration, format_time
+from telluria.models.times import (
+    DAY_US,
+    describe_duration,
+    format_day,
+    format_time,
+    parse_duration,
+    parse_time,
+)
 from telluria.monitor.config.forecast import mw_offset
 from telluria.monitor.config.regions import Region
 from telluria.monitor.library.arguments import (
     BoxLike,
     DurationLike,
     TimeLike,
-    as_duration_us,
     as_region,
-    as_time_us,
     public,
 )
 from telluria.monitor.library.catalog_sources import known_from_files
@@ -125,8 +130,8 @@ class Forecast(Result):
         from telluria.models.forecast.simulating import simulate
 
         check_magnitude(magnitude, self.maps.model.magnitudes.maximum)
-        if not 1 <= runs <= MOST_RUNS or seed < 0:
-            raise InputError(f"runs must be from 1 to {MOST_RUNS:,}, and the seed must not be negative")
+        if not 1 <= runs <= MOST_RUNS:
+            raise InputError(f"runs must be from 1 to {MOST_RUNS:,}")
         past = self.maps.model, self.catalog, self.maps.time_us
         return simulate(*past, self.horizon_days, magnitude, seed, runs, zone, self.coverage.gaps)
 
@@ -188,14 +193,15 @@ class Model(Result):
         self, catalog: CatalogLike, at: TimeLike | None = None, horizon: DurationLike = "7d", **reading: Any
     ) -> Forecast:
         """The forecast from `at`, or from the catalogue's last event. Only earlier events are read."""
-        horizon_days, at_us = horizon_in_days(as_duration_us(horizon)), _optional_us(at)
-        known = known_from_files(catalog, as_reading(**reading), self.region, self.region.mc, at_us)
-        if known[1].at_us < self.fitted.end_us:
+        horizon_days, at_us = horizon_in_days(parse_duration(horizon)), _optional_us(at)
+        region = self.region
+        events, coverage, _ = known_from_files(catalog, as_reading(**reading), region, region.mc, at_us)
+        if coverage.at_us < self.fitted.end_us:
             raise InputError(
                 f"the model has seen the events up to {format_time(self.fitted.end_us)}, so it cannot "
-                f"forecast from {format_time(known[1].at_us)}; fit it with an earlier `until`"
+                f"forecast from {format_time(coverage.at_us)}; fit it with an earlier `until`"
             )
-        return self._issue(*known[:2], horizon_days)
+        return self._issue(events, coverage, horizon_days)
 
     def _issue(self, catalog: Catalog, coverage: Coverage, horizon_days: float) -> Forecast:
         issued = issue(self.fitted, catalog, coverage.at_us, (horizon_days,), coverage.gaps)
@@ -205,7 +211,7 @@ class Model(Result):
         model, law = self.fitted, self.fitted.magnitudes
         lines = [
             f"ETAS on {law.events:,} events of {self.region.scale} {law.mc:g} or more, "
-            f"{format_time(model.start_us)[:10]} to {format_time(model.end_us)[:10]}",
+            f"{format_day(model.start_us)} to {format_day(model.end_us)}",
             *parameter_lines(vars(model.etas), {}),
             f"Branching ratio {model.branching_ratio:.3f}; b-value {law.b_value:.3f} ± {law.b_error:.3f}",
         ]
@@ -218,15 +224,15 @@ class Model(Result):
 
 
 def _optional_us(time: TimeLike | None) -> int | None:
-    return None if time is None else as_time_us(time)
+    return None if time is None else parse_time(time)
 
 
-def _trained(catalog: Catalog, coverage: Coverage, region: Region) -> Model:
+def fit_known(catalog: Catalog, coverage: Coverage, region: Region, until_us: int | None = None) -> Model:
+    """The model from the period in which the catalogue is complete, or from its part before `until_us`."""
     start_us, end_us = coverage.training_period(TRAINING_US) or (coverage.at_us, coverage.at_us)
-    events = catalog.between(start_us, None)
-    return Model(
-        train(events, region.forecast_grid, coverage.mc, end_us, mw_offset=mw_offset(region)), region
-    )
+    events, end_us = catalog.between(start_us, None), end_us if until_us is None else min(end_us, until_us)
+    fitted = train(events, region.forecast_grid, coverage.mc, end_us, mw_offset=mw_offset(region))
+    return Model(fitted, region)
 
 
 @public
@@ -246,7 +252,7 @@ def fit(
     close to the generic one.
     """
     area = as_region(region, box)
-    return _trained(*known_from_files(catalog, as_reading(**reading), area, mc, _optional_us(until)))
+    return fit_known(*known_from_files(catalog, as_reading(**reading), area, mc, _optional_us(until)))
 
 
 @public
@@ -261,6 +267,6 @@ def forecast(
     **reading: Any,
 ) -> Forecast:
     """`fit` to the events before `at`, and forecast from then, as `telluria forecast` does."""
-    area, horizon_days = as_region(region, box), horizon_in_days(as_duration_us(horizon))
-    known = known_from_files(catalog, as_reading(**reading), area, mc, _optional_us(at))
-    return _trained(*known)._issue(*known[:2], horizon_days)
+    area, horizon_days = as_region(region, box), horizon_in_days(parse_duration(horizon))
+    events, coverage, area = known_from_files(catalog, as_reading(**reading), area, mc, _optional_us(at))
+    return fit_known(events, coverage, area)._issue(events, coverage, horizon_days)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from telluria.models.aftershocks.forecast import Calm, Count, SequenceForecast
+from telluria.models.aftershocks.forecast import LARGER_SHOCK_NOTE, Calm, Count, SequenceForecast
 from telluria.models.aftershocks.sequences import Shock
 from telluria.models.aftershocks.zones import Zone
+from telluria.models.text import aligned, format_intensity, format_position
 from telluria.models.times import DAY_US, describe_duration, format_minute, format_second
 from telluria.models.towns import Towns
 
 MODEL_LABELS = {"etas": "ETAS", "reasenberg-jones": "Reasenberg-Jones"}
-_ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X")
 _TOWNS_SHOWN = 15
 _NEGLIGIBLE = 0.001
 
@@ -29,16 +29,8 @@ def _range(count: Count) -> str:
     return f"{count.median:,} ({count.low:,} to {count.high:,})" if count.high else "0"
 
 
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """The first column is set to the left, and the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for name, *cells in rows:
-        yield "  " + "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-
-
-def _position(latitude: float, longitude: float) -> str:
-    east = (longitude + 180) % 360 - 180
-    return f"{abs(latitude):.2f}°{'NS'[latitude < 0]} {abs(east):.2f}°{'EW'[east < 0]}"
+def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+    return [f"  {line}" for line in aligned(rows, right_from=1)]
 
 
 def describe_shock(shock: Shock, scale: str, towns: Towns) -> str:
@@ -48,12 +40,12 @@ def describe_shock(shock: Shock, scale: str, towns: Towns) -> str:
     depth = "" if shock.depth_km is None else f", {shock.depth_km:.0f} km deep"
     return (
         f"{scale} {shock.magnitude:.1f} at {format_second(shock.time_us)}, {place} "
-        f"({_position(shock.latitude, shock.longitude)}){depth}"
+        f"({format_position(shock.latitude, shock.longitude)}){depth}"
     )
 
 
 def _zone(zone: Zone) -> str:
-    around = _position(zone.latitude, zone.longitude)
+    around = format_position(zone.latitude, zone.longitude)
     if zone.length_km >= 1:
         around = f"a line {zone.length_km:,.0f} km long, of strike {zone.strike:.0f}°, through {around}"
     return (
@@ -101,7 +93,7 @@ def _towns(forecast: SequenceForecast) -> Iterator[str]:
             town.name,
             f"{town.population:,}" if town.population else "-",
             f"{town.distance_km:,.0f}",
-            _ROMAN[round(town.main_mmi) - 1],
+            format_intensity(town.main_mmi),
             *map(percent, town.chances.values()),
         ]
         for town in forecast.towns
@@ -135,6 +127,7 @@ def describe(
         "",
         f"The chance of another {scale} {main.magnitude:.1f} or more within a week is "
         f"{percent(week.larger.probability)}.",
+        str(LARGER_SHOCK_NOTE),
     ]
     if sequence.deep:
         lines.append("The shock was deep. Deep shocks have few aftershocks, and these seldom do damage.")

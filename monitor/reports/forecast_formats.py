@@ -9,6 +9,7 @@ import numpy as np
 from telluria.models.arrays import Array, Floats
 from telluria.models.errors import InputError
 from telluria.models.forecast.maps import Forecast
+from telluria.models.geography import wrap_longitude
 from telluria.models.seismicity.gutenberg_richter import MAXIMUM
 from telluria.models.times import DAY_US, MINUTE_US, YEAR_US, describe_duration, format_time
 from telluria.monitor.reports.output import write_csv
@@ -87,7 +88,7 @@ def write_forecast(
 
 
 def _within_180(longitude: Floats) -> Floats:
-    return np.round((longitude + 180) % 360 - 180, 6)
+    return wrap_longitude(longitude).round(6)
 
 
 def _bounds(forecast: Forecast) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from telluria.alerts.backtest import describe_report
+from telluria.models.text import aligned
 
 
 def _gain(gain: dict[str, Any]) -> str:
@@ -53,13 +54,14 @@ def _own_forecasts(name: str, scores: dict[str, Any]) -> list[str]:
 
 
 def _aftershocks(standings: list[dict[str, Any]]) -> list[str]:
-    rows = [
-        "{window:<8}{magnitude:>9g}  {model:<18}{forecasts:>9,}{came:>9,}{expected:>10,.0f}{covered:>10.0%}"
-        "{log_score:>11.2f}".format_map(standing)
-        for standing in standings
-    ]
-    head = f"{'window':<8}{'magnitude':>9}  {'model':<18}forecasts     came  expected  in range  log score"
-    return ["", "Sequence forecasts; a higher log score is better", head, *rows] if rows else []
+    head = ["window", "model", "magnitude", "forecasts", "came", "expected", "in range", "log score"]
+    cells = (
+        "{window} {model} {magnitude:g} {forecasts:,} {came:,} {expected:,.1f} {covered:.0%} {log_score:.2f}"
+    )
+    rows = [cells.format_map(standing).split() for standing in standings]
+    return (
+        ["", "Sequence forecasts; a higher log score is better", *aligned([head, *rows], 2)] if rows else []
+    )
 
 
 def skill_text(report: Mapping[str, Any]) -> str:

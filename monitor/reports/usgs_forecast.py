@@ -1,5 +1,6 @@
 """A sequence forecast in the shape of USGS's `forecast.json`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from telluria.models.aftershocks.forecast import (
     COUNT_EDGES,
     FRACTILES,
+    LARGER_SHOCK_NOTE,
     OUR_MODEL,
     REFERENCE_MODEL,
     Count,
@@ -53,9 +55,7 @@ def usgs_document(forecast: SequenceForecast, about: Mapping[str, Any]) -> dict[
         "Mcat": forecast.mc,
         "regionType": "capsule" if line else "circle",
         "regionCenterLat": zone.latitude,
-        "regionCenterLon": (zone.longitude + 180) % 360 - 180
-        if abs(zone.longitude) > 180
-        else zone.longitude,
+        "regionCenterLon": math.remainder(zone.longitude, 360),
         "regionRadius": zone.radius_km,
         **line,
     }
@@ -84,6 +84,7 @@ def usgs_document(forecast: SequenceForecast, about: Mapping[str, Any]) -> dict[
             "towns": [asdict(town) for town in forecast.towns],
             "calm": [asdict(calm) for calm in forecast.calm],
             "usual_per_day": [{"magnitude": m, "rate": rate} for m, rate in forecast.usual_per_day],
+            "larger_shock_note": str(LARGER_SHOCK_NOTE),
             **about,
         },
     }

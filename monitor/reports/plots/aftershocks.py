@@ -1,5 +1,6 @@
 """The figure of a sequence forecast."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from telluria.models.aftershocks.forecast import SequenceForecast
+from telluria.models.aftershocks.forecast import LARGER_SHOCK_NOTE, SequenceForecast
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, format_minute, format_second
@@ -73,6 +74,7 @@ def _chances(axes: Axes, forecast: SequenceForecast, scale: str) -> None:
     axes.set_yticks(range(len(table)), [*names, "as large or larger"])
     axes.set_xticks(range(len(forecast.windows)), [f"a {window.name}" for window in forecast.windows])
     axes.set_title("The chance of at least one")
+    axes.set_xlabel(textwrap.fill(str(LARGER_SHOCK_NOTE), 66), size=8)
 
 
 def _counts(axes: Axes, forecasts: Sequence[SequenceForecast], scale: str) -> None:
