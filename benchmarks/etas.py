@@ -17,10 +17,10 @@ from telluria.models.seismicity.etas.fitting import fit_etas
 from telluria.models.seismicity.etas.kernels import Parameters, classes_of
 from telluria.models.seismicity.etas.model import EtasModel
 from telluria.models.seismicity.etas.pairs import points
-from telluria.models.seismicity.etas.simulation import simulate
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 from telluria.models.times import DAY_US, YEAR_US, format_day, parse_time
 from validation.etas_published import CATALOGS, load
+from validation.plain_etas import simulate
 
 SAN_JACINTO = "san_jacinto/SanJac_catalog.csv.gz"
 GDMS = CATALOGS / "taiwan/GDMScatalog_2000-2025_ML3.csv.gz"

@@ -9,7 +9,7 @@ import shapely
 
 from telluria.ingest.catalogs.files import read_catalogs
 from telluria.models.geography import KM_PER_DEGREE, Box, distance_km
-from telluria.models.seismicity.etas.fitting import Options, Search, fit_etas
+from telluria.models.seismicity.etas.fitting import FitOptions, ParameterSearch, fit_etas
 from telluria.models.seismicity.etas.kernels import DELAYS, Parameters, class_shares
 from telluria.models.seismicity.etas.likelihood import Exposure, Likelihood, score
 from telluria.models.seismicity.etas.plane import area_km2, ladder_inside
@@ -27,7 +27,7 @@ IRAN = {
     "q": 2.3234,
     "gamma": 0.0238,
 }
-PLAIN = Options(tapered=False, blind=False)
+PLAIN = FitOptions(tapered=False, blind=False)
 
 
 def load(name):
@@ -51,7 +51,7 @@ def san_jacinto():
     start_us, split_us, end_us = map(parse_time, ("2009", "2016", "2018"))
     uniform, default = (
         fit_etas(catalog, SAN_JACINTO, 1.0, start_us, split_us, options).model
-        for options in (Options(smoothed=False, blind=False), Options())
+        for options in (FitOptions(smoothed=False, blind=False), FitOptions())
     )
     models = {
         "published parameters": replace(uniform, parameters=benchmark_parameters()),
@@ -94,7 +94,7 @@ def iran():
         polygon, east + steps[0] / np.cos(np.radians(north)), north + steps[1]
     ).mean(axis=0)
     guide, weight = boxed.model.parameters, np.ones(len(sources))
-    search = Search(class_shares(boxed.model.magnitudes), False, guide)
+    search = ParameterSearch(class_shares(boxed.model.magnitudes), False, guide)
     everywhere, targets = (
         Likelihood(sources, t, 4.5, exposure, weight, guide, 0.01) for t in (sources, sources[wanted])
     )

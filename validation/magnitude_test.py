@@ -11,11 +11,11 @@ from telluria.models.seismicity.completeness import mc_after_shocks
 from telluria.models.seismicity.etas.background import Background
 from telluria.models.seismicity.etas.kernels import Parameters
 from telluria.models.seismicity.etas.model import EtasModel
-from telluria.models.seismicity.etas.simulation import simulate_futures
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 from telluria.models.studies.block_model import Fault, block_catalog
 from telluria.models.studies.magnitudes.study import magnitude_test
 from telluria.models.times import DAY_US, YEAR_US
+from validation.plain_etas import simulate_futures
 
 BOX = Box(42, 44, 12, 14)
 LAW = GutenbergRichter(2.0, 1.0, bin_width=0.1, maximum=7.0)

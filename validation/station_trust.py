@@ -10,12 +10,10 @@ import numpy as np
 from scipy.signal import lfilter
 
 from telluria.ingest.files.options import DEFAULT
-from telluria.models.forecast.synthetic import as_etas
 from telluria.models.forecast.training import train
 from telluria.models.forecast.trust import log_threshold
 from telluria.models.geoelectric.outside import Claims
 from telluria.models.geography import distance_km
-from telluria.models.seismicity.etas.simulation import simulate_futures
 from telluria.models.times import DAY_US, YEAR_US, parse_time
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.regions import preset
@@ -24,6 +22,7 @@ from telluria.monitor.library.replaying import StationSeries, replayed_sources
 from telluria.monitor.store.scores import skill
 from telluria.monitor.store.trust import trust_history
 from validation.etas_published import load
+from validation.plain_etas import as_etas, simulate_futures
 
 TAIWAN = preset("taiwan")
 GRID = TAIWAN.forecast_grid

@@ -12,7 +12,7 @@ from telluria.models.aftershocks.zones import LONG_RUPTURE_MAGNITUDE
 from telluria.models.arrays import Floats
 from telluria.models.forecast.intensity import USUAL_DEPTH_KM, intensity, shaking_chance
 from telluria.models.forecast.triggering import rupture_of
-from telluria.models.forecast.zones import Zone
+from telluria.models.forecast.zones import Capsule
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.towns import Towns
@@ -43,12 +43,12 @@ def threatened(case: Case, towns: Towns) -> Towns:
 
 def past_intensity(case: Case, shock: Shock, towns: Towns) -> Floats:
     """The MMI that `shock` probably caused in each town. Distance counts from a long rupture's line."""
-    source = Zone(shock.latitude, shock.longitude, 0.0)
+    source = Capsule(shock.latitude, shock.longitude, 0.0)
     if shock.magnitude >= LONG_RUPTURE_MAGNITUDE:
         alone = Catalog.of(
             [shock.time_us], shock.latitude, shock.longitude, _depth_km(shock), shock.magnitude
         )
-        source = rupture_of(case.region, case.catalog, case.time_us, alone)
+        source = rupture_of(case.region, case.catalog, case.time_us, alone, case.gaps)
     away_km = source.distance_km(towns.latitude, towns.longitude)
     mean, _ = intensity(shock.magnitude + case.region.mw_offset, away_km, _depth_km(shock))
     return np.clip(mean, 1, 10).round(1)

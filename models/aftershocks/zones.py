@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from telluria.models.arrays import Bools, Floats
-from telluria.models.forecast import zones as on_map
-from telluria.models.forecast.zones import moved, offsets_km, rupture_length_km
+from telluria.models.forecast.zones import Capsule, moved, offsets_km, rupture_length_km, strike_of, turned
 from telluria.models.geography import KM_PER_DEGREE
 from telluria.models.seismicity.catalog import Catalog
 
@@ -27,7 +26,7 @@ def margin_km(magnitude: float) -> float:
 
 
 @dataclass(frozen=True)
-class Zone(on_map.Zone):
+class Zone(Capsule):
     """Everything within `radius_km` of a line on the map, from the depth `top_km` down to `bottom_km`."""
 
     top_km: float = 0.0
@@ -57,29 +56,19 @@ class Zone(on_map.Zone):
         turn = (np.arange(points + 1) % points + 0.5) * 2 * np.pi / points
         along = self.radius_km * np.sin(turn) + np.sign(np.sin(turn)) * self.length_km / 2
         return moved(
-            self.latitude, self.longitude, *_turned(along, self.radius_km * np.cos(turn), self.strike)
+            self.latitude, self.longitude, *turned(along, self.radius_km * np.cos(turn), self.strike)
         )
-
-
-def _turned(north_km: ArrayLike, east_km: ArrayLike, strike: ArrayLike) -> tuple[Floats, Floats]:
-    """From north and east to along and across a strike. It is its own inverse."""
-    cos, sin = np.cos(np.radians(strike)), np.sin(np.radians(strike))
-    return cos * north_km + sin * east_km, sin * north_km - cos * east_km
-
-
-def _strike(north: ArrayLike, east: ArrayLike) -> float:
-    return float(np.degrees(np.arctan2(east, north)) % 180)
 
 
 def _along_line(
     origin: Zone, strike: float, along_km: tuple[float, float], across_km: float, radius_km: float
 ) -> Zone:
     """The zone around a line that is placed from the middle of `origin`, whose depths it keeps."""
-    points = _turned(np.array([sum(along_km) / 2, along_km[1]]), across_km, strike)
+    points = turned(np.array([sum(along_km) / 2, along_km[1]]), across_km, strike)
     latitudes, longitudes = moved(origin.latitude, origin.longitude, *points)
     latitude, longitude = round(float(latitudes[0]), 4), round(float(longitudes[0]), 4)
     length_km = round(float(along_km[1] - along_km[0]), 1)
-    bearing = _strike(*offsets_km(latitude, longitude, latitudes[1], longitudes[1])) if length_km else 0.0
+    bearing = strike_of(*offsets_km(latitude, longitude, latitudes[1], longitudes[1])) if length_km else 0.0
     sizes = round(float(radius_km), 1), length_km, round(bearing, 1)
     return Zone(latitude, longitude, *sizes, origin.top_km, origin.bottom_km)
 
@@ -105,8 +94,8 @@ def shock_zone(
     offsets = _aftershock_offsets(circle, circle.radius_km + 0.6 * length_km, after)
     if offsets.shape[1] < _LEAST_SHAPING_EVENTS:
         return circle
-    strike = _strike(*np.linalg.eigh(np.cov(offsets))[1][:, -1])
-    along, across = _turned(offsets[0], offsets[1], strike)
+    strike = strike_of(*np.linalg.eigh(np.cov(offsets))[1][:, -1])
+    along, across = turned(offsets[0], offsets[1], strike)
     middle = float(np.median(across))
     width_km = max(length_km / 4, abs(middle), float(np.quantile(np.abs(across - middle), 0.9)))
     first, last = np.quantile(along, [0.03, 0.97], method="nearest")
@@ -130,7 +119,7 @@ def enclosing(zones: Sequence[Zone]) -> Zone:
     ends = np.hstack([zone.ends() for zone in zones])
     radii = np.repeat([zone.radius_km for zone in zones], 2)
     strikes = first.strike + np.arange(0, 180, 5)[:, None]
-    along, across = _turned(*offsets_km(first.latitude, first.longitude, *ends), strikes)
+    along, across = turned(*offsets_km(first.latitude, first.longitude, *ends), strikes)
     left, right = (across - radii).min(axis=1, keepdims=True), (across + radii).max(axis=1, keepdims=True)
     middle, radius = (left + right) / 2, (right - left) / 2
     slack = np.sqrt(np.maximum((radius - radii) ** 2 - (across - middle) ** 2, 0))

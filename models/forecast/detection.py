@@ -7,12 +7,11 @@ import numpy as np
 from telluria.models.arrays import Floats
 from telluria.models.forecast.coverage import Gaps
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.seismicity.completeness import recovery_days
+from telluria.models.seismicity.completeness import mc_after_shocks
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 from telluria.models.times import DAY_US
 
-# After a shock of magnitude M, events below M - OFFSET - SLOPE log10(days) are missed.
-OFFSET, SLOPE = 4.2, 0.75
+OFFSET = 4.2  # after a shock of magnitude M, events below M - OFFSET - 0.75 log10(days) may be missed
 _MOST_SHOCKS = 20
 
 
@@ -31,15 +30,10 @@ class Detection:
 
     def threshold(self, days: Floats) -> Floats:
         """The least magnitude that is never missed, at rising times in days since 1970."""
-        law, shocks = self.law, self.shocks
+        law = self.law
         levels = np.array([law.mc, *(max(level, law.mc) for _, level in self.gaps)])
         least = levels[np.searchsorted([time_us / DAY_US for time_us, _ in self.gaps], days, side="right")]
-        firsts = np.searchsorted(days, shocks.days, side="right")
-        lasts = np.searchsorted(days, shocks.days + recovery_days(shocks.magnitude, law.mc, OFFSET, SLOPE))
-        for shock in np.flatnonzero(lasts > firsts):
-            after = slice(firsts[shock], lasts[shock])
-            raised = shocks.magnitude[shock] - OFFSET - SLOPE * np.log10(days[after] - shocks.days[shock])
-            least[after] = np.maximum(least[after], raised)
+        least = np.maximum(least, mc_after_shocks(self.shocks, law.mc, days, OFFSET))
         step = law.bin_width or 0.01
         return np.minimum(law.mc + step * np.ceil((least - law.mc) / step - 1e-6), law.maximum)
 

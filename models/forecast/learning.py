@@ -50,7 +50,7 @@ _NORMAL = np.linspace(-4, 5, 181)
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Estimates:
     """What the recent events say. `shocks` are positions in the catalogue, and `targets` are the evidence."""
 
     shocks: Ints
@@ -62,7 +62,7 @@ class Lesson:
     local: Floats  # the factor of each of the catalogue's last len(local) events
 
 
-def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Lesson:
+def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Estimates:
     """`past` holds the triggers before `time_us`."""
     law, grid, box, now = model.magnitudes, model.grid, model.grid.box, time_us / DAY_US
     first = int(np.searchsorted(past.time_us, time_us - round(WINDOW_DAYS * DAY_US)))
@@ -100,7 +100,7 @@ def learn(model: ForecastModel, past: Catalog, time_us: int, gaps: Gaps) -> Less
         outline = stride * on_ruptures / (direct + SECONDARY * nearby)
         ellipses = ellipses.refitted(places_km, remoteness, outline)
     outline /= 1 + (ellipses.remoteness(places_km) / STRAY_REMOTENESS) ** 3
-    return Lesson(shocks, productivity, variance, ellipses, targets, outline, local.factor)
+    return Estimates(shocks, productivity, variance, ellipses, targets, outline, local.factor)
 
 
 def _even_sample(among: Bools) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from telluria.models.arrays import Floats
-from telluria.models.forecast.zones import Zone, moved
+from telluria.models.forecast.zones import Capsule, moved, strike_of
 from telluria.models.seismicity.etas.kernels import RUPTURE_Q
 
 CENTRE_EVENTS = 2.0  # the epicentre counts as this many aftershocks in placing the ellipse
@@ -79,7 +79,7 @@ class Ellipses:
 
 def rupture_line(
     latitude: float, longitude: float, length_km: float, places_km: Floats, weights: Floats
-) -> Zone:
+) -> Capsule:
     """The line that weighted aftershocks outline, with a radius that holds the epicentre and most of them.
 
     `places_km` are north and east of the epicentre. With few aftershocks, the line shrinks to the epicentre
@@ -87,7 +87,7 @@ def rupture_line(
     """
     count = float(weights.sum())
     if count < 1:
-        return Zone(latitude, longitude, length_km)
+        return Capsule(latitude, longitude, length_km)
     known = count / (count + _LINE_EVENTS)
     mean_km = places_km @ weights / count
     apart = places_km - mean_km[:, None]
@@ -100,6 +100,5 @@ def rupture_line(
     )
     north, east = moved(latitude, longitude, *(known * (mean_km + along * (first + last) / 2)))
     radius_km = known * max(float(across_km), length_km / 10) + (1 - known) * length_km
-    strike = float(np.degrees(np.arctan2(along[1], along[0])) % 180)
-    line = Zone(float(north), float(east), radius_km, known * float(last - first), strike)
+    line = Capsule(float(north), float(east), radius_km, known * float(last - first), strike_of(*along))
     return replace(line, radius_km=max(radius_km, 1.05 * float(line.distance_km(latitude, longitude))))

@@ -19,7 +19,7 @@ from telluria.models.forecast.learning import SHOCK_SIGMA
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.sources import NEAR_ROWS, RUPTURE_ROWS, kernel_table
 from telluria.models.forecast.triggering import sources_at
-from telluria.models.forecast.zones import Zone
+from telluria.models.forecast.zones import Capsule
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import LADDER_KM2, Parameters, class_shares, classes_of
@@ -43,7 +43,7 @@ def simulate(
     magnitude: float,
     seed: int = 0,
     runs: int = RUNS,
-    zone: Zone | None = None,
+    zone: Capsule | None = None,
     gaps: Gaps = (),
 ) -> Futures:
     """The events of `magnitude` or more in `zone`, or else in the model's grid, in each of `runs` futures.
@@ -101,7 +101,7 @@ def _edges(box: Box) -> tuple[float, float, float, float]:
     return float(box.south), float(box.north), float(box.west), float(box.east)
 
 
-def _run(tables: Tables, seeds: Array, zone: Zone | None) -> list[tuple[Array, Array]]:
+def _run(tables: Tables, seeds: Array, zone: Capsule | None) -> list[tuple[Array, Array]]:
     """For one group of runs after another: the number of events in each, and their columns."""
     pieces = []
     while len(seeds):

@@ -13,7 +13,7 @@ from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import usable_mc
 from telluria.models.seismicity.etas.background import Background
-from telluria.models.seismicity.etas.fitting import Fit, Options, fit_etas
+from telluria.models.seismicity.etas.fitting import FitOptions, FitResult, fit_etas
 from telluria.models.seismicity.etas.pairs import points
 from telluria.models.seismicity.resolution import with_times_of_day
 from telluria.models.times import DAY_US, YEAR_US
@@ -52,7 +52,7 @@ def train(
     events = inside.between(start_us, None)
     fit_from_us = max(start_us, first_us + min(YEAR_US, (end_us - first_us) // 10))
     warm = previous.parameters if previous and previous.revision == REVISION and previous.etas.B else None
-    fit = fit_etas(catalog, grid.box, mc, fit_from_us, end_us, Options(forecasting=True), warm)
+    fit = fit_etas(catalog, grid.box, mc, fit_from_us, end_us, FitOptions(forecasting=True), warm)
     etas, shares = fit.model, cell_shares(fit.model.background, grid)
     sharper = shares * (shares / grid.areas_km2()) ** SHARPENING
     background = etas.parameters.mu * sharper / sharper.sum()
@@ -78,7 +78,7 @@ def _usual_rates(events: Catalog, grid: Grid, span_us: int, background: Floats) 
     return weight * seen / max(span_us / DAY_US, 30) + (1 - weight) * 2 * background
 
 
-def _focus(fit: Fit, shares: Floats, grid: Grid) -> Floats | None:
+def _focus(fit: FitResult, shares: Floats, grid: Grid) -> Floats | None:
     """Where in each cell the background lies. An induced source may be a hundredth of its cell.
 
     Its area is the one at which the cell's density matches the fitted density at the cell's events.

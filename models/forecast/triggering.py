@@ -1,4 +1,4 @@
-"""The sources of a forecast: the past events, with what their sequences have taught."""
+"""The sources of a forecast: the past events, with what has been learned of their sequences."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -8,11 +8,11 @@ import numpy as np
 from telluria.models.arrays import Array, Floats
 from telluria.models.forecast.coverage import Gaps, above_completeness
 from telluria.models.forecast.intensity import USUAL_DEPTH_KM
-from telluria.models.forecast.learning import WINDOW_DAYS, Lesson, learn
+from telluria.models.forecast.learning import WINDOW_DAYS, Estimates, learn
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.ruptures import PATTERN_POINTS, PATTERN_SPREADS, rupture_line
 from telluria.models.forecast.sources import CLASSES, NEAR_ROWS, Sources, patch_rows
-from telluria.models.forecast.zones import Zone, distance_to_box_km, moved, offsets_km, rupture_length_km
+from telluria.models.forecast.zones import Capsule, distance_to_box_km, moved, offsets_km, rupture_length_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import classes_of
 from telluria.models.seismicity.etas.plane import with_margin
@@ -27,8 +27,10 @@ _RUPTURE_REACH_KM = 50.0  # a shock beyond the margin counts if its rupture coul
 
 
 @lru_cache(maxsize=2)
-def _studied(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps) -> tuple[Catalog, Lesson]:
-    """The triggers before `time_us`, and what they teach. A map and its futures share one computation."""
+def _triggers_and_estimates(
+    model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps
+) -> tuple[Catalog, Estimates]:
+    """The triggers before `time_us`, and what is learned from them. A map and its futures share this."""
     past, law = above_completeness(catalog.between(None, time_us), gaps), model.magnitudes
     past = replace(past, magnitude=np.minimum(past.magnitude, law.maximum))
     box = with_margin(model.grid.box)
@@ -42,12 +44,14 @@ def _studied(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps) -
 
 def sources_at(model: ForecastModel, catalog: Catalog, time_us: int, gaps: Gaps = ()) -> Sources:
     """What the events before `time_us` will trigger."""
-    return _sources(model, *_studied(model, catalog, time_us, tuple(map(tuple, gaps))), time_us)
+    return _sources(
+        model, *_triggers_and_estimates(model, catalog, time_us, tuple(map(tuple, gaps))), time_us
+    )
 
 
 @lru_cache(maxsize=1)
-def _sources(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) -> Sources:
-    parameters, shocks = model.etas, lesson.shocks
+def _sources(model: ForecastModel, past: Catalog, estimates: Estimates, time_us: int) -> Sources:
+    parameters, shocks = model.etas, estimates.shocks
     kernel = np.minimum(classes_of(past.magnitude, model.magnitudes.mc), CLASSES - 1)
     depth_km = np.where(np.isnan(past.depth_km), USUAL_DEPTH_KM, past.depth_km)
     ages, by_depth = (time_us - past.time_us) / DAY_US, parameters.depth_factor(depth_km)
@@ -55,10 +59,10 @@ def _sources(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) 
     productivity[shocks] = parameters.parts(kernel[shocks])[0][0]  # the patches stand for their ruptures
     kernel[shocks] += NEAR_ROWS
     productivity *= by_depth
-    first, sequence = len(past) - len(lesson.local), np.zeros(len(past), dtype=np.int64)
-    productivity[first:] *= lesson.local
-    sequence[first:] = _sequence_of(model, past, lesson, time_us)
-    of, latitude, longitude, patch_km, shares, spread_km2 = _patches(model, past, lesson, time_us)
+    first, sequence = len(past) - len(estimates.local), np.zeros(len(past), dtype=np.int64)
+    productivity[first:] *= estimates.local
+    sequence[first:] = _sequence_of(model, past, estimates, time_us)
+    of, latitude, longitude, patch_km, shares, spread_km2 = _patches(model, past, estimates, time_us)
     patch_km = np.where(np.isnan(patch_km), depth_km[shocks[of]], patch_km)
     return Sources(
         latitude=np.append(past.latitude, latitude),
@@ -66,34 +70,36 @@ def _sources(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) 
         depth_km=np.append(depth_km, patch_km),
         by_depth=np.append(by_depth, parameters.depth_factor(patch_km)),
         age_days=np.append(ages, ages[shocks[of]]),
-        productivity=np.append(productivity, lesson.productivity[of] * shares),
+        productivity=np.append(productivity, estimates.productivity[of] * shares),
         kernel=np.append(kernel, patch_rows(spread_km2)),
         sequence=np.append(sequence, of + 1),
         sequence_age_days=np.append(WINDOW_DAYS, ages[shocks]),
-        sequence_variance=np.append(0.0, lesson.variance),
+        sequence_variance=np.append(0.0, estimates.variance),
     )
 
 
-def _sequence_of(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) -> Array:
+def _sequence_of(model: ForecastModel, past: Catalog, estimates: Estimates, time_us: int) -> Array:
     """For each recent event, the shock whose aftershocks now outnumber all others there, counted from one."""
-    recent, large, grid = past[len(past) - len(lesson.local) :], past[lesson.shocks], model.grid
+    recent, large, grid = past[len(past) - len(estimates.local) :], past[estimates.shocks], model.grid
     places_km = offsets_km(
         large.latitude[:, None], large.longitude[:, None], recent.latitude, recent.longitude
     )
-    now = lesson.productivity * np.exp(model.etas.omori.log_density((time_us - large.time_us) / DAY_US))
-    rates = now[:, None] * lesson.ellipses.density(lesson.ellipses.remoteness(np.stack(places_km, axis=1)))
+    now = estimates.productivity * np.exp(model.etas.omori.log_density((time_us - large.time_us) / DAY_US))
+    rates = now[:, None] * estimates.ellipses.density(
+        estimates.ellipses.remoteness(np.stack(places_km, axis=1))
+    )
     background = model.background_density[grid.cell_of(recent.latitude, recent.longitude)]
     return np.vstack([background, rates]).argmax(axis=0)
 
 
-def _patches(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) -> tuple[Array, ...]:
+def _patches(model: ForecastModel, past: Catalog, estimates: Estimates, time_us: int) -> tuple[Array, ...]:
     """Where the shocks' next aftershocks will be: each patch's shock, place, depth, share and spread.
 
     They come near the earlier ones, the more so the more there are. The rest cover the ellipse, and keep to
     the places in it that usually have earthquakes.
     """
-    large, targets, grid = past[lesson.shocks], lesson.targets, model.grid
-    pattern_km, sizes_km2 = lesson.ellipses.pattern_km(), lesson.ellipses.size_km2[:, None]
+    large, targets, grid = past[estimates.shocks], estimates.targets, model.grid
+    pattern_km, sizes_km2 = estimates.ellipses.pattern_km(), estimates.ellipses.size_km2[:, None]
     norths, easts = moved(
         large.latitude[:, None], large.longitude[:, None], pattern_km[:, 0], pattern_km[:, 1]
     )
@@ -101,7 +107,7 @@ def _patches(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) 
     usual = np.where(cells >= 0, model.usual[cells], 0) ** FAULT_POWER
     inside = (cells >= 0).sum(axis=1, keepdims=True)
     faults = np.where(cells >= 0, usual * inside / np.maximum(usual.sum(axis=1, keepdims=True), 1e-300), 1)
-    outline = lesson.outline * (lesson.outline > 0.02)
+    outline = estimates.outline * (estimates.outline > 0.02)
     count, ages_us = outline.sum(axis=1, keepdims=True), time_us - large.time_us[:, None]
     near = outline * (np.abs(targets.time_us - large.time_us[:, None]) / ages_us) ** RECENCY
     near *= count / np.maximum(near.sum(axis=1, keepdims=True), 1e-300)
@@ -123,17 +129,19 @@ def _patches(model: ForecastModel, past: Catalog, lesson: Lesson, time_us: int) 
     )
 
 
-def rupture_of(model: ForecastModel, catalog: Catalog, time_us: int, shock: Catalog, gaps: Gaps = ()) -> Zone:
+def rupture_of(
+    model: ForecastModel, catalog: Catalog, time_us: int, shock: Catalog, gaps: Gaps = ()
+) -> Capsule:
     """The rupture of `shock`, a catalogue of one event, as its aftershocks before `time_us` outline it.
 
-    Only recent events teach, so an older shock's rupture is that of its first weeks.
+    Only recent events are used, so an older shock's rupture is that of its first weeks.
     """
     latitude, longitude, shock_us = float(shock.latitude[0]), float(shock.longitude[0]), int(shock.time_us[0])
     length_km = float(rupture_length_km(shock.magnitude[0] + model.mw_offset))
     time_us = min(time_us, shock_us + round(WINDOW_DAYS * DAY_US))
-    past, lesson = _studied(model, catalog, time_us, tuple(map(tuple, gaps)))
-    large, targets = past[lesson.shocks], lesson.targets
+    past, estimates = _triggers_and_estimates(model, catalog, time_us, tuple(map(tuple, gaps)))
+    large, targets = past[estimates.shocks], estimates.targets
     same = (np.abs(large.time_us - shock_us) < DAY_US) & (large.magnitude == shock.magnitude[0])
-    weights = lesson.outline[same & (large.latitude == latitude)].sum(axis=0)
+    weights = estimates.outline[same & (large.latitude == latitude)].sum(axis=0)
     places_km = np.array(offsets_km(latitude, longitude, targets.latitude, targets.longitude))
     return rupture_line(latitude, longitude, length_km, places_km, weights)

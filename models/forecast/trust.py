@@ -42,7 +42,7 @@ class Shadows:
 
 
 @dataclass(frozen=True, eq=False)
-class Period:
+class ShadowPeriod:
     """What ETAS expected while shadow forecasts ran, and the events that came."""
 
     days: float
@@ -64,7 +64,7 @@ class Records:
         """The records of stations that have not been scored yet."""
         return cls(np.zeros(stations), np.zeros((stations, *EVIDENCE_SHAPE)), np.zeros(stations))
 
-    def after(self, shadows: Shadows, rings: Array, period: Period) -> "Records":
+    def after(self, shadows: Shadows, rings: Array, period: ShadowPeriod) -> "Records":
         """The records once these shadow forecasts have run for a period. `rings` is from `rings_of`."""
         known = np.ones(rings.shape if len(shadows.leaders) else (1, rings.shape[1]))
         for rank in range(1, len(shadows.leaders) + 1):

@@ -48,13 +48,24 @@ def moved(
     return np.degrees(np.arcsin(height)), np.add(longitude, np.degrees(across))
 
 
+def turned(north_km: ArrayLike, east_km: ArrayLike, strike: ArrayLike) -> tuple[Floats, Floats]:
+    """From north and east to along and across a strike. It is its own inverse."""
+    cos, sin = np.cos(np.radians(strike)), np.sin(np.radians(strike))
+    return cos * north_km + sin * east_km, sin * north_km - cos * east_km
+
+
+def strike_of(north: ArrayLike, east: ArrayLike) -> float:
+    """The strike of a direction, in degrees clockwise from north, from 0 up to 180."""
+    return float(np.degrees(np.arctan2(east, north)) % 180)
+
+
 @dataclass(frozen=True)
-class Zone:
+class Capsule:
     """All places within `radius_km` of a line whose middle is at `latitude`, `longitude`.
 
-    The line runs along `strike`, in degrees clockwise from north. With no length, the zone is a circle.
+    The line runs along `strike`, in degrees clockwise from north. With no length, it is a circle.
 
-    >>> Zone(0.0, 0.0, 20.0, length_km=200.0, strike=90.0).contains([0, 0.5], [1.0, 0]).tolist()
+    >>> Capsule(0.0, 0.0, 20.0, length_km=200.0, strike=90.0).contains([0, 0.5], [1.0, 0]).tolist()
     [True, False]
     """
 
@@ -68,10 +79,10 @@ class Zone:
         """Each point's distance from the line."""
         if not self.length_km:
             return distance_km(self.latitude, self.longitude, latitude, longitude)
-        north, east = offsets_km(self.latitude, self.longitude, latitude, longitude)
-        cos, sin = np.cos(np.radians(self.strike)), np.sin(np.radians(self.strike))
-        beyond_km = np.maximum(np.abs(north * cos + east * sin) - self.length_km / 2, 0)
-        return np.hypot(beyond_km, east * cos - north * sin)
+        along_km, across_km = turned(
+            *offsets_km(self.latitude, self.longitude, latitude, longitude), self.strike
+        )
+        return np.hypot(np.maximum(np.abs(along_km) - self.length_km / 2, 0), across_km)
 
     def contains(self, latitude: ArrayLike, longitude: ArrayLike) -> Bools:
         """Which points lie in the zone."""
@@ -79,9 +90,8 @@ class Zone:
 
     def bounds(self, beyond_km: float, near: Box) -> Box:
         """A box around the zone and `beyond_km` more, with its longitudes nearest those of `near`."""
-        along_km, strike = np.linspace(-0.5, 0.5, 9) * self.length_km, np.radians(self.strike)
-        longitude = float(near.unwrap(self.longitude))
-        north, east = moved(self.latitude, longitude, along_km * np.cos(strike), along_km * np.sin(strike))
+        line_km = turned(np.linspace(-0.5, 0.5, 9) * self.length_km, 0.0, self.strike)
+        north, east = moved(self.latitude, float(near.unwrap(self.longitude)), *line_km)
         degrees = 1.01 * (self.radius_km + beyond_km) / KM_PER_DEGREE + 1e-6
         south, top = max(north.min() - degrees, -90), min(north.max() + degrees, 90)
         across = min(degrees / np.cos(np.radians(max(-south, top))), 180 - np.ptp(east) / 2 - 1e-6)
@@ -89,5 +99,5 @@ class Zone:
 
     def ends(self) -> tuple[Floats, Floats]:
         """The latitudes and the longitudes of the line's two ends."""
-        along_km, strike = np.array([-0.5, 0.5]) * self.length_km, np.radians(self.strike)
-        return moved(self.latitude, self.longitude, along_km * np.cos(strike), along_km * np.sin(strike))
+        line_km = turned(np.array([-0.5, 0.5]) * self.length_km, 0.0, self.strike)
+        return moved(self.latitude, self.longitude, *line_km)

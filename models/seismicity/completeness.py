@@ -10,6 +10,7 @@ from telluria.models.seismicity.gutenberg_richter import MIN_EVENTS, fit_gutenbe
 _STEP = 0.1
 _MIN_STABLE_EVENTS = 50
 _AMPLE_EVENTS = 5000
+_OFFSET, _SLOPE = 4.5, 0.75
 
 
 def max_curvature(magnitudes: Floats, correction: float = 0.2) -> float:
@@ -74,24 +75,27 @@ def working_mc(magnitudes: Floats, highest: float) -> float:
     return min(highest, max(b_stability(known), round(float(known[-_AMPLE_EVENTS:][0]), 1)))
 
 
-def recovery_days(magnitudes: Floats, mc: float, offset: float = 4.5, slope: float = 0.75) -> Floats:
-    """How long after a shock of magnitude M the threshold M - offset - slope log10(days) stays above `mc`.
+def recovery_days(magnitudes: Floats, mc: float, offset: float = _OFFSET) -> Floats:
+    """How long after a shock of magnitude M the threshold M - offset - 0.75 log10(days) stays above `mc`.
 
     >>> recovery_days(np.array([7.5]), 3.0).tolist()
     [1.0]
     """
-    return 10 ** ((magnitudes - offset - mc) / slope)
+    return 10 ** ((magnitudes - offset - mc) / _SLOPE)
 
 
-def mc_after_shocks(catalog: Catalog, mc: float, offset: float = 4.5, slope: float = 0.75) -> Floats:
-    """The completeness at each event's time: `mc`, or the highest threshold that earlier shocks leave."""
-    days = catalog.days
-    firsts = np.searchsorted(days, days, side="right")
-    lasts = np.searchsorted(days, days + recovery_days(catalog.magnitude, mc, offset, slope))
-    thresholds = np.full(len(catalog), float(mc))
+def mc_after_shocks(
+    shocks: Catalog, mc: float, days: Floats | None = None, offset: float = _OFFSET
+) -> Floats:
+    """The completeness at rising `days`, or else at each shock: `mc`, or the highest threshold then."""
+    origins = shocks.days
+    days = origins if days is None else days
+    firsts = np.searchsorted(days, origins, side="right")
+    lasts = np.searchsorted(days, origins + recovery_days(shocks.magnitude, mc, offset))
+    thresholds = np.full(len(days), float(mc))
     for shock in np.flatnonzero(lasts > firsts):
         after = slice(firsts[shock], lasts[shock])
-        raised = catalog.magnitude[shock] - offset - slope * np.log10(days[after] - days[shock])
+        raised = shocks.magnitude[shock] - offset - _SLOPE * np.log10(days[after] - origins[shock])
         thresholds[after] = np.maximum(thresholds[after], raised)
     return thresholds
 

@@ -17,14 +17,14 @@ def window_days(magnitudes: Floats) -> Floats:
     return 10 ** np.where(magnitudes >= 6.5, 0.032 * magnitudes + 2.7389, 0.5409 * magnitudes - 0.547)
 
 
-def mainshocks(catalog: Catalog, foreshock_share: float = 1.0) -> Bools:
-    """Which events lie in no larger mainshock's window. It reaches back by `foreshock_share` of its length.
+def mainshocks(catalog: Catalog) -> Bools:
+    """Which events lie in no larger mainshock's window. A window reaches as far back as ahead.
 
     >>> mainshocks(Catalog.of([0, 1, 2], [23, 23, 25], 121, 10, [4, 6, 4])).tolist()
     [False, True, True]
     """
     days, lengths, radii = catalog.days, window_days(catalog.magnitude), window_km(catalog.magnitude)
-    firsts = np.searchsorted(days, days - foreshock_share * lengths)
+    firsts = np.searchsorted(days, days - lengths)
     lasts = np.searchsorted(days, days + lengths, side="right")
     latitude, longitude = catalog.latitude, catalog.longitude
     main, free = np.zeros(len(catalog), dtype=bool), np.ones(len(catalog), dtype=bool)

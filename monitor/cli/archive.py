@@ -71,11 +71,8 @@ def _verified(store: "Store", known_hash: str | None) -> Answer:
 
     (count, last), (sequence_count, sequence_last) = forecasts.verify(store), sequences.verify(store)
     if known_hash and not forecasts.has_hash(store, known_hash):
-        try:
-            sequences.verify(store, known_hash)
-        except InputError:
-            cause = "the archive was rewritten, or is another monitor's"
-            raise InputError(f"no forecast has the hash {known_hash}: {cause}") from None
+        cause = "the archive was rewritten, or is another monitor's"
+        raise InputError(f"no forecast has the hash {known_hash}: {cause}")
     report = {"intact": True, "forecasts": count, "hash": last}
     lines = [f"All {count:,} forecasts are as issued. The last hash is {last}."] if count else []
     if sequence_count:

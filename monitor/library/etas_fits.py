@@ -15,7 +15,7 @@ from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import b_stability, usable_mc
 from telluria.models.seismicity.etas.declustering import decluster
-from telluria.models.seismicity.etas.fitting import Options, fit_etas
+from telluria.models.seismicity.etas.fitting import FitOptions, fit_etas
 from telluria.models.seismicity.etas.kernels import SYMBOLS
 from telluria.models.seismicity.etas.likelihood import score
 from telluria.models.seismicity.etas.model import EtasModel
@@ -97,7 +97,7 @@ def etas(
         "tapered": omori == "tapered",
         "blind": smoothed if blind is None else blind,
     }
-    fit = fit_etas(events, area.box, mc, start_us, end_us, Options(**options))
+    fit = fit_etas(events, area.box, mc, start_us, end_us, FitOptions(**options))
     model, daily = fit.model, len(inside.at_least(mc)) / ((end_us - start_us) / DAY_US)
     if not fit.converged:
         note("the fit did not converge, so its parameters and errors are rough")

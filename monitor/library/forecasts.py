@@ -16,7 +16,7 @@ from telluria.models.forecast.intensity import alves_background
 from telluria.models.forecast.issuing import issue
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.training import TRAINING_US, train
-from telluria.models.forecast.zones import Zone
+from telluria.models.forecast.zones import Capsule
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import (
     DAY_US,
@@ -126,7 +126,7 @@ class Forecast(Result):
         with Path(file).open("wb") as out:
             write_csep_catalogs(futures, out)
 
-    def _simulate(self, magnitude: float, runs: int, seed: int, zone: Zone | None = None) -> Futures:
+    def _simulate(self, magnitude: float, runs: int, seed: int, zone: Capsule | None = None) -> Futures:
         from telluria.models.forecast.simulating import simulate
 
         check_magnitude(magnitude, self.maps.model.magnitudes.maximum)
@@ -171,14 +171,14 @@ def _rounded(count: float) -> str:
     return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
 
 
-def _circle(centre: tuple[float, float] | None, radius_km: float | None) -> Zone | None:
+def _circle(centre: tuple[float, float] | None, radius_km: float | None) -> Capsule | None:
     if centre is None and radius_km is None:
         return None
     if centre is None or radius_km is None or len(centre) != 2:
         raise InputError("a circle needs both centre=(latitude, longitude) and radius_km")
     if not (abs(centre[0]) <= 90 and abs(centre[1]) <= 360 and radius_km > 0):
         raise InputError("the centre is a latitude and then a longitude, and radius_km must be above zero")
-    return Zone(float(centre[0]), float(centre[1]), float(radius_km))
+    return Capsule(float(centre[0]), float(centre[1]), float(radius_km))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

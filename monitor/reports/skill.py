@@ -54,9 +54,20 @@ def _own_forecasts(name: str, scores: dict[str, Any]) -> list[str]:
 
 
 def _aftershocks(standings: list[dict[str, Any]]) -> list[str]:
-    head = ["window", "model", "magnitude", "forecasts", "came", "expected", "in range", "log score"]
+    head = [
+        "window",
+        "model",
+        "magnitude",
+        "sequences",
+        "forecasts",
+        "came",
+        "expected",
+        "in range",
+        "log score",
+    ]
     cells = (
-        "{window} {model} {magnitude:g} {forecasts:,} {came:,} {expected:,.1f} {covered:.0%} {log_score:.2f}"
+        "{window} {model} {magnitude:g} {sequences:,} {forecasts:,} {came:,} {expected:,.1f} {covered:.0%} "
+        "{log_score:.2f}"
     )
     rows = [cells.format_map(standing).split() for standing in standings]
     return (

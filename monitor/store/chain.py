@@ -33,18 +33,9 @@ class Chain:
         store.put(self.head, link)
         return link
 
-    def verify(
-        self,
-        store: Store,
-        entries: Iterable[tuple[int, str, Sequence[object]]],
-        known_hash: str | None = None,
-    ) -> tuple[int, str]:
-        """Check each entry's number, hash and contents, in order. Returns their count and the last hash.
-
-        A `known_hash`, noted elsewhere, must be in the chain: whoever can write the file can forge a whole
-        chain, but not one that holds a hash published before.
-        """
-        count, previous, seen = 0, "", known_hash is None
+    def verify(self, store: Store, entries: Iterable[tuple[int, str, Sequence[object]]]) -> tuple[int, str]:
+        """Check each entry's number, hash and contents, in order. Returns their count and the last hash."""
+        count, previous = 0, ""
         for count, (number, stored, contents) in enumerate(entries, 1):
             if number != count:
                 raise InputError(f"the archive is broken: {self.noun} {count} is missing")
@@ -53,11 +44,6 @@ class Chain:
                 raise InputError(
                     f"the archive is broken: {self.noun} {count}, or its model, is not as it was issued"
                 )
-            seen = seen or previous == known_hash
         if [count, previous] != store.get(self.head, [0, ""]):
             raise InputError(f"the archive is broken: {self.noun}s after number {count} are missing")
-        if not seen:
-            raise InputError(
-                f"no {self.noun} has the hash {known_hash}: the archive was rewritten, or is another's"
-            )
         return count, previous

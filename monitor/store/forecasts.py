@@ -142,8 +142,14 @@ def remove_after(store: Store, time_us: int) -> None:
 
 
 def has_hash(store: Store, hash: str) -> bool:
-    """Whether some archived forecast has this hash. That proves something only together with `verify`."""
-    return bool(store.value("SELECT 1 FROM forecasts WHERE hash = ?", hash))
+    """Whether a map or a sequence forecast has this hash. That proves something only together with `verify`.
+
+    Whoever can write the file can forge a whole chain, but not one that holds a hash published before.
+    """
+    query = (
+        "SELECT 1 FROM forecasts WHERE hash = ?1 UNION ALL SELECT 1 FROM sequence_forecasts WHERE hash = ?1"
+    )
+    return bool(store.value(query, hash))
 
 
 def verify(store: Store) -> tuple[int, str]:

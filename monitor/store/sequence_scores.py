@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from telluria.models.aftershocks.forecast import WINDOWS
 from telluria.models.aftershocks.scoring import Outcome
 from telluria.monitor.store.database import LATEST_US, Store
 
@@ -37,21 +38,13 @@ def ended_windows(store: Store, until_us: int) -> list[tuple[int, str, int, int]
 
 def save_scores(store: Store, number: int, window: str, outcomes: list[Outcome], now_us: int) -> None:
     """Record a window's outcomes, if it has any. It no longer waits."""
+    rows = [
+        (one.count.magnitude, now_us, one.came, one.count.mean, one.covered, one.log_score)
+        for one in outcomes
+    ]
     store.run_many(
         "INSERT INTO sequence_scores VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        [
-            (
-                number,
-                window,
-                one.count.magnitude,
-                now_us,
-                one.came,
-                one.count.mean,
-                one.covered,
-                one.log_score,
-            )
-            for one in outcomes
-        ],
+        [(number, window, *row) for row in rows],
     )
     store.run(
         "UPDATE sequence_windows SET scored_us = ? WHERE forecast = ? AND window_name = ?",
@@ -68,11 +61,11 @@ def scores_of(store: Store, number: int) -> dict[tuple[str, float], tuple[int, f
 
 
 def scoreboard(store: Store, at_us: int = LATEST_US) -> list[Standing]:
-    """Every model's record as it stood at `at_us`. All models are scored on the same cases."""
+    """Every model's record at `at_us`, the shortest window first. All models are scored on the same cases."""
     rows = store.rows(
         "SELECT model, window_name, magnitude, count(DISTINCT sequence), count(*), sum(came), sum(mean),"
         " avg(covered), avg(log_score) FROM sequence_scores JOIN sequence_forecasts ON number = forecast"
         " WHERE scored_us <= ? GROUP BY window_name, magnitude, model",
         at_us,
     )
-    return [Standing(*row) for row in rows]
+    return sorted((Standing(*row) for row in rows), key=lambda standing: WINDOWS[standing.window])

@@ -107,13 +107,13 @@ def append_forecast(
     store.changed("aftershocks", "", forecast.time_us, forecast.time_us + 1)
 
 
-def verify(store: Store, known_hash: str | None = None) -> tuple[int, str]:
+def verify(store: Store) -> tuple[int, str]:
     """Check the archive's chain. Returns the number of forecasts and the last hash."""
     rows = store.db.execute(
         "SELECT s.number, hash, time_us, sequence, model, reason, fit, s.header, body, m.digest"
         " FROM sequence_forecasts s LEFT JOIN forecast_models m ON m.number = fit ORDER BY s.number"
     )
-    return CHAIN.verify(store, ((row[0], row[1], row[2:]) for row in rows), known_hash)
+    return CHAIN.verify(store, ((row[0], row[1], row[2:]) for row in rows))
 
 
 def _archived(store: Store, condition: str, *arguments: object) -> Iterator[ArchivedForecast]:
@@ -143,7 +143,8 @@ def latest_archived(
 ) -> ArchivedForecast | None:
     """A sequence's newest entry in the archive."""
     newest = "sequence = ? AND model = ? AND time_us <= ? ORDER BY time_us DESC, number DESC LIMIT 1"
-    return next(iter(list(_archived(store, newest, sequence_id, model, at_us))), None)
+    found = list(_archived(store, newest, sequence_id, model, at_us))
+    return found[0] if found else None
 
 
 def latest_forecast(

@@ -10,7 +10,7 @@ from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import ladder_weights
 from telluria.models.seismicity.etas.pairs import Pairs, points, sample_pairs
-from telluria.models.seismicity.etas.plane import area_km2, ladder_inside, location_step_km, step_from
+from telluria.models.seismicity.etas.plane import area_km2, ladder_inside, location_step_km
 
 SMOOTHING_Q = 1.5
 UNIFORM_EVENTS = 3.0  # the uniform floor weighs as much as this many events, so that no place is impossible
@@ -83,21 +83,3 @@ class Background:
         """The density, from sums of the kernels with the given weights."""
         smoothed = sums / (weight @ self.inside or 1.0)
         return (1 - self.uniform_share) * smoothed + self.uniform_share / area_km2(self.box)
-
-    def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Random latitudes and longitudes."""
-        box = self.box
-        heights = rng.uniform(np.sin(np.radians(box.south)), np.sin(np.radians(box.north)), count)
-        latitude, longitude = np.degrees(np.arcsin(heights)), rng.uniform(box.west, box.east, count)
-        wanted = np.flatnonzero(rng.random(count) >= self.uniform_share)
-        while len(wanted):
-            drawn = np.searchsorted(self._running, rng.random(len(wanted)) * self._running[-1])
-            spread_km2 = self.bandwidth_km[drawn] ** 2
-            north, east = step_from(self.latitude[drawn], self.longitude[drawn], spread_km2, SMOOTHING_Q, rng)
-            latitude[wanted], longitude[wanted] = north, east
-            wanted = wanted[~box.contains(north, east)]
-        return latitude, longitude
-
-    @cached_property
-    def _running(self) -> Floats:
-        return np.cumsum(self.weight)

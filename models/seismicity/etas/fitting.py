@@ -47,7 +47,7 @@ class TooFewEvents(InputError):
 
 
 @dataclass(frozen=True)
-class Options:
+class FitOptions:
     """Which model is fitted, and to what."""
 
     smoothed: bool = True  # the background; otherwise it is uniform
@@ -57,7 +57,7 @@ class Options:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class FitResult:
     """`errors` are standard errors, given the background's shape; NaN for a parameter at its limit."""
 
     model: EtasModel
@@ -68,7 +68,7 @@ class Fit:
     density: Floats  # of the background at each fitted event, leaving out the events near it in time
 
 
-class Search:
+class ParameterSearch:
     """The parameters as a vector of like scales. The branching ratio stands for A, to be bounded.
 
     With a `prior`, the search includes the rupture's part, and finds the posterior's mode.
@@ -227,9 +227,9 @@ def fit_etas(
     mc: float,
     start_us: int,
     end_us: int,
-    options: Options = Options(),
+    options: FitOptions = FitOptions(),
     warm: Parameters | None = None,
-) -> Fit:
+) -> FitResult:
     """Fit the events in `box` from `start_us` to `end_us`. Earlier and nearby events count as triggers.
 
     The branching ratio stays below one, unless the number of events grows through the period.
@@ -244,7 +244,7 @@ def fit_etas(
     if options.forecasting:
         law, prior = forecast_law(targets.magnitude, mc, largest), generic_parameters(box, mc)
         if not len(targets):
-            return Fit(EtasModel(prior, law, Background(box)), {}, 0.0, 0, True, np.zeros(0))
+            return FitResult(EtasModel(prior, law, Background(box)), {}, 0.0, 0, True, np.zeros(0))
     elif len(targets) < MIN_EVENTS:
         raise TooFewEvents(
             f"too few events to fit ETAS: {len(targets)} at magnitude {mc:g} or more in the box and period, "
@@ -256,7 +256,7 @@ def fit_etas(
     exposure = Exposure(sources, box, start_us / DAY_US, end_us / DAY_US, blind)
     first_guess = prior or Parameters(1.0, 0.3, 1.2, 0.005, 1.1, 2e3, 10 ** (0.8 * (mc - 3)), 1.6, 1)
     start = warm or replace(first_guess, mu=len(targets) / max(exposure.days, 1) / 3)
-    search = Search(class_shares(law), options.tapered, start, prior)
+    search = ParameterSearch(class_shares(law), options.tapered, start, prior)
     density = np.full(len(targets), 1 / area_km2(box))
     tolerance, precision = (_FORECAST_TOLERANCE, 0.01) if options.forecasting else (TOLERANCE, 1e-4)
     tolerance *= max(len(targets) / _MANY_EVENTS, 1) ** 0.7
@@ -276,7 +276,7 @@ def fit_etas(
         best = search.climb(likelihood, precision)
     errors = {} if options.forecasting else search.errors(likelihood)
     model = EtasModel(search.parameters, law, background)
-    return Fit(model, errors, best, len(targets), settled and search.converged, likelihood.density)
+    return FitResult(model, errors, best, len(targets), settled and search.converged, likelihood.density)
 
 
 def _is_growing(targets: Catalog, start_us: int, end_us: int) -> bool:
@@ -286,7 +286,11 @@ def _is_growing(targets: Catalog, start_us: int, end_us: int) -> bool:
 
 
 def _alternate(
-    search: Search, likelihood: Likelihood, targets: Catalog, background: Background, tolerance: float
+    search: ParameterSearch,
+    likelihood: Likelihood,
+    targets: Catalog,
+    background: Background,
+    tolerance: float,
 ) -> tuple[Background, bool]:
     """Smooth the events by their probability of being background, refit, and repeat until nothing moves."""
     smoother, last = None, math.inf

@@ -9,6 +9,9 @@ Here m is the trigger's magnitude above mc, rounded to 0.1, and u, g and f each 
 
 A forecast's model adds a second part to k f, for the aftershocks that cover the trigger's rupture. Both their
 number, B 10^m, and their spread, s + R 10^m, grow as the rupture's area. And deep events trigger less.
+
+To integrate f over boxes and cells, it is written as a mixture of Gaussians. Their variances form a fixed
+"ladder", in which each "rung" is three times the one before.
 """
 
 import math

@@ -11,7 +11,7 @@ from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 @dataclass(frozen=True, eq=False)
 class EtasModel:
-    """What a fit gives, and a simulation takes."""
+    """What a fit gives."""
 
     parameters: Parameters
     magnitudes: GutenbergRichter

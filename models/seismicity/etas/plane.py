@@ -1,4 +1,4 @@
-"""Spatial kernels against a box: distances to its edges, shares inside it, and random steps."""
+"""A box's margin and area, the shares of spatial kernels inside it, and the precision of epicentres."""
 
 import math
 
@@ -64,14 +64,3 @@ def ladder_inside(box: Box, latitude: Floats, longitude: Floats) -> Array:
             near = np.flatnonzero(inward * per_degree < 8)  # further from both edges, all is inside
             shares[near, rung] *= ndtr(high[near] * per_degree) - ndtr(low[near] * per_degree)
     return shares
-
-
-def step_from(
-    latitude: Floats, longitude: Floats, spread_km2: Floats, q: Floats | float, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """A draw from the power-law kernel around each point. One that leaves the Earth gets latitude 99."""
-    exponent = np.minimum(rng.exponential(size=len(latitude)) / (q - 1), 50)
-    degrees = np.sqrt(spread_km2 * np.expm1(exponent)) / KM_PER_DEGREE
-    angle = rng.uniform(0, 2 * np.pi, len(latitude))
-    north = np.where(degrees < 90, latitude + degrees * np.cos(angle), 99.0)
-    return north, longitude + np.minimum(degrees, 90) * np.sin(angle) / np.cos(np.radians(latitude))

@@ -1,8 +1,7 @@
 """The job that issues forecasts, and the same computation again for an archived one."""
 
-import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,14 +13,14 @@ from telluria.models.phrase import stored
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import SECOND_US
 from telluria.monitor.config.file import Config
+from telluria.monitor.jobs.forecasts.inputs import Header, gaps_in, header_of, still_current, why_different
 from telluria.monitor.jobs.forecasts.refitting import fit_model
 from telluria.monitor.jobs.job import Task
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecast_readers import latest
 from telluria.monitor.store.forecasts import SCHEDULED, IssuedForecast, append, fit_at, load_fit
-from telluria.monitor.store.known_events import coverage_at, events_before, fingerprint, significant_times
+from telluria.monitor.store.known_events import coverage_at, events_before, significant_times
 from telluria.monitor.store.stations import find_station
-from telluria.monitor.version import VERSION
 
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
@@ -69,17 +68,15 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
         yield Task("", now_us, "catalogue")
 
 
-def _forecast_from(model: ForecastModel, catalog: Catalog, at_us: int, header: dict[str, Any]) -> Forecast:
+def _forecast_from(model: ForecastModel, catalog: Catalog, at_us: int, header: Header) -> Forecast:
     from telluria.models.forecast.issuing import issue
     from telluria.monitor.jobs.forecasts.shadows import with_stations
 
-    gaps = [(time_us, math.inf if level is None else level) for time_us, level in header["gaps"]]
-    return with_stations(
-        issue(model, catalog, at_us, tuple(header["horizons_days"]), gaps), header["trusted"]
-    )
+    forecast = issue(model, catalog, at_us, tuple(header["horizons_days"]), gaps_in(header))
+    return with_stations(forecast, header["trusted"])
 
 
-def compute(store: Store, config: Config, task: Task) -> tuple[Forecast, int, dict[str, Any]]:
+def compute(store: Store, config: Config, task: Task) -> tuple[Forecast, int, Header]:
     """The forecast, the number of its fit, and the header from which it can be made again."""
     from telluria.monitor.jobs.forecasts.shadows import shadow_forecasts
 
@@ -88,16 +85,9 @@ def compute(store: Store, config: Config, task: Task) -> tuple[Forecast, int, di
     model, coverage = fit.model, coverage_at(store, config, task.at_us)
     shadows, trusted = shadow_forecasts(store, config, task.at_us, latest(store))
     basis = coverage.basis(model, config.region.scale, list(trusted))
-    header = {
-        "version": VERSION,
-        "simulated": store.simulated,
-        "scale": config.region.scale,
+    header = header_of(store, config, catalog, coverage) | {
         "basis": basis,
         "basis_phrase": stored(basis),
-        "stale": coverage.stale,
-        "events": len(catalog),
-        "fingerprint": fingerprint(catalog),
-        "gaps": [(time_us, level if math.isfinite(level) else None) for time_us, level in coverage.gaps],
         "horizons_days": config.forecast.horizons_days,
         "shadows_until_us": task.at_us + config.forecast.issue_every,
         "shadows": shadows,
@@ -106,10 +96,10 @@ def compute(store: Store, config: Config, task: Task) -> tuple[Forecast, int, di
     return _forecast_from(model, catalog, task.at_us, header), fit.number, header
 
 
-def commit(hub: "Hub", task: Task, result: tuple[Forecast, int, dict[str, Any]]) -> None:
+def commit(hub: "Hub", task: Task, result: tuple[Forecast, int, Header]) -> None:
     """Archive the forecast, unless events that count for it were stored meanwhile; it is then still due."""
     forecast, number, header = result
-    if hub.replaying or fingerprint(events_before(hub.store, task.at_us)) == header["fingerprint"]:
+    if still_current(hub, task.at_us, header):
         append(hub.store, forecast, task.detail, number, header)
 
 
@@ -126,11 +116,7 @@ def recompute(store: Store, issued: IssuedForecast, refit: bool) -> float:
     again = _forecast_from(model, catalog, issued.time_us, issued.header)
     difference = float(np.abs(decode(encode(again.rates)) / issued.forecast.rates - 1).max())
     if difference > (_REFIT_TOLERANCE if refit else 1.5 * LOG_STEP):
-        cause = (
-            f"the events are the same, and it was issued by version {version}"
-            if fingerprint(catalog) == issued.header["fingerprint"]
-            else "the stored events, or a source's offset or completeness, are not what it was made from"
-        )
+        cause = why_different(catalog, issued.header)
         raise InputError(
             f"forecast {issued.number} differs from its recomputation by up to {difference:.1%}: {cause}"
         )

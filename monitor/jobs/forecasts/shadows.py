@@ -11,7 +11,7 @@ from telluria.models.arrays import Array, Floats
 from telluria.models.forecast.gain import carried, combined, next_usual, ring_gains, rings_of
 from telluria.models.forecast.issuing import background_probability
 from telluria.models.forecast.maps import Forecast
-from telluria.models.forecast.trust import Period, Records, Shadows
+from telluria.models.forecast.trust import Records, ShadowPeriod, Shadows
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
@@ -136,12 +136,14 @@ def score_shadows(
         for issue, end_us in batch:
             during = slice(*np.searchsorted(events.time_us, [issue.time_us, end_us]))
             days = (end_us - issue.time_us) / DAY_US
-            records |= _scored(records, issue, Period(days, model.background, cells[during], phi[during]))
+            records |= _scored(
+                records, issue, ShadowPeriod(days, model.background, cells[during], phi[during])
+            )
     return records
 
 
 def _scored(
-    records: dict[str, StationRecord], issue: IssuedForecast, period: Period
+    records: dict[str, StationRecord], issue: IssuedForecast, period: ShadowPeriod
 ) -> dict[str, StationRecord]:
     heard = {code: entry for code, entry in issue.header["shadows"].items() if entry["state"] is not None}
     leaders = np.array([list(heard).index(code) for code in issue.trusted], dtype=np.int64)

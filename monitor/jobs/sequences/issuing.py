@@ -1,22 +1,22 @@
 """The job that issues every model's forecast for a sequence, and the same computation for an archived one."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from telluria.models.aftershocks.forecast import SequenceForecast
 from telluria.models.aftershocks.sequences import Sequence
 from telluria.models.aftershocks.timing import next_issue
 from telluria.models.errors import InputError
-from telluria.models.forecast.model import ForecastModel
+from telluria.models.forecast.model import REVISION, ForecastModel
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.config.file import Config
+from telluria.monitor.jobs.forecasts.inputs import Header, gaps_in, header_of, still_current, why_different
 from telluria.monitor.jobs.job import Task
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecasts import fit_number_at, load_model
-from telluria.monitor.store.known_events import coverage_at, events_before, fingerprint
+from telluria.monitor.store.known_events import coverage_at, events_before
 from telluria.monitor.store.sequences import (
     ArchivedForecast,
     append_forecast,
@@ -27,7 +27,7 @@ from telluria.monitor.store.sequences import (
 if TYPE_CHECKING:
     from telluria.monitor.hub.hub import Hub
 
-Issued = tuple[list[SequenceForecast], int | None, dict[str, Any]]
+Issued = tuple[list[SequenceForecast], int | None, Header]
 """Each model's forecast, the number of the regional fit, and the archive's header."""
 
 
@@ -56,7 +56,7 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
             yield Task(sequence.id, now_us, (sequence, reason))
 
 
-def _region_model(store: Store, fit: int | None, header: dict[str, Any], at_us: int) -> ForecastModel:
+def _region_model(store: Store, fit: int | None, header: Header, at_us: int) -> ForecastModel:
     from telluria.models.forecast.training import train
 
     if fit is not None:
@@ -69,8 +69,6 @@ def _region_model(store: Store, fit: int | None, header: dict[str, Any], at_us: 
 
 def _usable_fit(store: Store, config: Config, at_us: int) -> int | None:
     """The newest regional fit, unless it is of another area or an older kind of model."""
-    from telluria.models.forecast.model import REVISION
-
     if (number := fit_number_at(store, at_us)) is None:
         return None
     model = load_model(store, number)
@@ -83,33 +81,23 @@ def _forecasts(
     catalog: Catalog,
     at_us: int,
     region: ForecastModel,
-    header: dict[str, Any],
+    header: Header,
     seed: int | None = None,
 ) -> list[SequenceForecast]:
     from telluria.ingest.towns import world_towns
     from telluria.models.aftershocks.issuing import case_of, forecast_sequence
 
-    gaps = [(time_us, math.inf if level is None else level) for time_us, level in header["gaps"]]
-    case = case_of(sequence, catalog, at_us, region, gaps, seed)
+    case = case_of(sequence, catalog, at_us, region, gaps_in(header), seed)
     return [forecast_sequence(case, model, world_towns()) for model in models]
 
 
 def compute(store: Store, config: Config, task: Task) -> Issued:
     """Without a regional fit, generic parameters serve, so that no forecast waits for one."""
     from telluria.models.aftershocks.issuing import MODELS
-    from telluria.monitor.version import VERSION
 
     catalog, coverage = events_before(store, task.at_us), coverage_at(store, config, task.at_us)
     region, fit = config.region, _usable_fit(store, config, task.at_us)
-    header: dict[str, Any] = {
-        "version": VERSION,
-        "simulated": store.simulated,
-        "scale": region.scale,
-        "stale": coverage.stale,
-        "events": len(catalog),
-        "fingerprint": fingerprint(catalog),
-        "gaps": [(time_us, level if math.isfinite(level) else None) for time_us, level in coverage.gaps],
-    }
+    header = header_of(store, config, catalog, coverage)
     if fit is None:
         offset = config.forecast.mw_offset_in(region)
         header["generic"] = {"grid": asdict(region.forecast_grid), "mc": coverage.mc, "mw_offset": offset}
@@ -122,15 +110,13 @@ def compute(store: Store, config: Config, task: Task) -> Issued:
 def commit(hub: "Hub", task: Task, result: Issued) -> None:
     """Events stamped as known by then may have been stored meanwhile. The forecast is then made again."""
     forecasts, fit, header = result
-    if hub.replaying or fingerprint(events_before(hub.store, task.at_us)) == header["fingerprint"]:
+    if still_current(hub, task.at_us, header):
         for forecast in forecasts:
             append_forecast(hub.store, forecast, task.detail[1], fit, header)
 
 
 def recompute(store: Store, entry: ArchivedForecast) -> None:
     """Make an archived forecast again from the stored events and its seed. Any other count is an error."""
-    from telluria.monitor.version import VERSION
-
     issued, header = entry.forecast, entry.header
     catalog = events_before(store, issued.time_us)
     region = _region_model(store, entry.fit, header, issued.time_us)
@@ -138,10 +124,5 @@ def recompute(store: Store, entry: ArchivedForecast) -> None:
         [issued.model], issued.sequence, catalog, issued.time_us, region, header, issued.seed
     )
     if again.windows != issued.windows:
-        if fingerprint(catalog) != header["fingerprint"]:
-            cause = "the stored events, or a source's offset, are not what it was made from"
-        elif header["version"] != VERSION:
-            cause = f"it was issued by version {header['version']}, which can make it again"
-        else:
-            cause = "the events and the version are the same, so NumPy or the processor must draw otherwise"
+        cause = why_different(catalog, header)
         raise InputError(f"sequence forecast {entry.number} differs from its recomputation: {cause}")

@@ -21,7 +21,7 @@ NAME = "score sequence forecasts"
 _SETTLING_US = DAY_US  # for the agency to list and revise the window's last events
 _GIVE_UP_US = YEAR_US  # on a window for which the catalogue is still not complete
 
-Scores = list[tuple[int, str, list[Outcome]]]
+ScoredWindows = list[tuple[int, str, list[Outcome]]]
 """A forecast's number, a window's name, and its outcomes: none if it cannot be scored."""
 
 
@@ -31,11 +31,11 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
         yield Task("", now_us)
 
 
-def compute(store: Store, config: Config, task: Task) -> Scores:
+def compute(store: Store, config: Config, task: Task) -> ScoredWindows:
     """Only magnitudes and zones where the catalogue is complete are scored, and no false main shock."""
     catalog, coverage = events_before(store, task.at_us), coverage_at(store, config, task.at_us)
     held = with_margin(config.region.box)
-    scores: Scores = []
+    scores: ScoredWindows = []
     for number, window, start_us, end_us in ended_windows(store, task.at_us - _SETTLING_US):
         if coverage.holds(start_us, end_us):
             forecast = load_archived(store, number).forecast
@@ -49,7 +49,7 @@ def compute(store: Store, config: Config, task: Task) -> Scores:
     return scores
 
 
-def commit(hub: "Hub", task: Task, result: Scores) -> None:
+def commit(hub: "Hub", task: Task, result: ScoredWindows) -> None:
     """Store the scores, and take their windows off the waiting list."""
     for number, window, found in result:
         save_scores(hub.store, number, window, found, task.at_us)

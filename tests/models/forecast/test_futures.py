@@ -7,14 +7,13 @@ from telluria.models.forecast import simulating
 from telluria.models.forecast.issuing import issue
 from telluria.models.forecast.packing import pack_forecast, pack_model, unpack_forecast, unpack_model
 from telluria.models.forecast.simulating import simulate
-from telluria.models.forecast.synthetic import as_etas
 from telluria.models.forecast.training import train
-from telluria.models.forecast.zones import Zone
+from telluria.models.forecast.zones import Capsule
 from telluria.models.geography import Box, Grid, distance_km
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.seismicity.etas.simulation import simulate_futures
 from telluria.models.times import DAY_US, HOUR_US
 from tests.models.forecast.worlds import FULL_MODEL, GRID, earthquakes
+from validation.plain_etas import as_etas, simulate_futures
 
 SHOCK = Catalog.of([0], 23.03, 121.07, 10, 6.8)
 NOTHING = Catalog.joined([])
@@ -29,7 +28,7 @@ def test_a_map_is_the_mean_of_the_futures(days):
     counts = np.bincount(cells[cells >= 0], futures.weight[cells >= 0], GRID.size) / futures.runs
     ring = np.searchsorted([8, 20, 50], distance_km(23.03, 121.07, *GRID.centres()))
     assert np.bincount(ring, rates) == pytest.approx(np.bincount(ring, counts), rel=0.15)
-    zone = Zone(23.03, 121.07, 50.0)
+    zone = Capsule(23.03, 121.07, 50.0)
     in_zone = simulate(FULL_MODEL, SHOCK, MINUTE_US, days, 3.0, zone=zone).counts(3.0)
     assert in_zone.mean() == pytest.approx(rates[ring < 3].sum(), rel=0.12)
 
@@ -92,9 +91,9 @@ def test_growing_activity_is_followed_for_a_while_and_then_settles():
 
 def test_futures_cross_the_date_line():
     grid = Grid.covering(Box(22, 24, 179, 181), 0.1)
-    shock, zone = Catalog.of([0], 23.03, -179.93, 10, 6.8), Zone(23.03, -179.93, 40.0)
+    shock, zone = Catalog.of([0], 23.03, -179.93, 10, 6.8), Capsule(23.03, -179.93, 40.0)
     across = simulate(replace(FULL_MODEL, grid=grid), shock, MINUTE_US, 7.0, 3.0, runs=2000, zone=zone)
-    plain = simulate(FULL_MODEL, SHOCK, MINUTE_US, 7.0, 3.0, runs=2000, zone=Zone(23.03, 121.07, 40.0))
+    plain = simulate(FULL_MODEL, SHOCK, MINUTE_US, 7.0, 3.0, runs=2000, zone=Capsule(23.03, 121.07, 40.0))
     assert across.counts(3.0).mean() == pytest.approx(plain.counts(3.0).mean(), rel=0.1)
 
 
@@ -115,7 +114,7 @@ def test_a_model_and_its_forecast_survive_packing():
 
 def test_a_few_runs_of_a_great_sequence_are_not_cut_short():
     great = replace(SHOCK, magnitude=np.array([9.5]))
-    zone = Zone(23.03, 121.07, 3000.0)
+    zone = Capsule(23.03, 121.07, 3000.0)
     few, many = (simulate(FULL_MODEL, great, MINUTE_US, 30.0, 2.0, runs=runs, zone=zone) for runs in (3, 40))
     assert few.counts(2.0).min() > 0 and few.counts(2.0) == pytest.approx(many.counts(2.0)[:3], rel=0.05)
     assert many.counts(2.0).max() > 1_000_000

@@ -8,14 +8,14 @@ from telluria.models.forecast.issuing import issue
 from telluria.models.forecast.simulating import simulate
 from telluria.models.forecast.training import train
 from telluria.models.forecast.triggering import rupture_of
-from telluria.models.forecast.zones import Zone, moved
+from telluria.models.forecast.zones import Capsule, moved
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.gutenberg_richter import forecast_law
 from telluria.models.times import DAY_US, HOUR_US
 from tests.models.forecast.worlds import FULL_MODEL, GRID, earthquakes
 
 SHOCK = Catalog.of([0], 23.0, 121.0, 10, 7.0)
-ZONE = Zone(23.0, 121.0, 80.0)
+ZONE = Capsule(23.0, 121.0, 80.0)
 
 
 def sequence(count, length_km=60.0):
@@ -59,7 +59,7 @@ def test_the_rupture_is_learned_from_the_aftershocks():
     rates = issue(FULL_MODEL, catalog, DAY_US, (7.0,)).rates[0]
     ahead, behind = (rates[GRID.cell_of(*moved(23.0, 121.0, km, km))] for km in (30, -30))
     assert ahead > 20 * behind
-    assert rupture_of(FULL_MODEL, SHOCK, 1, SHOCK) == Zone(23.0, 121.0, pytest.approx(49, abs=1))
+    assert rupture_of(FULL_MODEL, SHOCK, 1, SHOCK) == Capsule(23.0, 121.0, pytest.approx(49, abs=1))
 
 
 def test_a_deep_shock_triggers_and_shakes_little():
@@ -101,6 +101,6 @@ def test_the_forecasts_magnitudes_are_drawn_as_their_law_says():
 
 def test_one_distant_event_in_the_first_hour_makes_no_second_rupture():
     catalog, stray = sequence(200).between(None, HOUR_US), Catalog.of([HOUR_US // 2], 22.15, 120.15, 10, 4.0)
-    corner = Zone(22.15, 120.15, 20.0).contains(*GRID.centres())
+    corner = Capsule(22.15, 120.15, 20.0).contains(*GRID.centres())
     rates = issue(FULL_MODEL, Catalog.joined([catalog, stray]), HOUR_US, (7.0,)).rates[0]
     assert rates[corner].sum() < 0.005 * rates.sum()

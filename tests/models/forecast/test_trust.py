@@ -3,7 +3,7 @@ import pytest
 
 from telluria.models.forecast.gain import RATIOS, combined, excess, ring_gains, rings_of
 from telluria.models.forecast.issuing import issue
-from telluria.models.forecast.trust import Period, Records, Shadows
+from telluria.models.forecast.trust import Records, ShadowPeriod, Shadows
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import HOUR_US
 from tests.models.forecast.worlds import GRID, MODEL
@@ -38,7 +38,7 @@ def test_a_record_is_the_log_likelihood_ratio_of_the_two_rates():
     cells, triggered = rng.integers(GRID.size, size=40), rng.exponential(0.01, 40)
     usual = MODEL.background[cells]
     records = Records.blank(2).after(
-        shadows, RINGS, Period(1.0, MODEL.background, cells, usual / (usual + triggered))
+        shadows, RINGS, ShadowPeriod(1.0, MODEL.background, cells, usual / (usual + triggered))
     )
 
     def plain(gain):
@@ -56,7 +56,7 @@ def test_a_record_is_the_log_likelihood_ratio_of_the_two_rates():
 def test_a_copy_of_a_trusted_station_earns_nothing_from_the_same_earthquakes():
     rings, gains = RINGS[[0, 0]], np.full((2, 3), 1.5)
     cells = np.random.default_rng(0).choice(np.flatnonzero(rings[0] < 3), 150)
-    period = Period(1.0, np.where(rings[0] < 3, 100 / (rings[0] < 3).sum(), 0), cells, np.ones(150))
+    period = ShadowPeriod(1.0, np.where(rings[0] < 3, 100 / (rings[0] < 3).sum(), 0), cells, np.ones(150))
     alike, behind = (
         Records.blank(2).after(Shadows(np.ones(2), np.full(2, 0.5), gains, leaders), rings, period).log_ratio
         for leaders in (NOBODY, np.array([0]))
@@ -71,5 +71,5 @@ def test_a_drift_in_the_background_is_not_credited_to_a_slow_station():
         state, usual = np.ones(1), np.full(1, 0.5)
         shadows = Shadows(state, usual, ring_gains(records.evidence[:, 0], state, usual), NOBODY)
         cells = rng.choice(inside, rng.poisson(1.4))
-        records = records.after(shadows, RINGS[:1], Period(1.0, background, cells, np.ones(len(cells))))
+        records = records.after(shadows, RINGS[:1], ShadowPeriod(1.0, background, cells, np.ones(len(cells))))
     assert records.log_ratio[0] < 2  # a gain of 1.4 would have earned 140

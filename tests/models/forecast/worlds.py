@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from telluria.models.forecast.model import ForecastModel
-from telluria.models.forecast.synthetic import as_etas
 from telluria.models.geography import Box, Grid
 from telluria.models.seismicity.etas.kernels import Parameters
-from telluria.models.seismicity.etas.simulation import simulate
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 from telluria.models.times import DAY_US
+from validation.plain_etas import as_etas, simulate
 
 GRID = Grid.covering(Box(22, 24, 120, 122), 0.1)
 _TRUTH = Parameters(mu=2.0, A=0.2, alpha=1.5, c=0.005, p=1.1, tau=300.0, D=3.0, q=1.7, gamma=0.9)

@@ -10,7 +10,7 @@ from telluria.models.geography import KM_PER_DEGREE, Box, distance_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.background import Background
 from telluria.models.seismicity.etas.declustering import decluster, trigger_pairs, triggered_rate
-from telluria.models.seismicity.etas.fitting import MAX_BRANCHING, Options, Search, fit_etas
+from telluria.models.seismicity.etas.fitting import MAX_BRANCHING, FitOptions, ParameterSearch, fit_etas
 from telluria.models.seismicity.etas.kernels import (
     SYMBOLS,
     Omori,
@@ -22,10 +22,10 @@ from telluria.models.seismicity.etas.kernels import (
 from telluria.models.seismicity.etas.likelihood import Exposure, Likelihood, score
 from telluria.models.seismicity.etas.model import EtasModel
 from telluria.models.seismicity.etas.plane import area_km2, ladder_inside
-from telluria.models.seismicity.etas.simulation import NO_PARENT, simulate, simulate_futures
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 from telluria.models.times import DAY_US
 from validation import etas_published
+from validation.plain_etas import NO_PARENT, background_places, simulate, simulate_futures
 
 BOX = Box(22, 24, 120, 122)
 TRUTH = Parameters(mu=1.5, A=0.25, alpha=1.4, c=0.005, p=1.1, tau=300.0, D=1.5, q=1.7, gamma=0.9)
@@ -92,7 +92,7 @@ def test_the_likelihood_is_the_plain_one_and_its_gradient_is_its_slope(catalog):
     likelihood = Likelihood(
         sources, sources[wanted], 3.0, Exposure(sources, BOX, 50, 400), density, TRUTH, 0.01
     )
-    search = Search(class_shares(MODEL.magnitudes), True, TRUTH)
+    search = ParameterSearch(class_shares(MODEL.magnitudes), True, TRUTH)
     value, gradient = likelihood.with_gradient(search.parameters_at, search.x)
     assert value == pytest.approx(scored.log_likelihood, abs=2)
     up, down = (
@@ -124,7 +124,7 @@ def test_a_blind_period_takes_its_own_exposure_out(catalog):
 
 @pytest.mark.parametrize("smoothed", [False, True])
 def test_a_fit_recovers_the_parameters_of_a_simulation(catalog, smoothed):
-    fit = fit_etas(catalog, BOX, 3.0, 100 * DAY_US, END_US, Options(smoothed=smoothed))
+    fit = fit_etas(catalog, BOX, 3.0, 100 * DAY_US, END_US, FitOptions(smoothed=smoothed))
     assert fit.converged
     for name in SYMBOLS:
         value, truth = getattr(fit.model.parameters, name), getattr(TRUTH, name)
@@ -134,7 +134,7 @@ def test_a_fit_recovers_the_parameters_of_a_simulation(catalog, smoothed):
         assert abs(value - truth) < 3.5 * fit.errors[name], name
         assert fit.errors[name] < (1.0 if name == "tau" else 0.2) * truth, name
     assert fit.model.magnitudes.b_value == pytest.approx(1.0, abs=0.04)
-    warm = fit_etas(catalog, BOX, 3.0, 100 * DAY_US, END_US, Options(smoothed=smoothed), TRUTH)
+    warm = fit_etas(catalog, BOX, 3.0, 100 * DAY_US, END_US, FitOptions(smoothed=smoothed), TRUTH)
     assert warm.model.branching_ratio == pytest.approx(fit.model.branching_ratio, abs=0.02)
 
 
@@ -142,7 +142,7 @@ def test_a_smoothed_background_finds_a_source_and_integrates_to_one():
     spot = Background(BOX, np.array([23.5]), np.array([120.5]), np.array([15.0]), np.ones(1))
     catalog = simulate(replace(MODEL, background=spot), 0, 800 * DAY_US, np.random.default_rng(1))
     found = fit_etas(catalog, BOX, 3.0, 30 * DAY_US, 800 * DAY_US).model.background
-    north, east = Background(BOX).sample(40_000, np.random.default_rng(2))
+    north, east = background_places(Background(BOX), 40_000, np.random.default_rng(2))
     density, near = found.density(north, east, 0.1), distance_km(23.5, 120.5, north, east) < 30
     assert density.mean() * area_km2(BOX) == pytest.approx(1, abs=0.05)
     assert density[near].sum() == pytest.approx(spot.density(north, east)[near].sum(), rel=0.15)
@@ -174,7 +174,7 @@ def test_a_simulation_is_seeded_and_has_the_branching_ratio():
 def test_only_a_growing_catalogue_gets_a_branching_ratio_above_one():
     explosive = replace(MODEL, parameters=replace(TRUTH, mu=0.3, A=1.2, alpha=0.5, c=5.0, tau=50.0))
     catalog = simulate(explosive, 0, 150 * DAY_US, np.random.default_rng(1))
-    fit = fit_etas(catalog, BOX, 3.0, 0, 150 * DAY_US, Options(smoothed=False))
+    fit = fit_etas(catalog, BOX, 3.0, 0, 150 * DAY_US, FitOptions(smoothed=False))
     assert explosive.branching_ratio > 1.1 and fit.model.branching_ratio > 1
     steady = fit_etas(simulate(MODEL, 0, 300 * DAY_US, np.random.default_rng(1)), BOX, 3.0, 0, 300 * DAY_US)
     assert steady.model.branching_ratio <= MAX_BRANCHING

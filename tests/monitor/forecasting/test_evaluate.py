@@ -145,7 +145,9 @@ def test_states_are_trained_from_indexes_on_the_past_only(events):
     same = runs[0].archive.hash == runs[1].archive.hash
     changed_at = pd.Timestamp(FIRST_US + 420 * DAY_US, unit="us", tz="UTC")
     assert same[runs[0].archive.time <= changed_at].all() and not same.all()
-    assert runs[0].stations.days[0] > 30 and "cannot know" not in runs[0]["sentence"]
+    # The first model comes on the first of the 48 days. A station issues shadow forecasts once three quarters
+    # of the 14 days of its flag are measured, which is from the eleventh midnight.
+    assert runs[0].stations.days[0] == 48 - 11 and "cannot know" not in runs[0]["sentence"]
 
 
 def write_csep(path, rate_of):
@@ -215,3 +217,14 @@ def test_a_back_test_takes_its_completeness_from_before_the_test_period():
     given = events, DEFAULT, region_of(Box(41, 44, 12, 15)), None
     assert file_sources(*given)[1].mc < 3.2
     assert file_sources(*given, test_start=lambda _: 2000 * DAY_US)[1].mc >= 3.5
+
+
+def test_sequence_forecasts_are_scored_on_request(events):
+    report = evaluate(events, test="2021-03-09/2021-04-13", aftershocks=True, **WHERE)
+    rows = [row for row in report["aftershocks"] if row["magnitude"] == 3]
+    assert [(row["window"], row["model"]) for row in rows] == [
+        (window, model) for window in ("day", "week", "month") for model in ("etas", "reasenberg-jones")
+    ]
+    assert all(row["sequences"] == 1 and row["came"] > 0 for row in rows)
+    assert [row["came"] for row in rows[::2]] == [row["came"] for row in rows[1::2]]
+    assert "reasenberg-jones" in str(report)

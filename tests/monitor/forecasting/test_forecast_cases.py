@@ -81,3 +81,25 @@ def test_a_growing_sequence_is_called_that(case):
     assert fit["growing"] and "The sequence is growing" in str(fit)
     forecast = telluria.forecast(case("supercritical"), box=BOX, at="2015-09-01")
     assert "The sequence is growing" in str(forecast) and holds(forecast.counts(magnitude=3), 1030)
+
+
+@pytest.mark.parametrize("at", ["2018-02-06T17:00", "2019-04-19", "2024-04-03T01:00", "2024-05-20"])
+def test_a_sequences_forecast_agrees_with_the_map(shared, at):
+    catalog = read(shared / "catalogs/taiwan/GDMScatalog_2000-2025_ML3.csv.gz")
+    model = fit_taiwan(shared)
+    sequence = telluria.aftershocks(catalog, at=at, fit=model, runs=2000).forecast
+    maps, week, town = model.forecast(catalog, at=at).maps, sequence.window("week"), sequence.towns[0]
+    cells = sequence.sequence.zone.contains(*maps.grid.centres())
+    assert maps.rate(7.0, 4.0)[cells].sum() == pytest.approx(week.count(4.0).mean, rel=0.07)
+    for magnitude in (5.0, 6.0):
+        chance = week.count(magnitude).probability
+        assert maps.area_probability(7.0, magnitude, cells) == pytest.approx(chance, rel=0.15)
+    assert maps.shaking_at(town.latitude, town.longitude, 7.0) == pytest.approx(
+        town.chances["week"], rel=0.15
+    )
+
+
+@cache
+def fit_taiwan(shared):
+    catalog = read(shared / "catalogs/taiwan/GDMScatalog_2000-2025_ML3.csv.gz")
+    return telluria.fit(catalog, region="taiwan", until="2018")

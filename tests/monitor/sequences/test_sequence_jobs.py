@@ -17,6 +17,7 @@ from telluria.monitor.jobs.replay import replay_blocks
 from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
 from telluria.monitor.jobs.sequences.issuing import recompute
 from telluria.monitor.jobs.sequences.schedule import JOBS, problems
+from telluria.monitor.store import forecasts
 from telluria.monitor.store import sequences as stored
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import apply_update
@@ -166,7 +167,9 @@ def test_every_forecast_can_be_made_again_and_a_change_to_one_is_found(replayed,
     with Store(replayed) as store, Store(tmp_path) as copy:
         for number in (1, 2, 15):
             recompute(store, stored.load_archived(store, number))
-        assert stored.verify(store, stored.load_archived(store, 7).hash)[0] == 16
+        assert stored.verify(store)[0] == 16 and forecasts.has_hash(
+            store, stored.load_archived(store, 7).hash
+        )
         store.db.backup(copy.db)
         with pytest.raises(sqlite3.IntegrityError, match="never changed"):
             copy.run("UPDATE sequence_forecasts SET reason = 'x'")
