@@ -19,7 +19,7 @@ from telluria.monitor.hub.workers import EmbeddedIntake
 from telluria.monitor.jobs.forecasts.schedule import JOBS, problems
 from telluria.monitor.jobs.replay import replay_packets
 from telluria.monitor.jobs.runner import ProcessPool, outcomes, record
-from telluria.monitor.library.catalogs import Earthquakes
+from telluria.monitor.library.earthquakes import Earthquakes
 from telluria.monitor.library.replaying import load_sources, replayed_sources
 from telluria.monitor.simulation.serving.fdsn import Reply
 from telluria.monitor.simulation.serving.holdings import Holdings

@@ -15,7 +15,7 @@ from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, parse_time
 from telluria.monitor.config.regions import region_of
 from telluria.monitor.library.catalog_sources import file_sources
-from telluria.monitor.library.catalogs import Earthquakes
+from telluria.monitor.library.earthquakes import Earthquakes
 from telluria.monitor.library.evaluation import evaluate
 from telluria.monitor.reports.output import iso_times
 from telluria.monitor.store import alerts
