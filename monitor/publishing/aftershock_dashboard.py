@@ -1,6 +1,6 @@
 """The dashboard of one earthquake sequence."""
 
-from telluria.models.aftershocks.forecast import MAGNITUDES, OUR_MODEL, WINDOWS
+from telluria.models.aftershocks.forecast import LARGER_SHOCK_NOTE, MAGNITUDES, OUR_MODEL, WINDOWS
 from telluria.monitor.publishing.dashboard_parts import ANNOTATIONS, NEWEST, REAL_OR_SIMULATED, ramp
 from telluria.monitor.publishing.panels import (
     Json,
@@ -47,7 +47,8 @@ def _headline() -> list[Json]:
             f"SELECT probability {larger}",
             "probability",
             unit="percentunit",
-        ),
+        )
+        | {"description": str(LARGER_SHOCK_NOTE)},
         stat("Issued", f'SELECT "number" {issued}', "Time", unit="dateTimeFromNow", noValue=_NONE),
         stat("Next", f"SELECT next_ms {issued}", "next_ms", unit="dateTimeFromNow", **_NO_NEXT),
         table("It rests on", f"SELECT basis {issued}", (24, 3), _NONE),

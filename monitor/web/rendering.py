@@ -16,6 +16,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from telluria.alerts.places import REGIONS
+from telluria.models.aftershocks.forecast import LARGER_SHOCK_NOTE
 from telluria.models.plain import plain
 from telluria.models.text import format_position
 from telluria.models.times import format_time
@@ -91,7 +92,12 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(figure=figure, two_digits=two_digits, iso=format_time)
-_templates.globals.update(address=address, language_names=language_names, position=format_position)
+_templates.globals.update(
+    address=address,
+    language_names=language_names,
+    position=format_position,
+    larger_shock_note=LARGER_SHOCK_NOTE,
+)
 
 
 def compile_templates() -> None:

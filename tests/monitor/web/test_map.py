@@ -8,6 +8,7 @@ import pytest
 from telluria.alerts.messages import ReportedProblem, Vote
 from telluria.alerts.places import Name
 from telluria.alerts.text import MESSAGES
+from telluria.models.aftershocks.forecast import LARGER_SHOCK_NOTE
 from telluria.models.geography import Box
 from telluria.models.times import DAY_US
 from telluria.monitor.jobs.alerts import actions
@@ -145,6 +146,7 @@ def test_a_sequences_page_gives_its_forecast_and_what_came(client, aftermath):
         forecast = latest_forecast(store, name)
     page, week = client.get(f"/sequences/{name}"), forecast.window("week")
     assert f"{say.chance(week.larger.probability)} chance of ML 7.2 or larger" in words(page, "lead")
+    assert LARGER_SHOCK_NOTE in words(page, "lead") and LARGER_SHOCK_NOTE in words(client.get("/"))
     count = week.count(4.0)
     assert f"{say.chance(count.probability)} {count.low}–{count.high}" in words(page, "chances")
     assert words(page, "towns").split("Month ")[1].startswith(forecast.towns[0].name)
