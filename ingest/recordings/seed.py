@@ -21,11 +21,18 @@ SIGNATURE = re.compile(rb"MS\x03|[\d \0]{6}[DRQM][ \0][ -~\0]{12}(\x07|\x08|.\x0
 
 
 def _load(
-    stored: StoredBytes, start: int, size: int, source_id: bytes, sample_bytes: int, request: LoadRequest
+    stored: StoredBytes,
+    start: int,
+    size: int,
+    source_id: bytes,
+    records: int,
+    sample_bytes: int,
+    request: LoadRequest,
 ) -> list[Packet]:
     channel = station_and_channel(source_id.decode())[1]
-    parts, lost = decoded(stored.read(start, size), source_id, sample_bytes)
-    report_damage(stored.name, lost, f"damaged records of {channel}")
+    parts = decoded(stored.read(start, size), source_id, sample_bytes)
+    lost = records - sum(len(sound) for sound, _ in parts)
+    report_damage(stored.name, max(lost, 0), f"damaged records of {channel}")
     return [packet for part in parts for packet in joined_records(request, channel, *part)]
 
 
@@ -38,11 +45,12 @@ def survey(stored: StoredBytes) -> Iterator[Piece]:
         for source_id in dict.fromkeys(records["source_id"].tolist()):
             own = records[records["source_id"] == source_id]
             if not source_id.isascii():
-                nameless += len(own)
+                nameless += int(own["records"].sum())
                 continue
             station, channel = station_and_channel(name := source_id.decode())
             recorder = f"{name.removeprefix('FDSN:').partition('_')[0]}.{station}"
-            load = partial(_load, stored, start, size, source_id, int(own["sample_bytes"].sum()))
+            totals = int(own["records"].sum()), int(own["sample_bytes"].sum())
+            load = partial(_load, stored, start, size, source_id, *totals)
             yield Piece(station, recorder, (channel,), *span_us(own), float(own["rate_hz"][0]), load)
         start, strays = start + size, strays + stray
     report_damage(stored.name, strays, "bytes that are damaged or cut short")

@@ -21,8 +21,10 @@ RECORD = np.dtype(
         ("start_us", "i8"),
         ("rate_hz", "f8"),
         ("count", "i8"),
-        ("sample_bytes", "i8"),  # in an outline, with those of the records that were passed after it
         ("sample_type", "i8"),
+        # In an outline, these two include the records that were passed over after this one.
+        ("records", "i8"),
+        ("sample_bytes", "i8"),
     ]
 )
 _SAMPLE_TYPES = {ord("i"): np.dtype("i4"), ord("f"): np.dtype("f4"), ord("d"): np.dtype("f8")}
@@ -77,7 +79,7 @@ def _describe(header: Any, record: Any) -> bool:
     rate = header["samprate"]
     record["source_id"], record["start_us"] = header["sid"], (header["starttime"] + 500) // 1000
     record["rate_hz"], record["count"] = -1 / rate if rate < 0 else rate, header["samplecnt"]
-    record["sample_bytes"] = _sample_bytes(header, record["count"])
+    record["records"], record["sample_bytes"] = 1, _sample_bytes(header, record["count"])
     return record["count"] > 0 and header["encoding"] != _TEXT and 1e-6 < record["rate_hz"] < 1e6
 
 
@@ -115,9 +117,9 @@ def _scan(data: Array, last: bool, header: Array, records: Array) -> tuple[int, 
             orderly = has_samples and header[0]["formatversion"] == 2 and data[at + 20] == 7
             at += length
             while orderly and _follows(data, at, length) and _follows(data, at + length, length):
-                records[found]["sample_bytes"] += _sample_bytes(
-                    header[0], data[at + 30] * 256 + data[at + 31]
-                )
+                count = data[at + 30] * 256 + data[at + 31]
+                records[found]["records"] += count > 0
+                records[found]["sample_bytes"] += _sample_bytes(header[0], count)
                 at += length
             found += has_samples
         elif last or 2 * at < len(data):
@@ -151,9 +153,9 @@ def _failed_its_check(message: Array) -> bool:
 
 
 @njit(cache=True, boundscheck=True, nogil=True)
-def _decode(data: Array, wanted: Array, header: Array, records: Array, out: Array) -> tuple[int, int, int]:
+def _decode(data: Array, wanted: Array, header: Array, records: Array, out: Array) -> tuple[int, int]:
     parsed, message = np.zeros(1, np.int64), np.zeros(256, np.uint8)
-    found, at, filled, lost = 0, 0, 0, 0
+    found, at, filled = 0, 0, 0
     while at < len(data):
         if not _read_header(data, at, parsed, header):
             at += 1
@@ -170,30 +172,29 @@ def _decode(data: Array, wanted: Array, header: Array, records: Array, out: Arra
             sound = _parse(data.ctypes.data + start, length, parsed.ctypes.data, _CHECK_CRC, 0) == 0
         sound = sound and _unpack(parsed[0], 0) == record["count"]
         if _failed_its_check(message) or not sound:
-            lost += 1
             continue
         _copy(header.ctypes.data, parsed[0], header.itemsize)
         record["sample_type"] = header[0]["sampletype"]
         _copy(out.ctypes.data + filled, header[0]["datasamples"], size)
         found, filled = found + 1, filled + size
     _free(parsed.ctypes.data)
-    return found, filled, lost
+    return found, filled
 
 
-def decoded(data: Array, source_id: bytes, sample_bytes: int) -> tuple[list[tuple[Array, Array]], int]:
-    """One channel's records and their samples, for each type of sample; and how many records are damaged.
+def decoded(data: Array, source_id: bytes, sample_bytes: int) -> list[tuple[Array, Array]]:
+    """One channel's sound records and their samples, for each type of sample that it has.
 
     `sample_bytes` is the channel's sum in the outline of `data`.
     """
     begin_operation()
     records, out = _room_for_records(data), np.empty(sample_bytes, np.uint8)
     wanted = np.array([source_id], RECORD["source_id"])
-    found, filled, lost = _decode(data, wanted, np.zeros(1, _HEADER), records, out)
+    found, filled = _decode(data, wanted, np.zeros(1, _HEADER), records, out)
     records, out, kinds = records[:found], out[:filled], records["sample_type"][:found]
     if found and (kinds == kinds[0]).all():
-        return [(records, out.view(_SAMPLE_TYPES[kinds[0]]))], lost
+        return [(records, out.view(_SAMPLE_TYPES[kinds[0]]))]
     kind_of_byte = np.repeat(kinds.astype(np.uint8), records["sample_bytes"])
-    return [(records[kinds == k], out[kind_of_byte == k].view(_SAMPLE_TYPES[k])) for k in set(kinds)], lost
+    return [(records[kinds == k], out[kind_of_byte == k].view(_SAMPLE_TYPES[k])) for k in set(kinds)]
 
 
 def _room_for_records(data: Array) -> Array:

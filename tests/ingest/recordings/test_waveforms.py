@@ -161,6 +161,17 @@ def test_damaged_miniseed_records_become_gaps(tmp_path, said, version):
     assert "1 damaged records of LQ1" in said() and "cut short" in said()
 
 
+def test_an_orderly_series_may_hide_an_early_record_a_damaged_one_and_another_type(tmp_path, said):
+    first, second = (encode(packet) for packet in pair())
+    floats = encode(Packet("AAA", "LQ1", T0 + DAY_US, 1.0, np.linspace(0, 1, 300)))
+    damaged = b"\xff" + first[7][1:]
+    (tmp_path / "b").write_bytes(b"".join(second))
+    (tmp_path / "a").write_bytes(b"".join([*first[1:4], first[0], *first[4:7], damaged, *first[8:], *floats]))
+    expected = unpacked(decode(b"".join([*first[:7], *first[8:], *floats, *second])))
+    assert_same(series(read_waveforms([tmp_path])), expected)
+    assert "1 damaged records of LQ1" in said()
+
+
 def test_a_damaged_first_record_and_a_damaged_name_spoil_nothing_else(tmp_path, said):
     first, second = (encode(packet) for packet in pair())
     damaged = [bytes(8) + first[0][8:], first[1].replace(b"AAA", b"AAB", 1)]
