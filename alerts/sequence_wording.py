@@ -159,7 +159,11 @@ def _forecast_facts(_: Translator, message: Message, cause: Cause, zone: tzinfo)
             scale=scale,
             magnitude=f"{coming.felt_magnitude:.1f}",
         )
-        facts += [(_("A larger earthquake"), capital(sentence)), (_("Aftershocks that may be felt"), felt)]
+        doubt = _("In tests on past sequences, this chance was two to three times too high.")
+        facts += [
+            (_("A larger earthquake"), sentences(_, capital(sentence), doubt)),
+            (_("Aftershocks that may be felt"), felt),
+        ]
     chances = [
         _("{town} {what}", town=at.town.name_in(_.language), what=odds(_, at.chance, _LONGEST_SIMULATED_ODDS))
         for at in cause.towns
