@@ -245,6 +245,7 @@ def measure(cluster: LocalCluster, stations: int, retraining: bool) -> None:
             print(f"the main shock's message took {(arrivals_us[0] - known_us) / SECOND_US:.1f} s (target 5)")
             if retraining:
                 print(f"{store.value('SELECT count(*) FROM models') - stations:,} were retrained by then")
+        cluster.stop_roles()  # before their sources go
 
 
 if __name__ == "__main__":

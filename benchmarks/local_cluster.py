@@ -20,7 +20,7 @@ _TOKEN = "a-token-for-benchmarks-only"
 
 class LocalCluster:
     def __init__(self, folder: Path, stack: ExitStack) -> None:
-        self.folder, self._stack = folder, stack
+        self.folder = folder
         self.roles: list[subprocess.Popen[bytes]] = []
         *kafka_ports, influxdb_port = servers.free_ports(3)
         self._kafka = servers.Kafka(folder / "kafka", kafka_ports)
@@ -28,6 +28,7 @@ class LocalCluster:
         for server in (self._kafka, self._influxdb):
             stack.callback(server.stop, signal.SIGKILL)
             server.start()
+        stack.callback(self.stop_roles)
         self._named = [("Kafka", self._kafka.process.pid), ("InfluxDB", self._influxdb.process.pid)]
 
     def cpu_seconds(self) -> Counter[str]:
@@ -53,9 +54,13 @@ class LocalCluster:
         command = [str(Path(sys.executable).with_name("telluria")), "run", str(self.folder), "--role", role]
         self.roles.append(process := subprocess.Popen(command))
         self._named.append((role, process.pid))
-        self._stack.callback(process.wait)
-        self._stack.callback(process.terminate)
         return process.pid
+
+    def stop_roles(self) -> None:
+        for role in self.roles:
+            role.terminate()
+        for role in self.roles:
+            role.wait()
 
     def wait_for(self, condition: Callable[[], object]) -> None:
         deadline = time.monotonic() + _PATIENCE_S

@@ -2,7 +2,6 @@
 
 import io
 import math
-import time
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from http.server import BaseHTTPRequestHandler
@@ -57,26 +56,15 @@ class Reply(NamedTuple):
 
 
 class FdsnServer(LoopbackServer):
-    """A query that matches more than `max_events` is refused with status 413.
-
-    After `ask_for_pause`, every request gets status 429 until the pause is over, and counts in `refusals`.
-    """
+    """A query that matches more than `max_events` is refused with status 413."""
 
     def __init__(self, holdings: Holdings, port: int = 0, max_events: int = 20_000) -> None:
         super().__init__(port, _Exchange)
         self.holdings, self.max_events = holdings, max_events
         self.url = f"http://{self.address}"
-        self.refusals, self._paused_until_s = 0, 0.0
-
-    def ask_for_pause(self, seconds: float) -> None:
-        """Refuse all requests for this long, as a server does that has been asked too often."""
-        self._paused_until_s = time.monotonic() + seconds
 
     def answer(self, path: str, query: Query) -> Reply:
         """The reply to one GET request."""
-        if (left_s := self._paused_until_s - time.monotonic()) > 0:
-            self.refusals += 1
-            return Reply(429, b"Error 429: too many requests", retry_after_s=math.ceil(left_s))
         match path.strip("/").split("/"):
             case ["fdsnws", service, "1", "version"] if service in _PARAMETERS:
                 return Reply(200, b"1.1.0")
@@ -90,9 +78,8 @@ class FdsnServer(LoopbackServer):
         try:
             if unknown := sorted(query.keys() - set(_PARAMETERS[service])):
                 raise ValueError(f"unknown parameter {unknown[0]}")
-            reply = {"event": self._events, "dataselect": self._data, "station": self._stations}[service](
-                query
-            )
+            services = {"event": self._events, "dataselect": self._data, "station": self._stations}
+            reply = services[service](query)
         except (ValueError, KeyError) as error:
             return Reply(400, f"Error 400: bad request: {error}".encode())
         return reply if reply.body else Reply(404 if query.get("nodata") == "404" else 204)

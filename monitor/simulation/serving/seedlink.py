@@ -5,7 +5,6 @@ import re
 import select
 import socket
 import struct
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -44,25 +43,11 @@ class SeedLinkServer(LoopbackServer):
     ) -> None:
         super().__init__(port, _Session)
         self.holdings, self.protocols, self.times, self.one_ring = holdings, protocols, times, one_ring
-        self.info_requests: Counter[str] = Counter()  # by level
         offered = " ".join(f"SLPROTO:{'3.1' if version == 3 else '4.0'}" for version in protocols)
         self.software = f"SeedLink v{'4.0' if 4 in protocols else '3.1'} (Telluria) :: {offered}"
-        self.drops = 0
-        self._bytes_left: int | None = None
-
-    def drop_after(self, count: int) -> None:
-        """Cut a connection once `count` more bytes of packets have been sent, wherever that falls."""
-        self._bytes_left = count
 
     def send_packets(self, connection: socket.socket, data: bytes) -> None:
-        """Send to one client, unless `drop_after` cuts it short."""
-        left = self._bytes_left
-        if left is not None and left < len(data):
-            self._bytes_left, self.drops = None, self.drops + 1
-            connection.sendall(data[:left])
-            raise ConnectionAbortedError
-        if left is not None:
-            self._bytes_left = left - len(data)
+        """Send to one client. A subclass can spoil the data here."""
         connection.sendall(data)
 
 
@@ -260,7 +245,6 @@ class _Session(BaseRequestHandler):
         return _v4_packet(kind, record.number, record.stream.station_id, record.data)
 
     def _info(self, level: str) -> None:
-        self.server.info_requests[level] += 1
         stations: dict[str, list[tuple[Record, Record]]] = {}
         if level in ("STATIONS", "STREAMS"):
             for oldest, newest in self.holdings.extents():

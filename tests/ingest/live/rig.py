@@ -128,14 +128,21 @@ class ScriptedServer(FdsnServer):
 
 
 class FlakyServer(SeedLinkServer):
-    """Cuts its connections after each of `cuts` bytes in turn."""
+    """Cuts its connections after each of `cuts` bytes of packets in turn, wherever that falls."""
 
-    cuts = ()
+    cuts, drops, _sent = (), 0, 0
+
+    def drop_after(self, count):
+        self.cuts, self._sent = [*self.cuts[: self.drops], count], 0
 
     def send_packets(self, connection, data):
-        if data and self.drops < len(self.cuts) and self._bytes_left is None:
-            self.drop_after(self.cuts[self.drops])
-        super().send_packets(connection, data)
+        if self.drops < len(self.cuts):
+            if (left := self.cuts[self.drops] - self._sent) < len(data):
+                self.drops, self._sent = self.drops + 1, 0
+                connection.sendall(data[:left])
+                raise ConnectionAbortedError
+            self._sent += len(data)
+        connection.sendall(data)
 
 
 def huzs_hours(shared, hours):

@@ -1,5 +1,6 @@
 """Habits of real servers, which the simulator imitates."""
 
+import math
 import socket
 import time
 from email.utils import formatdate
@@ -13,10 +14,19 @@ from telluria.ingest.live.web import Service
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, format_time
 from telluria.monitor.simulation.serving import seedlink as serving
-from telluria.monitor.simulation.serving.fdsn import FdsnServer
+from telluria.monitor.simulation.serving.fdsn import Reply
 from telluria.monitor.simulation.serving.holdings import Holdings
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
-from tests.ingest.live.rig import CHANNELS, START, Recorder, config_of, eventually, ramp, running
+from tests.ingest.live.rig import (
+    CHANNELS,
+    START,
+    Recorder,
+    ScriptedServer,
+    config_of,
+    eventually,
+    ramp,
+    running,
+)
 from tests.ingest.live.test_polling import dataselect
 from tests.ingest.live.test_seedlink import both_versions, config_for, holding
 
@@ -113,13 +123,14 @@ def test_a_running_source_names_a_missing_channel_until_it_comes():
         eventually(lambda: intake.links["Source a"] is None)
 
 
-def test_a_quiet_link_gets_one_keepalive_in_four_minutes():
-    intake = Recorder()
+def test_a_quiet_link_gets_one_keepalive_in_four_minutes(monkeypatch):
+    intake, levels, answer = Recorder(), [], serving._Session._info
+    monkeypatch.setattr(serving._Session, "_info", lambda *call: (levels.append(call[1]), answer(*call)))
     with SeedLinkServer(holding(ramp(0, 100))) as server:
         with running(config_for(server.address, timeout="1s"), intake):
             eventually(lambda: intake.has((0, 100)))
             time.sleep(3)
-        assert server.info_requests["ID"] == 1
+        assert levels.count("ID") == 1
 
 
 @pytest.mark.parametrize("path", ["", "/", "/fdsnws", "/fdsnws/event/1/query?format=text"])
@@ -130,17 +141,23 @@ def test_a_host_may_begin_with_fdsnws(path):
 
 def test_a_pause_that_one_source_is_asked_for_holds_for_all_on_that_host(tmp_path):
     held, intake = holding(ramp(86_000, 86_300)), Recorder(tmp_path)
-    with FdsnServer(held) as server:
+    refusals, until_s = [], time.monotonic() + 3
+
+    def refuse_for_a_while(path, query):
+        if (left_s := until_s - time.monotonic()) > 0:
+            refusals.append(path)
+            return Reply(429, retry_after_s=math.ceil(left_s))
+
+    with ScriptedServer(held, refuse_for_a_while) as server:
         start = format_time(START + 86_000 * SECOND_US)
         events = config_of("catalogs", kind="fdsn", url=server.url, start=start, poll="0.05s")
         config = dataselect(server.url, start=start).model_copy(update={"catalogs": events.catalogs})
-        server.ask_for_pause(3)
         with pytest.raises(SourceError, match="answered 429 and wants a pause"):
             Service(server.url).fetch({})
         with running(config, intake):
             eventually(lambda: intake.has((86_000, 86_300)) and intake.updates)
             eventually(lambda: not any(intake.links.values()))
-    assert server.refusals == 1
+    assert len(refusals) == 1
 
 
 def test_requests_to_a_public_host_are_spaced_and_more_so_after_a_refusal(monkeypatch):

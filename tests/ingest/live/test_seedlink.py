@@ -162,7 +162,7 @@ def test_a_server_that_never_answers_times_out_and_holds_up_no_other():
 
 
 def test_half_a_packet_and_then_silence_leads_to_a_new_connection():
-    class Stalling(SeedLinkServer):
+    class Stalling(FlakyServer):
         def send_packets(self, connection, data):
             if data and not self.drops:
                 self.drops = 1
@@ -202,7 +202,7 @@ def test_an_old_server_that_refuses_times_gives_live_data_and_the_gap_is_refille
     held, intake = Holdings(), Recorder()
     held.next_number = 0xFFFFFF - 13
     held.add_packets(ramp(0, 500))
-    with SeedLinkServer(held, protocols=(3,), times="refused") as server, FdsnServer(held) as archive:
+    with FlakyServer(held, protocols=(3,), times="refused") as server, FdsnServer(held) as archive:
         config = config_for(server.address, refill_url=archive.url, refill_after="0.1s")
         with running(config, intake):
             eventually(lambda: "Source a" in intake.links)
@@ -272,7 +272,7 @@ def test_the_wait_doubles_up_to_a_limit_and_success_resets_it():
 def test_garbled_bytes_anywhere_never_stop_the_source(protocols):
     rng, intake = random.Random(0), Recorder()
 
-    class Garbling(SeedLinkServer):
+    class Garbling(FlakyServer):
         def send_packets(self, connection, data):
             if data and self.drops < 40:
                 self.drops += 1

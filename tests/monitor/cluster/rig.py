@@ -18,11 +18,11 @@ from telluria.monitor.library.catalogs import load_catalog
 from telluria.monitor.publishing.publisher import open_bucket
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
 from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
-from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 from telluria.monitor.store.database import LATEST_US, STORE_FILE, Store
 from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.outbox import backlog
 from telluria.monitor.store.stations import all_stations
+from tests.ingest.live.rig import FlakyServer
 from tests.monitor.worker.streams import blocks_of
 from tests.servers import Role, influx_section, kafka_section, points, wait_for
 
@@ -136,7 +136,7 @@ class Monitor(ExitStack):
     def __init__(self, network, store, folder, logs, sections):
         super().__init__()
         self.network, self.folder, self._logs, self.roles = network, folder, logs, []
-        self.seedlink = self.enter_context(SeedLinkServer(network.holdings))
+        self.seedlink = self.enter_context(FlakyServer(network.holdings))
         fdsn = self.enter_context(FdsnServer(network.holdings))
         folder.mkdir(exist_ok=True)
         shutil.copy(store, folder)
