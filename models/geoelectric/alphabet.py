@@ -118,8 +118,8 @@ def _transformed(indexes: Floats, log_variance: bool) -> Floats:
             index = indexes[t, i % 4 if lone else i]
             values[i, t] = math.log(index) if log_variance and i % 4 == 1 else index
             total += values[i, t]
-        if not math.isfinite(total):
-            values[:, t] = np.nan
+        for i in range(0 if math.isfinite(total) else 8):
+            values[i, t] = np.nan
     return values
 
 
@@ -160,14 +160,15 @@ def _standardise(values: Floats, slots: Ints, offset: Floats, scale: Floats, lim
 @njit(cache=True, nogil=True)
 def nearest_centres(features: Floats, centres: Floats) -> Ints:
     """Each window's symbol: the number of the nearest of `centres` (Q, 8), or MISSING."""
-    symbols = np.full(features.shape[1], MISSING, np.int64)
-    tile, least, best = np.zeros((8, _TILE)), np.empty(_TILE), np.empty(_TILE, np.int64)
+    symbols = np.empty(features.shape[1], np.int64)
+    tile, least, best = np.empty((8, _TILE)), np.empty(_TILE), np.empty(_TILE, np.int64)
     for first in range(0, len(symbols), _TILE):
         size = min(_TILE, len(symbols) - first)
         for i in range(8):
             for t in range(size):
                 tile[i, t] = features[i, first + t]
-        least[:], best[:] = np.inf, MISSING
+        for t in range(size):
+            least[t], best[t] = np.inf, MISSING
         for q in range(len(centres)):
             c0, c1, c2, c3, c4, c5, c6, c7 = centres[q]
             for t in range(size):

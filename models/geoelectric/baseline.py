@@ -180,7 +180,6 @@ def _robust_means(values: Floats, daily: Floats, slots: Ints, edges: Ints) -> tu
     for b in range(len(counts)):
         longest = max(longest, edges[b + 1] - edges[b])
     room = np.empty((longest, 8))
-    deviation = np.empty(8)
     for b in range(len(counts)):
         n, mean = 0, means[b]
         for t in range(edges[b], edges[b + 1]):
@@ -193,14 +192,12 @@ def _robust_means(values: Floats, daily: Floats, slots: Ints, edges: Ints) -> tu
         for i in range(8):
             mean[i] /= n
         for _ in range(2 if n else 0):
-            deviation[:] = 0
-            for t in range(n):
-                for i in range(8):
-                    deviation[i] += abs(room[t, i] - mean[i]) * (2 / n)
             for i in range(8):
-                total = 0.0
+                reach = total = 0.0
                 for t in range(n):
-                    room[t, i] = min(max(room[t, i], mean[i] - deviation[i]), mean[i] + deviation[i])
+                    reach += abs(room[t, i] - mean[i]) * (2 / n)
+                for t in range(n):
+                    room[t, i] = min(max(room[t, i], mean[i] - reach), mean[i] + reach)
                     total += room[t, i]
                 mean[i] = total / n
     return counts, means

@@ -163,7 +163,7 @@ def summarise(signal: Floats, edges: Ints, mixing: Floats, out: Floats) -> None:
     Where the filter did not run the samples are NaN. That is only ever at a block's ends, since a gap
     that stops the filter is longer than a block.
     """
-    room = np.empty(np.diff(edges).max() + 2)
+    room = np.empty(edges[1] - edges[0] + 3)  # blocks differ by one bin at most
     for block in range(len(edges) - 1):
         start, stop = edges[block], edges[block + 1]
         while start < stop and np.isnan(signal[0, start] + signal[-1, start]):
@@ -201,7 +201,7 @@ def _total(v: Any) -> float:
     return (v[0] + v[1] + (v[2] + v[3])) + (v[4] + v[5] + (v[6] + v[7]))
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@njit(cache=True, error_model="numpy")
 def _sum_block(padded: Floats, out: Floats) -> None:
     """Sums run in a fixed number of lanes, so they are vectorised and yet the same on every processor."""
     x, zero = padded[2:], spread(0)

@@ -8,6 +8,7 @@ that path.
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -87,10 +88,22 @@ def find_course(levels: Levels, earlier: Course | None = None) -> Course:
         """With the mean year as the season."""
         return _blurred(levels, rough, shift, blur)
 
+    @cache
+    def refined_from(state: bytes, stepped: bytes, wander: float) -> _Path:
+        return _refined(levels, np.frombuffer(state, np.bool_), np.frombuffer(stepped, np.bool_), wander)
+
+    def refined(path: _Path) -> _Path:
+        """Most guesses soon meet on one path, which is then refined only once."""
+        return refined_from(path.state.tobytes(), path.stepped.tobytes(), min(path.wander, _LOOSE))
+
     def best_of(paths: list[_Path]) -> _Path:
-        return _settled(
-            levels, min((_refined(levels, _refined(levels, p)) for p in paths), key=lambda p: p.cost)
-        )
+        """The best after two rounds, with up to three more rounds until it no longer changes."""
+        path = min((refined(refined(path)) for path in paths), key=lambda path: path.cost)
+        for _ in range(3):
+            before, path = path, refined(path)
+            if (before.state == path.state).all() and (before.stepped == path.stepped).all():
+                break
+        return path
 
     jump = _typical_jump(unseasoned)
     paths, plains = [by_jumps(jump), by_level(_typical_spread(levels, rough.explained))], [by_jumps(0 * jump)]
@@ -186,25 +199,17 @@ def _cooled(levels: Levels, path: _Path, blurs: tuple[float, ...] = (0.25, 0.1))
     return path
 
 
-def _refined(levels: Levels, path: _Path) -> _Path:
-    """One round: the regression given the path, the likeliest wander of each index, and a new path."""
-    fit = regress(levels, path.state, path.stepped, min(path.wander, _LOOSE))
+def _refined(levels: Levels, state: Bools, stepped: Bools, first_wander: float) -> _Path:
+    """One round: the regression given a path, the likeliest wander of each index, and a new path."""
+    fit = regress(levels, state, stepped, first_wander)
     rest, noise = levels.values - fit.explained, _timing_noise(levels, fit.season)
-    costs = wander_costs(rest - np.outer(path.state, fit.shift), noise, levels.gaps, path.stepped, _WANDERS)
+    costs = wander_costs(rest - np.outer(state, fit.shift), noise, levels.gaps, stepped, _WANDERS)
     wander = _WANDERS[costs.argmin(axis=0)]
     path = _search(levels, rest, fit.shift, wander, noise)
     # Paths are compared as if the noise were the same for all: a sharp season is no worse than a smooth one.
     cost = path.cost + (1 - 1 / noise - np.log(noise)).sum() / 2 + fit.charge / 2
     cost += _EXTRA_STEP_COST * path.stepped.sum() + fit.shift.any() * len(wander) / 2 * math.log(len(levels))
     return replace(path, cost=cost, wander=float(wander[levels.is_variance].max()))
-
-
-def _settled(levels: Levels, path: _Path) -> _Path:
-    for _ in range(3):
-        before, path = path, _refined(levels, path)
-        if (before.state == path.state).all() and (before.stepped == path.stepped).all():
-            break
-    return path
 
 
 def _lasting_steps(levels: Levels, path: _Path) -> Ints:

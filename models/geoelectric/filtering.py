@@ -8,7 +8,7 @@ from numba import njit
 from numba.extending import overload
 
 from telluria.models.arrays import Floats, Ints
-from telluria.models.geoelectric.blocks import WARMING
+from telluria.models.geoelectric.blocks import COVERAGE, WARMING
 from telluria.models.geoelectric.lanes import fused, pair
 from telluria.models.geoelectric.sampling import FAST, Sampling
 from telluria.models.times import SECOND_US
@@ -27,7 +27,7 @@ def fresh_filter(channels: int) -> Floats:
 @cache
 def sections(sampling: Sampling) -> Floats:
     """The filter in SciPy's form of second-order sections, in the order that its saved states have."""
-    return _usual_sections() if sampling == FAST else _designed(sampling)
+    return _usual_sections().copy() if sampling == FAST else _designed(sampling)
 
 
 def _designed(sampling: Sampling = FAST) -> Floats:
@@ -45,7 +45,7 @@ def _designed_when_compiling() -> Callable[[], Floats]:
 @njit(cache=True)
 def _usual_sections() -> Floats:
     """SciPy designs them once, and they are kept with the compiled code: `scipy.signal` is slow to load."""
-    return _designed().copy()
+    return _designed()
 
 
 @njit(cache=True)
@@ -68,14 +68,18 @@ def band_pass(
 ) -> Floats:
     """Filter the bins up to `edges[-1]`, and mark the blocks of `out` that hold a warm-up. Updates `state`.
 
+    `out` must already hold the blocks' coverage.
     A gap of up to `longest_gap` bins is bridged by a straight line. A longer one stops the filter and gives
     NaN. Subtracting the first value starts it in its steady state, whatever the electrodes' offset.
     """
     signal = np.empty((len(clean), edges[-1]))
     one, two = clean[0, : edges[-1]], clean[-1, : edges[-1]]
-    if min(state[0, _AGE], state[-1, _AGE]) >= warm_up and _unbroken(one) and _unbroken(two):
+    steady = min(state[0, _AGE], state[-1, _AGE]) >= warm_up
+    for block in range(len(out)):
+        steady &= out[block, 0, COVERAGE] == 1 and out[block, -1, COVERAGE] == 1
+    if steady:
         _run(one, two, design, state[0], state[-1], signal[0], signal[-1])
-        state[0, _LAST], state[-1, _LAST], state[:, _GAP] = one[-1], two[-1], 0
+        state[0, _LAST], state[-1, _LAST], state[0, _GAP], state[-1, _GAP] = one[-1], two[-1], 0, 0
         return signal
     for c in range(len(clean)):
         x, y, s = clean[c], signal[c], state[c]
@@ -119,11 +123,6 @@ def _run_length(x: Floats) -> int:
             if np.isnan(x[i]) != np.isnan(x[0]):
                 return i
     return len(x)
-
-
-@njit(cache=True)
-def _unbroken(x: Floats) -> bool:
-    return not np.isnan(x[0]) and _run_length(x) == len(x)
 
 
 @njit(cache=True)

@@ -3,7 +3,7 @@
 The compiler does that by itself only where a loop's steps are independent. A filter's are not, but its two
 channels are. Each lane is rounded as a lone float would be, so every processor gives the same bits.
 
-In compiled code, lanes of equal width have `+`, `-`, `*` and `abs`, and `lanes[i]` is one float.
+In compiled code, lanes of equal width have `+`, `-`, `*`, `/` and `abs`, and `lanes[i]` is one float.
 """
 
 import operator
@@ -55,6 +55,7 @@ def _define(operation: Any, count: int, build: Any) -> None:
 _define(operator.add, 2, ir.IRBuilder.fadd)
 _define(operator.sub, 2, ir.IRBuilder.fsub)
 _define(operator.mul, 2, ir.IRBuilder.fmul)
+_define(operator.truediv, 2, ir.IRBuilder.fdiv)
 _define(abs, 1, lambda builder, vector: _call(builder, "fabs", vector))
 type_callable(operator.getitem)(lambda _: lambda lanes, i: float64 if isinstance(lanes, _Lanes) else None)
 lower_builtin(operator.getitem, _Lanes, types.Integer)(lambda _c, builder, _s, v: builder.extract_element(*v))
@@ -70,14 +71,25 @@ def _spread(_context: Any, value: Any) -> Any:
     return _WIDE(float64), lambda _c, builder, _s, values: _packed(builder, _WIDE, values * WIDTH)
 
 
+def _address(context: Any, builder: Any, array: Any, values: Any) -> Any:
+    if (array.layout, array.dtype) != ("C", float64):
+        raise TypeError("lanes are read from and written to contiguous arrays of float64")
+    first = context.make_array(array)(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(first, [values[1]]), _WIDE.vector.as_pointer())
+
+
 def _load(_context: Any, array: Any, start: Any) -> Any:
-    """WIDTH values of a contiguous array of floats, from `start` on. Its bounds are not checked."""
+    """WIDTH values of an array, from its flat position `start` on. The bounds are not checked."""
+    return _WIDE(array, types.intp), lambda c, b, _s, v: b.load(_address(c, b, array, v), align=8)
 
-    def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
-        return builder.load(builder.bitcast(address, _WIDE.vector.as_pointer()), align=8)
 
-    return (_WIDE(array, types.intp), build) if (array.layout, array.dtype) == ("C", float64) else None
+def _store(_context: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """Write lanes where `load` would read them."""
+
+    def build(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, array, values), align=8)
+
+    return types.void(array, types.intp, _WIDE), build
 
 
 def _fused(_context: Any, a: Any, b: Any, c: Any) -> Any:
@@ -99,5 +111,6 @@ def _within(_context: Any, low: Any, x: Any, high: Any) -> Any:
 pair: Any = intrinsic(_pair)
 spread: Any = intrinsic(_spread)
 load: Any = intrinsic(_load)
+store: Any = intrinsic(_store)
 fused: Any = intrinsic(_fused)
 within: Any = intrinsic(_within)

@@ -99,6 +99,22 @@ class Levels:
         """
         return _smoothed(columns, np.where(stepped, 0, 1 / (wander * np.maximum(self.gaps, 1))))
 
+    @cached_property
+    def _roughened(self) -> dict[tuple[bytes, float], tuple[Floats, Floats]]:
+        return {}
+
+    def roughened(self, stepped: Bools, wander: float) -> tuple[Floats, Floats]:
+        """The columns of time, design and values less their smoothed level, and their products with those.
+
+        This is the costly part of a regression, and it is the same for all states.
+        """
+        if (key := (stepped.tobytes(), wander)) not in self._roughened:
+            years = (self.time_us - self.time_us[0]) / YEAR_US
+            columns = np.column_stack([years, self.design, self.values])
+            rough = columns - self.smoothed(columns, stepped, wander)
+            self._roughened[key] = rough, columns.T @ rough
+        return self._roughened[key]
+
 
 @dataclass(frozen=True, eq=False)
 class Regression:
@@ -119,10 +135,11 @@ def regress(levels: Levels, state: Bools, stepped: Bools, wander: float, sharp: 
     no season gets none. Errors in the states count as noise and blunt the season, unless it is to be `sharp`.
     """
     count, size = levels.values.shape[1], levels.design.shape[1]
-    years = (levels.time_us - levels.time_us[0]) / YEAR_US
-    columns = np.column_stack([state, years, levels.design, levels.values])
-    rough = columns - levels.smoothed(columns, stepped, wander)
-    products = columns.T @ rough
+    rough, others_products = levels.roughened(stepped, wander)
+    rough_state = state - levels.smoothed(state[:, None] * 1.0, stepped, wander)[:, 0]
+    products = np.empty((len(others_products) + 1,) * 2)
+    products[1:, 1:], products[0, 0] = others_products, rough_state @ state
+    products[0, 1:] = products[1:, 0] = (state * 1.0) @ rough
     free, shrunk, targets = slice(2), slice(2, 2 + size), slice(2 + size, None)
     by_free = np.linalg.solve(products[free, free] + 1e-6 * np.eye(2), products[free])
     products -= products[:, free] @ by_free
@@ -136,7 +153,8 @@ def regress(levels: Levels, state: Bools, stepped: Bools, wander: float, sharp: 
 
     def residuals(weights: Floats) -> tuple[Floats, Floats]:
         unshrunk = by_free[:, targets] - by_free[:, shrunk] @ weights
-        return unshrunk, rough @ np.vstack([-unshrunk, -weights, np.eye(count)])
+        rest = rough @ np.vstack([-unshrunk[1:], -weights, np.eye(count)])
+        return unshrunk, rest - rough_state[:, None] * unshrunk[0]
 
     noise = np.ones(count)
     if not sharp:

@@ -4,17 +4,17 @@ A missing symbol (-1) gets the transition step alone. With two states, one numbe
 every probability here is that of state 1.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
 from telluria.models.arrays import Array, Bools, Floats, Ints
+from telluria.models.geoelectric.lanes import WIDTH, load, spread, store
 
 EMISSION_FLOOR = 1e-4  # so that one odd window cannot outweigh a regime of months
 _TINY = 1e-9
-_STEPS_PER_LOG = 32  # _TINY to this power is still a normal float
+_STRETCH = 30  # windows; _TINY to this power, and two more, is still a normal float
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +64,14 @@ def backward(filtered: Floats, leave: Floats) -> Floats:
 
     g(t) = p(t) [a11 g(t+1) / q + a10 (1 - g(t+1)) / (1 - q)], with q as in `forward`
     """
-    smoothed = filtered.copy()
-    for t in range(len(filtered) - 2, -1, -1):
+    smoothed, g = np.empty(len(filtered)), 0.0
+    for t in range(len(filtered) - 1, -1, -1):
         p = filtered[t]
         q = leave[0] + (1 - leave[0] - leave[1]) * p
         stays, falls = p * (1 - leave[1]) / q, p * leave[1] / (1 - q)
-        smoothed[t] = falls + (stays - falls) * smoothed[t + 1]
-    return np.minimum(np.maximum(smoothed, 0.0), 1.0)
+        g = p if t == len(filtered) - 1 else falls + (stays - falls) * g
+        smoothed[t] = min(max(g, 0.0), 1.0)
+    return smoothed
 
 
 def baum_welch(
@@ -78,18 +79,20 @@ def baum_welch(
 ) -> ChainFit:
     """Improve every chain until none gains `tolerance` in log-likelihood, or `iterations` run out."""
     wanted, alphabet = len(chains.start), chains.emissions.shape[1]
-    lanes = np.arange(wanted if wanted == 1 else -(-wanted // 8) * 8) % wanted  # whole vector registers
+    lanes = np.arange(-(-wanted // WIDTH) * WIDTH) % wanted
     chains = chains[lanes]
-    codes = np.where(symbols < 0, alphabet, symbols).astype(np.uint32)
+    codes = np.where(symbols < 0, alphabet, symbols)
     totals = np.bincount(codes, minlength=alphabet + 1)[:alphabet, None]
-    filtered = np.empty((len(codes), len(lanes)))
+    filtered, scales = np.empty((len(codes), WIDTH)), np.empty((-(-len(codes) // _STRETCH), len(lanes)))
     table = np.ones((2, alphabet + 1, len(lanes)))
     score, converged = np.full(len(lanes), -np.inf), np.zeros(len(lanes), np.bool_)
     for _ in range(iterations):
         table[:, :alphabet] = chains.emissions
-        before, score = score, _filter_lanes(codes, chains.start, chains.leave, table, filtered)
-        first, rises, seen = _count_lanes(codes, chains.leave, filtered, alphabet + 1)
-        last = filtered[-1]
+        seen, (first, last, rises) = np.zeros(table.shape[1:]), np.empty((3, len(lanes)))
+        for lane in range(0, len(lanes), WIDTH):
+            _filter_lanes(codes, lane, chains.start, chains.leave, table, filtered, scales)
+            _count_lanes(codes, lane, chains.leave, filtered, seen, first, last, rises)
+        before, score = score, np.log(scales).sum(axis=0)
         time_in_1 = seen.sum(axis=0) - last
         time_in = np.array([len(codes) - 1 - time_in_1, time_in_1])
         leave = np.array([rises, rises + first - last]) / np.maximum(time_in, _TINY)
@@ -108,49 +111,57 @@ def _normalised(weights: Floats) -> Floats:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _filter_lanes(codes: Array, start: Floats, leave: Floats, table: Floats, filtered: Floats) -> Floats:
-    """`forward` for all models at once, into `filtered`. Returns their log-likelihoods."""
-    lanes = len(start)
-    rise, memory, predicted = leave[0].copy(), 1 - leave[0] - leave[1], start.copy()
-    score, product = np.zeros(lanes), np.ones(lanes)
-    for t in range(len(codes)):
-        code = codes[t]
-        for m in range(lanes):
-            q = predicted[m]
-            joint = q * table[1, code, m]
-            evidence = joint + (1 - q) * table[0, code, m]
-            p = joint / evidence
-            filtered[t, m] = p
-            predicted[m] = rise[m] + memory[m] * p
-            product[m] *= evidence
-        if t % _STEPS_PER_LOG == 0 or t == len(codes) - 1:
-            for m in range(lanes):
-                score[m] += math.log(product[m])
-                product[m] = 1.0
-    return score
+@njit(cache=True, nogil=True)
+def _filter_lanes(
+    codes: Ints, lane: int, start: Floats, leave: Floats, table: Floats, filtered: Floats, scales: Floats
+) -> None:
+    """`forward` for WIDTH models from number `lane` on, into `filtered`.
 
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _count_lanes(codes: Array, leave: Floats, filtered: Floats, size: int) -> tuple[Floats, Floats, Floats]:
-    """`backward` for all models at once.
-
-    Returns g(0), the expected number of steps from state 0 to 1, and each code's expected count in state 1.
+    The two states' weights are scaled back to 1 only after each stretch, so that no step waits for a
+    division. The product of these `scales` is the likelihood.
     """
-    lanes = filtered.shape[1]
-    rise, fall = leave[0].copy(), leave[1].copy()
-    smoothed, rises, seen = filtered[-1].copy(), np.zeros(lanes), np.zeros((size, lanes))
-    for step in range(1, len(codes)):
-        t = np.uint64(len(codes) - 1 - step)
-        code = codes[len(codes) - step]
-        for m in range(lanes):
-            p, g = filtered[t, m], smoothed[m]
-            q = rise[m] + (1 - rise[m] - fall[m]) * p
-            inverse = 1 / (q * (1 - q))
-            rose, falls = (1 - p) * rise[m] * (1 - q) * inverse, p * fall[m] * q * inverse
-            seen[code, m] += g
-            rises[m] += rose * g
-            smoothed[m] = falls + (1 - rose - falls) * g
-    for m in range(lanes):
-        seen[codes[0], m] += smoothed[m]
-    return smoothed, rises, seen
+    models, one = len(start), spread(1)
+    rise, fall = load(leave, lane), load(leave, models + lane)
+    in_0, in_1 = one - load(start, lane), load(start, lane)
+    for stretch in range(len(scales)):
+        for t in range(stretch * _STRETCH, min((stretch + 1) * _STRETCH, len(codes))):
+            at = codes[t] * models + lane
+            in_0, in_1 = in_0 * load(table, at), in_1 * load(table, table.size // 2 + at)
+            store(filtered, t * WIDTH, in_1 / (in_0 + in_1))
+            in_0, in_1 = in_0 * (one - rise) + in_1 * fall, in_0 * rise + in_1 * (one - fall)
+        total = in_0 + in_1
+        store(scales, stretch * models + lane, total)
+        in_0, in_1 = in_0 / total, in_1 / total
+
+
+@njit(cache=True, nogil=True)
+def _count_lanes(
+    codes: Ints,
+    lane: int,
+    leave: Floats,
+    filtered: Floats,
+    seen: Floats,
+    first: Floats,
+    last: Floats,
+    rises: Floats,
+) -> None:
+    """`backward` for the same models.
+
+    It adds each code's expected count in state 1 to `seen`. It stores g in the `first` and in the `last`
+    window, and the expected number of `rises` from state 0 to 1.
+    """
+    models, one, risen = len(first), spread(1), spread(0)
+    rise, fall = load(leave, lane), load(leave, models + lane)
+    g = load(filtered, filtered.size - WIDTH)
+    store(last, lane, g)
+    for t in range(len(codes) - 1, -1, -1):
+        at = codes[t] * models + lane
+        store(seen, at, load(seen, at) + g)
+        if t:
+            p = load(filtered, (t - 1) * WIDTH)
+            q = rise + (one - rise - fall) * p
+            inverse = one / (q * (one - q))
+            rose, falls = (one - p) * rise * (one - q) * inverse, p * fall * q * inverse
+            risen, g = risen + rose * g, falls + (one - rose - falls) * g
+    store(first, lane, g)
+    store(rises, lane, risen)

@@ -14,7 +14,7 @@ _STEP_COST = 14.0  # nats
 _OUTLIER_COST = 5.0  # nats, the most that one index can count in one bin
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _observe(value: float, level: float, variance: float, noise: float) -> tuple[float, float, float]:
     """One Kalman update: the misfit, the new level and its variance. An outlier is ignored."""
     precision = 1 / (variance + noise)
@@ -28,8 +28,10 @@ def _observe(value: float, level: float, variance: float, noise: float) -> tuple
 def wander_costs(rest: Floats, noise: Floats, gaps: Floats, stepped: Bools, wanders: Floats) -> Floats:
     """Minus the log-likelihood of each index under each of `wanders`."""
     costs = np.zeros((len(wanders), rest.shape[1]))
+    level, variance, spread = np.empty(rest.shape[1]), np.empty(rest.shape[1]), np.empty(rest.shape[1])
     for w, wander in enumerate(wanders):
-        level, variance, spread = rest[0].copy(), np.ones(rest.shape[1]), np.ones(rest.shape[1])
+        for i in range(rest.shape[1]):
+            level[i], variance[i], spread[i] = rest[0, i], 1.0, 1.0
         for t in range(1, len(rest)):
             for i in range(rest.shape[1]):
                 before = 1e4 if stepped[t] else variance[i] + wander * gaps[t]
@@ -41,7 +43,8 @@ def wander_costs(rest: Floats, noise: Floats, gaps: Floats, stepped: Bools, wand
                 if spread[i] > 1e100:
                     costs[w, i] += math.log(spread[i]) / 2
                     spread[i] = 1.0
-        costs[w] += np.log(spread) / 2
+        for i in range(rest.shape[1]):
+            costs[w, i] += math.log(spread[i]) / 2
     return costs
 
 
@@ -56,12 +59,13 @@ def best_path(
     cost, its states, and the bins at which it steps.
     """
     bins, count = values.shape
-    level, variance, cost = np.empty((4, count)), np.full((4, count), 100.0), np.zeros(4)
-    for path in range(4):
-        level[path] = values[0] - path % 2 * shift
-    cost[2:] = np.inf
-    if not shift.any():
-        cost[1], switch_cost = np.inf, np.inf
+    level, variance, cost, shifts = np.empty((4, count)), np.empty((4, count)), np.empty(4), False
+    for i in range(count):
+        shifts |= shift[i] != 0
+        for path in range(4):
+            level[path, i], variance[path, i] = values[0, i] - path % 2 * shift[i], 100.0
+    cost[0], cost[1], cost[2], cost[3] = 0.0, 0.0 if shifts else np.inf, np.inf, np.inf
+    switch_cost = switch_cost if shifts else np.inf
     new_level, new_variance, new_cost = np.empty((8, count)), np.empty((8, count)), np.empty(8)
     origins, came_from, took_step = (
         np.empty(8, np.int8),
@@ -70,7 +74,7 @@ def best_path(
     )
     lost = np.empty(2, np.bool_)  # a path whose late step does not fit this bin makes way for a new one
     for t in range(bins):
-        lost[:] = False
+        lost[0] = lost[1] = False
         for move in range(8):  # for each state: stay, switch into it, go on after a step, take a step
             state, kind = move % 2, move // 2
             switches = kind == 1 or (kind == 3 and cost[1 - state] + switch_cost < cost[state])

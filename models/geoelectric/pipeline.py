@@ -42,10 +42,8 @@ class Pipeline:
     def push(self, values: Floats, counts: Array, mixing: Floats, last: bool = False) -> tuple[Blocks, Means]:
         """Take the bins that follow, and give the blocks that they finish. After the `last`, no gap waits."""
         sampling, first = self.sampling, self.next_block
-        longest_gap, warm_up = (
-            sampling.longest_gap_us // sampling.bin_us,
-            sampling.warm_up_us // sampling.bin_us,
-        )
+        longest_gap = sampling.longest_gap_us // sampling.bin_us
+        warm_up = sampling.warm_up_us // sampling.bin_us
         values, counts = _joined(self.values, values), _joined(self.counts, counts)
         unscreened = np.ascontiguousarray(values[:, self.clean.shape[1] :])
         clean, verdicts = screen(unscreened, longest_gap, last, self.screen_state)
@@ -56,11 +54,11 @@ class Pipeline:
         edges = edges[edges <= ready]
         sums = np.zeros((len(edges) - 1, len(values), FIELDS))
         if len(sums):
+            tally(verdicts, edges, sums)
             signal = band_pass(
                 clean, edges, sections(sampling), longest_gap, warm_up, self.filter_state, sums
             )
             summarise(signal, edges, mixing, sums)
-            tally(verdicts, edges, sums)
 
         done, blocks = edges[-1], Blocks(first, sums, sampling)
         self.next_block = blocks.end

@@ -133,12 +133,14 @@ def paper_test(states: States, events: Events, seed: int = 0, leave: Floats | No
     maps = Maps(total, in_1, line.share, np.full(len(total), np.nan))
     if not (0 < maps.share < 1 and total.any()):
         return PaperTest(maps, 0.0, 0.0)
-    cells = np.flatnonzero(total)
+    cells, leave = np.flatnonzero(total), _switching(line.state) if leave is None else leave
     before = np.append(0, np.bincount(line.position, minlength=len(line.state)).cumsum())
     null_in_1, null_share = _markov_counts(
         before,
         np.searchsorted(cells, line.cell).astype(np.uint32),
-        _switching(line.state) if leave is None else leave,
+        len(cells),
+        -np.log1p(-np.minimum(leave, 1 - 1e-12)),
+        leave[0] / leave.sum(),
         np.random.default_rng(seed),
     )
     # A path that never leaves one state tells nothing apart.
@@ -147,9 +149,8 @@ def paper_test(states: States, events: Events, seed: int = 0, leave: Floats | No
     maps.r_d[cells] = (null_d < d).mean(axis=0)  # equation 9
     bar = np.sort(null_d, axis=0)[round(MIN_R_D * NULL_PATHS) - 1]  # R_D >= MIN_R_D means D > bar
     satisfied, null_satisfied = (d > bar) @ total[cells], (null_d > bar) @ total[cells]
-    return PaperTest(
-        maps, float(satisfied / total.sum()), float((null_satisfied < satisfied).mean())
-    )  # 10, 11
+    r_eqs, gcl = satisfied / total.sum(), (null_satisfied < satisfied).mean()  # equations 10 and 11
+    return PaperTest(maps, float(r_eqs), float(gcl))
 
 
 def _switching(state: Bools) -> Floats:
@@ -159,16 +160,17 @@ def _switching(state: Bools) -> Floats:
 
 @njit(cache=True, nogil=True)
 def _markov_counts(
-    before: Ints, cell: Array, leave: Floats, random: np.random.Generator
+    before: Ints, cell: Array, cells: int, hazard: Floats, long_run: float, random: np.random.Generator
 ) -> tuple[Array, Floats]:
     """Each null path's events in state 1 by cell, and its share of time there.
 
-    Paths are drawn as geometric stays. `before` is the number of events before each window.
+    Paths are drawn as geometric stays. `before` is the number of events before each window,
+    `hazard` the rate of leaving each state, and `long_run` the chance of starting in state 1.
     """
-    length, hazard = len(before) - 1, -np.log1p(-np.minimum(leave, 1 - 1e-12))
-    counts, share = np.zeros((NULL_PATHS, cell.max() + 1), np.int32), np.zeros(NULL_PATHS)
+    length = len(before) - 1
+    counts, share = np.zeros((NULL_PATHS, cells), np.int32), np.zeros(NULL_PATHS)
     for path in range(NULL_PATHS):
-        state, start, time_in_1 = int(random.random() * leave.sum() < leave[0]), 0, 0
+        state, start, time_in_1 = int(random.random() < long_run), 0, 0
         while start < length:
             end = min(length, start + 1 + int(random.standard_exponential() / hazard[state]))
             if state == 1:

@@ -159,5 +159,8 @@ def _sum_bins(x: Array, each: int, full_scale: float, totals: Floats, numbers: A
 @njit(cache=True, error_model="numpy")
 def divide(sums: Floats, counts: Array) -> None:
     """Turn sums into means, in place. An empty bin becomes NaN."""
+    several = np.uint16(0)
     for i in range(len(sums)):
+        several = np.uint16(several | counts[i] ^ 1)
+    for i in range(len(sums) if several else 0):  # at 0.5 Hz or less, most often each bin holds one sample
         sums[i] /= counts[i]

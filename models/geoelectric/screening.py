@@ -30,23 +30,28 @@ def fresh_screen(channels: int) -> Floats:
     return np.zeros((channels, 7))
 
 
-@njit(cache=True, error_model="numpy")
 def screen(means: Floats, longest_gap: int, last: bool, state: Floats) -> tuple[Floats, Array]:
     """The means with faults as NaN, and each bin's verdict: COVERAGE, CLIPPED, FLAT, or 0 if it is empty.
 
     A burst that outlasts `longest_gap` bins is taken as a new level. Unless these means are the `last`, a
     jump in the final bin is left out, to be given again with the bin that follows. Updates `state`.
     """
-    clean = np.empty(means.shape)
-    verdicts = np.full(means.shape, COVERAGE, np.uint8)
-    i = 0
+    clean, verdicts = np.empty(means.shape), np.full(means.shape, COVERAGE, np.uint8)
+    done = _screen(means, longest_gap, last, state, clean, verdicts)
+    return np.ascontiguousarray(clean[:, :done]), np.ascontiguousarray(verdicts[:, :done])
+
+
+@njit(cache=True)
+def _screen(
+    means: Floats, longest_gap: int, last: bool, state: Floats, clean: Floats, verdicts: Array
+) -> int:
+    i = np.int64(0)  # with a plain 0, numba would compile the two functions twice
     while i < means.shape[1]:
         i = _pass_ordinary(means, i, state, clean)
-        if i < means.shape[1]:
-            if not _judge(means, i, longest_gap, last, state, clean, verdicts):
-                return clean[:, :i].copy(), verdicts[:, :i].copy()
-            i += 1
-    return clean, verdicts
+        if i == means.shape[1] or not _judge(means, i, longest_gap, last, state, clean, verdicts):
+            break
+        i += 1
+    return i
 
 
 @njit(cache=True, error_model="numpy")

@@ -21,6 +21,7 @@ MIN_CELL_EVENTS = 10
 FALSE_DISCOVERY_RATE = 0.05
 SHOCK_MAGNITUDE = 4.0
 AFTERMATH_US = 2 * DAY_US
+SHOCK_MEMORY_US = 64 * DAY_US  # an event that comes longer than this before the states changes no result
 # For each magnitude, the days since the last such shock at which a window passes into another class.
 _AGE_CLASSES = ((SHOCK_MAGNITUDE, np.array([4, 8, 16])), (5.0, np.array([4, 8, 16, 32])))
 
@@ -115,7 +116,7 @@ def shift_test(states: States, events: Events, near: Bools) -> ShiftTest:
     positions = line.position[np.argsort(line.cell, kind="stable")]
     classes = shock_classes(states, events, near)[~np.isnan(filtered)]
     usual = np.bincount(classes, line.state) / np.maximum(np.bincount(classes), 1)
-    r_d, statistics = _shifted(line.state, line.state - usual[classes], positions, total, near)
+    r_d, statistics = _shifted(line.state, line.state - usual[classes], positions, total, near, share)
     return ShiftTest(Maps(total, in_1, share, r_d), near, statistics)
 
 
@@ -132,8 +133,15 @@ def discoveries(p_values: ArrayLike) -> Bools:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def _discrimination(in_1: int, count: int, share: float) -> float:
+    """D of a cell that has `in_1` of its `count` events in state 1."""
+    weight_1 = in_1 * (1 - share)
+    return abs(weight_1 / (weight_1 + (count - in_1) * share) - 0.5)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _shifted(
-    state: Bools, excess: Floats, positions: Ints, total: Ints, near: Bools
+    state: Bools, excess: Floats, positions: Ints, total: Ints, near: Bools, share: float
 ) -> tuple[Floats, Floats]:
     """R_D for each cell and the statistic for each shift. `positions` are the events', grouped by cell.
 
@@ -151,10 +159,13 @@ def _shifted(
             rows[phase, shift] = rows[phase, SHIFTS + shift] = state[window]
             excess_rows[phase, shift] = excess_rows[phase, SHIFTS + shift] = excess[window]
     r_d, statistics, in_1 = np.full(len(total), np.nan), np.zeros(SHIFTS), np.empty(SHIFTS, np.int32)
-    done, share, surplus = 0, state.mean(), np.empty(SHIFTS, np.float32)
-    for cell in np.flatnonzero(total):
+    done, surplus = 0, np.empty(SHIFTS, np.float32)
+    for cell in range(len(total)):
         count = total[cell]
-        in_1[:], surplus[:] = 0, 0
+        if not count:
+            continue
+        for shift in range(SHIFTS):
+            in_1[shift] = surplus[shift] = 0
         for position in positions[done : done + count]:
             tick = -(-position * ticks // len(state))
             row = rows[tick % step, tick // step :]
@@ -165,10 +176,10 @@ def _shifted(
                 for shift in range(SHIFTS):
                     surplus[shift] += excess_row[shift]
         done += count
-        weight_1 = np.arange(count + 1) * (1 - share)
-        d = np.abs(weight_1 / (weight_1 + np.arange(count, -1, -1) * share) - 0.5)
-        weaker = np.flatnonzero(d < d[in_1[0]])  # one run of counts, since D falls and then rises
-        low, high = (weaker[0], weaker[-1]) if len(weaker) else (1, 0)
+        low, high, own = count + 1, -1, _discrimination(int(in_1[0]), count, share)
+        for other in range(count + 1):  # the counts with a smaller D are one run, since D falls and rises
+            if _discrimination(other, count, share) < own:
+                low, high = min(low, other), other
         beaten = 0
         for shift in range(SHIFTS):
             beaten += (low <= in_1[shift]) & (in_1[shift] <= high)

@@ -63,8 +63,6 @@ def storm_windows(network: Sequence[Windows]) -> list[Bools]:
 
     Windows longer than a day, such as those of slow stations, outlast a storm and are left alone.
     """
-    if len(network) < FEWEST_STATIONS:
-        return [np.zeros(len(windows), np.bool_) for windows in network]
     masks = [_disturbed_windows(windows) & (windows.length_us <= DAY_US) for windows in network]
     for length_us in {windows.length_us for windows in network}:
         voters = [i for i, windows in enumerate(network) if windows.length_us == length_us]
@@ -82,10 +80,19 @@ def storm_windows(network: Sequence[Windows]) -> list[Bools]:
 
 
 def _disturbed_windows(windows: Windows) -> Bools:
-    midnights = np.flatnonzero(np.diff(windows.start_us // DAY_US)) + 1
-    variance = np.ascontiguousarray(windows.indexes[:, [1, 5]])
-    days = list(zip(np.split(variance, midnights), np.split(windows.start_us, midnights), strict=True))
-    peaks = np.array([daily_peaks(*day) for day in days])
-    return np.concatenate(
-        [disturbed(*day, peaks[max(i - REFERENCE_DAYS, 0) : i]) for i, day in enumerate(days)]
-    )
+    days = windows.start_us // DAY_US
+    edges = np.r_[0, np.flatnonzero(np.diff(days)) + 1, len(days)]
+    return _disturbed_days(np.ascontiguousarray(windows.indexes[:, [1, 5]]), windows.start_us, edges)
+
+
+@njit(cache=True)
+def _disturbed_days(variance: Floats, start_us: Ints, edges: Ints) -> Bools:
+    """`disturbed` for each day in turn. The days lie between `edges`."""
+    peaks, raised = np.empty((len(edges), _SLOTS, 2)), np.empty(len(variance), np.bool_)
+    for day in range(len(edges) - 1):
+        own, own_us = variance[edges[day] : edges[day + 1]], start_us[edges[day] : edges[day + 1]]
+        for i, peak in enumerate(daily_peaks(own, own_us).flat):
+            peaks[day, i // 2, i % 2] = peak
+        for i, found in enumerate(disturbed(own, own_us, peaks[max(day - REFERENCE_DAYS, 0) : day])):
+            raised[edges[day] + i] = found
+    return raised

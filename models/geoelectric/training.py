@@ -85,11 +85,16 @@ def _higher_variance_last(model: StationModel) -> StationModel:
     return model if high >= low else model.swapped()
 
 
-def refit(model: StationModel, windows: Windows) -> tuple[StationModel, States]:
-    """A warm refit: a new baseline, the same centres, and Baum-Welch from the model's own parameters."""
+def refit(model: StationModel, windows: Windows, before: States) -> tuple[StationModel, States]:
+    """A warm refit: a new baseline, the same centres, and Baum-Welch from the model's own parameters.
+
+    `before` are the states that the model finds in these windows.
+    """
     if model.method == "default":
-        state = model.smooth(model.filter(windows)) > 0.5
-        earlier = Course(windows.start_us, state, np.array(model.steps_us, np.int64))
+        known = ~np.isnan(before.smoothed)
+        earlier = Course(
+            windows.start_us[known], before.smoothed[known] > 0.5, np.array(model.steps_us, np.int64)
+        )
         model = replace(model, scaling=default_scaling(windows, earlier=earlier)[0])
     symbols = model.symbols(windows)
     chain = Chains(np.array([model.stationary]), model.leave[:, None], model.emissions[:, :, None])

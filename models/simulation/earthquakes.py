@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from telluria.models.arrays import Bools, Floats
-from telluria.models.geography import KM_PER_DEGREE, distance_km
+from telluria.models.geography import KM_PER_DEGREE, distance_km, wrap_longitude
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.scenario import Scenario
 from telluria.models.times import DAY_US
@@ -84,8 +84,12 @@ def _families(scenario: Scenario, term: int) -> Catalog:
         kind = "a" if parts else "b"
         ids = [f"sim{term}{kind}{len(parts)}n{number}" for number in range(len(magnitude))]
         time_us, latitude, longitude = generation
-        longitude = (longitude + 180) % 360 - 180
-        columns = (latitude.round(4), longitude.round(4), depth_km.round(1), magnitude.round(2))
+        columns = (
+            latitude.round(4),
+            wrap_longitude(longitude).round(4),
+            depth_km.round(1),
+            magnitude.round(2),
+        )
         parts.append(Catalog.of(time_us // 1000 * 1000, *columns, scenario.scale, ids))
         generation = _offspring(generation, magnitude - scenario.mc, random)
         generation = generation[:, (generation[0] < last_us) & (np.abs(generation[1]) < 89)]

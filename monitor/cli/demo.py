@@ -42,9 +42,10 @@ def demo(
     """Watch a simulated Taiwan network: its history, then live at speed. It can be stopped and run again."""
     from telluria.ingest.notes import note
     from telluria.monitor.app import SERVICES
+    from telluria.monitor.jobs.replay import require_no_failure
     from telluria.monitor.simulation import demo
     from telluria.monitor.simulation.blocks import SimulatedBlocks
-    from telluria.monitor.simulation.history import require_no_failed_job
+    from telluria.monitor.store.database import Store
     from telluria.monitor.supervisor import start_log
 
     config = demo.prepare(directory)
@@ -55,7 +56,8 @@ def demo(
     blocks = SimulatedBlocks(demo.SCENARIO)
     demo.make_history(config, blocks)
     if once:
-        require_no_failed_job(directory)
+        with Store(directory) as store:
+            require_no_failure(store)
         note(f"The history is in {directory}. `telluria demo {directory}` goes on live.")
         return
     if config.alerts.token:

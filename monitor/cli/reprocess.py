@@ -36,4 +36,4 @@ def reprocess(
                 with hub.store.transaction():
                     mark_span(hub.store, found.code, first, first + count)
                 reprocessing.catch_up(hub)
-            note(f"{found.code}: {count:,} blocks computed from the archive")
+            note(f"{found.code}: {count // found.sampling.step:,} blocks computed from the archive")

@@ -2,11 +2,14 @@
 
 from dataclasses import asdict, replace
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 from telluria.ingest.notes import note
 from telluria.models.errors import InputError
+from telluria.models.forecast.file_periods import file_periods
 from telluria.models.geoelectric.alphabet import Method
+from telluria.models.geoelectric.assessment import NearbyEvents
 from telluria.models.geoelectric.grid_search import (
     Search,
     after_tries,
@@ -14,20 +17,25 @@ from telluria.models.geoelectric.grid_search import (
     grid_search,
     lengths_for,
 )
+from telluria.models.geoelectric.reliability import Events
 from telluria.models.geoelectric.sampling import BLOCK_US
-from telluria.models.geoelectric.shift_test import discoveries
+from telluria.models.geoelectric.shift_test import cells_near, discoveries
 from telluria.models.geoelectric.states import States
+from telluria.models.seismicity.catalog import Catalog
+from telluria.models.seismicity.completeness import working_mc
+from telluria.monitor.config.regions import PRESETS, Region
 from telluria.monitor.library.arguments import BoxLike, as_region, public
+from telluria.monitor.library.catalog_sources import covered
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Report, Table
 from telluria.monitor.library.states import note_findings, states_table
 from telluria.monitor.library.station_inputs import (
+    Position,
     PositionsLike,
     check_settings,
     each_station,
     every_core,
-    nearby_events,
     positions_of,
     without_storms,
 )
@@ -42,6 +50,30 @@ class SearchReport(Report):
     """A search's report. `states` holds the winners' states, whose p-value `reliability` corrects."""
 
     states: Table
+
+
+def _nearby_events(
+    catalog: Catalog,
+    region: Region,
+    mc: float | None,
+    places: dict[str, Position],
+    period: tuple[int, int],
+    seed: int,
+) -> dict[str, NearbyEvents]:
+    """What each station is tested against, in the part of `period` that the catalogue covers."""
+    span = covered(catalog, period, "stations' time")
+    holes = [(one[1], later[0]) for one, later in pairwise(file_periods(catalog.time_us))]
+    if mc is None and region.name not in PRESETS:
+        mc = working_mc(catalog.between(*span).within(region.box).magnitude, region.mc)
+        note(f"events from magnitude {mc:g} are used; --mc sets another")
+    mc = region.mc if mc is None else mc
+    events = Events.of(catalog.at_least(mc), region.grid)
+    if not len(events.cell):
+        raise InputError(f"the catalogue has no event of magnitude {mc:g} or more in the region")
+    return {
+        station: NearbyEvents(events, *span, cells_near(region.grid, *place), seed, holes)
+        for station, place in places.items()
+    }
 
 
 @public
@@ -62,12 +94,11 @@ def reliability(
     `positions` gives the latitude and longitude of each station that the region lacks, and `mc` the smallest
     magnitude to use. In the result, `["stations"]` holds each station's p-value and maps.
     """
-    check_settings("default", seed)
     area, options = as_region(region, box), as_reading(**reading)
     series = read_states(states, options)
     places = positions_of(series, area, positions)
     period = min(s.first_us for s in series.values()), max(s.end_us for s in series.values())
-    nearby = nearby_events(load_catalog(catalog, options), area, mc, places, period, seed)
+    nearby = _nearby_events(load_catalog(catalog, options), area, mc, places, period, seed)
     found = each_station("Testing", series, lambda code: nearby[code].assess(series[code]))
     p_values = [after_tries(one.shift.p_value, series[code].tries) for code, one in found.items()]
     stations = [
@@ -104,7 +135,7 @@ def search(
     `waveforms` are as for `indexes`, and the other arguments as for `reliability`. Each station's p-value
     allows for the choice.
     """
-    check_settings(method, seed)
+    check_settings(method)
     area, options = as_region(region, box), as_reading(**reading)
     earthquakes = load_catalog(catalog, options)
     readings: dict[str, StationReading] = {}
@@ -114,7 +145,7 @@ def search(
         min(b.first for b in network.values()) * BLOCK_US,
         max(b.end for b in network.values()) * BLOCK_US,
     )
-    nearby = nearby_events(earthquakes, area, mc, positions_of(network, area, positions), period, seed)
+    nearby = _nearby_events(earthquakes, area, mc, positions_of(network, area, positions), period, seed)
     lengths_us = {code: lengths_for(blocks.sampling) for code, blocks in network.items()}
     windows = {}
     for length_us in set().union(*lengths_us.values()):

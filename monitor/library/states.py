@@ -11,7 +11,7 @@ from telluria.models.geoelectric.states import States
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geoelectric.training import train
 from telluria.models.geoelectric.windows import Windows
-from telluria.models.times import format_time
+from telluria.models.times import format_day
 from telluria.monitor.library.arguments import public
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Table, utc_times
@@ -39,13 +39,12 @@ def states(
     the default takes out the daily cycle, seasons, drift, steps in gain and covariates. Without `clusters`
     there are 30, or fewer for windows of over six hours.
     """
-    check_settings(method, seed, clusters)
+    check_settings(method, clusters)
     series = {one.station: one for one in read_indexes(indexes, as_reading(**reading))}
     measured = [one.windows() for one in series.values()]
     network = dict(zip(series, without_storms(measured, method), strict=True))
-    if stormy := sum(int(w.valid.sum()) for w in measured) - sum(
-        int(w.valid.sum()) for w in network.values()
-    ):
+    stormy = sum(int(a.valid.sum() - b.valid.sum()) for a, b in zip(measured, network.values(), strict=True))
+    if stormy:
         note(f"{stormy:,} windows count as missing: most stations were disturbed at once, as in a storm")
     models = each_station("Training", network, lambda code: train(network[code], clusters, method, seed))
     found = []
@@ -61,7 +60,7 @@ def note_findings(code: str, model: StationModel) -> None:
     """Say what training found at a station, and what it could not know."""
     note(f"{code}: {model.describe()}")
     for step_us in model.steps_us:
-        day, factors = format_time(step_us)[:10], model.describe_step(step_us)
+        day, factors = format_day(step_us), model.describe_step(step_us)
         note(f"{code}: a step in gain on {day}, which multiplies V by {factors}, is allowed for")
     if model.caveat and model.method == "default":
         note(f"{code}: {model.caveat}")

@@ -1,24 +1,17 @@
-"""What the commands on users' files share: positions, the catalogue's reach, storms and threads."""
+"""What the commands on users' files share: positions, storms and threads."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from numbers import Integral
 from typing import TypeVar
 
 from telluria.ingest.notes import note
 from telluria.models.errors import InputError
-from telluria.models.forecast.file_periods import file_periods
-from telluria.models.geoelectric.assessment import NearbyEvents
-from telluria.models.geoelectric.reliability import Events
 from telluria.models.geoelectric.shift_test import RADIUS_KM, cells_near
 from telluria.models.geoelectric.storms import FEWEST_STATIONS, storm_windows
 from telluria.models.geoelectric.windows import Windows
-from telluria.models.seismicity.catalog import Catalog
-from telluria.models.seismicity.completeness import working_mc
-from telluria.monitor.config.regions import LATER_STATIONS, PRESETS, Region
-from telluria.monitor.library.catalog_sources import covered
+from telluria.monitor.config.regions import LATER_STATIONS, Region
 from telluria.monitor.notes import progress
 
 _Found = TypeVar("_Found")
@@ -54,10 +47,8 @@ def positions_of(stations: Iterable[str], region: Region, given: PositionsLike) 
     if isinstance(given, Mapping):
         given = [f"{code}={','.join(map(str, place))}" for code, place in given.items()]
     known = {code.upper(): place for code, place in (LATER_STATIONS | dict(region.stations)).items()}
-    known |= {
-        code.upper(): place
-        for code, place in map(_position, [given] if isinstance(given, str) else given or ())
-    }
+    for code, place in map(_position, [given] if isinstance(given, str) else given or ()):
+        known[code.upper()] = place
     positions = {}
     for station in stations:
         if station.upper() not in known:
@@ -70,36 +61,10 @@ def positions_of(stations: Iterable[str], region: Region, given: PositionsLike) 
     return positions
 
 
-def nearby_events(
-    catalog: Catalog,
-    region: Region,
-    mc: float | None,
-    positions: dict[str, Position],
-    period: tuple[int, int],
-    seed: int,
-) -> dict[str, NearbyEvents]:
-    """What each station is tested against, in the part of `period` that the catalogue covers."""
-    span = covered(catalog, period, "stations' time")
-    holes = [(one[1], later[0]) for one, later in pairwise(file_periods(catalog.time_us))]
-    if mc is None and region.name not in PRESETS:
-        mc = working_mc(catalog.between(*span).within(region.box).magnitude, region.mc)
-        note(f"events from magnitude {mc:g} are used; --mc sets another")
-    mc = region.mc if mc is None else mc
-    events = Events.of(catalog.at_least(mc), region.grid)
-    if not len(events.cell):
-        raise InputError(f"the catalogue has no event of magnitude {mc:g} or more in the region")
-    return {
-        station: NearbyEvents(events, *span, cells_near(region.grid, *place), seed, holes)
-        for station, place in positions.items()
-    }
-
-
-def check_settings(method: str, seed: int, clusters: int | None = None) -> None:
+def check_settings(method: str, clusters: int | None = None) -> None:
     """Refuse what the commands' options would refuse."""
     if method not in ("default", "paper"):
         raise InputError(f"the method is default or paper, not {method!r}")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"the seed is a whole number from 0, not {seed!r}")
     if clusters is not None and not (isinstance(clusters, Integral) and 2 <= clusters <= 500):
         raise InputError(f"the number of clusters is from 2 to 500, not {clusters!r}")
 

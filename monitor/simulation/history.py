@@ -1,17 +1,13 @@
 """A simulation straight into a monitor, as blocks."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
-from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.hub.hub import Hub
 from telluria.monitor.jobs.replay import replay_blocks
 from telluria.monitor.simulation.blocks import SimulatedBlocks
-from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import apply_update
-from telluria.monitor.store.job_runs import failures
 
 
 def add_events(hub: Hub, catalog: Catalog, complete_until_us: int) -> None:
@@ -29,10 +25,3 @@ def replay_history(
 ) -> None:
     """Run the monitor and all its jobs through a period. Run again, it goes on from where it stopped."""
     replay_blocks(hub, "simulation", start_us, end_us, blocks, progress)
-
-
-def require_no_failed_job(directory: Path) -> None:
-    """Refuse a simulated history in which one of the monitor's jobs failed."""
-    with Store(directory) as store:
-        if failed := failures(store):
-            raise InputError(f"the job {failed[0].job} failed: {failed[0].error}")

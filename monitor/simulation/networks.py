@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from telluria.models.errors import InputError
-from telluria.models.geography import KM_PER_DEGREE
+from telluria.models.geography import KM_PER_DEGREE, wrap_longitude
 from telluria.models.simulation.scenario import Belt, Scenario, Site
 from telluria.monitor.config.regions import Region
 
@@ -38,7 +38,7 @@ def _positions(region: Region, count: int | None) -> dict[str, tuple[float, floa
     positions = dict(list(region.stations.items())[:count])
     shares = np.random.default_rng(0).uniform(0.25, 0.75, (count, 2))
     for number, (up, along) in enumerate(shares.tolist()[len(positions) :], len(positions) + 1):
-        longitude = (box.west + along * (box.east - box.west) + 180) % 360 - 180
+        longitude = float(wrap_longitude(box.west + along * (box.east - box.west)))
         positions[f"S{number:04}"] = (round(box.south + up * (box.north - box.south), 4), round(longitude, 4))
     return positions
 

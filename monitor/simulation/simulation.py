@@ -9,7 +9,7 @@ from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.simulation.scenario import Scenario
-from telluria.models.times import YEAR_US, format_time
+from telluria.models.times import YEAR_US, format_day, format_time
 from telluria.monitor.config.regions import Region
 from telluria.monitor.notes import progress
 from telluria.monitor.simulation import folder
@@ -43,46 +43,44 @@ class Simulation:
 
 
 def as_files(simulation: Simulation) -> None:
-    """Write waveforms and a catalogue, ready for a replay."""
-    from telluria.monitor.simulation.files import CATALOG_FILE, WAVEFORMS, write_events, write_waveforms
+    """Write a catalogue, and a miniSEED file for each channel and day, ready for a replay."""
+    from telluria.ingest.miniseed import encode
+    from telluria.monitor.reports.catalog_table import write_catalog
+    from telluria.monitor.simulation.records import NETWORK, packets
 
-    directory, scenario, period = (
-        simulation.directory,
-        simulation.scenario,
-        (simulation.start_us, simulation.end_us),
-    )
+    directory, start_us, end_us = simulation.directory, simulation.start_us, simulation.end_us
+    waveforms, catalog = directory / "waveforms", directory / "catalog.csv"
     folder.keep_config(directory, simulation.config_text())
-    folder.write_truth(directory, scenario, *period)
-    write_events(directory, simulation.events(EARLIEST_US, simulation.end_us))
+    folder.write_truth(directory, simulation.scenario, start_us, end_us)
+    with catalog.open("wb") as file:
+        write_catalog(simulation.events(EARLIEST_US, end_us), file)
     with progress("Simulating") as show:
-        write_waveforms(directory, scenario, *period, simulation.rate_hz, show)
-    inputs = f"--waveforms {directory / WAVEFORMS} --catalog {directory / CATALOG_FILE}"
-    note(f"Next: telluria replay {directory} {inputs}")
+        for packet in packets(simulation.scenario, start_us, end_us, simulation.rate_hz):
+            if records := encode(packet, NETWORK, record_length=4096):
+                (waveforms / packet.station).mkdir(parents=True, exist_ok=True)
+                name = f"{packet.station}.{packet.channel}.{format_day(packet.start_us)}.mseed"
+                (waveforms / packet.station / name).write_bytes(b"".join(records))
+            show((packet.end_us - start_us) / (end_us - start_us))
+    note(f"Next: telluria replay {directory} --waveforms {waveforms} --catalog {catalog}")
 
 
 def as_blocks(simulation: Simulation) -> None:
     """Run a monitor through the period on simulated blocks, which is much faster than on samples."""
     from telluria.monitor.hub.hub import Hub
+    from telluria.monitor.jobs.replay import require_no_failure
     from telluria.monitor.simulation.blocks import SimulatedBlocks
-    from telluria.monitor.simulation.history import add_events, replay_history, require_no_failed_job
+    from telluria.monitor.simulation.history import add_events, replay_history
     from telluria.monitor.supervisor import start_log
 
-    directory, scenario, period = (
-        simulation.directory,
-        simulation.scenario,
-        (simulation.start_us, simulation.end_us),
-    )
+    directory, start_us, end_us = simulation.directory, simulation.start_us, simulation.end_us
     config = folder.keep_config(directory, simulation.config_text())
-    events = simulation.events(EARLIEST_US, simulation.end_us)
-    complete_until_us = simulation.end_us
-    if simulation.catalog is not None:
-        complete_until_us = min(complete_until_us, int(simulation.catalog.time_us[-1]))
+    complete_us = end_us if simulation.catalog is None else min(end_us, int(simulation.catalog.time_us[-1]))
     start_log()
     with Hub(config) as hub, progress("Simulating") as show:
-        folder.write_truth(directory, scenario, *period)
-        add_events(hub, events, complete_until_us)
-        replay_history(hub, SimulatedBlocks(scenario), *period, show)
-    require_no_failed_job(directory)
+        folder.write_truth(directory, simulation.scenario, start_us, end_us)
+        add_events(hub, simulation.events(EARLIEST_US, end_us), complete_us)
+        replay_history(hub, SimulatedBlocks(simulation.scenario), start_us, end_us, show)
+        require_no_failure(hub.store)
     note(f"Simulated up to {format_time(hub.now_us)}. See `telluria status {directory}`.")
 
 

@@ -15,16 +15,14 @@ def binned(
     """The means and sample counts (channels, bins) from `first_bin` on. Samples outside them are ignored."""
     sums, counts = np.zeros((len(channels), bins)), np.zeros((len(channels), bins), np.uint16)
     origin_us = first_bin * bin_us
-    for row, channel in enumerate(channels):
+    for channel, own_sums, own_counts in zip(channels, sums, counts, strict=True):
         seen_us = -np.inf
         for packet in sorted((p for p in packets if p.channel == channel), key=lambda p: p.start_us):
-            start_us, rate_hz, limit = (
-                packet.start_us - origin_us,
-                float(packet.rate_hz),
-                float(packet.full_scale),
+            samples = packet.samples if packet.samples.flags.carray else packet.samples.copy()
+            start_us, rate_hz = packet.start_us - origin_us, float(packet.rate_hz)
+            add_samples(
+                samples, start_us, rate_hz, float(packet.full_scale), seen_us, bin_us, own_sums, own_counts
             )
-            samples = np.require(packet.samples, requirements=["C", "W"])
-            add_samples(samples, start_us, rate_hz, limit, seen_us, bin_us, sums[row], counts[row])
             seen_us = max(seen_us, float(packet.time_us(len(samples) - 1) - origin_us))
-        divide(sums[row], counts[row])
+        divide(own_sums, own_counts)
     return sums, counts

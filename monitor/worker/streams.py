@@ -27,10 +27,8 @@ def stream_blocks(
     for packet in packets:
         code = packet.station or UNNAMED
         if code not in workers:
-            workers[code], drained_us[code] = (
-                StationWorker(code, settings(code), 0, keep_means=False),
-                packet.start_us,
-            )
+            workers[code] = StationWorker(code, settings(code), 0, keep_means=False)
+            drained_us[code] = packet.start_us
         if packet.start_us - drained_us[code] >= DAY_US // 4:
             drained_us[code] = packet.start_us
             yield from ((code, blocks) for blocks in workers[code].drain(packet.start_us).blocks)

@@ -7,11 +7,12 @@ from itertools import pairwise
 from telluria.ingest.live.updates import CatalogSource
 from telluria.models.geoelectric.assessment import NearbyEvents
 from telluria.models.geoelectric.reliability import Events
-from telluria.models.geoelectric.shift_test import cells_near
+from telluria.models.geoelectric.shift_test import SHOCK_MEMORY_US, cells_near
 from telluria.models.seismicity.catalog import Catalog
 from telluria.monitor.config.file import Config
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import complete_spans, complete_until, known_events, sources
+from telluria.monitor.store.known_events import catalog_at
 from telluria.monitor.store.stations import Station
 
 Spans = list[tuple[int, int]]
@@ -24,14 +25,16 @@ def catalog_until_us(store: Store, at_us: int) -> int | None:
 
 def _complete_part(store: Store, config: Config, source: CatalogSource, at_us: int) -> tuple[Catalog, Spans]:
     """A source's events above its completeness, on the region's scale, and the periods that they cover."""
-    own, until_us = known_events(store, at_us, source.name), complete_until(store, source.name, at_us)
+    until_us = complete_until(store, source.name, at_us)
+    if len(sources(store)) == 1:  # the same events, but only what is new since the last call is read
+        own = catalog_at(store, at_us)
+    else:
+        own = known_events(store, at_us, source.name)
+        own = replace(own, magnitude=own.magnitude + source.offset)
     if not len(own) or until_us is None:
         return own[:0], []
     spans = [(max(a, int(own.time_us[0])), min(b, until_us)) for a, b in complete_spans(store, source.name)]
-    scaled = replace(own, magnitude=own.magnitude + source.offset)
-    return scaled.at_least(max(source.mc + source.offset, config.region.mc)), [
-        (a, b) for a, b in spans if a < b
-    ]
+    return own.at_least(max(source.mc + source.offset, config.region.mc)), [(a, b) for a, b in spans if a < b]
 
 
 def nearby_events(
@@ -52,14 +55,10 @@ def nearby_events(
     if not spans:
         return {}
     events, holes = Events.of(catalog, grid), [(one[1], later[0]) for one, later in pairwise(spans)]
+    events, period = events[events.time_us >= since_us - SHOCK_MEMORY_US], (spans[0][0], spans[-1][1])
     return {
         s.code: NearbyEvents(
-            events,
-            spans[0][0],
-            spans[-1][1],
-            cells_near(grid, s.latitude, s.longitude),
-            config.training.seed,
-            holes,
+            events, *period, cells_near(grid, s.latitude, s.longitude), config.training.seed, holes
         )
         for s in stations
         if s.latitude is not None and s.longitude is not None

@@ -107,10 +107,8 @@ def compute(store: Store, config: Config, task: Task) -> Trained | None:
     station: Station = task.detail
     if station.model is None:
         first = _from_scratch(store, config, station, *_configured(store, config, station))
-        detail, steps_us = (
-            f"First model: {first.model.describe()}.",
-            _unreported_steps(store, first.model, station),
-        )
+        detail = f"First model: {first.model.describe()}."
+        steps_us = _unreported_steps(store, first.model, station)
         return replace(first, outcome="first", detail=detail, new_steps_us=tuple(steps_us))
     current = load_model(store, station.code, station.model).model
     last, every_us = (
@@ -119,9 +117,10 @@ def compute(store: Store, config: Config, task: Task) -> Trained | None:
     )
     monthly = station.history_us[1] // every_us > last.cutoff_us // every_us
     windows = past_windows(store, station, current.length_us)
+    before = States.on(current, windows)
     trained = _monthly(store, config, task, current) if monthly else None
     if trained is None:
-        model, states = refit(current, windows)
+        model, states = refit(current, windows, before)
         trained = Trained(model, "", "Warm refit", False)
         if not monthly and _recent_steps(model, station) == _recent_steps(current, station):
             return None
@@ -134,7 +133,7 @@ def compute(store: Store, config: Config, task: Task) -> Trained | None:
         model = replace(model, evidence=model.evidence - _ANOTHER_LOOK)
     if trained.from_scratch:
         states = States.on(model, windows) if same_length else past_states(store, station, model)
-    verdict = judge(model, states, current, States.on(current, windows), config.training.max_ead)
+    verdict = judge(model, states, current, before, config.training.max_ead)
     new_us = _unreported_steps(store, model, station)
     return replace(
         trained,

@@ -140,7 +140,7 @@ def test_the_centres_are_scikit_learns(method, init, rounds):
 
 def test_a_warm_refit_continues(windows):
     early = train(part(windows, 0, 12_000))
-    later, _ = refit(early, windows)
+    later, _ = refit(early, windows, States.on(early, windows))
     verdict = judge(later, states(later, windows), early, states(early, windows), MAX_EAD)
     assert (verdict.outcome, verdict.swap) == ("continues", False)
     assert later.evidence > early.evidence
