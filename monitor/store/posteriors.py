@@ -155,6 +155,7 @@ def flags_start_us(store: Store, station: Station) -> int:
 
 def add_model(store: Store, record: ModelRecord) -> None:
     """Keep a model."""
+    _in_force.pop((store.directory, record.station), None)  # the folder may have held another store before
     store.run("INSERT INTO models VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(record))
 
 

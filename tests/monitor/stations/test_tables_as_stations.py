@@ -83,7 +83,7 @@ def test_a_model_of_format_1_filters_and_is_replaced_at_the_next_refit(tmp_path)
     with monitor_in(tmp_path) as hub:
         put_indexes(hub, "A", windows)
         run_days(hub, 367)
-        hub.store.run("UPDATE models SET body = ?", json.dumps(fields))
+        hub.store.run("UPDATE models SET body = ?, trained_us = trained_us - 1", json.dumps(fields))
     with monitor_in(tmp_path) as hub:
         assert "does not allow for seasons" in state_caveat(hub.store, hub.station("A"))
         run_days(hub, 420)
