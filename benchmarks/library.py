@@ -6,7 +6,6 @@ regimes export` runs only the rows whose names hold one of those words.
 
 import contextlib
 import io
-import os
 import sys
 import tempfile
 import time
@@ -70,7 +69,7 @@ def daily_indexes(stations, rng):
 
 
 def run_export(monitor, words):
-    with Path(os.devnull).open("w") as nowhere, contextlib.redirect_stdout(nowhere):
+    with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())):
         typer.main.get_command(export.app)([str(monitor()), *words.split()], standalone_mode=False)
 
 
@@ -88,8 +87,11 @@ def calls(size, folder):
 
     @cache
     def monitor():
-        path = folder / "monitor"
-        run_command(TELLURIA, "simulate", path, "--stations", "SHCH", "--duration", f"{3 * size}d")
+        path, config = folder / "monitor", folder / "more.toml"
+        config.write_text('[training]\nminimum_history = "1d"\nsearch = false\n[studies]\nrun = []\n')
+        span = "--start", before(3 * size).date(), "--duration", f"{3 * size}d"
+        given = "--catalog", folder / "catalog.csv", "--config", config
+        run_command(TELLURIA, "simulate", path, "--stations", "SHCH", *span, *given)
         files = "--waveforms", path / "waveforms", "--catalog", path / "catalog.csv"
         run_command(TELLURIA, "replay", path, *files)
         return path
