@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ from telluria.monitor.library.arguments import (
     public,
 )
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
-from telluria.monitor.library.reading import as_reading
+from telluria.monitor.library.reading import as_items, as_reading
 from telluria.monitor.library.results import Report
 
 
@@ -187,10 +186,10 @@ def tips(
     from telluria.monitor.store.database import Store
 
     options, days = as_reading(**reading), (_days(alarm, "alarm", 1, 365), _days(step, "step", 30, 3650))
-    items = source if isinstance(source, list | tuple) else [source]
-    first, *others = [Path(item) if isinstance(item, str | PathLike) else item for item in items]
+    items = as_items(source)
+    first = next(iter(items), None)
     if isinstance(first, Path) and (first / CONFIG_FILE).is_file():
-        if others or positions:
+        if items[1:] or positions:
             raise InputError("a monitor's folder stands alone, and its config gives the positions")
         config = load_config(first)
         area = as_region(region, box) if region or box else config.region
@@ -201,7 +200,7 @@ def tips(
     elif catalog is None:
         raise InputError("give --catalog PATH, since the source is not a monitor's folder")
     else:
-        area, network, simulated = as_region(region, box), read_days([first, *others], options), False
+        area, network, simulated = as_region(region, box), read_days(items, options), False
         places, calm = positions_of(network, area, positions), without_storms([*network.values()], "default")
         stations = [study.Station(code, *places[code], own) for code, own in zip(network, calm, strict=True)]
     if catalog is not None:

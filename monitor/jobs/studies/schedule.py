@@ -10,7 +10,7 @@ from telluria.monitor.config.studies import LEAST_EVENTS
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import earthquakes
-from telluria.monitor.store.events_version import events_version
+from telluria.monitor.store.known_events import events_version
 from telluria.monitor.store.studies import add_run, runs
 
 if TYPE_CHECKING:
