@@ -12,8 +12,9 @@ import pandas as pd
 import pytest
 
 import telluria
+from telluria.models.times import parse_duration, parse_time
 from telluria.monitor.cli.main import COMMANDS
-from telluria.monitor.library.arguments import as_duration_us, as_period_us, as_time_us
+from telluria.monitor.library.arguments import as_period_us
 
 GUIDE = Path(__file__).parents[1] / "docs" / "library.md"
 
@@ -41,8 +42,8 @@ def test_every_file_command_has_its_function_and_every_name_a_docstring():
 
 def test_times_and_durations_come_in_any_usual_form():
     times = ("2024-04-03T09:00+08:00", datetime(2024, 4, 3, 1, tzinfo=UTC), pd.Timestamp("2024-04-03 01:00"))
-    assert set(map(as_time_us, times)) == {1_712_106_000_000_000}
-    assert set(map(as_duration_us, ("36h", timedelta(days=1.5), pd.Timedelta(hours=36)))) == {129_600_000_000}
+    assert set(map(parse_time, times)) == {1_712_106_000_000_000}
+    assert set(map(parse_duration, ("36h", timedelta(days=1.5), pd.Timedelta(hours=36)))) == {129_600_000_000}
     assert as_period_us("2024/2025") == as_period_us((2024, pd.Timestamp("2025-01-01")))
 
 

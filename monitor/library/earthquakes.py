@@ -10,7 +10,8 @@ from telluria.models.times import format_day
 from telluria.monitor.library.arguments import BoxLike, public
 from telluria.monitor.library.catalogs import CatalogLike, load_part
 from telluria.monitor.library.reading import as_reading
-from telluria.monitor.library.results import Result, utc_times
+from telluria.monitor.library.results import Result
+from telluria.monitor.library.tables import utc_times
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -26,7 +26,8 @@ from telluria.monitor.library.arguments import BoxLike, PeriodLike, as_period_us
 from telluria.monitor.library.catalog_sources import covered
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
 from telluria.monitor.library.reading import as_reading
-from telluria.monitor.library.results import Report, utc_times
+from telluria.monitor.library.results import Report
+from telluria.monitor.library.tables import utc_times
 from telluria.monitor.reports.etas import etas_text
 
 if TYPE_CHECKING:

@@ -37,7 +37,8 @@ from telluria.monitor.library.replaying import (
     replayed_sources,
     with_own_completeness,
 )
-from telluria.monitor.library.results import Report, utc_times
+from telluria.monitor.library.results import Report
+from telluria.monitor.library.tables import utc_times
 from telluria.monitor.reports.skill import skill_text
 from telluria.monitor.store import alerts
 from telluria.monitor.store.database import Store

@@ -38,7 +38,8 @@ from telluria.monitor.library.arguments import (
 from telluria.monitor.library.catalog_sources import known_from_files
 from telluria.monitor.library.catalogs import CatalogLike
 from telluria.monitor.library.reading import as_reading
-from telluria.monitor.library.results import Result, Table, utc_times
+from telluria.monitor.library.results import Result
+from telluria.monitor.library.tables import Table, utc_times
 from telluria.monitor.reports.etas import GROWING, parameter_lines
 from telluria.monitor.reports.forecast_formats import (
     check_magnitude,

@@ -28,7 +28,7 @@ from telluria.monitor.library.arguments import BoxLike, as_region, public
 from telluria.monitor.library.catalog_sources import covered
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
 from telluria.monitor.library.reading import as_reading
-from telluria.monitor.library.results import Report, Table
+from telluria.monitor.library.results import Report
 from telluria.monitor.library.states import note_findings, states_table
 from telluria.monitor.library.station_inputs import (
     Position,
@@ -40,6 +40,7 @@ from telluria.monitor.library.station_inputs import (
     without_storms,
 )
 from telluria.monitor.library.station_tables import TableLike, read_states
+from telluria.monitor.library.tables import Table
 from telluria.monitor.library.waveforms import StationReading, WaveformsLike, blocks_from_files
 from telluria.monitor.reports.reliability import search_report, settings_text, station_report, stations_text
 

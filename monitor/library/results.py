@@ -1,4 +1,4 @@
-"""What the library's functions return: tables and reports that can draw themselves."""
+"""What the library's functions return: results that print and draw themselves. This loads no pandas."""
 
 import html
 from collections.abc import Callable, Iterator, Mapping
@@ -6,21 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-from pandas.plotting import PlotAccessor
-
-from telluria.models.arrays import Ints
 from telluria.models.plain import json_text, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Draw = Callable[[], "Figure"]
-
-
-def utc_times(time_us: Ints) -> pd.DatetimeIndex:
-    """A column of times for a table."""
-    return pd.DatetimeIndex(time_us.astype("datetime64[us]"), tz="UTC")
 
 
 class Result:
@@ -78,38 +69,3 @@ class Report(Result, Mapping[str, Any]):
     def to_json(self) -> str:
         """The document that the command's `--json` prints."""
         return json_text(self._document)
-
-
-class _TablePlot(PlotAccessor):
-    """`plot()` and `plot(path=...)` give Telluria's figure. Any other call is pandas' own."""
-
-    def __call__(self, *arguments: Any, path: str | PathLike[str] | None = None, **options: Any) -> Any:
-        if len(arguments) == 1 and not options and Path(arguments[0]).suffix:
-            path, arguments = arguments[0], ()
-        if arguments or options:
-            return super().__call__(*arguments, **options)
-        return saved(self._parent.draw(), path)
-
-
-class Table(pd.DataFrame):
-    """A DataFrame with a command's columns, its `notes`, and its figure under `plot()`.
-
-    Whatever is derived or unpickled from it is a plain DataFrame.
-    """
-
-    _metadata = ["draw", "notes"]  # noqa: RUF012
-
-    @classmethod
-    def of(cls, columns: Any, draw: Draw) -> "Table":
-        """A table from a DataFrame or a mapping of columns."""
-        table = cls(columns)
-        table.draw, table.notes = draw, ()
-        return table
-
-    @property
-    def plot(self) -> _TablePlot:
-        """Called with no argument or with a file's path, this draws the command's figure."""
-        return _TablePlot(self)
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return pd.DataFrame, (pd.DataFrame(self),)

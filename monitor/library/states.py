@@ -14,9 +14,9 @@ from telluria.models.geoelectric.windows import Windows
 from telluria.models.times import format_day
 from telluria.monitor.library.arguments import public
 from telluria.monitor.library.reading import as_reading
-from telluria.monitor.library.results import Table, utc_times
 from telluria.monitor.library.station_inputs import check_settings, each_station, without_storms
 from telluria.monitor.library.station_tables import TableLike, read_indexes
+from telluria.monitor.library.tables import Table, utc_times
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

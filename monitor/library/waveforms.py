@@ -28,7 +28,7 @@ from telluria.monitor.reports.output import write_csv
 from telluria.monitor.worker.streams import UNNAMED, stream_blocks, stream_windows
 
 if TYPE_CHECKING:
-    from telluria.monitor.library.results import Table
+    from telluria.monitor.library.tables import Table
 
 # A path, an ObsPy Stream or Trace, or a DataFrame or Series with times; or a list of those.
 WaveformsLike = Any
@@ -207,7 +207,7 @@ def indexes(
     """
     import pandas as pd
 
-    from telluria.monitor.library.results import Table, utc_times
+    from telluria.monitor.library.tables import Table, utc_times
 
     found = network_indexes(sources, as_reading(**reading), window, gains, azimuths, full_scale)
     frames = [pd.DataFrame(index_columns(code, windows, utc_times)) for code, windows in found.runs]

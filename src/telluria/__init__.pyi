@@ -14,10 +14,10 @@ from .monitor.library.forecasts import forecast as forecast
 from .monitor.library.reliability import reliability as reliability
 from .monitor.library.reliability import search as search
 from .monitor.library.results import Report as Report
-from .monitor.library.results import Table as Table
 from .monitor.library.states import states as states
 from .monitor.library.studies import magnitude_test as magnitude_test
 from .monitor.library.studies import next_event as next_event
 from .monitor.library.studies import regimes as regimes
 from .monitor.library.studies import tips as tips
+from .monitor.library.tables import Table as Table
 from .monitor.library.waveforms import indexes as indexes

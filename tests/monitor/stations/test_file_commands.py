@@ -15,10 +15,10 @@ from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.training import train
 from telluria.models.times import DAY_US
 from telluria.monitor.library.reliability import reliability
-from telluria.monitor.library.results import utc_times
 from telluria.monitor.library.states import states
 from telluria.monitor.library.station_inputs import positions_of
 from telluria.monitor.library.station_tables import read_indexes, read_states
+from telluria.monitor.library.tables import utc_times
 from telluria.monitor.reports.index_table import INDEX_HEADER, index_columns
 from telluria.monitor.reports.output import iso_times, write_csv
 from validation import state_recovery as recovery
