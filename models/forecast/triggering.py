@@ -32,7 +32,8 @@ def _triggers_and_estimates(
 ) -> tuple[Catalog, Estimates]:
     """The triggers before `time_us`, and what is learned from them. A map and its futures share this."""
     past, law = above_completeness(catalog.between(None, time_us), gaps), model.magnitudes
-    past = replace(past, magnitude=np.minimum(past.magnitude, law.maximum))
+    unused = np.zeros(len(past), dtype=bool)  # in place of the columns of text, which are slow to copy
+    past = replace(past, magnitude=np.minimum(past.magnitude, law.maximum), magnitude_type=unused, id=unused)
     box = with_margin(model.grid.box)
     reaches = box.contains(past.latitude, past.longitude)
     far = np.flatnonzero(~reaches)

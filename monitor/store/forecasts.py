@@ -79,13 +79,19 @@ def save_model(store: Store, model: ForecastModel, trained_us: int, about: dict[
 
 def load_fit(store: Store, number: int) -> StoredFit:
     """The fit with this number."""
-    return _fit_from(*store.rows("SELECT * FROM forecast_models WHERE number = ?", number)[0])
+    row = "FROM forecast_models WHERE number = ?"
+    held = _held_fit(number, store.value(f"SELECT digest {row}", number))
+    if not held:
+        ((trained_us, text, maps),) = store.rows(f"SELECT trained_us, header, maps {row}", number)
+        header = json.loads(text)
+        held.append(StoredFit(number, trained_us, header["about"], unpack_model(header, maps)))
+    return held[0]
 
 
 @lru_cache(maxsize=8)
-def _fit_from(number: int, trained_us: int, _: str, text: str, maps: bytes) -> StoredFit:
-    header = json.loads(text)
-    return StoredFit(number, trained_us, header["about"], unpack_model(header, maps))
+def _held_fit(number: int, digest: str) -> list[StoredFit]:
+    """Room for one fit. It is found by its digest, so that its megabytes of maps are read only once."""
+    return []
 
 
 def load_model(store: Store, number: int) -> ForecastModel:
