@@ -36,7 +36,7 @@ class Outcome:
 
 def differences(square: Floats) -> Floats:
     """The share of the weight at each v - u, from -(BINS - 1) to BINS - 1 bins."""
-    return np.bincount(_DIAGONALS, square.ravel())
+    return np.bincount(_DIAGONALS, square.ravel()).astype(np.float64, copy=False)
 
 
 def _distance(square: Floats) -> float:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from telluria.models.geoelectric.blocks import blocks_in
 from telluria.models.geoelectric.flags import NO_FLAG
-from telluria.models.geoelectric.sampling import BLOCK_US
+from telluria.models.geoelectric.sampling import BLOCK_US, FAST
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.reports.index_table import INDEX_HEADER, covariate_header, index_columns
@@ -37,7 +36,7 @@ def export_indexes(
         }
 
     if window_us is not None:
-        blocks_in(window_us)  # refuses a length that no station can have
+        FAST.require(window_us)
     stations = [one for one in chosen_stations(store, station) if one.first_block is not None]
     covariates = covariate_header(sorted({name for one in stations for name in one.covariates}))
     write_csv([*INDEX_HEADER, *covariates], map(part, stations))
