@@ -27,15 +27,23 @@ from telluria.monitor.worker.output import Output
 
 
 class Hub:
-    """With a `clock` it is live. Without one it replays, and `move_clock` tells it the time."""
+    """With a `clock` it is live. Without one it replays, and `move_clock` tells it the time.
 
-    def __init__(self, config: Config, clock: Callable[[], int] | None = None) -> None:
+    An `assisting` hub writes for a running one, from another process. It leaves the lock and the start-up to
+    that one.
+    """
+
+    def __init__(
+        self, config: Config, clock: Callable[[], int] | None = None, assisting: bool = False
+    ) -> None:
         self.config, self._clock = config, clock
-        self._lock = claim(config.directory)
+        self._lock = None if assisting else claim(config.directory)
         self.store = Store(config.directory)
         prepare_for_writing(self.store, durable=not self.replaying)
         self._replay_us = self.store.clock_us
         self.tracker = Tracker(self.store, config.monitor.persistence)
+        if assisting:
+            return
         with self.store.transaction():
             self.store.put("simulated", config.simulated or self.store.simulated)
             published = self.store.get("publishing", False)
@@ -50,7 +58,8 @@ class Hub:
 
     def __exit__(self, *_: object) -> None:
         self.store.db.close()
-        self._lock.close()
+        if self._lock:
+            self._lock.close()
 
     @property
     def replaying(self) -> bool:
