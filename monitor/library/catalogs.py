@@ -39,11 +39,3 @@ def load_part(
     if inside:
         events = events.within(inside)
     return events if least is None else events.at_least(least)
-
-
-def __getattr__(name: str) -> Any:
-    if name != "Earthquakes":
-        raise AttributeError(name)
-    from telluria.monitor.library.earthquakes import Earthquakes
-
-    return Earthquakes

@@ -13,7 +13,7 @@ from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.waveforms import open_waveforms
 from telluria.models.arrays import Array
 from telluria.models.errors import InputError
-from telluria.models.geoelectric.blocks import FLAT, MIN_COVERAGE, Blocks, blocks_in, describe_fault
+from telluria.models.geoelectric.blocks import FLAT, MIN_COVERAGE, Blocks, describe_fault
 from telluria.models.geoelectric.covariates import merged, moments, readings_of
 from telluria.models.geoelectric.dipoles import Dipoles
 from telluria.models.geoelectric.sampling import FAST, Sampling
@@ -156,7 +156,7 @@ def network_indexes(
     """The work of `indexes`, which describes the arguments."""
     length_us = None if window is None else parse_duration(window)
     if length_us is not None:
-        blocks_in(length_us)
+        FAST.require(length_us)
     setup = {"gains": _numbers(gains, "--gains", (1, 2)), "azimuths": _numbers(azimuths, "--azimuths", (2,))}
     Dipoles(((setup["gains"] or (1.0,)) * 2)[:2], setup["azimuths"])  # refuses bad numbers
     if full_scale is not None and not full_scale > 0:
