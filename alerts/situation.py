@@ -86,8 +86,13 @@ class Situation:
         return [shock for shock in sequence.shocks if shock.time_us > self.now_us - WEEK_US]
 
     def cells(self, sequence: Sequence) -> Ints:
-        """The cells from which a sequence's area is chosen. Those of a neighbouring sequence are left out."""
-        others = tuple(other.zone for other in self.sequences if other.id != sequence.id and not other.deep)
+        """The cells from which a sequence's area is chosen, without those of a large or larger neighbour."""
+        least = min(sequence.main.magnitude, self.policy.large_magnitude) - 1e-6
+        others = tuple(
+            other.zone
+            for other in self.sequences
+            if other.id != sequence.id and not other.deep and other.main.magnitude >= least
+        )
         return cells_of_zone(sequence.zone, self.grid, self.policy.radius_km, others)
 
     def _neighbours(self, sequence: Sequence, told: Many[Shock]) -> list[Shock]:

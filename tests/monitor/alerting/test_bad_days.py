@@ -390,3 +390,12 @@ def test_the_track_record_counts_the_same_alerts_throughout(tmp_path):
             told = desk.quake(name, *shock, forecasts=False)
     assert "1 of 1 such alerts had" in words(*told) and "They covered 1 of the region's 2" in words(*told)
     assert "still in force: 1" in words(*told)
+
+
+def test_a_small_shock_just_outside_a_large_one_s_zone_is_left_to_that_alert(tmp_path):
+    with desk_for(tmp_path) as desk:
+        (first,) = desk.quake("a", 23.0, 122.6, 7.5)
+        beside = 23.0 + (first.finding.cause.zone.radius_km + 5) / 111.2, 122.6
+        messages = desk.quake("b", *beside, 5.3) + desk.wait(DAY_US + MINUTE_US)
+    assert [message.alert for message in messages] == [first.alert]
+    assert messages[0].finding.area.contains(*beside)
