@@ -22,7 +22,7 @@ from telluria.monitor.reports.plots.canvas import draw_cells, draw_coast, panels
 
 _LEAST_MARGIN_DEGREES = 0.5
 _MOST_TOWNS = 14
-_LABEL_GAP = (0.05, 0.36)  # between towns' labels, as shares of the map's height and width
+_LETTER_WIDTH, _GAP = 0.024, 0.05  # of a town's label, and between labels, as shares of the map
 
 
 @cache
@@ -53,17 +53,27 @@ def _degrees(axes: Axes) -> None:
 def _towns(axes: Axes, box: Box, first: list[Town], language: str) -> None:
     """The message's towns, then the largest. A label that would crowd another is left out."""
     font = _chinese_font() if reads_chinese(language) else None
-    gap = np.multiply(_LABEL_GAP, (box.north - box.south, box.east - box.west))
-    placed: list[tuple[float, float]] = []
+    taken: list[tuple[float, float, float]] = []  # the labels' left, right and height, as shares of the map
     for town in (*first, *world_towns().inside(box).select(slice(200))):
-        position = town.latitude, float(box.unwrap(town.longitude))
-        clear = all((np.abs(np.subtract(position, other)) > gap).any() for other in placed)
-        if clear and box.contains(*position) and len(placed) < _MOST_TOWNS:
-            placed.append(position)
-            axes.plot(*position[::-1], "o", color="0.15", markersize=2.5)
-            leftwards = position[1] > box.east - gap[1]
+        position, name = (
+            (float(box.unwrap(town.longitude)), town.latitude),
+            town.name_in(language if font else "en"),
+        )
+        x, y = (
+            (position[0] - box.west) / (box.east - box.west),
+            (position[1] - box.south) / (box.north - box.south),
+        )
+        width = _LETTER_WIDTH * (len(name) + 1) * (1.8 if font else 1)
+        leftwards = x + width > 1
+        left = x - width * leftwards
+        crowded = any(
+            left < b + _GAP and a < left + width + _GAP and abs(y - at) < _GAP for a, b, at in taken
+        )
+        if 0 < x < 1 and 0.04 < y < 0.96 and not crowded and len(taken) < _MOST_TOWNS:
+            taken.append((left, left + width, y))
+            axes.plot(*position, "o", color="0.15", markersize=2.5)
             axes.annotate(
-                town.name_in(language if font else "en"), position[::-1], (-3 if leftwards else 3, 2),
+                name, position, (-3 if leftwards else 3, 2),
                 textcoords="offset points", ha="right" if leftwards else "left", size=8, family=font,
                 path_effects=[withStroke(linewidth=2, foreground="white")], parse_math=False,
             ).set_in_layout(False)  # fmt: skip
