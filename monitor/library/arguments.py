@@ -12,7 +12,7 @@ from typing import ParamSpec, TypeVar
 from telluria.ingest.notes import collected_notes
 from telluria.models.errors import InputError
 from telluria.models.geography import Box
-from telluria.models.times import parse_duration, parse_time
+from telluria.models.times import parse_time
 from telluria.monitor.config.regions import Region, parse_box, preset, region_of
 from telluria.monitor.jobs.threads import one_thread
 
@@ -59,9 +59,6 @@ def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
     return call
 
 
-as_time_us, as_duration_us = parse_time, parse_duration
-
-
 def as_period_us(period: PeriodLike) -> tuple[int, int]:
     """The start and end of a user's period, in microseconds since 1970."""
     ends = period if isinstance(period, tuple | list) else str(period).split("/")
@@ -76,6 +73,17 @@ def as_period_us(period: PeriodLike) -> tuple[int, int]:
 def as_box(box: BoxLike) -> Box:
     """A user's box: south, north, west and east, as numbers or as text with commas."""
     return parse_box(",".join(map(str, box)) if isinstance(box, tuple | list) else str(box))
+
+
+def as_point(point: str | Sequence[float]) -> tuple[float, float]:
+    """A user's latitude and longitude, as numbers or as text with a comma."""
+    try:
+        latitude, longitude = map(float, point.split(",") if isinstance(point, str) else point)
+    except (TypeError, ValueError):
+        latitude = longitude = math.nan
+    if not (abs(latitude) <= 90 and abs(longitude) <= 360):
+        raise InputError(f"{point!r} is not a place; write its latitude and longitude, like 23.9,121.6")
+    return latitude, longitude
 
 
 def as_region(region: str | None, box: BoxLike | None) -> Region:

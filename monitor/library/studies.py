@@ -179,11 +179,12 @@ def tips(
     """
     from telluria.models.studies.tips import study
     from telluria.monitor.config.file import load_config
-    from telluria.monitor.jobs.studies.stored import complete_catalog, stored_stations
+    from telluria.monitor.jobs.studies.stored import complete_period, stored_stations
     from telluria.monitor.library.catalog_sources import covered
     from telluria.monitor.library.daily_files import read_days
     from telluria.monitor.library.station_inputs import positions_of, without_storms
     from telluria.monitor.store.database import Store
+    from telluria.monitor.store.events import earthquakes
 
     options, days = as_reading(**reading), (_days(alarm, "alarm", 1, 365), _days(step, "step", 30, 3650))
     items = as_items(source)
@@ -196,7 +197,8 @@ def tips(
         with Store(first) as store, store.snapshot():
             stations, simulated = stored_stations(store, store.clock_us), store.simulated or config.simulated
             if catalog is None:
-                events, known_us = complete_catalog(store, store.clock_us, magnitude)
+                known_us = complete_period(store, store.clock_us, magnitude)
+                events = earthquakes(store, store.clock_us, *known_us, magnitude)
     elif catalog is None:
         raise InputError("give --catalog PATH, since the source is not a monitor's folder")
     else:

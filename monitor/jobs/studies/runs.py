@@ -19,7 +19,7 @@ from telluria.models.times import DAY_US, format_time
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.studies.stored import (
     LONGEST_HISTORY_US,
-    complete_catalog,
+    complete_period,
     least_magnitude,
     stored_stations,
 )
@@ -39,23 +39,23 @@ def _for_regimes(store: Store, config: Config, at_us: int) -> Catalog:
 def _report(name: str, store: Store, config: Config, at_us: int) -> Report:
     region, magnitude, rng = config.region, config.studies.magnitude, np.random.default_rng(0)
     mc = max(region.mc, least_magnitude(store))
-    events, (start_us, end_us) = complete_catalog(
-        store, at_us, {"regimes": math.inf, "magnitude_test": mc}.get(name, magnitude)
-    )
+    needed = {"regimes": math.inf, "magnitude_test": mc}.get(name, magnitude)
+    start_us, end_us = complete_period(store, at_us, needed)
     if name == "regimes":
         events = _for_regimes(store, config, at_us)
         report = regimes(events, region.box, whole_years(events, end_us), region.segments, rng)
     elif name == "next_event":  # an event counts as soon as it is known, before its time is complete
         events = earthquakes(store, at_us, start_us).within(region.box)
-        heard_us = min(at_us, max([end_us + DAY_US, *events.time_us[-1:].tolist()]))  # stale is not quiet
+        # Time in which the catalogue was stale does not count as time without an event.
+        heard_us = min(at_us, max([end_us + DAY_US, *events.time_us[-1:].tolist()]))
         report = next_event(events, region.forecast_grid, magnitude, heard_us + 1, rng)
     elif name == "magnitude_test":
-        events = events.between(end_us - LONGEST_HISTORY_US, None)
+        events = earthquakes(store, at_us, max(start_us, end_us - LONGEST_HISTORY_US), end_us)
         report = magnitude_test(events, region.box, [round(mc + step, 2) for step in (0, 0.5, 1)], rng)
     else:
-        report = tips(
-            stored_stations(store, at_us), events, (start_us, end_us), region.forecast_grid, rng, magnitude
-        )
+        stations = stored_stations(store, at_us)
+        events = earthquakes(store, at_us, start_us, end_us, magnitude)
+        report = tips(stations, events, (start_us, end_us), region.forecast_grid, rng, magnitude)
     simulated = store.simulated or config.simulated
     return report | {"scale": region.scale, "complete_until": format_time(end_us), "simulated": simulated}
 

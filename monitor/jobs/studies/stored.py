@@ -4,12 +4,11 @@ import math
 
 from telluria.models.errors import InputError
 from telluria.models.phrase import Phrase
-from telluria.models.seismicity.catalog import Catalog
 from telluria.models.studies.tips.study import Station
 from telluria.models.times import DAY_US, YEAR_US
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.events import complete_span, earthquakes, sources
+from telluria.monitor.store.events import complete_span, sources
 from telluria.monitor.store.stations import all_stations
 
 LONGEST_HISTORY_US = 10 * YEAR_US
@@ -20,8 +19,8 @@ def least_magnitude(store: Store) -> float:
     return min((source.mc + source.offset for source in sources(store)), default=-math.inf)
 
 
-def complete_catalog(store: Store, at_us: int, magnitude: float) -> tuple[Catalog, tuple[int, int]]:
-    """The newest unbroken period in which some source is complete from `magnitude`, and its earthquakes."""
+def complete_period(store: Store, at_us: int, magnitude: float) -> tuple[int, int]:
+    """The newest unbroken period in which some source is complete from `magnitude`."""
     able = (source for source in sources(store) if source.mc + source.offset <= magnitude + 1e-6)
     spans = sorted(filter(None, (complete_span(store, source.name, at_us) for source in able)))
     if not spans:
@@ -33,7 +32,7 @@ def complete_catalog(store: Store, at_us: int, magnitude: float) -> tuple[Catalo
     start_us, end_us = spans[0]
     for since_us, until_us in spans:
         start_us, end_us = (since_us if since_us > end_us else start_us), max(end_us, until_us)
-    return earthquakes(store, at_us, start_us, end_us), (start_us, end_us)
+    return start_us, end_us
 
 
 def stored_stations(store: Store, at_us: int) -> list[Station]:
