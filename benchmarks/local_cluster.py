@@ -34,7 +34,13 @@ class LocalCluster:
     def cpu_seconds(self) -> Counter[str]:
         """The CPU time that each server, each role and this script have used so far. It needs Linux."""
         used: Counter[str] = Counter()
-        for name, pid in [*self._named, ("this script", os.getpid())]:
+        children = [
+            (f"{name}'s children", int(child))
+            for name, pid in self._named[2:]
+            for listing in Path(f"/proc/{pid}/task").glob("*/children")
+            for child in listing.read_text().split()
+        ]
+        for name, pid in [*self._named, *children, ("this script", os.getpid())]:
             ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
             used[name] += sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
         return used

@@ -6,6 +6,7 @@ among the results. An earlier primary stops there, even if it cannot reach the r
 
 import json
 from collections.abc import Sequence
+from threading import Event
 
 from kafka.consumer.fetcher import ConsumerRecord
 
@@ -20,7 +21,6 @@ from telluria.monitor.cluster.intake import cursor_message
 from telluria.monitor.config.file import Config
 from telluria.monitor.config.replica import Replaced, folder_terms
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.jobs.service import Live
 from telluria.monitor.store.cursors import all_cursors, load_cursor, note_loss, note_stored_data
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import apply_update
@@ -93,25 +93,25 @@ def store_results(
     return refused
 
 
-def consume_results(live: Live) -> None:
+def consume_results(hub: Hub, stop: Event) -> None:
     """Store results as they come, and pass the hub's cursors on to the ingest role."""
-    hub, broker = live.hub, broker_of(live.config)
+    broker = broker_of(hub.config)
     with hub.store.transaction():
         note_stored_data(hub.store)
 
     def work() -> None:
         topics = broker.topics()
         results = topics[RESULTS]
-        with broker.sender(live.stop) as sender, broker.consumer(max_poll_records=_AT_ONCE) as consumer:
+        with broker.sender(stop) as sender, broker.consumer(max_poll_records=_AT_ONCE) as consumer:
             consumer.assign(results.partitions)
             with hub.store.snapshot():
                 consumer.seek(results.partition(0), position(hub.store, results))
                 told = {key: value for key, value in all_cursors(hub.store).items() if is_from_hub(key)}
-            if terms := _own_terms(live.config):
+            if terms := _own_terms(hub.config):
                 sender.send(results, None, frame(Kind.TERM, json.dumps(terms).encode()))
             for key, value in told.items():
                 sender.send(topics[CURSORS], key.encode(), cursor_message(value))
-            while not live.stop.is_set():
+            while not stop.is_set():
                 for records in consumer.poll(500).values():
                     for record, why in store_results(hub, results, records):
                         sender.set_aside(topics[DEAD_LETTERS], record, why)
@@ -122,4 +122,4 @@ def consume_results(live: Live) -> None:
                         sender.send(topics[CURSORS], LOST.encode(), cursor_message(losses))
                 sender.confirm()
 
-    persist(work, live.stop)
+    persist(work, stop)

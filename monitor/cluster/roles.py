@@ -11,7 +11,7 @@ from telluria.models.times import SECOND_US
 from telluria.monitor.cluster.connection import broker_of, kafka_settings, persist, show_life
 from telluria.monitor.cluster.intake import KafkaIntake, hub_has_news, load_cursors
 from telluria.monitor.cluster.lag import watch_lag
-from telluria.monitor.cluster.results import consume_results
+from telluria.monitor.cluster.results_process import run_results_process
 from telluria.monitor.cluster.worker import run_worker
 from telluria.monitor.config.file import Config
 from telluria.monitor.hub.hub import Hub
@@ -78,7 +78,7 @@ def run_role(
     if role in ("hub", "all"):
         roles = [lambda live, run=run: run(config, live.stop) for run in others]
         with Hub(config, clock) as hub:
-            run_hub(hub, [*services, consume_results, watch_lag, *roles], embedded=False, stop=stop)
+            run_hub(hub, [*services, run_results_process, watch_lag, *roles], embedded=False, stop=stop)
     else:
         supervisor = Supervisor(stop)
         supervisor.start(partial(others[0], config, supervisor.stop))

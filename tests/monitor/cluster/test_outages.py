@@ -25,7 +25,6 @@ from telluria.monitor.cluster.worker import run_worker
 from telluria.monitor.feeds.running import source_tasks
 from telluria.monitor.hub import reprocessing
 from telluria.monitor.hub.hub import Hub
-from telluria.monitor.jobs.service import Live
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
 from telluria.monitor.simulation.serving.holdings import Holdings
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
@@ -87,7 +86,7 @@ def test_a_role_that_was_down_past_the_retention_is_refilled_from_the_sources(ka
         roles = {
             "ingest": partial(run_ingest, source_tasks, wall_clock_us, config),
             "worker": partial(run_worker, config),
-            "hub": lambda stop: consume_results(Live(config, hub, stop, None)),
+            "hub": partial(consume_results, hub),
         }
 
         def blocks_stored():
