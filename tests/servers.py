@@ -104,6 +104,9 @@ class Role:
 
     def stop(self):
         self.process.terminate()
+        self.require_clean_end()
+
+    def require_clean_end(self):
         assert self.process.wait(PATIENCE_S) == 0, self.log
         assert "Traceback" not in self.log, self.log
 

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from telluria.ingest.live.event_service import replayed_key
 from telluria.ingest.live.intake import Intake
 from telluria.models.times import DAY_US, HOUR_US
 
@@ -24,6 +23,16 @@ class Loss:
     since_us: int
     until_us: int
     stations: Mapping[str, int]  # up to when the store had each station's data before the loss
+
+
+def catalog_key(name: str) -> str:
+    """The cursor of the event service with this name."""
+    return f"catalog:{name}"
+
+
+def replayed_key(name: str) -> str:
+    """The cursor that says up to when a replay has given the store what this catalogue would."""
+    return f"replayed:{name}"
 
 
 def is_from_hub(key: str) -> bool:
@@ -63,7 +72,7 @@ def rewind_event_service(intake: Intake, name: str, start_us: int, losses: Itera
 
     If its cursor is in the future, it starts afresh.
     """
-    key = f"catalog:{name}"
+    key = catalog_key(name)
     saved, since_us = intake.cursor(key), min((loss.since_us for loss in losses), default=None)
     if saved and is_future(max(saved["until_us"], saved["hinted_us"]), intake.now_us()):
         intake.save_cursor(key, None)

@@ -13,6 +13,7 @@ import numpy as np
 
 from telluria.ingest.catalogs.merging import merge
 from telluria.ingest.catalogs.reading import Reading
+from telluria.ingest.live.cursors import catalog_key, replayed_key
 from telluria.ingest.live.feed import SourceError, Watch
 from telluria.ingest.live.listings import Interest, parse_reply, widened
 from telluria.ingest.live.web import Service, TooMuch, Unreadable, fdsn_time
@@ -26,11 +27,6 @@ REREADS_US = ((HOUR_US, 30 * DAY_US), (7 * DAY_US, 1000 * YEAR_US))  # how often
 _OVERLAP_US = 30 * DAY_US  # with a replayed file, whose newest events may have been revised since
 _MOVED_DEGREES = 5.0
 _SPANS_US = (MINUTE_US, 4 * YEAR_US)
-
-
-def replayed_key(name: str) -> str:
-    """The cursor that says up to when a replay has given the store what this catalogue would."""
-    return f"replayed:{name}"
 
 
 def _longitudes(box: Box) -> list[tuple[float, float]]:
@@ -89,6 +85,7 @@ class EventServiceFeed:
 
     def __init__(self, query: EventQuery, start_us: int, every_us: int) -> None:
         self._query, self._start_us, self._every_us = query, start_us, every_us
+        self._key = catalog_key(query.interest.source.name)
         self._span_us = 90 * DAY_US
         self._poll_us = self._hint_us = 0  # when each is next due
         self._again: deque[tuple[int, int]] = deque(maxlen=1000)  # periods to read again
@@ -114,10 +111,6 @@ class EventServiceFeed:
         self._cursor = _Cursor(**saved) if saved and saved["question"] == question else fresh
         self._reread_us, self._hinted_us = list(self._cursor.reread_us), self._cursor.hinted_us
         self._resumed = True
-
-    @property
-    def _key(self) -> str:
-        return f"catalog:{self._query.interest.source.name}"
 
     def step(self, watch: Watch) -> float:
         """Poll, or read one older page. Returns the seconds until the next step."""

@@ -18,7 +18,7 @@ from telluria.monitor.config.section import reveal
 
 log = logging.getLogger("telluria")
 
-_RETRY_S = 2
+_RETRY_S = 1
 
 
 def kafka_settings(config: Config) -> KafkaSettings:

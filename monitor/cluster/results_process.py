@@ -44,9 +44,9 @@ def _consume(config: Config, clock_offset_us: c_int64, parent: Connection) -> No
 
 
 def run_results_process(live: Live) -> None:
-    """Store results until the monitor stops. The process follows the hub's clock. Its error is raised here."""
+    """Store results until the monitor stops. An error in the process is raised here."""
     context = multiprocessing.get_context("spawn")
-    clock_offset_us = context.RawValue(c_int64, live.hub.now_us - uptime_us())
+    clock_offset_us = context.RawValue(c_int64, live.hub.now_us - uptime_us())  # so both have one clock
     child, parent = context.Pipe()
     process = context.Process(target=_consume, args=(live.config, clock_offset_us, parent))
     process.start()

@@ -21,7 +21,6 @@ from telluria.models.forecast.file_periods import (
     file_periods,
     without_stray_rows,
 )
-from telluria.models.forecast.training import TRAINING_US
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.completeness import thin_mc, working_mc
 from telluria.models.times import format_day, format_time
@@ -115,6 +114,8 @@ def file_sources(
         before = "" if at_us is None else f" before {format_time(at_us)}"
         raise InputError(f"the catalogue has no earthquake in the region{before}")
     if mc is None and region.name not in PRESETS:
+        from telluria.models.forecast.training import TRAINING_US  # which loads the ETAS code
+
         seen = (e.between(None, test_start(e)) if test_start else e for e in inside.values())
         recent = [e.between(int(e.time_us[-1]) - TRAINING_US, None) for e in seen if len(e)]
         long = [e for e in recent if e.time_us[-1] - e.time_us[0] >= LEAST_SPAN_US]

@@ -149,8 +149,16 @@ class Monitor(ExitStack):
         )
         return self.roles[-1]
 
-    def running(self, name):
-        return [role for role in self.roles if role.command[-1] == name and role.alive]
+    def running(self, name=None):
+        return [role for role in self.roles if name in (None, role.command[-1]) and role.alive]
+
+    def stop(self, name=None):
+        """Stop the roles of a name, or all, at the same time. Each must end cleanly."""
+        roles = self.running(name)
+        for role in roles:
+            role.process.terminate()
+        for role in roles:
+            role.require_clean_end()
 
     def look(self, read):
         """Read the store. A role that has failed by itself ends the wait at once."""

@@ -229,7 +229,7 @@ def test_a_full_disk_stops_the_hub_and_loses_nothing(
 ):
     monitor = request.getfixturevalue(mode)
     monitor.settle()
-    monitor.running(name)[0].stop()
+    monitor.stop(name)
     monitor.folder = shutil.copytree(monitor.folder, small_disk / "monitor")
     with Role(monitor.folder, name, tmp_path / "full.log") as doomed:
         with in_mid_stream(monitor):
@@ -276,8 +276,7 @@ def test_corrupt_messages_and_a_packet_from_the_future_are_set_aside(cluster, ne
 
 def test_the_hub_reports_partitions_that_nobody_reads(cluster, same_as_clean):
     with in_mid_stream(cluster):
-        for role in cluster.running("worker"):
-            role.stop()
+        cluster.stop("worker")
     wait_for(lambda: "kafka:stuck" in problem_keys(cluster), "the hub to notice")
     cluster.start("worker")  # one is enough for the tests that follow
     same_as_clean(cluster)
@@ -287,7 +286,7 @@ def test_the_hub_reports_partitions_that_nobody_reads(cluster, same_as_clean):
 def move_by_backup(monitor, telluria, tmp_path, edit=lambda text: text):
     """Back up in mid-stream, lose the folder, and start the same roles on a restored one."""
     monitor.settle()
-    names = [role.command[-1] for role in monitor.roles if role.alive]
+    names = [role.command[-1] for role in monitor.running()]
     with in_mid_stream(monitor):
         telluria("backup", monitor.folder, tmp_path / "backup.zip")
     for role in monitor.roles:
@@ -323,8 +322,7 @@ def test_a_cluster_carries_on_from_a_backup(cluster, telluria, tmp_path, same_as
 
 def test_all_roles_in_one_process(cluster, same_as_clean, monkeypatch, tmp_path):
     with in_mid_stream(cluster):
-        for role in [role for role in cluster.roles if role.alive]:
-            role.stop()
+        cluster.stop()
     with monkeypatch.context() as patch:
         patch.setenv("TELLURIA_ALIVE_FILE", str(tmp_path / "alive"))
         cluster.start("all")
@@ -338,8 +336,7 @@ def test_every_role_stops_cleanly_and_the_issued_states_are_the_clean_runs(
     network.advance(network.blocks_left)
     for monitor in (cluster, embedded):
         same_as_clean(monitor)
-        for role in [role for role in monitor.roles if role.alive]:
-            role.stop()
+        monitor.stop()
     expected, *found = (telluria("export", one.folder, "states").stdout for one in (clean, cluster, embedded))
     assert len(expected.splitlines()) > network.events
     assert [text == expected for text in found] == [True, True]

@@ -1,7 +1,9 @@
 """Real brokers: three of them, of which a leader dies, and messages that are deleted unread."""
 
+import multiprocessing
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
@@ -20,11 +22,13 @@ from telluria.monitor.cluster.checks import check_kafka
 from telluria.monitor.cluster.connection import broker_of
 from telluria.monitor.cluster.intake import load_cursors
 from telluria.monitor.cluster.results import consume_results
+from telluria.monitor.cluster.results_process import run_results_process
 from telluria.monitor.cluster.roles import run_ingest
 from telluria.monitor.cluster.worker import run_worker
 from telluria.monitor.feeds.running import source_tasks
 from telluria.monitor.hub import reprocessing
 from telluria.monitor.hub.hub import Hub
+from telluria.monitor.jobs.service import Live
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
 from telluria.monitor.simulation.serving.holdings import Holdings
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
@@ -132,6 +136,16 @@ def test_a_role_that_was_down_past_the_retention_is_refilled_from_the_sources(ka
         assert np.isfinite(expected[17:]).all()  # after the filter has warmed up
         with in_thread(roles[down]):
             wait_for(whole, "the lost blocks and the earthquake")
+
+
+def test_the_hub_fails_if_its_process_for_results_is_killed(tmp_path):
+    config = configure(tmp_path, f'[kafka]\nservers = ["127.0.0.1:{servers.free_ports(1)[0]}"]')
+    others = set(multiprocessing.active_children())
+    with Hub(config, wall_clock_us) as hub, ThreadPoolExecutor() as pool:
+        service = pool.submit(run_results_process, Live(config, hub, threading.Event(), None))
+        (process,) = wait_for(lambda: set(multiprocessing.active_children()) - others)
+        process.kill()
+        assert isinstance(service.exception(), ChildProcessError)
 
 
 def failures(config):
