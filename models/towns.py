@@ -93,12 +93,6 @@ class Towns:
         """The towns in a box, in their order here."""
         return self.select(box.contains(self.latitude, self.longitude))
 
-    def within(self, latitude: float, longitude: float, radius_km: float) -> "Towns":
-        """The towns no farther than `radius_km` from a point, the nearest first."""
-        away_km = self.distances_km(latitude, longitude)
-        near = np.flatnonzero(away_km <= radius_km)
-        return self.select(near[np.argsort(away_km[near], kind="stable")])
-
     def nearest(self, latitude: float, longitude: float) -> Town:
         """The town nearest to a point, however small it is."""
         return self[int(self.distances_km(latitude, longitude).argmin())]

@@ -100,52 +100,47 @@ def _sheets(source: InputFile, data: bytes) -> Iterator[InputFile]:
         yield replace(InputFile.of(table, name), named=named, encoding="utf-8")
 
 
-def _members(source: InputFile) -> Iterator[InputFile | tuple[str, IO[bytes]]]:
-    """What a zip or tar archive holds, or else the sheets of a workbook, which is a zip archive too."""
-    if source.head.startswith(b"PK"):
-        whole = source.path or io.BytesIO(source.whole())
-        with zipfile.ZipFile(whole) as archive:
-            if "xl/workbook.xml" in archive.namelist():
-                yield from _sheets(
-                    source, whole.getvalue() if isinstance(whole, io.BytesIO) else source.whole()
-                )
-                return
-            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-                if source.named:
-                    raise InputError(f"{source.name} is no Excel workbook; save its table as .xlsx or CSV")
-                return
-            for entry in archive.infolist():
-                if entry.flag_bits & 1:
-                    raise InputError(f"{source.name} has a password; unpack it first")
-                if not entry.filename.endswith("/"):
-                    with archive.open(entry) as stream:
-                        yield entry.filename, stream
-    else:
-        with tarfile.open(fileobj=source.stream, mode="r|", bufsize=HEAD_BYTES) as tar:
-            for member in tar:
-                if member.isfile() and (content := tar.extractfile(member)):
-                    yield member.name, content
+def _zip_members(name: str, archive: zipfile.ZipFile) -> Iterator[tuple[str, IO[bytes]]]:
+    for entry in archive.infolist():
+        if entry.flag_bits & 1:
+            raise InputError(f"{name} has a password; unpack it first")
+        if not entry.filename.endswith("/"):
+            with archive.open(entry) as stream:
+                yield entry.filename, stream
 
 
 def _opened(source: InputFile, limit: _UnpackLimit, depth: int = 0) -> Iterator[InputFile]:
+    """The file itself, or else whatever is packed in it."""
+
     def inner(name: str, stream: IO[bytes], named: bool) -> Iterator[InputFile]:
         if depth == MAX_NESTING:
             raise InputError(f"{name} is packed more than {MAX_NESTING} times over")
         peeked = _LimitedStream(name, stream, limit)
         return _opened(InputFile(name, peeked.head, io.BufferedReader(peeked), None, named), limit, depth + 1)
 
-    for magic, decompress in _DECOMPRESSORS.items():
-        if source.head.startswith(magic):
-            with decompress(source.stream) as stream:
-                yield from inner(source.name, stream, source.named)
-            return
-    if source.head.startswith(b"PK\x03\x04") or source.head[257:263] in (b"ustar\0", b"ustar "):
-        with _unpacking(source.name):
-            for member in _members(source):
-                if isinstance(member, InputFile):
-                    yield member
-                elif not _hidden(member[0]):
-                    yield from inner(f"{source.name}/{member[0]}", member[1], False)
+    def members(found: Iterable[tuple[str, Any]]) -> Iterator[InputFile]:
+        for name, stream in found:
+            if not _hidden(name):
+                yield from inner(f"{source.name}/{name}", stream, False)
+
+    if decompress := next((f for magic, f in _DECOMPRESSORS.items() if source.head.startswith(magic)), None):
+        with decompress(source.stream) as stream:
+            yield from inner(source.name, stream, source.named)
+    elif source.head.startswith(b"PK\x03\x04"):
+        data = b"" if source.path else source.whole()
+        with _unpacking(source.name), zipfile.ZipFile(source.path or io.BytesIO(data)) as archive:
+            if "xl/workbook.xml" in archive.namelist():
+                yield from _sheets(source, data or source.whole())
+            elif not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # no other office file
+                yield from members(_zip_members(source.name, archive))
+            elif source.named:
+                raise InputError(f"{source.name} is no Excel workbook; save its table as .xlsx or CSV")
+    elif source.head[257:263] in (b"ustar\0", b"ustar "):
+        with (
+            _unpacking(source.name),
+            tarfile.open(fileobj=source.stream, mode="r|", bufsize=HEAD_BYTES) as tar,
+        ):
+            yield from members((member.name, tar.extractfile(member)) for member in tar if member.isfile())
     elif source.head.startswith(XLS_SIGNATURE) and (source.named or source.name.lower().endswith(".xls")):
         yield from _sheets(source, source.whole())
     else:

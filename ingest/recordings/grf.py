@@ -14,9 +14,9 @@ from numba import njit
 
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.pieces import (
-    PIECE_BYTES,
     LoadRequest,
     Piece,
+    Read,
     StoredBytes,
     joined_records,
     report_damage,
@@ -165,8 +165,8 @@ def _checksums_hold(data: Array, records: Array) -> Bools:
     )
 
 
-def _load(stored: StoredBytes, start: int, size: int, unit: int, request: LoadRequest) -> list[Packet]:
-    data = stored.read(start, size)
+def _load(name: str, read: Read, unit: int, request: LoadRequest) -> list[Packet]:
+    data = read()
     records = _records(data, True)[0]
     records = records[records["unit"] == unit]
     records = records[np.argsort(records["start_us"], kind="stable")]
@@ -181,26 +181,15 @@ def _load(stored: StoredBytes, start: int, size: int, unit: int, request: LoadRe
                 request, f"CH{channel}", whole, counts / per_volt, FULL_SCALE_COUNTS / per_volt
             )
             lost += len(own) - len(whole)
-    report_damage(stored.name, lost, "damaged packets")
+    report_damage(name, lost, "damaged packets")
     return packets
 
 
 def survey(stored: StoredBytes, station: str) -> Iterator[Piece]:
     """A piece for each recorder in each stretch of the file."""
-    position, strays = 0, 0
-    while position < stored.size:
-        data = stored.read(position, PIECE_BYTES)
-        records, done, stray = _records(data, position + len(data) == stored.size)
+    for read, records in stored.stretches(_records):
         for unit in sorted(set(records["unit"].tolist())):
             own = records[records["unit"] == unit]
             channels = tuple(f"CH{number}" for number in sorted(set(own["channel"].tolist())))
-            yield Piece(
-                station,
-                f"GRF unit {unit}",
-                channels,
-                *span_us(own),
-                float(own["rate_hz"][0]),
-                partial(_load, stored, position, done, unit),
-            )
-        position, strays = position + done, strays + stray
-    report_damage(stored.name, strays, "bytes that are damaged or cut short")
+            load = partial(_load, stored.name, read, unit)
+            yield Piece(station, f"GRF unit {unit}", channels, *span_us(own), float(own["rate_hz"][0]), load)

@@ -3,8 +3,9 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import IO
 
@@ -23,6 +24,7 @@ MAX_CHANNELS = 20_000
 LARGEST_SHIFT = 0.1  # of a sample's period, when times need not be exact
 _STEADY_STEPS = 20  # fewer equal steps than this are gaps, not a new rate
 _thread = threading.local()
+Read = Callable[[], Array]
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +77,22 @@ class StoredBytes:
         finally:
             os.close(descriptor)
         return data
+
+    def stretches(
+        self, scan: Callable[[Array, bool], tuple[Array, int, int]]
+    ) -> Iterator[tuple[Read, Array]]:
+        """For each stretch of whole records, a function that reads it again, and its records.
+
+        `scan` is given some bytes, and whether they are the last. It returns their records, the number of
+        bytes that it is done with, and how many of those belong to no record.
+        """
+        start, strays = 0, 0
+        while start < self.size:
+            data = self.read(start, PIECE_BYTES)
+            records, size, stray = scan(data, start + len(data) == self.size)
+            yield partial(self.read, start, size), records
+            start, strays = start + size, strays + stray
+        report_damage(self.name, strays, "bytes that are damaged or cut short")
 
 
 class Spool:

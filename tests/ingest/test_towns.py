@@ -28,11 +28,10 @@ def test_chinese_names_are_traditional_and_fall_back_to_the_usual_name():
 
 
 def test_a_city_listed_under_two_spellings_counts_once():
-    assert [town.population for town in world_towns().within(24.07, 120.55, 4)].count(226_564) == 1
+    assert world_towns().inside(Box(24, 24.2, 120.4, 120.7)).population.tolist().count(226_564) == 1
 
 
 def test_towns_are_found_on_both_sides_of_the_date_line():
-    near = world_towns().within(-17.0, 179.9, 900)
+    near = world_towns().select(world_towns().distances_km(-17.0, 179.9) < 900)
     assert near.longitude.min() < 0 < near.longitude.max()
-    assert sorted(near.distances_km(-17.0, 179.9)) == list(near.distances_km(-17.0, 179.9))
     assert {"FJ", "TO"} <= set(world_towns().inside(Box(-23, -15, 176, 187)).country)

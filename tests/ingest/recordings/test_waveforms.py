@@ -399,7 +399,7 @@ def test_real_files_of_other_kinds_are_refused(shared, name, cause):
 
 @pytest.mark.parametrize("version", [2, 3])
 def test_pieces_end_at_records_whatever_their_lengths_and_damage(tmp_path, monkeypatch, version):
-    monkeypatch.setattr("telluria.ingest.recordings.seed.PIECE_BYTES", 9000)
+    monkeypatch.setattr("telluria.ingest.recordings.pieces.PIECE_BYTES", 9000)
     halves = [packet.split(T0 + 3000 * SECOND_US) for packet in pair(samples=np.tile(COUNTS, 3))]
     records = [
         r
