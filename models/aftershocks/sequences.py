@@ -162,7 +162,7 @@ class _Group:
             by_size = sorted(self.members, key=lambda member: -member[0].magnitude)
             self.main = by_size[0][0]
             least = self.main.magnitude - _WIDENS_WITHIN - 1e-6
-            self.zone = enclosing([zone for shock, zone in by_size if shock.magnitude >= least])
+            self.zone = enclosing(*(zone for shock, zone in by_size if shock.magnitude >= least))
 
     def sequence(self) -> Sequence:
         shocks = tuple(shock for shock, _ in self.members)

@@ -1,8 +1,8 @@
 """The aftershock zone: the volume in which a sequence's earthquakes are counted."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -111,7 +111,8 @@ def _aftershock_offsets(circle: Zone, farthest_km: float, after: Catalog) -> Flo
     return offsets[:, np.hypot(*offsets) < away_km[apart].min(initial=farthest_km)]
 
 
-def enclosing(zones: Sequence[Zone]) -> Zone:
+@lru_cache(maxsize=1024)  # each search builds the same sequences again
+def enclosing(*zones: Zone) -> Zone:
     """A tight zone around all of `zones`: the smallest in area, of those along every fifth degree."""
     first = zones[0]
     if len(zones) == 1:

@@ -61,8 +61,8 @@ class Futures:
         counts = np.zeros((len(windows_days), len(magnitudes), self.runs))
         first_days, tries = np.full(counts.shape[1:], np.inf), np.zeros(counts.shape[:2])
         window = (self.days >= windows_days[:-1, None]).sum(axis=0, dtype=np.uint8)
-        events = map(np.ascontiguousarray, (self.run, window, self.days, self.magnitude, self.weight))
-        _tally(*events, magnitudes - _ROUNDING, counts, first_days, tries)
+        days, magnitude, weight = map(np.ascontiguousarray, (self.days, self.magnitude, self.weight))
+        _tally(self.run, window, days, magnitude, weight, magnitudes - _ROUNDING, counts, first_days, tries)
         return np.rint(counts.cumsum(axis=0)).astype(np.int64), first_days, tries.cumsum(axis=0) / self.runs
 
     def shaking(

@@ -43,8 +43,8 @@ def moved(
     """The latitudes and longitudes at the given offsets from a point: the inverse of `offsets_km`."""
     a, arc = np.radians(latitude), np.hypot(north_km, east_km) / EARTH_RADIUS_KM
     per_km, cosine = np.sinc(arc / np.pi) / EARTH_RADIUS_KM, np.cos(arc)
-    height = np.sin(a) * cosine + np.cos(a) * per_km * north_km
-    across = np.arctan2(per_km * east_km * np.cos(a), cosine - np.sin(a) * height)
+    height = np.sin(a) * cosine + np.cos(a) * np.multiply(per_km, north_km)
+    across = np.arctan2(np.multiply(per_km, east_km) * np.cos(a), cosine - np.sin(a) * height)
     return np.degrees(np.arcsin(height)), np.add(longitude, np.degrees(across))
 
 

@@ -49,13 +49,12 @@ def forecast(
 
     check_request(format, magnitude, (*FORMATS, "csep-catalogs"))
     issued = forecasts.forecast(files, region=region, box=box, mc=mc, at=at, horizon=horizon, reading=reading)
-    table = issued.map(magnitude, alves)
     if plot:
-        table.plot(plot)
+        issued.map(magnitude).plot(plot)
     if format == "csep-catalogs":
         issued.to_csep(sys.stdout.buffer, magnitude, runs, seed)
     else:
         about = {"scale": issued.scale, "basis": issued.basis}
-        columns = {name: table[name].to_numpy() for name in table.columns}
+        columns = issued.columns(magnitude, alves)
         write_forecast(issued.maps, issued.horizon_days, magnitude, format, about, columns)
     note(issued.summary(magnitude))

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from telluria.ingest.towns import CREDIT, world_towns
 from telluria.models.aftershocks.forecast import OUR_MODEL, SequenceForecast
 from telluria.models.aftershocks.issuing import MODELS, Level, case_of, forecast_sequence
@@ -35,6 +33,7 @@ from telluria.monitor.reports.usgs_forecast import usgs_document
 from telluria.monitor.version import VERSION
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 LEAST_RUNS, MOST_RUNS = 100, 100_000
@@ -76,8 +75,10 @@ class Aftershocks(Report):
         about = {"scale": scale, "basis": basis, "version": VERSION, "credit": CREDIT}
         super().__init__(usgs_document(self.forecast, about), "\n".join(lines), draw)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """A row for each model, window and magnitude. `larger` marks the main shock's own magnitude."""
+        import pandas as pd
+
         rows = [
             (
                 *(name, window.name, window.days, count.magnitude, count is window.larger),
@@ -90,8 +91,10 @@ class Aftershocks(Report):
         columns = "model window days magnitude larger probability mean median low high"
         return pd.DataFrame(rows, columns=columns.split())
 
-    def towns(self) -> pd.DataFrame:
+    def towns(self) -> "pd.DataFrame":
         """The towns by risk, with the chance of MMI VI or more in `shaking_day` to `shaking_year`."""
+        import pandas as pd
+
         rows = [asdict(town) for town in self.forecasts[OUR_MODEL].towns]
         for row in rows:
             row |= {f"shaking_{window}": chance for window, chance in row.pop("chances").items()}

@@ -7,7 +7,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from telluria.ingest.notes import note
 from telluria.models.arrays import Floats
@@ -27,10 +26,10 @@ from telluria.monitor.library.catalog_sources import covered
 from telluria.monitor.library.catalogs import CatalogLike, load_catalog
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Report
-from telluria.monitor.library.tables import utc_times
 from telluria.monitor.reports.etas import etas_text
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 
@@ -48,8 +47,12 @@ class EtasFit(Report):
         super().__init__(document, etas_text(document), draw)
         self.model, self._fitted = model, fitted
 
-    def declustered(self) -> pd.DataFrame:
+    def declustered(self) -> "pd.DataFrame":
         """The training period's events, each with its probability of being `background`."""
+        import pandas as pd
+
+        from telluria.monitor.library.tables import utc_times
+
         events, chance = self._fitted()
         columns = {name: getattr(events, name) for name in ("latitude", "longitude", "depth_km", "magnitude")}
         return pd.DataFrame(

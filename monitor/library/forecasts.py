@@ -5,9 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-import pandas as pd
-
-from telluria.models.arrays import Ints
+from telluria.models.arrays import Floats, Ints
 from telluria.models.errors import InputError
 from telluria.models.forecast import maps
 from telluria.models.forecast.coverage import Coverage
@@ -39,7 +37,6 @@ from telluria.monitor.library.catalog_sources import known_from_files
 from telluria.monitor.library.catalogs import CatalogLike
 from telluria.monitor.library.reading import as_reading
 from telluria.monitor.library.results import Result
-from telluria.monitor.library.tables import Table, utc_times
 from telluria.monitor.reports.etas import GROWING, parameter_lines
 from telluria.monitor.reports.forecast_formats import (
     check_magnitude,
@@ -50,7 +47,10 @@ from telluria.monitor.reports.forecast_formats import (
 )
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
+
+    from telluria.monitor.library.tables import Table
 
 MAGNITUDE = 5.0
 MOST_RUNS = 1_000_000
@@ -76,17 +76,23 @@ class Forecast(Result):
         return str(self.coverage.basis(self.maps.model, self.scale))
 
     @public
-    def map(self, magnitude: float = MAGNITUDE, alves: bool = False) -> Table:
+    def map(self, magnitude: float = MAGNITUDE, alves: bool = False) -> "Table":
         """A row for each cell: latitude, longitude, rate, probability, gain, usual_rate, shaking_probability.
 
         `rate` is the expected number of `magnitude` or more, and `probability` the chance of at least one.
         `alves` adds Alves's daily background probability of MMI VI or more.
         """
+        from telluria.monitor.library.tables import Table
+
+        return Table.of(self.columns(magnitude, alves), lambda: self._draw(magnitude))
+
+    def columns(self, magnitude: float = MAGNITUDE, alves: bool = False) -> dict[str, Floats]:
+        """The columns of `map`, as arrays by name."""
         columns = map_columns(self.maps, self.horizon_days, magnitude)
         if alves:
             span_days = (self.maps.time_us - self.catalog.time_us[0]) / DAY_US
             columns["alves_daily"] = alves_background(self.catalog, self.maps.grid, span_days)
-        return Table.of(columns, lambda: self._draw(magnitude))
+        return columns
 
     @public
     def counts(
@@ -107,8 +113,12 @@ class Forecast(Result):
         return futures.only(inside).counts(magnitude)
 
     @public
-    def futures(self, magnitude: float = MAGNITUDE, runs: int = 1000, seed: int = 0) -> pd.DataFrame:
+    def futures(self, magnitude: float = MAGNITUDE, runs: int = 1000, seed: int = 0) -> "pd.DataFrame":
         """Simulated catalogues, as the columns run, time, latitude, longitude, depth_km and magnitude."""
+        import pandas as pd
+
+        from telluria.monitor.library.tables import utc_times
+
         columns = futures_columns(self._whole_futures(magnitude, runs, seed))
         return pd.DataFrame(columns | {"time": utc_times(columns["time"])})
 

@@ -35,6 +35,8 @@ _BLIND_REACH = 300  # a blind period costs a source that is this many of its len
 _LOW_BITS = np.uint32(len(DELAYS) - 1)
 NO_PERIODS = (np.zeros(0), np.zeros(0))
 
+_Batch = tuple[Array, Array, Array, Array, Array]  # the first five arguments of `_add_pairs`
+
 
 class Exposure:
     """How much of each source's offspring would fall in the box and the period, outside blind periods."""
@@ -55,7 +57,7 @@ class Exposure:
         for opened, closed in zip(opens, closes, strict=True):
             first, last = np.searchsorted(days, [opened - _BLIND_REACH * (closed - opened), closed])
             terms += [term(first, last, closed, -1), term(first, last, opened, 1)]
-        self._terms = tuple(map(np.concatenate, zip(*terms, strict=True)))
+        self._source, self._node, self._part, self._sign = map(np.concatenate, zip(*terms, strict=True))
         self.inside = ladder_inside(box, sources.latitude, sources.longitude)
 
     def slopes(
@@ -64,7 +66,8 @@ class Exposure:
         """The expected offspring is linear in each table, `offspring` being by class and rung: its slopes."""
         time_slopes, space_slopes = np.zeros_like(omori_table), np.zeros_like(offspring)
         by_source = self.inside, classes, by_depth, np.zeros(len(classes))
-        _slopes(*self._terms, *by_source, omori_table, offspring, time_slopes, space_slopes)
+        terms = self._source, self._node, self._part, self._sign
+        _slopes(*terms, *by_source, omori_table, offspring, time_slopes, space_slopes)
         return time_slopes, space_slopes
 
 
@@ -85,7 +88,7 @@ class Likelihood:
         self._classes = classes_of(sources.magnitude, mc)
         self._by_depth = guide.depth_factor(sources.depth_km)
         self._class_count = int(self._classes.max()) + 1
-        self._batches = []
+        self._batches: list[_Batch] = []
         for pairs in trigger_pairs(guide, mc, sources, targets, tolerance):
             node, part = delay_nodes(pairs.days)
             ring = np.rint((np.log(pairs.distance_km2) - _LOG_KM2[0]) / (_LOG_KM2[1] - _LOG_KM2[0]))
@@ -107,14 +110,15 @@ class Likelihood:
         space = parts.sum(axis=0).ravel()
         rates = parameters.mu * self.density
 
-        def shares_of(batches: list[tuple[Array, ...]]) -> Floats:
+        def shares_of(batches: list[_Batch]) -> Floats:
             shares = np.zeros(len(time) + len(space))
             for batch in batches:
                 _add_pairs(*batch, time, space, rates, shares[: len(time)], shares[len(time) :])
             return shares
 
         groups = [self._batches[k::MOST_THREADS] for k in range(min(len(self._batches), MOST_THREADS))]
-        by_time, by_space = np.split(sum(in_threads(shares_of, groups or [[]])), [len(time)])
+        shares = np.sum(list(in_threads(shares_of, groups or [[]])), axis=0)
+        by_time, by_space = np.split(shares, [len(time)])
         return rates, by_time, parts * (by_space / space).reshape(self._class_count, -1)
 
     def with_gradient(self, parameters_at: Callable[[Floats], Parameters], x: Floats) -> tuple[float, Floats]:

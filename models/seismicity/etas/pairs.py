@@ -63,7 +63,10 @@ def sample_pairs(
         return
     causal = c_days is not None
     listed = np.column_stack([sources, spread_km2, strength])
-    order, ranges = np.arange(len(sources)), np.zeros((2 * len(sources) - 1, 4), dtype=np.int64)
+    order, ranges = (
+        np.arange(len(sources), dtype=np.int32),
+        np.zeros((2 * len(sources) - 1, 4), dtype=np.int64),
+    )
     boxes = np.empty((len(ranges), 10))
     _build(listed, causal, order, order.copy(), ranges)
     _summarise(listed[order], ranges, boxes)
@@ -78,9 +81,8 @@ def sample_pairs(
         while first < len(some):
             ids = np.empty((2, _PAIRS_AT_ONCE + len(sources)), dtype=np.int32)
             values = np.empty((3, ids.shape[1]), dtype=np.float32)
-            stack = np.empty(128, dtype=np.int64), np.empty(128)
             first, count = _walk(
-                listed, order, running, ranges, boxes, some, ends, first, causal, rule, stack, ids, values
+                listed, order, running, ranges, boxes, some, ends, first, causal, rule, ids, values
             )
             batches.append(Pairs(ids[0, :count].astype(np.intp), ids[1, :count], *values[:, :count]))
         return batches
@@ -90,7 +92,7 @@ def sample_pairs(
 
 
 @njit(cache=True, nogil=True)
-def _build(sources: Floats, split_time: bool, order: Ints, spare: Ints, ranges: Ints) -> None:
+def _build(sources: Floats, split_time: bool, order: Array, spare: Array, ranges: Ints) -> None:
     """Put `order` in the tree's order, and fill `ranges` with each node's first, end, left child and depth.
 
     A node's sources are sorted along its longest axis, and halved. The merge sort is written out, because
@@ -141,7 +143,7 @@ def _summarise(tree: Floats, ranges: Ints, boxes: Floats) -> None:
         boxes[node, 9] = boxes[left, 9] + boxes[left + 1, 9] if left else tree[first, 5]
 
 
-@njit(forceinline=True, error_model="numpy", fastmath=True)
+@njit(inline="always", error_model="numpy", fastmath=True)
 def _bound(boxes: Floats, node: int, at: tuple, causal: bool, c_days: float, cut_days: float) -> float:
     """The most that a node's sources up to `cut_days` can add to the guide's sum."""
     if causal and boxes[node, _TIME] > cut_days:
@@ -165,24 +167,22 @@ def _walk(
     target: int,
     causal: bool,
     rule: tuple[float, float, float],
-    stack: tuple[Ints, Floats],
     ids: Array,
     values: Array,
 ) -> tuple[int, int]:
     """Fill `ids` and `values` from `target` on. Returns the next target and the number of pairs.
 
-    `ends` holds the number of sources before each target, and `stack` is room for the nodes still to visit.
+    `ends` holds the number of sources before each target.
     """
     tolerance, c_days, apart_days = rule
-    (nodes, bounds), count = stack, 0
+    nodes, bounds, count = np.empty(128, dtype=np.int64), np.empty(128), 0  # a stack of nodes to visit
     while target < len(targets) and count < _PAIRS_AT_ONCE:
         at = (targets[target, 0], targets[target, 1], targets[target, 2], targets[target, 3])
         state = np.uint64(target + 1) * np.uint64(0x9E3779B97F4A7C15)
         latest = ends[target] if causal else 0
         cut = max(latest - _LATEST - len(sources) // 4000, 0) if causal else len(sources)
         cut_days = sources[max(cut - 1, 0), _TIME]
-        nodes[0] = 0
-        bounds[0] = _bound(boxes, nodes[0], at, causal, c_days, cut_days)
+        nodes[0], bounds[0] = 0, _bound(boxes, 0, at, causal, c_days, cut_days)
         top, total = int(cut > 0), 0.0
         while top or latest > cut:
             if latest > cut:
@@ -207,7 +207,7 @@ def _walk(
                 size = end - first
                 while size > 1:
                     half = size >> 1
-                    first += half * (running[first + half] <= drawn)
+                    first += half * (running[np.uint64(first + half)] <= drawn)
                     size -= half
                 source = order[first]
                 if source >= cut:

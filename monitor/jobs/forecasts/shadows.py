@@ -12,14 +12,13 @@ from telluria.models.forecast.gain import carried, combined, next_usual, ring_ga
 from telluria.models.forecast.issuing import background_probability
 from telluria.models.forecast.maps import Forecast
 from telluria.models.forecast.trust import Records, ShadowPeriod, Shadows
-from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US
-from telluria.monitor.config.file import MAX_STATIONS, Config
+from telluria.monitor.config.file import Config
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecasts import IssuedForecast
-from telluria.monitor.store.posteriors import load_model
+from telluria.monitor.store.posteriors import model_in_force
 from telluria.monitor.store.stations import Station, all_stations
 from telluria.monitor.store.trust import StationRecord, evidence_of, load_records, trust
 
@@ -45,13 +44,6 @@ def _rings_at(grid: Grid, places: tuple[tuple[float, float], ...]) -> Array:
 
 def _rings(grid: Grid, entries: Entries) -> Array:
     return _rings_at(grid, tuple(tuple(entry["place"]) for entry in entries.values()))
-
-
-@lru_cache(maxsize=MAX_STATIONS)
-def _chain(body: str) -> tuple[float, float]:
-    """The long-run share of state 1, and the days in which the chain forgets its state."""
-    model = StationModel.from_json(body)
-    return model.stationary, model.length_us / DAY_US / float(model.leave.sum())
 
 
 def _rounded(values: Floats) -> Any:
@@ -88,9 +80,11 @@ def shadow_forecasts(
     entries: Entries = {}
     chains = {}
     for station in all_stations(store):
-        if station.model is None or station.latitude is None or station.flags_from_us is None:
+        model = model_in_force(store, station)
+        if model is None or station.latitude is None or station.flags_from_us is None:
             continue
-        long_run, relax_days = _chain(load_model(store, station.code, station.model).body)
+        # The long-run share of state 1, and the days in which the chain forgets its state.
+        long_run, relax_days = model.stationary, model.length_us / DAY_US / float(model.leave.sum())
         entries[station.code] = _carried_entry(station, long_run, before.get(station.code), ran_us / DAY_US)
         assessed = station.persistent_state(at_us, config.monitor.silent_after) is not None
         if assessed and station.probability is not None:

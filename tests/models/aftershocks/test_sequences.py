@@ -112,7 +112,7 @@ def test_a_long_rupture_has_a_long_zone_across_the_date_line():
 @given(st.lists(st.tuples(*[st.floats(0, 1)] * 5), min_size=2, max_size=5))
 def test_an_enclosing_zone_holds_every_part(numbers):
     zones = [Zone(60 + a, 179.5 + b, 5 + 50 * c, 100 * d, 180 * e) for a, b, c, d, e in numbers]
-    whole = enclosing(zones)
+    whole = enclosing(*zones)
     assert max(whole.distance_km(*zone.outline()).max() for zone in zones) < whole.radius_km + 0.3
 
 
