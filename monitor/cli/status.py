@@ -20,7 +20,7 @@ def _duration(seconds: float | None) -> str:
 
 
 def _station_row(station: dict[str, Any]) -> list[str]:
-    faults = [f"{station['gaps']} gaps"] if station["gaps"] else []
+    faults = [f"{station['gaps']} gap{'s' * (station['gaps'] > 1)}"] if station["gaps"] else []
     if station["clipped_s"]:
         faults.append(f"{_duration(station['clipped_s'])} clipped (last burst {station['last_clipped']})")
     if station["flat_s"]:

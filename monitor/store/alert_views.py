@@ -94,7 +94,6 @@ class Annotation:
     identifier: str
     alert: str
     time_us: int
-    expires_us: int
     kind: str
     level: str
     type: str
@@ -110,7 +109,7 @@ def annotations(store: Store, start_us: int, end_us: int) -> list[Annotation]:
     english = MESSAGES.translator("en")
     return [
         Annotation(
-            serial, m.identifier, m.alert, m.sent_us, m.finding.until_us, m.finding.kind, m.finding.level,
+            serial, m.identifier, m.alert, m.sent_us, m.finding.kind, m.finding.level,
             m.type, compose(m, "en").headline, place_name(english, m.finding), m.simulated,
         )
         for serial, m in ((serial, decode(Message, document)) for serial, document in found)
