@@ -112,7 +112,9 @@ if __name__ == "__main__":
         _row(kind, false_alarms_of_search(kind, catalog, 25, random))
     print("The same for stations that react, 40 searches, each at its own station")
     for kind in ("reacts at once", "reacts for a day", "reacts for a week", "to ML 5, a month"):
-        _row(kind, np.mean([false_alarms_of_search(kind, other, 10, random, 1) for other in catalogs], axis=0))
+        _row(
+            kind, np.mean([false_alarms_of_search(kind, other, 10, random, 1) for other in catalogs], axis=0)
+        )
     print("Threefold rate, 20 searches: p < 0.05 (target: 90%), validated, best GCL > 0.95")
     for station in ("SHCH", "YULI"):
         _row(station, power(station, catalog, 20, random, search=True))

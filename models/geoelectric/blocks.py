@@ -97,11 +97,6 @@ class Blocks:
         return Windows(first * BLOCK_US, length_us, coverage, indexes)
 
 
-def blocks_in(length_us: int) -> None:
-    """Raises InputError for a length of window that no station allows."""
-    FAST.require(length_us)
-
-
 def describe_fault(block: Floats, names: Sequence[str]) -> str:
     """Why a block (channels, FIELDS), or a mean of blocks, is not usable: a clause such as "LQE is flat"."""
     faults = []

@@ -31,7 +31,7 @@ class Dipoles:
         [[0.0, 1.0], [2.0, 0.0]]
         """
         if self.azimuths is None or channels == 1:
-            return np.diag(np.array(self.gains, dtype=np.float64))
+            return np.array([[self.gains[0], 0.0], [0.0, self.gains[1]]])
         a1, a2 = np.radians(self.azimuths)
         f = np.radians([0, 90])
         return np.column_stack([-np.sin(f - a2), np.sin(f - a1)]) / np.sin(a2 - a1) * self.gains

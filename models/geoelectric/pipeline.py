@@ -8,7 +8,7 @@ from telluria.models.arrays import Array, Floats
 from telluria.models.geoelectric.blocks import FIELDS, Blocks, summarise
 from telluria.models.geoelectric.filtering import band_pass, fresh_filter, sections, settled
 from telluria.models.geoelectric.resampling import Means, block_edges
-from telluria.models.geoelectric.sampling import BLOCK_US, Sampling
+from telluria.models.geoelectric.sampling import Sampling
 from telluria.models.geoelectric.screening import fresh_screen, screen, tally
 
 
@@ -50,8 +50,7 @@ class Pipeline:
         clean, verdicts = _joined(self.clean, clean), _joined(self.verdicts, verdicts)
 
         ready = clean.shape[1] if last else settled(clean, longest_gap, self.filter_state)
-        edges = block_edges(first, first + ready * sampling.bin_us // BLOCK_US + sampling.step, sampling)
-        edges = edges[edges <= ready]
+        edges = block_edges(first, ready, sampling)
         sums = np.zeros((len(edges) - 1, len(values), FIELDS))
         if len(sums):
             tally(verdicts, edges, sums)
@@ -60,7 +59,7 @@ class Pipeline:
             )
             summarise(signal, edges, mixing, sums)
 
-        done, blocks = edges[-1], Blocks(first, sums, sampling)
+        done, blocks = int(edges[-1]), Blocks(first, sums, sampling)
         self.next_block = blocks.end
         self.values, self.counts, self.clean, self.verdicts = (
             array[:, done:].copy() for array in (values, counts, clean, verdicts)

@@ -14,10 +14,11 @@ from telluria.models.times import SECOND_US
 _STRETCH = 512  # bins
 
 
-def block_edges(first: int, end: int, sampling: Sampling) -> Ints:
-    """Where each of the blocks `first` to `end`, that one included, starts among their bins."""
-    starts_us = np.arange(first, end + 1, sampling.step) * BLOCK_US
-    return -(-starts_us // sampling.bin_us) - sampling.first_bin(first)
+def block_edges(first: int, bins: int, sampling: Sampling) -> Ints:
+    """The edges of the whole blocks among so many bins, the first of which starts block `first`."""
+    bin_us, first_bin = sampling.bin_us, sampling.first_bin(first)
+    start_us = first * BLOCK_US - first_bin * bin_us  # counted from the first bin's start
+    return np.arange(start_us + bin_us - 1, (bins + 1) * bin_us, sampling.block_us) // bin_us
 
 
 @dataclass(frozen=True, eq=False)

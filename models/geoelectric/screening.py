@@ -38,7 +38,9 @@ def screen(means: Floats, longest_gap: int, last: bool, state: Floats) -> tuple[
     """
     clean, verdicts = np.empty(means.shape), np.full(means.shape, COVERAGE, np.uint8)
     done = _screen(means, longest_gap, last, state, clean, verdicts)
-    return np.ascontiguousarray(clean[:, :done]), np.ascontiguousarray(verdicts[:, :done])
+    return (
+        (clean, verdicts) if done == means.shape[1] else (clean[:, :done].copy(), verdicts[:, :done].copy())
+    )
 
 
 @njit(cache=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from telluria.models.arrays import Floats, Ints
+from telluria.models.geoelectric.markov import backward
 from telluria.models.geoelectric.station_model import StationModel
 from telluria.models.geoelectric.windows import Windows
 
@@ -23,7 +24,7 @@ class States:
     def of(cls, model: StationModel, symbols: Ints, first_us: int) -> "States":
         """Those that a model finds in consecutive windows' symbols."""
         filtered = model.filter_symbols(symbols)
-        smoothed, missing = model.smooth(filtered), symbols < 0
+        smoothed, missing = backward(filtered, model.leave), symbols < 0
         filtered[missing] = smoothed[missing] = np.nan
         return cls(first_us, model.length_us, filtered, smoothed)
 

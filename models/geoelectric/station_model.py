@@ -10,7 +10,7 @@ from telluria.models.arrays import Floats, Ints
 from telluria.models.geoelectric.alphabet import Method, Scaling, nearest_centres
 from telluria.models.geoelectric.baseline import Baseline
 from telluria.models.geoelectric.covariate_terms import COVARIATE_MEMORY_US
-from telluria.models.geoelectric.markov import backward, forward
+from telluria.models.geoelectric.markov import forward
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.phrase import Phrase
 from telluria.models.times import DAY_US, describe_duration
@@ -55,12 +55,6 @@ class StationModel:
     def clusters(self) -> int:
         """The number of symbols."""
         return len(self.centres)
-
-    @property
-    def transitions(self) -> Floats:
-        """From the row's state to the column's, in one window."""
-        rise, fall = self.leave
-        return np.array([[1 - rise, rise], [fall, 1 - fall]])
 
     @property
     def stationary(self) -> float:
@@ -148,10 +142,6 @@ class StationModel:
         """As `filter`, from symbols."""
         before = self.stationary if previous is None else float(previous)
         return forward(symbols, self.leave, self.emissions, before)
-
-    def smooth(self, filtered: Floats) -> Floats:
-        """P(state 1) given the whole series, from the filter's output. It looks ahead."""
-        return backward(filtered, self.leave)
 
     def swapped(self) -> "StationModel":
         """The same model with its states renumbered."""

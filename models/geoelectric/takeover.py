@@ -17,7 +17,6 @@ class Takeover:
 
     outcome: Outcome
     reason: str
-    ead: float | None = None  # after any swap
     swap: bool = False  # the candidate's states must be renumbered
 
 
@@ -41,17 +40,17 @@ def judge(
     if ead is not None:
         ead = min(ead, 1 - ead)
     if not candidate.persistent and candidate.method == "default":  # its newer baseline knows better
-        return Takeover("restarts" if current.persistent else "continues", "it found no regimes", ead)
+        return Takeover("restarts" if current.persistent else "continues", "it found no regimes")
     if not candidate.converged:
-        return Takeover("rejected", "its training did not converge", ead, swap)
+        return Takeover("rejected", "its training did not converge", swap)
     if not candidate.persistent:
-        return Takeover("rejected", "it found no regimes", ead, swap)
+        return Takeover("rejected", "it found no regimes", swap)
     # After a restart state 1 is again the one with the higher variance. The paper always aligns them.
     aligned = swap and candidate.method == "paper"
     if not current.persistent:
-        return Takeover("restarts", "it is the first to find regimes", ead, aligned)
+        return Takeover("restarts", "it is the first to find regimes", aligned)
     if ead is None:
         return Takeover("restarts", "it shares no history with the last model")
     if ead > max_ead:
-        return Takeover("restarts", f"its states differ from the last model's (EAD {ead:.2f})", ead, aligned)
-    return Takeover("continues", f"its states agree with the last model's (EAD {ead:.3f})", ead, swap)
+        return Takeover("restarts", f"its states differ from the last model's (EAD {ead:.2f})", aligned)
+    return Takeover("continues", f"its states agree with the last model's (EAD {ead:.3f})", swap)

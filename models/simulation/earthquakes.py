@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from telluria.models.arrays import Bools, Floats
+from telluria.models.arrays import Floats
 from telluria.models.geography import KM_PER_DEGREE, distance_km, wrap_longitude
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.scenario import Scenario
@@ -101,8 +101,3 @@ def earthquakes(scenario: Scenario, start_us: int, end_us: int) -> Catalog:
     first, last = ((time_us - scenario.start_us) // _TERM_US for time_us in (start_us, end_us))
     terms = range(max(first - _SEQUENCE_TERMS, 0), last + 1)
     return Catalog.joined([_families(scenario, term).between(start_us, end_us) for term in terms])
-
-
-def is_background(catalog: Catalog) -> Bools:
-    """Which simulated events were triggered by no other. Their ids tell."""
-    return np.array(["b" in name for name in catalog.id], dtype=bool)

@@ -1,7 +1,6 @@
 """Stored reliability maps, and what they say of each cell now."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -111,21 +110,15 @@ def _reliability(row: dict[str, Any]) -> Reliability:
     return Reliability(**row, maps=maps, paper_maps=paper_maps, passing=passing > 0)
 
 
-def reliable_stations(
-    store: Store, grid: Grid, now_us: int, silent_after_us: int
-) -> Iterator[tuple[Reliability, int | None]]:
-    """Each validated station that has a model, with its flag: a state, NO_FLAG, or None if not assessed."""
-    tested = reliabilities(store, grid, now_us)
-    for station in all_stations(store):
-        if station.model is not None and (found := tested.get(station.code)) and found.validated:
-            yield found, station.persistent_state(now_us, silent_after_us)
-
-
 def cell_counts(store: Store, grid: Grid, now_us: int, silent_after_us: int) -> CellCounts:
     """What the reliable stations say of each cell now."""
     reliable, active, unknown = np.zeros((3, grid.size), np.int64)
-    for found, flag in reliable_stations(store, grid, now_us, silent_after_us):
+    tested = reliabilities(store, grid, now_us)
+    for station in all_stations(store, "model IS NOT NULL"):
+        if (found := tested.get(station.code)) is None or not found.validated:
+            continue
         reliable += found.reliable
+        flag = station.persistent_state(now_us, silent_after_us)
         if flag is None:
             unknown += found.reliable
         else:

@@ -51,23 +51,22 @@ def stream_windows(
     """
     rests: dict[str, Blocks] = {}
 
-    def windows(blocks: Blocks, whole: bool = False) -> Windows:
+    def completed(blocks: Blocks) -> Windows:
+        """With the last window, whose end is missing."""
         window_us = length_us or blocks.sampling.window_us
         size = window_us // BLOCK_US
-        if whole:
-            blocks = Blocks.gathered([blocks], blocks.first, -(-blocks.end // size) * size)
-        return blocks.windows(window_us)
+        return Blocks.gathered([blocks], blocks.first, -(-blocks.end // size) * size).windows(window_us)
 
     for code, blocks in stream:
         blocks.sampling.require(window_us := length_us or blocks.sampling.window_us)
         rest, size = rests.get(code), window_us // BLOCK_US
         if rest is not None and (blocks.first - rest.end > _LONGEST_SILENCE or blocks.layout != rest.layout):
-            yield code, windows(rest, whole=True)
+            yield code, completed(rest)
             rest = None
         first = blocks.first // size * size if rest is None else rest.first
         if first != blocks.first:
             blocks = Blocks.gathered([blocks] if rest is None else [rest, blocks], first, blocks.end)
         rests[code] = blocks.between(blocks.end // size * size, blocks.end)
-        yield code, windows(blocks)
+        yield code, blocks.windows(window_us)
     for code, rest in rests.items():
-        yield code, windows(rest, whole=True)
+        yield code, completed(rest)

@@ -128,7 +128,9 @@ def test_the_filter_is_bit_identical_in_any_split(windows, model, cuts):
 
 def test_a_gap_relaxes_by_the_transition_matrix(windows, model):
     gap = part(windows.without(windows.valid), 0, 500)
-    assert model.filter(gap, 1.0)[-1] == pytest.approx(np.linalg.matrix_power(model.transitions, 500)[1, 1])
+    rise, fall = model.leave
+    moves = np.linalg.matrix_power([[1 - rise, rise], [fall, 1 - fall]], 500)
+    assert model.filter(gap, 1.0)[-1] == pytest.approx(moves[1, 1])
 
 
 @pytest.mark.parametrize(("method", "init", "rounds"), [("default", "random", 8), ("paper", "k-means++", 20)])
@@ -152,9 +154,7 @@ def test_renumbered_states_are_aligned_across_window_lengths(windows, model):
     verdict = judge(other, states(other, coarse), model, states(model, windows), MAX_EAD)
     assert (verdict.outcome, verdict.swap) == ("continues", True)
     aligned = states(other.swapped(), coarse)
-    assert expected_absolute_difference(aligned, states(model, windows)) == pytest.approx(
-        verdict.ead, rel=0.01
-    )
+    assert f"EAD {expected_absolute_difference(aligned, states(model, windows)):.3f}" in verdict.reason
 
 
 def test_the_takeover_rule(windows, model):

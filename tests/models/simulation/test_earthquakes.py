@@ -6,7 +6,7 @@ import pytest
 
 from telluria.models.geography import Box, distance_km
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.simulation.earthquakes import earthquakes, is_background
+from telluria.models.simulation.earthquakes import earthquakes
 from telluria.models.simulation.scenario import Belt, Scenario, Site
 from telluria.models.times import DAY_US, YEAR_US
 
@@ -18,6 +18,11 @@ END_US = 20 * YEAR_US
 @pytest.fixture(scope="module")
 def catalog():
     return earthquakes(SCENARIO, 0, END_US)
+
+
+def is_background(catalog):
+    """Which events were triggered by no other. Their ids tell."""
+    return np.array(["b" in name for name in catalog.id])
 
 
 def rate_ratio(events, site):
