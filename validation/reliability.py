@@ -110,6 +110,7 @@ if __name__ == "__main__":
     )
     for kind in series.KINDS:
         _row(kind, false_alarms_of_search(kind, catalog, 25, random))
+    random = np.random.default_rng(77)
     print("The same for stations that react, 40 searches, each at its own station")
     for kind in ("reacts at once", "reacts for a day", "reacts for a week", "to ML 5, a month"):
         _row(

@@ -8,6 +8,8 @@ Some programs fill a gap with zeros. So a jump to exactly zero starts a burst to
 before a zero, since a bin can be filled in part.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -47,7 +49,7 @@ def screen(means: Floats, longest_gap: int, last: bool, state: Floats) -> tuple[
 def _screen(
     means: Floats, longest_gap: int, last: bool, state: Floats, clean: Floats, verdicts: Array
 ) -> int:
-    i = np.int64(0)  # with a plain 0, numba would compile the two functions twice
+    i: Any = np.int64(0)  # with a plain 0, numba would compile the two functions twice
     while i < means.shape[1]:
         i = _pass_ordinary(means, i, state, clean)
         if i == means.shape[1] or not _judge(means, i, longest_gap, last, state, clean, verdicts):

@@ -7,7 +7,7 @@ import typer
 
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.models.errors import InputError
-from telluria.models.times import format_minute, format_time, parse_time
+from telluria.models.times import format_minute, format_second, parse_time
 from telluria.monitor.cli.inputs import reads_waveforms
 from telluria.monitor.cli.options import Directory, ListCommand, new_app
 
@@ -94,5 +94,5 @@ def replay(
                 hub, f"catalog {sum(len(s.events) for s in sources)} from {start_us}", start_us, end_us, show
             )
         let_sources_carry_on(hub, sources)
-        note(f"Replayed up to {format_time(hub.now_us // 10**6 * 10**6)}. See `telluria status {directory}`.")
+        note(f"Replayed up to {format_second(hub.now_us)}. See `telluria status {directory}`.")
         require_no_failure(hub.store)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.live.event_service import replayed_key
+from telluria.ingest.live.cursors import replayed_key
 from telluria.ingest.live.listings import Interest
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.ingest.notes import note

@@ -17,6 +17,7 @@ from telluria.monitor.simulation.history import add_events
 from telluria.monitor.simulation.networks import scenario_of
 from telluria.monitor.store.posteriors import load_model, load_models, load_posteriors, state_caveat
 from telluria.monitor.store.reliability import reliabilities
+from telluria.monitor.store.rewinding import rewind
 from telluria.monitor.store.stations import stays
 from validation.real_years import ageing_station, monitor_in, run_days
 from validation.state_series import START_US, TAIWAN
@@ -156,6 +157,17 @@ def test_a_watched_folder_gives_no_credit_for_the_past(tmp_path):
         assert "b.csv" not in str(list(problems(hub.store, hub.config, hub.now_us)))
     assert issued[["end_us", "probability"]].tolist() == [(day(11), 0.1), (day(12.5), 0.7), (day(14), 0.8)]
     assert "b.csv" in error and "between 0 and 1" in error
+
+
+def test_an_outside_method_goes_on_after_the_clock_was_far_ahead(tmp_path):
+    with monitor_in(tmp_path) as hub:
+        put_states(hub, "CLAIM", TIMES_US[[0, 1, 2, 50]], CLAIMS[[0, 1, 2, 50]])
+        run_days(hub, 60)
+        rewind(hub.store, day(4))
+    with monitor_in(tmp_path) as hub:
+        put_states(hub, "CLAIM", TIMES_US[5:7], CLAIMS[5:7])
+        run_days(hub, 7)
+        assert load_posteriors(hub.store, "CLAIM")["end_us"].tolist() == TIMES_US[[0, 1, 2, 5, 6]].tolist()
 
 
 def test_a_station_with_samples_takes_no_outside_states(tmp_path):
