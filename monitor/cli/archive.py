@@ -42,11 +42,21 @@ def archive(
     """List the issued forecasts, verify their hash chains, or recompute one from what was known then."""
     from telluria.monitor.store.database import open_store
 
+    choices = {"--at": at, "--number": number, "--sequence-forecast": sequence_forecast}
+    chosen = [name for name, value in choices.items() if value is not None]
+    if hash is not None and action != "verify":
+        raise InputError("--hash is only for verify")
+    if (chosen or refit) and action != "recompute":
+        raise InputError(f"{chosen[0] if chosen else '--refit'} is only for recompute")
+    if len(chosen) > 1:
+        raise InputError(f"give {' or '.join(chosen)}, but only one of them")
+    if refit and sequence_forecast is not None:
+        raise InputError("--refit is only for maps, not for --sequence-forecast")
     with open_store(directory) as store, store.snapshot():
         if store.simulated:
             note("SIMULATED data.")
         if action == "list":
-            return _list(store)
+            return _list(store, json)
         if action == "verify":
             report, text = _verified(store, hash and hash.strip().lower())
         elif sequence_forecast is not None:
@@ -56,12 +66,15 @@ def archive(
     return print_json(report) if json else print(text)
 
 
-def _list(store: "Store") -> None:
+def _list(store: "Store", as_json: bool) -> None:
     import numpy as np
 
     from telluria.monitor.store.forecast_readers import listing
 
     names, rows = ["number", "time", "reason", "model", "hash"], listing(store)
+    if as_json:
+        entries = [dict(zip(names, row, strict=True)) | {"time": format_time(row[1])} for row in rows]
+        return print_json({"forecasts": entries})
     table = {name: np.array([row[k] for row in rows]) for k, name in enumerate(names)}
     write_csv(names, [table | {"time": iso_times(table["time"])}] if rows else [])
 

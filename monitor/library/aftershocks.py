@@ -20,6 +20,7 @@ from telluria.monitor.library.arguments import (
     BoxLike,
     DurationLike,
     TimeLike,
+    as_point,
     as_region,
     public,
 )
@@ -99,16 +100,6 @@ class Aftershocks(Report):
         for row in rows:
             row |= {f"shaking_{window}": chance for window, chance in row.pop("chances").items()}
         return pd.DataFrame(rows)
-
-
-def _point(near: str | Point) -> Point:
-    try:
-        latitude, longitude = map(float, near.split(",") if isinstance(near, str) else near)
-    except (TypeError, ValueError):
-        latitude = longitude = math.nan
-    if not (abs(latitude) <= 90 and abs(longitude) <= 360):
-        raise InputError(f"{near!r} is not a place; write its latitude and longitude, like 23.9,121.6")
-    return latitude, longitude
 
 
 def _level(level: str | tuple[float, DurationLike]) -> Level:
@@ -200,7 +191,7 @@ def aftershocks(
         raise InputError(f"no model is called {model!r}; choose {' or '.join(MODELS)}")
     if not LEAST_RUNS <= runs <= MOST_RUNS:
         raise InputError(f"--runs must be from {LEAST_RUNS} to {MOST_RUNS:,}")
-    point = None if near is None else _point(near)
+    point = None if near is None else as_point(near)
     rates = [_level(level) for level in ([levels] if isinstance(levels, str) else levels)]
     at_us, options = None if at is None else parse_time(at), as_reading(**reading)
     area = None if region is None and box is None else as_region(region, box)

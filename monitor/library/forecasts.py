@@ -30,6 +30,7 @@ from telluria.monitor.library.arguments import (
     BoxLike,
     DurationLike,
     TimeLike,
+    as_point,
     as_region,
     public,
 )
@@ -185,11 +186,11 @@ def _rounded(count: float) -> str:
 def _circle(centre: tuple[float, float] | None, radius_km: float | None) -> Capsule | None:
     if centre is None and radius_km is None:
         return None
-    if centre is None or radius_km is None or len(centre) != 2:
+    if centre is None or radius_km is None:
         raise InputError("a circle needs both centre=(latitude, longitude) and radius_km")
-    if not (abs(centre[0]) <= 90 and abs(centre[1]) <= 360 and radius_km > 0):
-        raise InputError("the centre is a latitude and then a longitude, and radius_km must be above zero")
-    return Capsule(float(centre[0]), float(centre[1]), float(radius_km))
+    if not radius_km > 0:
+        raise InputError("radius_km must be above zero")
+    return Capsule(*as_point(centre), float(radius_km))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,8 +1,10 @@
 """Hash chains, which show whether an archive is still as it was written."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from telluria.models.errors import InputError
 from telluria.monitor.store.database import Store
@@ -16,6 +18,11 @@ def digest(*parts: object) -> str:
     return whole.hexdigest()
 
 
+def header_text(header: dict[str, Any]) -> str:
+    """An entry's header as compact JSON."""
+    return json.dumps(header, separators=(",", ":"), allow_nan=False)
+
+
 @dataclass(frozen=True)
 class Chain:
     """Entries numbered from 1. Each one's hash covers the hash before it, its number and its contents.
@@ -23,6 +30,7 @@ class Chain:
     The last number and hash are kept in the fact `head`, so that a missing end is noticed too.
     """
 
+    table: str
     head: str
     noun: str  # what an entry is called in messages
 
@@ -32,6 +40,12 @@ class Chain:
         link = last + 1, digest(previous, last + 1, *contents)
         store.put(self.head, link)
         return link
+
+    def remove_from(self, store: Store, number: int) -> None:
+        """Remove the entries from this number on. The table's triggers must have been lifted."""
+        store.run(f"DELETE FROM {self.table} WHERE number >= ?", number)
+        last = store.rows(f"SELECT number, hash FROM {self.table} ORDER BY number DESC LIMIT 1")
+        store.put(self.head, tuple(last[0]) if last else (0, ""))
 
     def verify(self, store: Store, entries: Iterable[tuple[int, str, Sequence[object]]]) -> tuple[int, str]:
         """Check each entry's number, hash and contents, in order. Returns their count and the last hash."""

@@ -9,11 +9,11 @@ from telluria.models.errors import InputError
 from telluria.models.forecast.maps import Forecast
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.packing import pack_forecast, pack_model, unpack_forecast, unpack_model
-from telluria.monitor.store.chain import Chain, digest
+from telluria.monitor.store.chain import Chain, digest, header_text
 from telluria.monitor.store.database import LATEST_US, Store
 
 SCHEDULED = "scheduled"
-_CHAIN = Chain("forecast_head", "forecast")
+_CHAIN = Chain("forecasts", "forecast_head", "forecast")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,26 +63,27 @@ class StoredFit:
     model: ForecastModel
 
 
-def _json(header: dict[str, Any]) -> str:
-    return json.dumps(header, separators=(",", ":"), allow_nan=False)
-
-
 def save_model(store: Store, model: ForecastModel, trained_us: int, about: dict[str, Any]) -> None:
     """Add a fit to the archive."""
     header, maps = pack_model(model)
-    text = _json({**header, "about": about})
+    text = header_text({**header, "about": about})
     store.run(
         "INSERT INTO forecast_models VALUES (NULL, ?, ?, ?, ?)",
         trained_us, digest(trained_us, text, maps), text, maps,
     )  # fmt: skip
 
 
+def fit_digest(store: Store, number: int | None) -> str | None:
+    """The hash of the fit with this number, which the hash of each forecast from it covers."""
+    return store.value("SELECT digest FROM forecast_models WHERE number = ?", number)
+
+
 def load_fit(store: Store, number: int) -> StoredFit:
     """The fit with this number."""
-    row = "FROM forecast_models WHERE number = ?"
-    held = _held_fit(number, store.value(f"SELECT digest {row}", number))
+    held = _held_fit(number, fit_digest(store, number))
     if not held:
-        ((trained_us, text, maps),) = store.rows(f"SELECT trained_us, header, maps {row}", number)
+        query = "SELECT trained_us, header, maps FROM forecast_models WHERE number = ?"
+        ((trained_us, text, maps),) = store.rows(query, number)
         header = json.loads(text)
         held.append(StoredFit(number, trained_us, header["about"], unpack_model(header, maps)))
     return held[0]
@@ -115,9 +116,8 @@ def fit_at(store: Store, at_us: int = LATEST_US) -> StoredFit | None:
 def append(store: Store, forecast: Forecast, reason: str, model_number: int, header: dict[str, Any]) -> None:
     """Add a forecast to the archive."""
     layout, maps = pack_forecast(forecast)
-    row, text = (forecast.time_us, reason, model_number), _json(header | layout)
-    model_digest = store.value("SELECT digest FROM forecast_models WHERE number = ?", model_number)
-    number, hash = _CHAIN.extend(store, (*row, model_digest, text, maps))
+    row, text = (forecast.time_us, reason, model_number), header_text(header | layout)
+    number, hash = _CHAIN.extend(store, (*row, fit_digest(store, model_number), text, maps))
     store.run("INSERT INTO forecasts VALUES (?, ?, ?, ?, ?, ?, ?)", number, *row, hash, text, maps)
     store.changed("forecast", "", forecast.time_us, forecast.time_us + 1)
 
@@ -141,10 +141,9 @@ def _issued_from(
 
 def remove_after(store: Store, time_us: int) -> None:
     """Remove the fits and forecasts dated after a time. The archive's triggers must have been lifted."""
-    store.run("DELETE FROM forecasts WHERE time_us > ?", time_us)
+    if first := store.value("SELECT min(number) FROM forecasts WHERE time_us > ?", time_us):
+        _CHAIN.remove_from(store, first)
     store.run("DELETE FROM forecast_models WHERE trained_us > ?", time_us)
-    last = store.rows("SELECT number, hash FROM forecasts ORDER BY number DESC LIMIT 1")
-    store.put(_CHAIN.head, tuple(last[0]) if last else (0, ""))
 
 
 def has_hash(store: Store, hash: str) -> bool:

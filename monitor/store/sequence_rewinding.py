@@ -12,8 +12,6 @@ def rewind_sequences(store: Store, now_us: int) -> None:
     if first is not None:
         for table in ("sequence_scores", "sequence_windows"):
             store.run(f"DELETE FROM {table} WHERE forecast >= ?", first)
-        store.run("DELETE FROM sequence_forecasts WHERE number >= ?", first)
-        last_hash = store.value("SELECT hash FROM sequence_forecasts WHERE number = ?", first - 1)
-        store.put(CHAIN.head, (first - 1, last_hash or ""))
+        CHAIN.remove_from(store, first)
     store.run("DELETE FROM sequence_scores WHERE scored_us > ?", now_us)
     store.run("UPDATE sequence_windows SET scored_us = NULL WHERE scored_us > ?", now_us)

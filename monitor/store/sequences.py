@@ -16,10 +16,11 @@ from telluria.models.aftershocks.forecast import OUR_MODEL, SequenceForecast
 from telluria.models.aftershocks.sequences import Sequence
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US
-from telluria.monitor.store.chain import Chain
+from telluria.monitor.store.chain import Chain, header_text
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
+from telluria.monitor.store.forecasts import fit_digest
 
-CHAIN = Chain("sequence_forecast_head", "sequence forecast")
+CHAIN = Chain("sequence_forecasts", "sequence_forecast_head", "sequence forecast")
 _HELD = "(replaced_us IS NULL OR replaced_us > ?1) AND known_us <= ?1"
 
 
@@ -92,10 +93,8 @@ def append_forecast(
 ) -> None:
     """Add a forecast to the archive, and its windows to those that wait to be scored."""
     body = zlib.compress(_adapter(SequenceForecast).dump_json(forecast))
-    text = json.dumps(header, separators=(",", ":"), allow_nan=False)
-    row = (forecast.time_us, forecast.sequence.id, forecast.model, reason, fit, text, body)
-    fit_digest = store.value("SELECT digest FROM forecast_models WHERE number = ?", fit)
-    number, hash = CHAIN.extend(store, (*row, fit_digest))
+    row = (forecast.time_us, forecast.sequence.id, forecast.model, reason, fit, header_text(header), body)
+    number, hash = CHAIN.extend(store, (*row, fit_digest(store, fit)))
     store.run("INSERT INTO sequence_forecasts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", number, *row, hash)
     store.run_many(
         "INSERT INTO sequence_windows VALUES (?, ?, ?, NULL)",

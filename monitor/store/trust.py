@@ -9,6 +9,7 @@ import numpy as np
 from telluria.models.arrays import Floats
 from telluria.models.forecast.trust import EVIDENCE_SHAPE, log_threshold
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
+from telluria.monitor.store.stations import station_count
 
 _NEWEST = "time_us = (SELECT max(time_us) FROM station_records WHERE time_us <= ?1)"
 
@@ -73,7 +74,7 @@ def load_records(store: Store, at_us: int = LATEST_US) -> dict[str, StationRecor
 
 def save_records(store: Store, time_us: int, records: Mapping[str, StationRecord]) -> None:
     """Store the records of a scoring, with the threshold for the network's present size."""
-    threshold = log_threshold(max(len(records), store.value("SELECT count(*) FROM stations")))
+    threshold = log_threshold(max(len(records), station_count(store)))
     store.run_many(
         "INSERT OR REPLACE INTO station_records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         [

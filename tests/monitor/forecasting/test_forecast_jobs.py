@@ -249,6 +249,10 @@ def test_the_archive_refuses_changes_and_shows_forced_ones(history, tmp_path, ch
 
 def test_the_archive_and_export_commands(history, telluria):
     assert len(telluria("archive", history, "list").stdout.splitlines()) == 32
+    listed = json.loads(telluria("archive", history, "list", "--json").stdout)["forecasts"]
+    assert [entry["number"] for entry in listed] == list(range(1, 32))
+    assert "only for verify" in telluria("archive", history, "recompute", "--hash", "00", ok=False).stderr
+    assert "only for recompute" in telluria("archive", history, "verify", "--number", 3, ok=False).stderr
     assert json.loads(telluria("archive", history, "verify", "--json").stdout)["forecasts"] == 31
     with Store(history) as store:
         telluria("archive", history, "verify", "--hash", load_issue(store, 7).hash)

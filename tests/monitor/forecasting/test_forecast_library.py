@@ -51,7 +51,7 @@ def test_a_forecast_reads_only_earlier_events(model, forecast, catalog):
         (lambda _, catalog, __: telluria.fit(catalog), "--box"),
         (lambda _, __, forecast: forecast.map(magnitude=12), "not a magnitude"),
         (lambda _, __, forecast: forecast.counts(centre=(23, 121)), "needs both"),
-        (lambda _, __, forecast: forecast.counts(centre=(121, 23), radius_km=50), "a latitude and then"),
+        (lambda _, __, forecast: forecast.counts(centre=(121, 23), radius_km=50), "not a place"),
         (lambda _, __, forecast: forecast.counts(runs=0), "runs must be"),
         (lambda _, __, forecast: forecast.futures(magnitude=-2), "too many earthquakes"),
     ],
