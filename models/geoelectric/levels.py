@@ -136,7 +136,7 @@ def regress(levels: Levels, state: Bools, stepped: Bools, wander: float, sharp: 
     """
     count, size = levels.values.shape[1], levels.design.shape[1]
     rough, others_products = levels.roughened(stepped, wander)
-    rough_state = state - levels.smoothed(state[:, None] * 1.0, stepped, wander)[:, 0]
+    rough_state = state - levels.smoothed(state[:, None].astype(np.float64), stepped, wander)[:, 0]
     products = np.empty((len(others_products) + 1,) * 2)
     products[1:, 1:], products[0, 0] = others_products, rough_state @ state
     products[0, 1:] = products[1:, 0] = (state * 1.0) @ rough
