@@ -47,6 +47,11 @@ CHANNELS = ("LQ1", "LQ2")
 WINDOW_US, PERIOD_S, GRACE_S = 2 * BLOCK_US, 10, 10
 TRAINING_DAYS, HISTORY_DAYS = 100, 16
 HUALIEN_US = parse_time("2024-04-02T23:58")
+# A retraining may choose a longer window, which ends later. Such a station is timed to its stored block.
+ISSUED = (
+    "SELECT code FROM stations WHERE code BETWEEN ?1 AND ?2"
+    f" AND (next_window_us >= ?3 OR model > 1 AND screened_block >= ?3 / {BLOCK_US})"
+)
 
 
 def noise_until(end_us: int) -> list[Packet]:
@@ -169,18 +174,27 @@ def time_a_window(
             schedule.popleft()[1]()
         if (closed := np.searchsorted(closing_s, time.monotonic() - zero)) > waiting[0]:
             before = before or cluster.cpu_seconds()
-            query = "SELECT code FROM stations WHERE code BETWEEN ? AND ? AND next_window_us >= ?"
             found = [
-                int(code[1:]) for (code,) in store.rows(query, codes[waiting[0]], codes[closed - 1], end_us)
+                int(code[1:]) for (code,) in store.rows(ISSUED, codes[waiting[0]], codes[closed - 1], end_us)
             ]
             stored_s[found] = np.fmin(stored_s[found], time.monotonic() - zero)
-        if time.monotonic() - zero > 300:
+        if time.monotonic() - zero > 90:
             raise SystemExit(f"{len(waiting)} posteriors were never stored")
         time.sleep(0.025)
     median, p99, worst = np.percentile(stored_s - closing_s, [50, 99, 100])
     print(f"median {median:.2f} s, 99th percentile {p99:.2f} s (target 1 s), worst {worst:.2f} s")
     used = ", ".join(f"{name} {seconds:.1f}" for name, seconds in (cluster.cpu_seconds() - before).items())
     print(f"CPU seconds in the {stored_s.max() - GRACE_S:.1f} s from the first window to the last: {used}")
+
+
+def let_hub_settle(cluster: LocalCluster) -> None:
+    """Give the hub up to 24 s for what it does once at its start, such as drawing its first bulletin."""
+    for _ in range(6):
+        before = cluster.cpu_seconds()
+        time.sleep(4)
+        used = cluster.cpu_seconds() - before
+        if used["hub"] + used["hub's children"] < 1:
+            return
 
 
 def measure(cluster: LocalCluster, stations: int, retraining: bool) -> None:
@@ -236,6 +250,8 @@ def measure(cluster: LocalCluster, stations: int, retraining: bool) -> None:
             cluster.wait_for(lambda: store.value("SELECT count(*) FROM forecasts"))
             cluster.wait_for(lambda: not store.value("SELECT count(*) FROM outbox"))
             cluster.wait_for(lambda: store.value("SELECT count(*) FROM models") >= stations + retraining)
+            if not retraining:
+                let_hub_settle(cluster)
             arrivals_us: list[int] = []
             office.before_answer = lambda: arrivals_us.append(wall_clock_us())
             print(f"timing a window of {stations:,} stations", flush=True)
