@@ -208,7 +208,7 @@ class Link(SeedLink):
                 if not self.is_connected:
                     raise
                 record = self._take(_V3_RECORD_BYTES)  # damaged: a new connection would only meet it again
-            return [] if header.is_info else [(header.seqnum, record)]
+            return [] if header.seqnum is None else [(header.seqnum, record)]  # INFO has no number
         frame = self._recv_frame()
         if frame is None:
             self.ended = True
@@ -217,4 +217,4 @@ class Link(SeedLink):
             raise SeedLinkError(frame.message or "it sent ERROR")
         if self._is_json_error_frame(frame):
             raise SeedLinkError(self._json_error_message(frame.payload))
-        return [(frame.seqnum, frame.payload)] if frame.payload_format in ("2", "3") else []
+        return [(frame.seqnum or 0, frame.payload)] if frame.payload_format in ("2", "3") else []

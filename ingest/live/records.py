@@ -24,7 +24,7 @@ from telluria.models.errors import InputError
 Record = tuple[int, bytes]  # its sequence number, and its bytes
 
 _FLAGS = clibmseed.MSF_UNPACKDATA | clibmseed.MSF_VALIDATECRC | clibmseed.MSF_ATENDOFFILE
-_TYPES = {b"i": np.dtype("i4"), b"f": np.dtype("f4"), b"d": np.dtype("f8")}
+_TYPES: dict[bytes, np.dtype] = {b"i": np.dtype("i4"), b"f": np.dtype("f4"), b"d": np.dtype("f8")}
 _ROUNDING_NS = 700  # between two starts, each rounded to a microsecond
 
 
