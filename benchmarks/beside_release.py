@@ -2,7 +2,7 @@
 
     python -m benchmarks.beside_release [WORD]...
 
-With words, only the rows whose title holds one of them are run. The whole takes about ten minutes.
+With words, only the rows whose title holds one of them are run. The whole takes about twelve minutes.
 """
 
 import shutil
@@ -39,11 +39,11 @@ def rows(folder):
     taiwan = ["forecast", GDMS, "--region=taiwan", "--at=2024-04-04"]
     yield "forecast, Taiwan: first use", 1, lambda: taiwan
     yield "forecast, Taiwan", 3, lambda: taiwan
-    yield "etas, 173,000 events", 2, lambda: ["etas", *small_region_catalog(folder, 53)]
+    yield "etas, 173,000 events", 1, lambda: ["etas", *small_region_catalog(folder, 53)]
     yield "forecast, 51,200 cells", 1, lambda: ["forecast", *national_catalog(folder)]
     seven_years = "--as", "blocks", "--start", "2012", "--duration", "7y", "--catalog", GDMS
     yield "replay, 7 years of 20 stations", 1, lambda: ["simulate", folder / "out", *seven_years]
-    yield "demo --once", 2, lambda: ["demo", folder / "out", "--once"]
+    yield "demo --once", 1, lambda: ["demo", folder / "out", "--once"]
     yield "evaluate, Taiwan 2016-2024", 1, lambda: ["evaluate", GDMS, "--region=taiwan", "--test=2016/2025"]
 
 
