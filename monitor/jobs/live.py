@@ -1,6 +1,7 @@
 """The live monitor: services in threads, jobs on a scheduler, and a watchdog over both."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -92,6 +93,8 @@ def run_hub(
     hub: Hub, services: Sequence[Service] = (), embedded: bool = True, stop: threading.Event | None = None
 ) -> None:
     """Run every job and `services` until a signal comes, `stop` is set, or one of them fails."""
+    # SQLite gives up the GIL for each row. By default, each row would then wait 5 ms for a busy thread.
+    sys.setswitchinterval(1e-4)
     supervisor = Supervisor(stop)
     intake = EmbeddedIntake(hub) if embedded else None
     pools = {job.name: ProcessPool() for job in (*JOBS, soundness.JOB)}
