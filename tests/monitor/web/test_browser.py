@@ -151,7 +151,7 @@ def test_a_town_and_the_map_by_keyboard_alone(page, address):
     expect(page.locator("#place h1")).not_to_contain_text("120.21°E")
     latitude, longitude, km = page.evaluate(VIEW)
     place = [float(degrees) for degrees in chosen(page, "place").split(",")]
-    assert place == pytest.approx([latitude, longitude], abs=2e-4)  # both are rounded
+    assert place == pytest.approx([latitude, longitude], abs=2e-4)  # the address rounds it
     assert km == 100 and longitude > 120.3
     expect(page.locator("#map output")).to_contain_text("usually")
     page.keyboard.press("Escape")
