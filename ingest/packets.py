@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from telluria.models.arrays import Array
-from telluria.models.times import SECOND_US
+from telluria.models.times import EDGE_US, SECOND_US
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -29,7 +29,7 @@ class Packet:
 
     def split(self, time_us: int) -> tuple["Packet", "Packet"]:
         """The samples before `time_us`, and the rest."""
-        count = math.ceil((time_us - self.start_us - 1) * self.rate_hz / SECOND_US)
+        count = math.ceil((time_us - self.start_us - EDGE_US) * self.rate_hz / SECOND_US)
         count = min(max(count, 0), len(self.samples))
         return self.part(0, count), self.part(count, len(self.samples))
 

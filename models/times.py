@@ -14,6 +14,9 @@ YEAR_US = 365 * DAY_US + 6 * HOUR_US
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _UNITS_US = {"s": SECOND_US, "min": MINUTE_US, "h": HOUR_US, "d": DAY_US, "w": 7 * DAY_US, "y": YEAR_US}
+# A packet's start is rounded to a microsecond, so a sample this near before an edge counts as after it. The
+# fraction keeps the rounding of a rate from deciding where a sample goes that is one microsecond early.
+EDGE_US = 1.001
 
 
 def to_datetime(time_us: int) -> datetime:

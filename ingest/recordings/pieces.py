@@ -17,7 +17,7 @@ from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
 from telluria.models.arrays import Array, Ints
 from telluria.models.errors import InputError
-from telluria.models.times import SECOND_US
+from telluria.models.times import EDGE_US, SECOND_US
 
 PIECE_BYTES = 1 << 20
 MAX_CHANNELS = 20_000
@@ -130,7 +130,7 @@ def _same_seconds(own_us: float, joined_us: float, rate_hz: float, count: int) -
     first = math.floor(own_us / SECOND_US)
     edges = 1 if rate_hz == round(rate_hz) else math.ceil(count / rate_hz) + 2
     for second in range(first, first + edges):
-        edge_us = second * SECOND_US - 1
+        edge_us = second * SECOND_US - EDGE_US
         if math.ceil((edge_us - own_us) * per_us) != math.ceil((edge_us - joined_us) * per_us):
             return False
     return True

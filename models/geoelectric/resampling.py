@@ -9,7 +9,7 @@ from numba import njit
 
 from telluria.models.arrays import Array, Floats, Ints
 from telluria.models.geoelectric.sampling import BLOCK_US, Sampling
-from telluria.models.times import SECOND_US
+from telluria.models.times import EDGE_US, SECOND_US
 
 _STRETCH = 512  # bins
 
@@ -75,7 +75,7 @@ def _joined(run: list[Means]) -> Means:
     return Means(first, end, run[0].bin_us, values, counts)
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def add_samples(
     samples: Array,
     start_us: int,
@@ -89,72 +89,79 @@ def add_samples(
     """Add a packet to its bins. Times count from the start of bin 0.
 
     Samples up to `seen_us` repeat an earlier packet's, and count only in bins that it left empty. They are
-    added one by one in time order, so the sums do not depend on how the stream was cut. A sample within a
-    microsecond of an edge, which is the rounding of a packet's start, falls in the later bin.
+    added one by one in time order, so the sums do not depend on how the stream was cut. A sample within
+    EDGE_US of an edge falls in the later bin.
     """
-    per_us = rate_hz / SECOND_US
+    per_us, each = rate_hz / SECOND_US, bin_us * rate_hz / SECOND_US
     fresh = math.floor((seen_us - start_us) * per_us + 0.5) + 1 if seen_us > -np.inf else 0
-    k = max((start_us + 1) // bin_us, 0)
-    i = max(math.ceil((k * bin_us - start_us - 1) * per_us), 0)
-    each = bin_us * rate_hz / SECOND_US
-    fast_from = k + 1  # the first bin may be a part of one
+    first_bin = k = max((start_us + 1) // bin_us, 0)
+    last_bin = min(math.floor((start_us + 1 + (len(samples) - 1) / per_us) / bin_us), len(sums))
+    i = _samples_before(k * bin_us - start_us, per_us, len(samples))
     while k < len(sums) and i < len(samples):
-        if k >= fast_from and each == int(each) and i >= fresh:
-            done = _add_whole_bins(samples[i:], int(each), full_scale, sums[k:], counts[k:])
-            i, k = i + done * int(each), k + done
-            fast_from = k + _STRETCH
-            if k == len(sums):
-                break
-        stop = min(math.ceil(((k + 1) * bin_us - start_us - 1) * per_us), len(samples))
-        total, count = sums[k], np.int64(counts[k])
-        for j in range(np.uint64(max(i, fresh) if count else i), np.uint64(stop)):
-            value = np.float64(samples[j])
-            if abs(value) < full_scale:
-                total += value
-                count += 1
-            elif not np.isnan(value):
-                total = np.inf
-                count += 1
-        sums[k], counts[k] = total, count
-        i, k = stop, k + 1
+        # The packet may hold only a part of its first and last bins, so each is a stretch of its own.
+        end = min(k + _STRETCH, last_bin) if first_bin < k < last_bin else k + 1
+        x = samples[i : _samples_before(end * bin_us - start_us, per_us, len(samples))]
+        totals, numbers = sums[k:end], counts[k:end]
+        if i >= fresh and _all_below(numbers, 1):
+            if each == 1 and len(x) == len(totals):  # the usual rates get loops that the compiler vectorises
+                _sum_even_bins(x, 1, totals, numbers)
+            elif each == 2 and len(x) == 2 * len(totals):
+                _sum_even_bins(x, 2, totals, numbers)
+            else:
+                first = i
+                for b in range(k, end):
+                    stop = _samples_before((b + 1) * bin_us - start_us, per_us, len(samples))
+                    sums[b], counts[b] = _sum(samples, first, stop - first), stop - first
+                    first = stop
+            if _all_below(totals, np.inf) and (full_scale == np.inf or _all_below(x, full_scale)):
+                i, k = i + len(x), end
+                continue
+            totals[:], numbers[:] = 0, 0
+        for b in range(k, end):  # the stretch has repeated, missing or clipped samples
+            stop = _samples_before((b + 1) * bin_us - start_us, per_us, len(samples))
+            first = max(i, fresh) if counts[b] else i
+            sums[b], counts[b] = _added(samples[first:stop], full_scale, sums[b], counts[b])
+            i = stop
+        k = end
+
+
+@njit(cache=True, forceinline=True)
+def _samples_before(after_us: int, per_us: float, count: int) -> int:
+    """How many of a packet's `count` samples come before an edge that is `after_us` from its start."""
+    return min(max(math.ceil((after_us - EDGE_US) * per_us), 0), count)
 
 
 @njit(cache=True)
-def _add_whole_bins(samples: Array, each: int, full_scale: float, sums: Floats, counts: Array) -> int:
-    """The same sums, faster, for bins of `each` samples. Stops near a fault; returns the bins done."""
-    bins = min(len(samples) // each, len(sums))
-    for start in range(0, bins, _STRETCH):
-        count = min(_STRETCH, bins - start)
-        x, totals, numbers = samples[start * each :], sums[start:], counts[start:]
-        used = 0
-        for k in range(count):
-            used |= numbers[k]
-        if used:
-            return start
-        if each == 1:  # the usual rates get loops of their own, which the compiler vectorises
-            good = _sum_bins(x, 1, full_scale, totals[:count], numbers)
-        elif each == 2:
-            good = _sum_bins(x, 2, full_scale, totals[:count], numbers)
-        else:
-            good = _sum_bins(x, each, full_scale, totals[:count], numbers)
-        if not good:
-            totals[:count], numbers[:count] = 0, 0
-            return start
-    return bins
+def _all_below(x: Array, limit: float) -> bool:
+    """Whether every value is smaller than `limit`, whatever its sign. NaN is not."""
+    others = 0
+    for i in range(len(x)):  # a loop with no exit is vectorised
+        others += not abs(np.float64(x[i])) < limit
+    return others == 0
 
 
-@njit(cache=True, inline="always")
-def _sum_bins(x: Array, each: int, full_scale: float, totals: Floats, numbers: Array) -> bool:
-    """Returns whether every sample was good."""
-    faults = 0
+@njit(cache=True, forceinline=True)
+def _added(x: Array, full_scale: float, total: float, count: int) -> tuple[float, int]:
+    """A bin's sum and count after more samples. A missing one is left out; a clipped one makes infinity."""
+    for value in x:
+        if not np.isnan(value):
+            total, count = total + value if abs(np.float64(value)) < full_scale else np.inf, count + 1
+    return total, count
+
+
+@njit(cache=True, forceinline=True)
+def _sum(x: Array, first: int, count: int) -> float:
+    """Whole numbers are added as such, which is quicker and gives the same sum."""
+    total = 0
+    for j in range(count):
+        total += x[np.uint64(first + j)]
+    return float(total)
+
+
+@njit(cache=True, forceinline=True)
+def _sum_even_bins(x: Array, each: int, totals: Floats, numbers: Array) -> None:
     for k in range(len(totals)):
-        total = 0.0
-        for j in range(each):
-            value = np.float64(x[np.uint64(k * each + j)])
-            total += value
-            faults += not abs(value) < full_scale
-        totals[k], numbers[k] = total, each
-    return faults == 0
+        totals[k], numbers[k] = _sum(x, k * each, each), each
 
 
 @njit(cache=True, error_model="numpy")

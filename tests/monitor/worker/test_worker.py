@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from telluria.models.geoelectric.blocks import COVERAGE
 from telluria.models.times import DAY_US, HOUR_US, SECOND_US, YEAR_US
 from telluria.monitor.config.stations import StationSettings
+from telluria.monitor.worker.binning import binned
 from telluria.monitor.worker.output import Output
 from telluria.monitor.worker.worker import StationWorker
 from tests.monitor.worker.streams import NOW_US, START_US, blocks_of, joined, noise, packets_of
@@ -65,6 +66,18 @@ def test_size_repeats_order_and_restarts_change_no_block(seed, rate_hz, longest_
     found, expected = all_blocks(live(pieces, restart_every * 7)), blocks_of(whole)
     assert found.first == expected.first
     np.testing.assert_array_equal(found.values, expected.values)
+
+
+@pytest.mark.parametrize("rate_hz", [1 / 60, 0.1, 0.2, 1.0, 2.5, 10.0, 15.0, 100.0])
+def test_a_clock_one_microsecond_early_moves_no_sample_to_another_bin(rate_hz):
+    samples = noise(int(3600 * rate_hz))
+    samples[:, ::97] = np.nan
+    for size in (None, 30):
+        on_time, early = (
+            binned(packets_of(samples, rate_hz, size, start_us), ["LQ1", "LQ2"], 7, 1700, 2 * SECOND_US)
+            for start_us in (0, -1)
+        )
+        np.testing.assert_array_equal(early, on_time)
 
 
 def test_a_block_closes_once_both_channels_are_past_its_grace_period():
