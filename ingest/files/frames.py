@@ -1,5 +1,7 @@
 """A pandas DataFrame as a table, so that it is read by the same rules as a file."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -9,6 +11,8 @@ from telluria.ingest.files.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_PART_ROWS = 1 << 17
 
 
 def _column(values: "pd.Series[Any]") -> pa.Array:
@@ -20,7 +24,7 @@ def _column(values: "pd.Series[Any]") -> pa.Array:
     return pa.array(["" if gap else str(cell) for cell, gap in zip(values, gaps, strict=True)], pa.string())
 
 
-def frame_table(frame: "pd.DataFrame | pd.Series[Any]", options: ReadOptions) -> Table:
+def frame_table(frame: "pd.DataFrame | pd.Series[Any]", options: ReadOptions, first_row: int = 0) -> Table:
     """The frame's columns, after those levels of its index that have a name or hold times."""
     import pandas as pd
 
@@ -36,4 +40,12 @@ def frame_table(frame: "pd.DataFrame | pd.Series[Any]", options: ReadOptions) ->
             columns.append(_column(level.to_series()))
     header += map(str, frame.columns)
     columns += [_column(values) for _, values in frame.items()]
-    return Table("the DataFrame", header, columns, lambda row: f"row {row} (from 0)", options)
+    return Table("the DataFrame", header, columns, lambda row: f"row {first_row + row} (from 0)", options)
+
+
+def frame_parts(frame: "pd.DataFrame | pd.Series[Any]", options: ReadOptions) -> Iterator[Table]:
+    """A frame in time order as several tables, which bounds the memory to read it. Any other stays whole."""
+    ordered = frame.index.dtype.kind == "M" and frame.index.is_monotonic_increasing
+    count = max(len(frame) // _PART_ROWS, 1) if ordered else 1
+    for first, end in pairwise(len(frame) * part // count for part in range(count + 1)):
+        yield frame_table(frame.iloc[first:end], options, first)

@@ -11,7 +11,7 @@ import numpy as np
 
 from telluria.ingest.catalogs.columns import ROLES, columns_like
 from telluria.ingest.files.delimited import read_delimited
-from telluria.ingest.files.frames import frame_table
+from telluria.ingest.files.frames import frame_parts
 from telluria.ingest.files.headers import key_of
 from telluria.ingest.files.input_file import InputFile, UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
@@ -274,7 +274,9 @@ def survey(source: InputFile, options: ReadOptions, spool: Spool) -> Iterator[Pi
 
 def survey_frame(frame: Any, options: ReadOptions, spool: Spool) -> Iterator[Piece]:
     """The pieces of a pandas DataFrame or Series, whose times are in its index or in a column."""
-    return _table_pieces(frame_table(frame, options), _TextFile(True, spool, "", ""))
+    file = _TextFile(True, spool, "", "")
+    for table in frame_parts(frame, options):
+        yield from _table_pieces(table, file)
 
 
 def _table_pieces(table: Table, file: _TextFile) -> Iterator[Piece]:

@@ -1,6 +1,7 @@
 """Any station series: one channel or two, from 100 Hz to one value a day, from files and from memory."""
 
 import gzip
+from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -159,6 +160,20 @@ def test_a_dataframe_with_its_times_in_the_index_or_in_a_column(unit, zone):
     assert read(frame["LQ1"].rename(None))[0] == {"": StationChannels(("value",))}
     with pytest.raises(InputError, match="the DataFrame has no column of times"):
         read(frame.reset_index(drop=True))
+
+
+def test_a_long_dataframe_is_read_whole_and_a_fault_is_told_by_its_row():
+    times = pd.date_range("2020-03-01", periods=400_001, freq="s", tz="UTC")
+    series = pd.Series(np.arange(len(times)) % 977 + 0.5, times, name="level")
+    for item in (series, series.sample(frac=1, random_state=0)):
+        with open_waveforms([item]) as waveforms:
+            packets = list(waveforms.packets())
+        np.testing.assert_array_equal(np.concatenate([packet.samples for packet in packets]), series)
+        assert all(a.end_us == b.start_us for a, b in pairwise(packets))
+    damaged = series.astype(object)
+    damaged.iloc[300_000] = "12x"
+    with pytest.raises(InputError, match="row 300000 "):
+        read(damaged)
 
 
 @pytest.mark.parametrize(("time", "interval_s"), [("2020-03-01", 86_400), ("2020030100", 3600)])
