@@ -14,6 +14,7 @@ from telluria.models.errors import InputError
 EARTH_RADIUS_KM = 6371.0
 KM_PER_DEGREE = EARTH_RADIUS_KM * math.pi / 180
 MAX_CELLS = 250_000
+MARGIN_DEGREES = 0.5  # events this near a region trigger events inside it, and so are kept
 _FULL_TURN = 360_000_000
 _Degrees = TypeVar("_Degrees", float, Floats)
 
@@ -53,6 +54,12 @@ class Box:
             raise InputError("a box is S,N,W,E, with -90 <= S < N <= 90")
         if not (-360 <= self.west < self.east <= min(360, self.west + 360)):
             raise InputError("a box is S,N,W,E, with W < E; across the date line, write E beyond 180")
+
+    def widened(self, degrees: float = MARGIN_DEGREES) -> "Box":
+        """The box with a margin on every side, as far as the globe allows."""
+        west = max(self.west - degrees, self.east - 360, -360)
+        east = min(self.east + degrees, west + 360, 360)
+        return Box(max(self.south - degrees, -90), min(self.north + degrees, 90), west, east)
 
     def unwrap(self, longitude: ArrayLike) -> Floats:
         """Longitudes moved by whole turns to lie nearest the box."""

@@ -16,7 +16,6 @@ from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.background import SMOOTHING_Q, Background
 from telluria.models.seismicity.etas.kernels import class_shares, classes_of
 from telluria.models.seismicity.etas.model import EtasModel
-from telluria.models.seismicity.etas.plane import with_margin
 from telluria.models.times import DAY_US
 
 MAX_EVENTS = 20_000_000
@@ -95,7 +94,7 @@ def simulate_futures(
 ) -> Events:
     """Events in the box and its margin. `keep(days, latitude, longitude)` thins the background events."""
     parameters, law, omori = model.parameters, model.magnitudes, model.parameters.omori
-    start, end, reach = start_us / DAY_US, end_us / DAY_US, with_margin(model.background.box)
+    start, end, reach = start_us / DAY_US, end_us / DAY_US, model.background.box.widened()
     generations: list[Events] = []
     top_class = len(class_shares(law)) - 1
 

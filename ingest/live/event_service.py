@@ -15,7 +15,8 @@ from telluria.ingest.catalogs.merging import merge
 from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.live.cursors import catalog_key, replayed_key
 from telluria.ingest.live.feed import SourceError, Watch
-from telluria.ingest.live.listings import Interest, parse_reply, widened
+from telluria.ingest.live.interest import Interest
+from telluria.ingest.live.listings import parse_reply
 from telluria.ingest.live.web import Service, TooMuch, Unreadable, fdsn_time
 from telluria.models.geography import Box, wrap_longitude
 from telluria.models.seismicity.catalog import Catalog
@@ -50,7 +51,7 @@ class EventQuery:
         A server filters by an event's present values. So changes are asked for at any magnitude and in a
         wider box, or a shock that was revised down, or moved away, would not be seen to go.
         """
-        box = self.interest.box if updated_us is None else widened(self.interest.box, _MOVED_DEGREES)
+        box = self.interest.box if updated_us is None else self.interest.box.widened(_MOVED_DEGREES)
         query: dict[str, object] = {"starttime": fdsn_time(start_us), "endtime": fdsn_time(end_us)}
         query |= {"minlatitude": round(box.south, 6), "maxlatitude": round(box.north, 6)}
         query["format"] = self.format

@@ -11,7 +11,8 @@ from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.catalogs.same_event import is_row_number
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.live.feed import Watch
-from telluria.ingest.live.listings import Interest, counted
+from telluria.ingest.live.interest import Interest
+from telluria.ingest.live.listings import counted
 from telluria.ingest.live.scanning import ChangedFile
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.models.errors import InputError

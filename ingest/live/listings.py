@@ -1,75 +1,21 @@
-"""What is kept of a catalogue, and the feeds that list their newest events: USGS GeoJSON and CWA."""
+"""The feeds that list their newest events: USGS GeoJSON and CWA."""
 
 import json
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
 
 from telluria.ingest.catalogs.files import parse_catalog
 from telluria.ingest.catalogs.merging import merge
 from telluria.ingest.catalogs.reading import Reading
 from telluria.ingest.live.feed import SourceError, Watch
-from telluria.ingest.live.updates import CatalogSource, CatalogUpdate
+from telluria.ingest.live.interest import Interest
+from telluria.ingest.live.updates import CatalogUpdate
 from telluria.ingest.live.web import Service, Unreadable
 from telluria.models.errors import InputError
-from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import MINUTE_US
 
-MARGIN_DEGREES = 0.5
-MARGIN_MAGNITUDE = 1.0
 CWA_DATASETS = ("E-A0015-001", "E-A0016-001")  # significant and small-area felt earthquakes
 _CWA_LIMIT = 200
-
-
-def widened(box: Box, degrees: float) -> Box:
-    """The box with a margin on every side, as far as the globe allows."""
-    west = max(box.west - degrees, box.east - 360, -360)
-    east = min(box.east + degrees, west + 360, 360)
-    return Box(max(box.south - degrees, -90), min(box.north + degrees, 90), west, east)
-
-
-@dataclass(frozen=True)
-class Interest:
-    """What is kept of a source: more than the region needs, so that a revision across its edge is seen."""
-
-    source: CatalogSource
-    region: Box
-    delay_us: int = 0  # how long the agency may take to list an earthquake
-
-    @property
-    def box(self) -> Box:
-        """The region with its margin."""
-        return widened(self.region, MARGIN_DEGREES)
-
-    @property
-    def magnitude(self) -> float:
-        """The least magnitude that is kept, on the source's own scale."""
-        return round(self.source.mc - MARGIN_MAGNITUDE, 2)
-
-    def update(
-        self, reading: Reading, listed_us: tuple[int, int] | None = None, exhaustive: bool = False
-    ) -> CatalogUpdate:
-        """Servers filter by other magnitudes than those they show, so the limits are applied again here."""
-        events = reading.catalog.within(self.box).at_least(self.magnitude)
-        withdrawn = (*reading.withdrawn, *sorted({*reading.catalog.id} - {*events.id}))
-        return CatalogUpdate(
-            self.source,
-            events,
-            withdrawn,
-            aliases=dict(reading.aliases),
-            listed_us=listed_us,
-            exhaustive=exhaustive,
-            unsound=dict(reading.unsound),
-            unsound_us=reading.unsound_us,
-        )
-
-    def complete(self, update: CatalogUpdate, from_us: int, until_us: int, read_us: int) -> CatalogUpdate:
-        """The update, vouching for as much of a period as the agency had had time to list at `read_us`."""
-        until_us = min(until_us, read_us - self.delay_us)
-        if from_us > until_us:
-            return update
-        extent = (*astuple(self.box), self.magnitude)
-        return replace(update, complete_from_us=from_us, complete_until_us=until_us, extent=extent)
 
 
 def counted(events: Catalog) -> str:

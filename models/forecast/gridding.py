@@ -12,10 +12,9 @@ from numba import njit
 from scipy.special import ndtr
 
 from telluria.models.arrays import Array, Floats, Ints
-from telluria.models.geography import KM_PER_DEGREE, Grid
+from telluria.models.geography import KM_PER_DEGREE, MARGIN_DEGREES, Grid
 from telluria.models.seismicity.etas.background import SMOOTHING_Q, Background
 from telluria.models.seismicity.etas.kernels import LADDER_KM2, ladder_weights
-from telluria.models.seismicity.etas.plane import MARGIN_DEGREES
 
 _FINE = 4  # bins along a cell's side, for the Gaussians that are narrower than a cell
 # Smaller values than these would make the products denormal, and so very slow.

@@ -16,7 +16,6 @@ from telluria.models.forecast.triggering import sources_at
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.declustering import TOLERANCE, triggered_rate
 from telluria.models.seismicity.etas.kernels import Parameters
-from telluria.models.seismicity.etas.plane import with_margin
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 
@@ -64,7 +63,7 @@ def background_probability(
 ) -> tuple[Catalog, Floats]:
     """The grid's events in a period, and the background's share of the model's rate at each."""
     grid, mc = model.grid, model.magnitudes.mc
-    sources = catalog.between(None, end_us).at_least(mc).within(with_margin(grid.box))
+    sources = catalog.between(None, end_us).at_least(mc).within(grid.box.widened())
     events = sources.between(start_us, None)
     events = events[grid.cell_of(events.latitude, events.longitude) >= 0]
     if model.parameters is None or not len(events):

@@ -24,7 +24,6 @@ from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import LADDER_KM2, Parameters, class_shares, classes_of
 from telluria.models.seismicity.etas.parallel import MOST_THREADS, in_threads
-from telluria.models.seismicity.etas.plane import with_margin
 
 RUNS = 10_000
 MOST_EVENTS = 4_000_000  # in all runs; past this there are fewer runs, and then small events are sampled
@@ -51,7 +50,7 @@ def simulate(
     Events below the model's mc follow the same law of magnitudes, and trigger nothing.
     """
     parameters, grid = model.etas, model.grid
-    shown, reach = grid.box, with_margin(grid.box)
+    shown, reach = grid.box, grid.box.widened()
     if zone:
         shown, reach = zone.bounds(0.0, grid.box), zone.bounds(max(_AROUND_KM, zone.radius_km / 2), grid.box)
     sources = sources_at(model, catalog, time_us, gaps)

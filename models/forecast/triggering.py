@@ -15,7 +15,6 @@ from telluria.models.forecast.sources import CLASSES, NEAR_ROWS, Sources, patch_
 from telluria.models.forecast.zones import Capsule, distance_to_box_km, moved, offsets_km, rupture_length_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import classes_of
-from telluria.models.seismicity.etas.plane import with_margin
 from telluria.models.seismicity.resolution import with_times_of_day
 from telluria.models.times import DAY_US
 
@@ -34,7 +33,7 @@ def _triggers_and_estimates(
     past, law = above_completeness(catalog.between(None, time_us), gaps), model.magnitudes
     unused = np.zeros(len(past), dtype=bool)  # in place of the columns of text, which are slow to copy
     past = replace(past, magnitude=np.minimum(past.magnitude, law.maximum), magnitude_type=unused, id=unused)
-    box = with_margin(model.grid.box)
+    box = model.grid.box.widened()
     reaches = box.contains(past.latitude, past.longitude)
     far = np.flatnonzero(~reaches)
     away_km = distance_to_box_km(box, past.latitude[far], past.longitude[far])

@@ -13,8 +13,9 @@ from telluria.ingest.live.exports import ExportReader
 from telluria.ingest.live.feed import Feed, Watch, follow
 from telluria.ingest.live.folders import FolderFeed, WaveformReader
 from telluria.ingest.live.intake import Intake
+from telluria.ingest.live.interest import Interest
 from telluria.ingest.live.link import Server
-from telluria.ingest.live.listings import Interest, Listing, ListingFeed, cwa_feed, usgs_feed
+from telluria.ingest.live.listings import Listing, ListingFeed, cwa_feed, usgs_feed
 from telluria.ingest.live.waveforms import Fetch, Polling, Refill, Stations, Subscription
 from telluria.ingest.live.web import Service
 from telluria.models.errors import InputError

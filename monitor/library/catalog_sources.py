@@ -10,6 +10,7 @@ import numpy as np
 from telluria.ingest.catalogs.files import read_catalogs
 from telluria.ingest.catalogs.same_event import matching_pairs
 from telluria.ingest.files.options import ReadOptions
+from telluria.ingest.live.interest import Interest
 from telluria.ingest.live.updates import CatalogSource
 from telluria.ingest.notes import note
 from telluria.models.errors import InputError
@@ -139,6 +140,17 @@ def file_sources(
     return sources, region if region.name in PRESETS else replace(region, scale=scale or "magnitude")
 
 
+def _spans(found: FileSource, region: Region) -> list[Span]:
+    """As in a monitor, a source begins with the first event that matters to the region.
+
+    Before it, a file of a wider area may have had no network there.
+    """
+    source, kept = found.source, Interest(found.source, region.box).kept(found.events)
+    first_us = int(kept.time_us[0]) if len(kept) else found.periods[0][0]
+    periods = [(min(max(start_us, first_us), end_us), end_us) for start_us, end_us in found.periods]
+    return [Span(source.name, round(source.mc + source.offset, 6), *period, period[1]) for period in periods]
+
+
 def known_from_files(
     catalogs: CatalogLike, reading: ReadOptions, region: Region, mc: float | None, at_us: int | None
 ) -> tuple[Catalog, Coverage, Region]:
@@ -151,11 +163,7 @@ def known_from_files(
         [replace(s.events, magnitude=s.events.magnitude + s.source.offset) for s in sources]
     )
     at_us = int(catalog.time_us[-1]) + 1 if at_us is None else at_us
-    spans = [
-        Span(s.source.name, round(s.source.mc + s.source.offset, 6), start_us, end_us, end_us)
-        for s in sources
-        for start_us, end_us in s.periods
-    ]
+    spans = [span for source in sources for span in _spans(source, region)]
     spans[-1] = spans[-1].presumed_until(at_us, sources[-1].events.time_us)
     return catalog, Coverage.of(spans, region.mc, at_us), region
 

@@ -243,7 +243,8 @@ def fit_known(catalog: Catalog, coverage: Coverage, region: Region, until_us: in
     """The model from the period in which the catalogue is complete, or from its part before `until_us`."""
     start_us, end_us = coverage.training_period(TRAINING_US) or (coverage.at_us, coverage.at_us)
     events, end_us = catalog.between(start_us, None), end_us if until_us is None else min(end_us, until_us)
-    fitted = train(events, region.forecast_grid, coverage.mc, end_us, mw_offset=mw_offset(region))
+    grid, first_us = region.forecast_grid, min(start_us, end_us)
+    fitted = train(events, grid, coverage.mc, end_us, mw_offset=mw_offset(region), first_us=first_us)
     return Model(fitted, region)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.live.cursors import replayed_key
-from telluria.ingest.live.listings import Interest
+from telluria.ingest.live.interest import Interest
 from telluria.ingest.live.updates import CatalogUpdate
 from telluria.ingest.notes import note
 from telluria.models.errors import InputError
@@ -73,10 +73,10 @@ def load_sources(hub: Hub, sources: Sequence[FileSource]) -> None:
     with hub.store.transaction():
         for found in sources:
             interest, times_us = Interest(found.source, hub.config.region.box), found.events.time_us
-            if not len(near := found.events.within(interest.box)):
+            if not len(found.events.within(interest.box)):
                 raise InputError("the catalogue has no earthquake in or near the region")
             listed_us = int(times_us[0]), int(times_us[-1])
-            update = CatalogUpdate(found.source, near.at_least(interest.magnitude), listed_us=listed_us)
+            update = CatalogUpdate(found.source, interest.kept(found.events), listed_us=listed_us)
             apply_update(hub.store, update, hub.now_us)
             for start_us, end_us in found.periods:
                 vouching = interest.complete(update.emptied(), start_us - lull_us(times_us), end_us, end_us)

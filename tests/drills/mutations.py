@@ -4,7 +4,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from telluria.alerts import following
-from telluria.ingest.live.listings import Interest
+from telluria.ingest.live.interest import Interest
 from telluria.monitor import clock, running
 from telluria.monitor.jobs.forecasts import schedule
 from telluria.monitor.store import alert_views

@@ -24,7 +24,7 @@ from telluria.models.seismicity.etas.kernels import (
 from telluria.models.seismicity.etas.likelihood import NO_PERIODS, Exposure, Likelihood
 from telluria.models.seismicity.etas.model import EtasModel
 from telluria.models.seismicity.etas.pairs import points, sample_pairs
-from telluria.models.seismicity.etas.plane import area_km2, with_margin
+from telluria.models.seismicity.etas.plane import area_km2
 from telluria.models.seismicity.etas.priors import generic_parameters, log_prior
 from telluria.models.seismicity.gutenberg_richter import fit_gutenberg_richter, forecast_law
 from telluria.models.seismicity.resolution import with_times_of_day
@@ -234,7 +234,7 @@ def fit_etas(
 
     The branching ratio stays below one, unless the number of events grows through the period.
     """
-    sources = with_times_of_day(catalog.between(None, end_us).at_least(mc).within(with_margin(box)), end_us)
+    sources = with_times_of_day(catalog.between(None, end_us).at_least(mc).within(box.widened()), end_us)
     blind = blind_periods(sources, mc, SHORTEST_BLIND_DAYS) if options.blind else NO_PERIODS
     targets = sources.between(start_us, None).within(box)
     targets = targets[np.searchsorted(blind[0], targets.days) == np.searchsorted(blind[1], targets.days)]

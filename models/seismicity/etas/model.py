@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.background import Background
 from telluria.models.seismicity.etas.kernels import Parameters, class_shares, mean_offspring
-from telluria.models.seismicity.etas.plane import with_margin
 from telluria.models.seismicity.gutenberg_richter import GutenbergRichter
 
 
@@ -24,4 +23,4 @@ class EtasModel:
 
     def triggers(self, catalog: Catalog) -> Catalog:
         """The events that the model takes notice of."""
-        return catalog.at_least(self.magnitudes.mc).within(with_margin(self.background.box))
+        return catalog.at_least(self.magnitudes.mc).within(self.background.box.widened())

@@ -1,4 +1,4 @@
-"""A box's margin and area, the shares of spatial kernels inside it, and the precision of epicentres."""
+"""A box's area, the shares of spatial kernels inside it, and the precision of epicentres."""
 
 import math
 
@@ -10,19 +10,6 @@ from telluria.models.geography import EARTH_RADIUS_KM, KM_PER_DEGREE, Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import LADDER_KM2
 from telluria.models.seismicity.gutenberg_richter import bin_width
-
-MARGIN_DEGREES = 0.5  # events this near the box trigger events inside it
-
-
-def with_margin(box: Box) -> Box:
-    """The box in which events count as triggers."""
-    along = min(MARGIN_DEGREES, (360 - (box.east - box.west)) / 2)
-    return Box(
-        max(box.south - MARGIN_DEGREES, -90),
-        min(box.north + MARGIN_DEGREES, 90),
-        max(box.west - along, -360),
-        min(box.east + along, 360),
-    )
 
 
 def area_km2(box: Box) -> float:

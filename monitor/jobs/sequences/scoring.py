@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from telluria.models.aftershocks.scoring import Outcome, outcomes
-from telluria.models.seismicity.etas.plane import with_margin
 from telluria.models.times import DAY_US, YEAR_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.job import Task
@@ -34,7 +33,7 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
 def compute(store: Store, config: Config, task: Task) -> ScoredWindows:
     """Only magnitudes and zones where the catalogue is complete are scored, and no false main shock."""
     catalog, coverage = events_before(store, task.at_us), coverage_at(store, config, task.at_us)
-    held = with_margin(config.region.box)
+    held = config.region.box.widened()
     scores: ScoredWindows = []
     for number, window, start_us, end_us in ended_windows(store, task.at_us - _SETTLING_US):
         if coverage.holds(start_us, end_us):

@@ -12,15 +12,16 @@ from telluria.models.errors import InputError
 from telluria.models.geoelectric.windows import INDEX_NAMES
 from telluria.models.geography import Box, distance_km
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.times import DAY_US, HOUR_US, parse_time
+from telluria.models.times import DAY_US, HOUR_US, SECOND_US, format_time, parse_time
 from telluria.monitor.config.regions import region_of
 from telluria.monitor.library.catalog_sources import file_sources
 from telluria.monitor.library.earthquakes import Earthquakes
 from telluria.monitor.library.evaluation import evaluate
+from telluria.monitor.library.forecasts import forecast
 from telluria.monitor.reports.output import iso_times
 from telluria.monitor.store import alerts
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.forecast_readers import listing
+from telluria.monitor.store.forecast_readers import latest, listing
 from telluria.monitor.store.trust import trust_history
 from tests.models.forecast import worlds
 
@@ -98,6 +99,24 @@ def test_a_back_test_and_a_replay_give_the_same_forecasts_trust_and_alerts(tellu
         for sent in (messages, evaluation.messages)
     ]
     assert told[0] == told[1] and SHOCK_US < told[0][0][0] < SHOCK_US + 61_000_000
+
+
+@pytest.mark.parametrize("early", [{}, {"magnitude": 2.0}, {"latitude": 24.2}, {"latitude": 30.0}])
+def test_the_library_forecasts_as_the_monitor_does(telluria, tmp_path, events, early):
+    """Also if the file's first months hold only events that are too small, or outside the region."""
+    first_months = events.time_us < FIRST_US + 150 * DAY_US
+    moved = replace(events, **{k: np.where(first_months, v, getattr(events, k)) for k, v in early.items()})
+    Earthquakes(moved).to_frame().to_csv(file := tmp_path / "events.csv", index=False)
+    (tmp_path / "telluria.toml").write_text(CONFIG)
+    # The library reads nothing after `at`, so its fit ends at the last event. The monitor's must too.
+    last_us = int(events.between(None, parse_time("2020-11-01")).time_us[-1])
+    start, end = (format_time((last_us // SECOND_US + later) * SECOND_US) for later in (1, 2))
+    telluria("replay", tmp_path, "--catalog", file, "--start", start, "--end", end)
+    with Store(tmp_path) as store:
+        issued = latest(store).forecast
+    own = forecast(file, **WHERE, at=format_time(issued.time_us), horizon="7d").maps
+    assert (own.time_us, own.model.start_us) == (issued.time_us, issued.model.start_us)
+    np.testing.assert_allclose(own.rate(7, 4), issued.rate(7, 4), rtol=1e-3)
 
 
 def test_the_report_scores_every_day_and_says_what_it_cannot_know(evaluation, events, tmp_path):
