@@ -27,7 +27,7 @@ x-role: &role
     dockerfile: deploy/Dockerfile
   init: true
   stop_grace_period: 45s
-  env_file:
+  env_file: &secrets
     - path: .env
       required: false
   environment:
@@ -84,9 +84,6 @@ services:
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set it in .env}
       GF_ANALYTICS_REPORTING_ENABLED: "false"
-      TELLURIA_INFLUXDB_URL: http://influxdb:8086
-      TELLURIA_INFLUXDB_BUCKET: telluria
-      TELLURIA_INFLUXDB_TOKEN: ${TELLURIA_INFLUXDB_TOKEN:?set it in .env}
     ports: ["127.0.0.1:3000:3000"]
     volumes: [grafana:/var/lib/grafana, "provisioning:/etc/grafana/provisioning:ro"]
     depends_on:
@@ -96,14 +93,19 @@ services:
       <<: *probe
       test: [CMD, wget, --quiet, --spider, "http://localhost:3000/api/health"]
 
-  # Writes Grafana's data source and dashboards, so that they always match the hub's version.
+  # Writes Grafana's data source and dashboards, so that they always match the hub's version. The data source
+  # gets a token that can only read. Grafana's user is in the group root, and so can open that file.
   provision:
     build:
       context: ..
       dockerfile: deploy/Dockerfile
     user: root
-    command: [dashboards, /etc/grafana/provisioning]
-    volumes: [provisioning:/etc/grafana/provisioning]
+    env_file: *secrets
+    command: [dashboards, /etc/grafana/provisioning, --config, /var/lib/telluria]
+    volumes: [provisioning:/etc/grafana/provisioning, *config]
+    depends_on:
+      influxdb:
+        condition: service_healthy
 
   ingest:
     <<: *role

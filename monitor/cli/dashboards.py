@@ -1,5 +1,6 @@
 """`telluria dashboards`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -12,9 +13,21 @@ app = new_app()
 
 
 @app.command()
-def dashboards(folder: Annotated[Path, typer.Argument(help="Grafana's provisioning folder.")]) -> None:
-    """Write Grafana's data source and dashboards. They hold no secret."""
-    from telluria.monitor.publishing.dashboards import provision
+def dashboards(
+    folder: Annotated[Path, typer.Argument(help="Grafana's provisioning folder.")],
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Give Grafana a token that can only read this monitor's bucket."),
+    ] = None,
+) -> None:
+    """Write Grafana's data source and dashboards. Without --config, they hold no secret."""
+    from telluria.monitor.config.file import load_config
+    from telluria.monitor.publishing.provisioning import provision
+    from telluria.monitor.publishing.publisher import open_bucket
 
-    note(f"Wrote {len(provision(folder))} files under {folder}.")
-    note("Give Grafana TELLURIA_INFLUXDB_URL, TELLURIA_INFLUXDB_BUCKET and TELLURIA_INFLUXDB_TOKEN.")
+    with open_bucket(load_config(config)) if config else nullcontext() as bucket:
+        note(f"Wrote {len(provision(folder, bucket))} files under {folder}.")
+    if config:
+        note("datasources/telluria.yaml holds the token. Grafana's user must be in that file's group.")
+    else:
+        note("Give Grafana TELLURIA_INFLUXDB_URL, TELLURIA_INFLUXDB_BUCKET and TELLURIA_INFLUXDB_TOKEN.")

@@ -1,19 +1,16 @@
-"""Telluria's dashboards, and the files that provision them in Grafana.
+"""Telluria's dashboards for Grafana.
 
 A map asks for one moment. A hidden variable holds that moment in nanoseconds, and is written with a leading
 zero, so that the query is still sound while there is nothing to show.
 """
 
-import json
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from telluria.models.forecast.maps import HORIZONS_DAYS, MAGNITUDES
 from telluria.monitor.publishing.aftershock_dashboard import aftershock_dashboard
 from telluria.monitor.publishing.dashboard_parts import ANNOTATIONS, NEWEST, REAL_OR_SIMULATED, ramp
 from telluria.monitor.publishing.panels import (
-    SOURCE,
     Json,
     Steps,
     chart,
@@ -269,28 +266,3 @@ def _health() -> Json:
 def dashboards() -> list[Json]:
     """Every dashboard, as Grafana's JSON."""
     return [_network(), _station(), _maps(), aftershock_dashboard(), _skill(), _health()]
-
-
-def provision(folder: Path) -> list[Path]:
-    """Write Grafana's provisioning folder. Grafana takes the address and token from its environment."""
-    source = {
-        **{"name": "Telluria", **SOURCE, "access": "proxy", "url": "$TELLURIA_INFLUXDB_URL"},
-        "database": "$TELLURIA_INFLUXDB_BUCKET",
-        "jsonData": {
-            "dbName": "$TELLURIA_INFLUXDB_BUCKET",
-            "httpHeaderName1": "Authorization",
-            "timeInterval": "1m",
-        },
-        "secureJsonData": {"httpHeaderValue1": "Token $TELLURIA_INFLUXDB_TOKEN"},
-    }
-    boards = folder.resolve() / "dashboards" / "telluria"
-    provider = {"name": "Telluria", "folder": "Telluria", "type": "file", "options": {"path": str(boards)}}
-    documents = {
-        folder / "datasources" / "telluria.yaml": {"apiVersion": 1, "datasources": [source]},  # JSON is YAML
-        folder / "dashboards" / "telluria.yaml": {"apiVersion": 1, "providers": [provider]},
-        **{boards / f"{board['uid']}.json": board for board in dashboards()},
-    }
-    for path, document in documents.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(document, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-    return list(documents)

@@ -2,11 +2,17 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import httpx
-from influxdb_client import BucketRetentionRules, InfluxDBClient
+from influxdb_client import (
+    Authorization,
+    BucketRetentionRules,
+    InfluxDBClient,
+    Permission,
+    PermissionResource,
+)
 from influxdb_client.client.write_api import SYNCHRONOUS
 from influxdb_client.rest import ApiException
 from urllib3.exceptions import HTTPError
@@ -30,7 +36,7 @@ class Bucket:
     def __init__(self, url: str, org: str, name: str, token: str) -> None:
         if not (token.isascii() and token.isprintable()):
             raise InputError("influxdb.token holds a line break or another character that no token has")
-        self.name, self._org = name, org
+        self.url, self.name, self._org = url, name, org
         self.written = 0  # points
         self.refused = ""  # why the server last refused points for good
         self._client = InfluxDBClient(url, token, org=org, timeout=_TIMEOUT_S * 1000, retries=False)
@@ -64,6 +70,22 @@ class Bucket:
             if buckets.find_bucket_by_name(self.name) is None:
                 rule = BucketRetentionRules("expire", every_seconds=0, shard_group_duration_seconds=_SHARD_S)
                 buckets.create_bucket(bucket_name=self.name, retention_rules=rule, org=self._org)
+
+    def reading_token(self, known: str = "") -> str:
+        """A token that can only read this bucket, which must exist: `known` if it still can, or a new one."""
+        if known:
+            with closing(Bucket(self.url, self._org, self.name, known)) as reader, suppress(Unavailable):
+                if [self.name] in reader.query("SHOW DATABASES")[0].get("values", []):
+                    return known
+        with self._as_unavailable():
+            bucket = self._client.buckets_api().find_bucket_by_name(self.name)
+            only = PermissionResource(type="buckets", id=bucket.id, org_id=bucket.org_id)
+            wanted = Authorization(
+                org_id=bucket.org_id,
+                permissions=[Permission(action="read", resource=only)],
+                description=f"Grafana reads {self.name}",
+            )
+            return str(self._client.authorizations_api().create_authorization(authorization=wanted).token)
 
     def write(self, lines: Sequence[str]) -> None:
         """Write points. One that the server refuses for good is left out, and `refused` says why."""

@@ -25,7 +25,7 @@ def compose(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
     def run(secrets):
-        (tmp_path / ".env").write_text("".join(f"{name}=a-test-value\n" for name in secrets))
+        (tmp_path / ".env").write_text("".join(f"{name}={name}-value\n" for name in secrets))
         return subprocess.run(
             [*command, "config", "--format=json"], cwd=tmp_path, capture_output=True, text=True
         )
@@ -48,6 +48,13 @@ def test_the_compose_file_is_sound_pinned_and_closed_to_other_machines(compose):
         "worker",
         "hub",
     ]
+
+
+def test_grafana_is_not_given_the_token_of_influxdbs_administrator(compose):
+    services = json.loads(compose(SECRETS).stdout)["services"]
+    assert "TELLURIA_INFLUXDB_TOKEN-value" not in json.dumps(services["grafana"])
+    assert services["provision"]["environment"]["TELLURIA_INFLUXDB_TOKEN"] == "TELLURIA_INFLUXDB_TOKEN-value"
+    assert services["provision"]["command"][-2:] == ["--config", "/var/lib/telluria"]
 
 
 @pytest.mark.parametrize("missing", SECRETS)

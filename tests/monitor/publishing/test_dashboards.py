@@ -2,6 +2,7 @@ import copy
 import json
 import re
 import time
+from contextlib import closing
 from threading import Event
 
 import pytest
@@ -12,6 +13,7 @@ from telluria.models.times import DAY_US, parse_time
 from telluria.monitor.config.file import load_config
 from telluria.monitor.config.regions import preset
 from telluria.monitor.publishing.dashboards import dashboards
+from telluria.monitor.publishing.influx import Bucket, Unavailable
 from telluria.monitor.publishing.publisher import Publisher, open_bucket
 from telluria.monitor.publishing.views import VIEWS
 from telluria.monitor.simulation.blocks import SimulatedBlocks
@@ -21,7 +23,7 @@ from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecast_readers import latest
 from tests.monitor.hub.monitors import hub_in
 from tests.monitor.publishing.grafana_schema import dashboard_faults
-from tests.servers import Role, influx_section, influxdb, kafka, kafka_section, wait_for  # noqa: F401
+from tests.servers import TOKEN, Role, influx_section, influxdb, kafka, kafka_section, wait_for  # noqa: F401
 
 BOARDS = dashboards()
 EACH = pytest.mark.parametrize("board", BOARDS, ids=lambda board: board["uid"])
@@ -206,3 +208,28 @@ def test_the_provisioning_files_lead_to_the_dashboards_and_their_source(telluria
     ]
     assert {board["uid"] for board in boards} == {board["uid"] for board in BOARDS}
     assert {panel["datasource"]["uid"] for board in boards for panel in board["panels"]} == {source["uid"]}
+
+
+def test_grafanas_token_reads_every_panel_and_can_change_nothing(telluria, tmp_path, folder, bucket):
+    def token():
+        telluria("dashboards", tmp_path, "--config", folder)
+        (source,) = yaml.safe_load(file.read_text())["datasources"]
+        assert (source["url"], source["database"]) == (bucket.url, bucket.name)
+        return source["secureJsonData"]["httpHeaderValue1"].removeprefix("Token ")
+
+    file = tmp_path / "datasources/telluria.yaml"
+    telluria("dashboards", tmp_path)  # an earlier file, which anyone may read
+    first, before = token(), counts(bucket)
+    assert first != TOKEN and first == token() and file.stat().st_mode & 0o777 == 0o640
+    with closing(Bucket(bucket.url, "telluria", bucket.name, first)) as reader:
+        for board in BOARDS:
+            values = variables(board, reader)
+            assert all(
+                reader.query(expand(t["query"], values)) for p in board["panels"] for t in p["targets"]
+            )
+        for change in (lambda: reader.query('DELETE FROM "indexes"'), lambda: reader.write(["indexes v1=1"])):
+            with pytest.raises(Unavailable):
+                change()
+    assert counts(bucket) == before
+    file.write_text(file.read_text().replace(first, "revoked"))
+    assert token() not in (first, "revoked")
