@@ -38,7 +38,7 @@ class Frame:
     now_us: int
     hub: Condition
     has_stations: bool
-    catalogs: list[str]  # the names of the sources
+    catalogs: list[str]  # the sources to credit; replayed files of unknown origin have no name to show
 
 
 @contextmanager
@@ -114,12 +114,13 @@ def _region_name(config: Config, say: Words) -> str:
 def render(request: Request, template: str, status_code: int = 200, /, **context: Any) -> HTMLResponse:
     """`template` is a file in `templates/`. It translates with `_`, and formats with `say`."""
     with reading(request) as (store, config):
+        named = {catalog.name for catalog in config.catalogs}
         frame = Frame(
             config.simulated or store.simulated,
             store.clock_us,
             hub_condition(store),
             station_count(store) > 0,
-            [source.name for source in sources(store)],
+            [source.name for source in sources(store) if source.name in named or not source.final],
         )
     say = words_of(request)
     page = _templates.get_template(template).render(

@@ -206,3 +206,8 @@ def test_a_slow_station_of_one_channel_has_its_charts(telluria, tmp_path):
     waveform, spectrum = client.get("/api/signal?code=WELL&length=365").json()
     assert max(filter(None, waveform["series"][-1]["high"])) == pytest.approx(levels.max(), abs=0.01)
     assert spectrum["series"][0]["y"][0] > 100 * spectrum["series"][0]["y"][-1]
+
+
+def test_the_foot_credits_an_agency_but_not_the_files_of_a_replay(client, aftermath):
+    assert "Earthquakes:" not in words(client.get("/"), "credits")
+    assert "Earthquakes: agency." in words(client_of(aftermath.directory).get("/"), "credits")
