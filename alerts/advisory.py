@@ -7,7 +7,7 @@ import numpy as np
 
 from telluria.alerts.areas import Area, patches
 from telluria.alerts.lifecycle import Survey
-from telluria.alerts.messages import Chance, Finding, Stay, Vote
+from telluria.alerts.messages import Chance, Finding, RemainingStay, Vote
 from telluria.alerts.places import District, districts_in, name_of
 from telluria.models.arrays import Bools, Floats, Ints
 from telluria.models.geography import Grid
@@ -37,7 +37,7 @@ class VotingStation:
     caveat: str = ""  # why its state may mislead
 
 
-def remaining_stay(voters: Sequence[VotingStation], now_us: int) -> Stay | None:
+def remaining_stay(voters: Sequence[VotingStation], now_us: int) -> RemainingStay | None:
     """The paper's time window: what was left of the past stays that lasted as long as the present ones."""
     left_us = [
         rest_us
@@ -47,7 +47,9 @@ def remaining_stay(voters: Sequence[VotingStation], now_us: int) -> Stay | None:
     ]
     if len(left_us) < FEWEST_STAYS:
         return None
-    return Stay(len(left_us), *(int(quartile) for quartile in np.quantile(left_us, [0.25, 0.5, 0.75])))
+    return RemainingStay(
+        len(left_us), *(int(quartile) for quartile in np.quantile(left_us, [0.25, 0.5, 0.75]))
+    )
 
 
 def confirmed(active_state: Ints, gain_in_1: Floats) -> Ints:

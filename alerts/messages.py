@@ -112,7 +112,7 @@ class Cause:
 
 
 @dataclass(frozen=True)
-class Stay:
+class RemainingStay:
     """How much longer a state lasted in the past: the quartiles of `count` stays that got this far."""
 
     count: int
@@ -128,7 +128,7 @@ class Vote:
     agreeing: tuple[str, ...]
     voters: int
     since_us: int  # when the last of them was flagged
-    stay: Stay | None = None
+    stay: RemainingStay | None = None
     signals: tuple[str, ...] = ("electric",)  # what they measure, each kind once
     caveats: tuple[tuple[str, str], ...] = ()  # a station's code, and why its state may mislead
 

@@ -10,7 +10,7 @@ from telluria.alerts.messages import Chance
 from telluria.models.aftershocks.zones import Zone
 from telluria.models.arrays import Floats, Ints
 from telluria.models.forecast.clustering import chance_of_some
-from telluria.models.forecast.maps import Forecast, background_rates
+from telluria.models.forecast.maps import ForecastMaps, background_rates
 from telluria.models.geography import Grid
 from telluria.models.times import DAY_US
 
@@ -41,7 +41,7 @@ class ProbabilityPolicy:
 class Outlook:
     """A forecast, read for earthquakes of at least `magnitude` in its first week."""
 
-    forecast: Forecast
+    forecast: ForecastMaps
     magnitude: float = MAGNITUDE
 
     @cached_property

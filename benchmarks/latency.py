@@ -36,7 +36,7 @@ from telluria.monitor.hub.hub import Hub
 from telluria.monitor.library.catalogs import load_catalog
 from telluria.monitor.publishing.publisher import Publisher, open_bucket
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
-from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
+from telluria.monitor.simulation.serving.holdings import Holdings, ServedStation, Stream
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 from telluria.monitor.store.database import Store
 from telluria.monitor.worker.output import Output
@@ -116,7 +116,7 @@ class Network:
     def __init__(self, codes: list[str], noise: list[Packet]) -> None:
         self.holdings, self._codes, self._noise = Holdings(simulated=True), codes, noise
         for code in codes:
-            self.holdings.add_site(Site(code, 23.5, 121.0))
+            self.holdings.add_site(ServedStation(code, 23.5, 121.0))
         catalog = load_catalog(GDMS)
         history = catalog.between(HUALIEN_US - 3 * YEAR_US, HUALIEN_US)
         shift_us = wall_clock_us() - 600 * SECOND_US - history.time_us[-1]

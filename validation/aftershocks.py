@@ -15,7 +15,7 @@ import pandas as pd
 
 from telluria.ingest.catalogs.files import read_catalogs
 from telluria.models.aftershocks.issuing import MODELS, case_of, forecast_sequence
-from telluria.models.aftershocks.scoring import Outcome, outcomes
+from telluria.models.aftershocks.scoring import WindowOutcome, outcomes
 from telluria.models.aftershocks.sequences import find_sequences
 from telluria.models.forecast.training import train
 from telluria.models.geography import Box, Grid
@@ -79,7 +79,9 @@ def rows(name):
             for window in forecast.windows:
                 found = outcomes(forecast, catalog, int(catalog.time_us[-1]), window.name)
                 came = case.sequence.zone.events(catalog.between(case.time_us, found[0].end_us))
-                larger = Outcome(0, 0, window.larger, len(came.at_least(main.magnitude)), found[0].finished)
+                larger = WindowOutcome(
+                    0, 0, window.larger, len(came.at_least(main.magnitude)), found[0].finished
+                )
                 for size, one in (*((f"{one.count.magnitude:g}", one) for one in found), ("larger", larger)):
                     if one.finished:
                         yield {

@@ -5,7 +5,7 @@ import numpy as np
 from telluria.models.geoelectric.windows import Windows
 from telluria.models.geography import Box, Grid, distance_km
 from telluria.models.seismicity.catalog import Catalog
-from telluria.models.studies.tips.study import Station, tips
+from telluria.models.studies.tips.study import AlarmStation, tips
 from telluria.models.times import DAY_US
 
 DAYS = 2557
@@ -28,7 +28,7 @@ def network(rng, precursor_share):
         for start in np.append(days[heralded] - 30, rng.uniform(0, DAYS, 10)).clip(0).astype(int):
             indexes[start : start + 10] += 8
         indexes[rng.random(DAYS) < 0.05] = np.nan
-        stations.append(Station(name, *place, Windows(0, DAY_US, np.ones(DAYS), indexes)))
+        stations.append(AlarmStation(name, *place, Windows(0, DAY_US, np.ones(DAYS), indexes)))
     again = np.append(np.arange(90), rng.integers(30, size=45))
     delays = np.append(np.zeros(90), 10 ** rng.uniform(-2, 1.3, 45))
     return stations, Catalog.of((days[again] + delays) * DAY_US, latitude[again], longitude[again], 10.0, 5.5)

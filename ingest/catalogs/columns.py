@@ -4,7 +4,7 @@ import re
 
 from telluria.ingest.files.headers import key_of
 from telluria.ingest.files.numbers import NUMBER
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import CellTable
 from telluria.ingest.files.time_columns import is_time_header
 
 _UNIT = "(deg|degrees?|dd|km|m|met(er|re)s|mi|miles|ft|feet|def|wgs84)?"
@@ -70,13 +70,13 @@ def is_catalog_header(header: str) -> bool:
     return is_time_header(header) or any(re.fullmatch(pattern, key_of(header)) for pattern in patterns)
 
 
-def columns_like(table: Table, patterns: list[str]) -> list[int]:
+def columns_like(table: CellTable, patterns: list[str]) -> list[int]:
     """The columns whose headers match, in the order of the patterns."""
     keys = [key_of(header) for header in table.header]
     return [i for pattern in patterns for i, key in enumerate(keys) if re.fullmatch(pattern, key)]
 
 
-def columns_for(table: Table, role: str) -> list[int]:
+def columns_for(table: CellTable, role: str) -> list[int]:
     """The columns that may hold `role`, the likeliest first."""
     return [table.position(role)] if role in table.options.columns else columns_like(table, ROLES[role])
 

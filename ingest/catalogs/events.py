@@ -13,7 +13,7 @@ from telluria.ingest.files.dates import NO_TIME, parse_clock
 from telluria.ingest.files.headers import key_of, words_of
 from telluria.ingest.files.input_file import UnrecognisedError
 from telluria.ingest.files.numbers import NO_VALUE
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import CellTable
 from telluria.ingest.files.time_columns import row_times, time_columns
 from telluria.models.arrays import Array, Bools, Floats, Ints
 from telluria.models.seismicity.catalog import Catalog
@@ -30,7 +30,7 @@ _OTHER_CALENDARS = {
 _DEEPEST_KM = 1000
 
 
-def _with_minutes_and_hemisphere(table: Table, column: int, degrees: Floats, hemispheres: str) -> Floats:
+def _with_minutes_and_hemisphere(table: CellTable, column: int, degrees: Floats, hemispheres: str) -> Floats:
     """An angle may go on in the columns after its degrees: minutes, seconds, and a hemisphere such as `S`."""
     size, negative, parts = np.abs(degrees), np.signbit(degrees), [60, 3600]
     in_parts = not (np.nan_to_num(degrees) % 1).any()
@@ -45,7 +45,7 @@ def _with_minutes_and_hemisphere(table: Table, column: int, degrees: Floats, hem
     return np.where(negative, -size, size)
 
 
-def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
+def _coordinate(table: CellTable, role: str, limit: float, negative: str) -> Floats:
     column = known.columns_for(table, role)[0]
     degrees = table.numbers(column, known.spelled_angle)
     degrees[np.isin(np.abs(degrees), [fill for fill in _FILLS if fill > limit])] = np.nan
@@ -57,7 +57,7 @@ def _coordinate(table: Table, role: str, limit: float, negative: str) -> Floats:
     return np.where(degrees > 180, np.round(degrees - 360, 8), degrees)
 
 
-def _depths_km(table: Table) -> Floats:
+def _depths_km(table: CellTable) -> Floats:
     found = known.columns_for(table, "depth")
     if not found:
         table.notes.append(f"{table.name}: no column of depths was found")
@@ -79,13 +79,13 @@ def _depths_km(table: Table) -> Floats:
     return depth
 
 
-def _holds_scales(table: Table, column: int) -> bool:
+def _holds_scales(table: CellTable, column: int) -> bool:
     """Whether a column called `type` is of magnitudes' types rather than events'."""
     names = [name for name in table.labels(column)[0] if name]
     return 2 * sum(bool(known.SCALE_NAME.fullmatch(name)) for name in names) > len(names)
 
 
-def _magnitude_types(table: Table, column: int) -> Array:
+def _magnitude_types(table: CellTable, column: int) -> Array:
     """From a column of types, or else from the magnitude's header: `Mag (ML)`."""
     typed = known.columns_for(table, "magnitude_type")
     typed += [i for i in known.columns_like(table, known.ROLES["type"][1:]) if _holds_scales(table, i)]
@@ -97,7 +97,7 @@ def _magnitude_types(table: Table, column: int) -> Array:
     return np.array(names, dtype=object)[which]
 
 
-def _magnitudes(table: Table) -> tuple[Floats, Array]:
+def _magnitudes(table: CellTable) -> tuple[Floats, Array]:
     """A row's plain magnitude, or else the first that it has in a column named for a scale.
 
     Among several such columns, 0 means none. A column that the options name is the only one.
@@ -120,7 +120,7 @@ def _magnitudes(table: Table) -> tuple[Floats, Array]:
     return magnitude, kinds
 
 
-def _not_earthquakes(table: Table) -> tuple[Bools, Counter[str]]:
+def _not_earthquakes(table: CellTable) -> tuple[Bools, Counter[str]]:
     found, counts = np.zeros(len(table), bool), Counter[str]()
     for role in ("type", "status"):
         for column in known.columns_for(table, role):
@@ -134,14 +134,14 @@ def _not_earthquakes(table: Table) -> tuple[Bools, Counter[str]]:
     return found, +counts
 
 
-def _require_columns(table: Table) -> None:
+def _require_columns(table: CellTable) -> None:
     for role in ("latitude", "longitude", "magnitude"):
         scales = list(known.SCALES.values()) if role == "magnitude" else []
         if not known.columns_for(table, role) + known.columns_like(table, scales):
             raise table.lacks(f"column of {role}s", UnrecognisedError)
 
 
-def _refuse_other_calendars(table: Table, rows: Ints, time_us: Ints) -> None:
+def _refuse_other_calendars(table: CellTable, rows: Ints, time_us: Ints) -> None:
     """Real earthquakes of the Middle Ages are told from Persian dates by having no time to the second."""
     for (first_us, last_us), cause in _OTHER_CALENDARS.items():
         all_within = len(rows) and first_us < time_us.min() and time_us.max() < last_us
@@ -153,7 +153,7 @@ def _lacks(what: str, row: int) -> str:
     return f"it has no {what}"
 
 
-def events_of(table: Table) -> Reading:
+def events_of(table: CellTable) -> Reading:
     """The table's earthquakes. Repeats are still among them."""
     _require_columns(table)
     times = time_columns(table)
@@ -198,7 +198,7 @@ def events_of(table: Table) -> Reading:
     )
 
 
-def _unsound(table: Table, ids: Array, excluded: Bools) -> dict[str, str]:
+def _unsound(table: CellTable, ids: Array, excluded: Bools) -> dict[str, str]:
     """The ids of the rows that are damaged or lack a value, each with the cause."""
     listed = (ids != "") & ~excluded
     return {
@@ -206,7 +206,7 @@ def _unsound(table: Table, ids: Array, excluded: Bools) -> dict[str, str]:
     }
 
 
-def _aliases(table: Table, ids: Array) -> dict[str, tuple[str, ...]]:
+def _aliases(table: CellTable, ids: Array) -> dict[str, tuple[str, ...]]:
     aliases = {}
     for column in known.columns_for(table, "aliases"):
         for own, listed in zip(ids, table.text(column), strict=True):

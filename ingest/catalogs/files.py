@@ -23,14 +23,14 @@ from telluria.ingest.files.input_file import InputFile, UnrecognisedError
 from telluria.ingest.files.obspy_files import read_with_obspy
 from telluria.ingest.files.options import DEFAULT, ReadOptions
 from telluria.ingest.files.sources import FilesOfKind, library_of, listed_names, open_sources
-from telluria.ingest.files.tables import Table, zone_note
+from telluria.ingest.files.tables import CellTable, zone_note
 from telluria.models.errors import InputError
 from telluria.models.seismicity.catalog import Catalog
 
 _ZMAP = ["longitude", "latitude", "year", "month", "day", "magnitude", "depth", "hour", "minute", "second"]
 
 
-def _as_zmap(table: Table) -> Table:
+def _as_zmap(table: CellTable) -> CellTable:
     """ZMAP has no header, so it is told by its year and month."""
     shapes = enumerate((r"^\d{4}(\.\d*)?$|^[12]\.\d+[eE]", r"^(0?\d|1[0-2])(\.0*)?$|[eE]"), 2)
     if not (9 <= len(table.header) <= 13 and all(table.share_like(i, shape) > 0.5 for i, shape in shapes)):
@@ -43,7 +43,7 @@ def _as_zmap(table: Table) -> Table:
     return table
 
 
-def _table(source: InputFile, options: ReadOptions) -> Table:
+def _table(source: InputFile, options: ReadOptions) -> CellTable:
     start = source.head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:40].replace(b"\0", b"")
     if start.startswith(b"<") and b"<pre>" not in source.head.lower():  # some services wrap their text so
         return xml_table(source, options)

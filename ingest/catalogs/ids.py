@@ -6,7 +6,7 @@ import numpy as np
 
 from telluria.ingest.catalogs.columns import columns_for
 from telluria.ingest.catalogs.same_event import same_origin
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import CellTable
 from telluria.models.arrays import Array, Ints
 from telluria.models.seismicity.catalog import Catalog
 
@@ -25,7 +25,7 @@ def short_id(public_id: str) -> str:
     return public_id.removesuffix(".quakeml").removesuffix("/event").rstrip("/").rpartition("/")[2]
 
 
-def stated_ids(table: Table) -> Array | None:
+def stated_ids(table: CellTable) -> Array | None:
     """Each row's id, empty if it has none or a spreadsheet has rounded it. None if no row has one."""
     for column in columns_for(table, "id"):
         rounded = table.like(column, _ROUNDED)
@@ -73,7 +73,7 @@ def tied_rows(time_us: Ints) -> Ints:
     return np.flatnonzero(np.r_[tied, False] | np.r_[False, tied])
 
 
-def _tell_twins_apart(table: Table, rows: Ints, events: Catalog) -> None:
+def _tell_twins_apart(table: CellTable, rows: Ints, events: Catalog) -> None:
     """Coarse times and places can make two events look alike, so a few such neighbours get ids of their own.
 
     Many repeats, or repeats far apart in the file, come from exports that overlap; they keep their common id.
@@ -90,7 +90,7 @@ def _tell_twins_apart(table: Table, rows: Ints, events: Catalog) -> None:
         table.remark(table.mask(rows[list(twins)]), "like a neighbour kept, as separate events")
 
 
-def complete_ids(table: Table, rows: Ints, events: Catalog) -> None:
+def complete_ids(table: CellTable, rows: Ints, events: Catalog) -> None:
     """Give an id to each of `events`, which are the table's `rows`, that has none or shares it wrongly.
 
     If one id stands for events that are apart, the column cannot be believed wherever it repeats.

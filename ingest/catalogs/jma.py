@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from telluria.ingest.files.input_file import MAX_WHOLE_BYTES, InputFile
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.tables import Table, refuse_if_huge
+from telluria.ingest.files.tables import CellTable, refuse_if_huge
 
 SIGNATURE = re.compile(rb"(\xef\xbb\xbf)?\s*[JUI][12]\d{3}[ 01]\d[ 0-3]\d[ \d]{12}[-\d ]{31}")
 _HEADER = ["year", "month", "day", "hour", "minute", "second (JST)", "latitude", "longitude", "depth"]
@@ -36,7 +36,7 @@ def _row(line: str) -> list[str]:
     ]
 
 
-def jma_table(source: InputFile, options: ReadOptions) -> Table:
+def jma_table(source: InputFile, options: ReadOptions) -> CellTable:
     """The records of a file that begins with SIGNATURE."""
     text = "".join(source.text(options.encoding, MAX_WHOLE_BYTES))
     refuse_if_huge(source.name, text.count("\n"), len(_HEADER))
@@ -48,4 +48,6 @@ def jma_table(source: InputFile, options: ReadOptions) -> Table:
         start = next(record.start() for number, record in enumerate(records()) if number == row)
         return f"line {text.count(chr(10), 0, start) + 1}"
 
-    return Table.of_rows(source.name, _HEADER, (_row(record[0]) for record in records()), place_of, options)
+    return CellTable.of_rows(
+        source.name, _HEADER, (_row(record[0]) for record in records()), place_of, options
+    )

@@ -8,7 +8,7 @@ from typing import Any
 from telluria.ingest.catalogs.columns import is_catalog_header
 from telluria.ingest.files.input_file import MAX_WHOLE_BYTES, InputFile, UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import CellTable
 from telluria.ingest.files.time_columns import is_time_header
 from telluria.models.errors import InputError
 from telluria.models.times import format_time
@@ -66,7 +66,7 @@ def _cells(record: dict[str, Any], wanted: Any) -> dict[str, str]:
     return cells
 
 
-def json_table(source: InputFile, options: ReadOptions) -> Table:
+def json_table(source: InputFile, options: ReadOptions) -> CellTable:
     """The list of events in a JSON document."""
     parts, containers, values = [], 0, 0
     for part in source.text(options.encoding, MAX_WHOLE_BYTES):
@@ -95,4 +95,4 @@ def json_table(source: InputFile, options: ReadOptions) -> Table:
         header += [name for name in _FEATURE if name not in header]
         header += [] if any(map(is_time_header, header)) else ["time"]
     rows = ([row.get(key, "") for key in header] for row in cells)
-    return Table.of_rows(source.name, header, rows, lambda row: f"event {row + 1}", options)
+    return CellTable.of_rows(source.name, header, rows, lambda row: f"event {row + 1}", options)

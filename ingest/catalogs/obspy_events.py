@@ -5,7 +5,7 @@ from typing import Any
 
 from telluria.ingest.catalogs.xml_events import QUAKEML_HEADER, quakeml_id
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import CellTable
 
 _RANDOM_ID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")  # ObsPy makes one up at each reading
 
@@ -31,6 +31,6 @@ def _row(event: Any) -> list[str]:
     return ["" if cell is None else str(cell) for cell in cells]
 
 
-def obspy_table(events: Any, name: str, options: ReadOptions) -> Table:
+def obspy_table(events: Any, name: str, options: ReadOptions) -> CellTable:
     """Each event's preferred origin and magnitude, or else its first."""
-    return Table.of_rows(name, QUAKEML_HEADER, map(_row, events), lambda row: f"event {row + 1}", options)
+    return CellTable.of_rows(name, QUAKEML_HEADER, map(_row, events), lambda row: f"event {row + 1}", options)

@@ -9,7 +9,7 @@ from typing import Any
 from telluria.ingest.catalogs.ids import short_id
 from telluria.ingest.files.input_file import InputFile, UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.tables import Table, refuse_if_huge
+from telluria.ingest.files.tables import CellTable, refuse_if_huge
 from telluria.models.errors import InputError
 
 QUAKEML_HEADER = ["id", "time (UTC)", "latitude", "longitude", "depth (m)", "mag", "magType", "eventType"]
@@ -136,7 +136,7 @@ def _events(source: InputFile, tags: tuple[str, ...], roots: list[str]) -> Itera
     roots.append(root.tag.rpartition("}")[2])
 
 
-def _seiscomp_table(source: InputFile, options: ReadOptions) -> Table:
+def _seiscomp_table(source: InputFile, options: ReadOptions) -> CellTable:
     """Here origins stand beside the events, and hold the magnitudes.
 
     ObsPy's reader finds an origin only by an `originReference`, and searches all of them for each event.
@@ -156,14 +156,14 @@ def _seiscomp_table(source: InputFile, options: ReadOptions) -> Table:
         for name, origin, size, kind in events
     )
     header = [name.removesuffix(" (m)") for name in QUAKEML_HEADER[:-1]]
-    return Table.of_rows(source.name, header, rows, lambda row: f"event {row + 1}", options)
+    return CellTable.of_rows(source.name, header, rows, lambda row: f"event {row + 1}", options)
 
 
 def _texts(element: Any, *paths: str) -> list[str]:
     return [element.findtext("{*}" + path.replace("/", "/{*}"), "").strip() for path in paths]
 
 
-def xml_table(source: InputFile, options: ReadOptions) -> Table:
+def xml_table(source: InputFile, options: ReadOptions) -> CellTable:
     """The events of an XML document. One that may declare entities is refused."""
     if b"<!doctype html" in source.head[:500].lower() or b"<html" in source.head[:500].lower():
         raise UnrecognisedError(f"{source.name} is a web page, not a catalogue")
@@ -182,7 +182,7 @@ def xml_table(source: InputFile, options: ReadOptions) -> Table:
             yield _quakeml_row(event, tags) if tags else _cwa_row(event)
 
     header = QUAKEML_HEADER if tags else _CWA
-    table = Table.of_rows(
+    table = CellTable.of_rows(
         source.name, header, rows(), lambda row: f"line {lines[row]}, event {row + 1}", options
     )
     if tags and roots[0].lower() not in _ROOTS:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from telluria.ingest.files.headers import is_free_text, key_of
-from telluria.ingest.files.layout import MAX_LINE, Layout, header_spans, tabbed
+from telluria.ingest.files.layout import MAX_LINE, TextLayout, header_spans, tabbed
 from telluria.ingest.files.time_columns import TIME_FIELDS, is_time_header
 from telluria.models.arrays import Bools
 
@@ -31,7 +31,9 @@ def _filled(lines: list[str]) -> Bools:
     return filled
 
 
-def _headers_of_runs(runs: list[list[int]], spans: list[tuple[int, int]], layout: Layout) -> list[int] | None:
+def _headers_of_runs(
+    runs: list[list[int]], spans: list[tuple[int, int]], layout: TextLayout
+) -> list[int] | None:
     """The header that stands over each run of filled positions. None if the text is not aligned."""
     owners: list[int] = []
     prose = list(map(is_free_text, layout.header))
@@ -51,7 +53,7 @@ def _headers_of_runs(runs: list[list[int]], spans: list[tuple[int, int]], layout
     return owners if all(is_time_header(layout.header[i]) for i in shared) else None
 
 
-def _by_position(text: str, layout: Layout) -> str | None:
+def _by_position(text: str, layout: TextLayout) -> str | None:
     """The text with tabs at the positions where its columns begin. None if it is not aligned."""
     spans, lines = header_spans(layout.header_line), text.split("\n")
     rows = [line for line in lines if re.match(r"[^#]*\d", line) and line != layout.header_line]
@@ -72,7 +74,7 @@ def _joined_times(match: re.Match[str]) -> str:
     return match[1].replace(" ", _INNER_BLANK) + match[2] + match[3].replace(" ", _INNER_BLANK)
 
 
-def in_tabs(text: str, layout: Layout) -> str:
+def in_tabs(text: str, layout: TextLayout) -> str:
     """Columns between blanks as columns between tabs. A date or a time may have blanks within it."""
     in_fields = any(re.fullmatch("|".join(TIME_FIELDS.values()), key_of(name)) for name in layout.header)
     first = _SPACED_TIME.search(text, 0, MAX_LINE)
@@ -81,7 +83,7 @@ def in_tabs(text: str, layout: Layout) -> str:
     return _in_tabs(text, layout)
 
 
-def _in_tabs(text: str, layout: Layout) -> str:
+def _in_tabs(text: str, layout: TextLayout) -> str:
     """Split at blanks if that gives each row the header's width, and otherwise by position.
 
     A date and its time stay in one cell if they have one header.

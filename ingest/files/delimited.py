@@ -20,7 +20,7 @@ from telluria.ingest.files.layout import (
     MAX_COLUMNS,
     MAX_LINE,
     MAX_TITLE_LINES,
-    Layout,
+    TextLayout,
     find_layout,
     is_cut,
     is_unfinished,
@@ -28,7 +28,7 @@ from telluria.ingest.files.layout import (
     without_footer,
 )
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.tables import Table, refuse_if_huge
+from telluria.ingest.files.tables import CellTable, refuse_if_huge
 from telluria.models.arrays import Bools, Ints
 from telluria.models.errors import InputError
 
@@ -73,7 +73,7 @@ def _even_columns(text: str, delimiter: str, width: int, heading: list[str]) -> 
     return columns if all(_is_data(row, heading) for row in rows) else None
 
 
-def _reject_uneven(table: Table, lengths: Ints, long: Bools, layout: Layout) -> None:
+def _reject_uneven(table: CellTable, lengths: Ints, long: Bools, layout: TextLayout) -> None:
     """A row with too few cells, or that is `long`, is damaged, unless the file's writer has that habit."""
     last = max((i for i, name in enumerate(table.header) if name), default=0)
     prose = is_free_text(table.header[last])
@@ -85,7 +85,7 @@ def _reject_uneven(table: Table, lengths: Ints, long: Bools, layout: Layout) -> 
     table.reject(short | long, lambda row: f"the row has {lengths[row]} cells where {last + 1} are expected")
 
 
-def _reject_swallowed_rows(table: Table, text: str) -> None:
+def _reject_swallowed_rows(table: CellTable, text: str) -> None:
     """An open quotation mark makes one cell of the rows that follow it."""
     if '"' in text and text.count("\n") >= len(table):
         for column in table.columns:
@@ -97,7 +97,7 @@ def _reject_swallowed_rows(table: Table, text: str) -> None:
                 raise table.error(row, "a quotation mark is not closed")
 
 
-def _table(name: str, text: str, layout: Layout, lines_above: int, options: ReadOptions) -> Table:
+def _table(name: str, text: str, layout: TextLayout, lines_above: int, options: ReadOptions) -> CellTable:
     header, delimiter, width = list(layout.header), layout.delimiter, len(layout.header)
     refuse_if_huge(name, text.count("\n"), width)
     heading = [cell.strip() for cell in next(row_reader(layout.header_line[:MAX_LINE], delimiter), [])]
@@ -127,7 +127,7 @@ def _table(name: str, text: str, layout: Layout, lines_above: int, options: Read
         return f"line {row_lines()[min(row, len(row_lines()) - 1)]}"
 
     if columns := _even_columns(text, delimiter, width, heading):
-        table = Table(name, header, columns, place_of, options, delimiter)
+        table = CellTable(name, header, columns, place_of, options, delimiter)
         table.row_checks.append(partial(_reject_swallowed_rows, table, text))
         return table
     if text.count("\n") * width > 20 * len(text) + MAX_LINE:
@@ -140,7 +140,7 @@ def _table(name: str, text: str, layout: Layout, lines_above: int, options: Read
             long.append(len(row) > width and any(cell.strip() for cell in row[width:]))
             yield row if len(row) == width else (row + [""] * width)[:width]
 
-    table = Table.of_rows(name, header, padded(), place_of, options)
+    table = CellTable.of_rows(name, header, padded(), place_of, options)
     table.delimiter = delimiter
     table.row_checks += [
         partial(_reject_swallowed_rows, table, text),
@@ -158,7 +158,7 @@ def _refuse_long_line(name: str, line: str) -> None:
 
 def read_delimited(
     source: InputFile, options: ReadOptions, is_header: Callable[[str], bool], part_size: int | None = None
-) -> Iterator[Table]:
+) -> Iterator[CellTable]:
     """A file's table. `is_header` knows the names of its columns.
 
     With `part_size`, the file is a logger's: it comes in parts of about that many characters, and a last row

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import CellTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,9 @@ def _column(values: "pd.Series[Any]") -> pa.Array:
     return pa.array(["" if gap else str(cell) for cell, gap in zip(values, gaps, strict=True)], pa.string())
 
 
-def frame_table(frame: "pd.DataFrame | pd.Series[Any]", options: ReadOptions, first_row: int = 0) -> Table:
+def frame_table(
+    frame: "pd.DataFrame | pd.Series[Any]", options: ReadOptions, first_row: int = 0
+) -> CellTable:
     """The frame's columns, after those levels of its index that have a name or hold times."""
     import pandas as pd
 
@@ -40,10 +42,10 @@ def frame_table(frame: "pd.DataFrame | pd.Series[Any]", options: ReadOptions, fi
             columns.append(_column(level.to_series()))
     header += map(str, frame.columns)
     columns += [_column(values) for _, values in frame.items()]
-    return Table("the DataFrame", header, columns, lambda row: f"row {first_row + row} (from 0)", options)
+    return CellTable("the DataFrame", header, columns, lambda row: f"row {first_row + row} (from 0)", options)
 
 
-def frame_parts(frame: "pd.DataFrame | pd.Series[Any]", options: ReadOptions) -> Iterator[Table]:
+def frame_parts(frame: "pd.DataFrame | pd.Series[Any]", options: ReadOptions) -> Iterator[CellTable]:
     """A frame in time order as several tables, which bounds the memory to read it. Any other stays whole."""
     ordered = frame.index.dtype.kind == "M" and frame.index.is_monotonic_increasing
     count = max(len(frame) // _PART_ROWS, 1) if ordered else 1

@@ -23,7 +23,7 @@ _BLANK_IN_HEADER = r"(?i)(?<=\w) (?=[(\[])|(?<=\bevent) (?=id\b)|(?<=\bdec) (?=y
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     """Where a text's table begins, and how it is delimited."""
 
     delimiter: str
@@ -62,7 +62,7 @@ def _usual_width(lines: list[str], delimiter: str) -> int:
     return statistics.mode([len(split(line, delimiter)) for line in lines] or [0])
 
 
-def find_layout(lines: list[str], is_header: Callable[[str], bool]) -> Layout:
+def find_layout(lines: list[str], is_header: Callable[[str], bool]) -> TextLayout:
     """The header is the row with the most known names. Being as wide as the data counts as three more."""
     is_header = cache(is_header)
     numeric = [number for number, line in enumerate(lines) if re.match(r"[\s\"|]*-?\d", line)]
@@ -86,7 +86,7 @@ def find_layout(lines: list[str], is_header: Callable[[str], bool]) -> Layout:
     return replace(layout, known=tuple(map(is_header, layout.header[:MAX_COLUMNS])))
 
 
-def _by_numbers(lines: list[str]) -> Layout:
+def _by_numbers(lines: list[str]) -> TextLayout:
     """With no name known, the header is the row above the numbers, if there is one."""
 
     def numbers(line: str, mark: str) -> int:
@@ -100,10 +100,10 @@ def _by_numbers(lines: list[str]) -> Layout:
     first = next((i for i in full if numbers(lines[i], delimiter) and not lines[i].startswith("#")), None)
     if full and (first is None or (width > 1 and first > full[0])):
         return _under(lines, full[0] if first is None else full[full.index(first) - 1], delimiter)
-    return Layout(delimiter, [str(number + 1) for number in range(max(width, 1))], "", first or 0)
+    return TextLayout(delimiter, [str(number + 1) for number in range(max(width, 1))], "", first or 0)
 
 
-def _under(lines: list[str], position: int, delimiter: str) -> Layout:
+def _under(lines: list[str], position: int, delimiter: str) -> TextLayout:
     """Rows of units join the header, and rules under it are passed."""
     header = split(lines[position], delimiter)
     header[0] = header[0].lstrip("#% ")
@@ -122,10 +122,10 @@ def _under(lines: list[str], position: int, delimiter: str) -> Layout:
         elif re.search(r"\w", line) and delimiter != BLANKS:
             break
         below += 1
-    return Layout(delimiter, header, lines[position], below)
+    return TextLayout(delimiter, header, lines[position], below)
 
 
-def _is_remark(line: str, layout: Layout) -> bool:
+def _is_remark(line: str, layout: TextLayout) -> bool:
     if layout.delimiter == BLANKS:
         return len(layout.header) > 1 and bool(re.match(r"\W*[^\W\d]+(\W*$|\W+[^\W\d]{2})", line))
     cells = [cell for cell in split(line, layout.delimiter) if cell]
@@ -135,7 +135,7 @@ def _is_remark(line: str, layout: Layout) -> bool:
     )
 
 
-def without_footer(text: str, layout: Layout) -> tuple[str, bool]:
+def without_footer(text: str, layout: TextLayout) -> tuple[str, bool]:
     """The text up to its last row of data, and whether totals or remarks follow that."""
     end = stop if (stop := text.find("\nSTOP\n", -MAX_LINE)) > 0 else len(text)  # as ISC ends its tables
     remarks = False
@@ -157,7 +157,7 @@ def is_unfinished(text: str) -> bool:
     return not 0 < decimals[0] == decimals[1]
 
 
-def is_cut(text: str, layout: Layout) -> bool:
+def is_cut(text: str, layout: TextLayout) -> bool:
     """Whether the last row stops short, as when a logger loses its power."""
     last = text[text.rfind("\n") + 1 :]
     return bool(re.match(r"\W*\d", last)) and len(split(last, layout.delimiter)) < len(layout.header)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import CellTable
 from telluria.models.arrays import Floats, Ints
 from telluria.models.errors import InputError
 from telluria.models.geoelectric.outside import Claims
@@ -12,7 +12,7 @@ from telluria.models.geoelectric.outside import Claims
 HEADER_NAMES = ("start", "end", "time", "date", "probability")
 
 
-def station_rows(table: Table, station: str | None = None) -> dict[str, Ints]:
+def station_rows(table: CellTable, station: str | None = None) -> dict[str, Ints]:
     """Each station's undamaged rows. Without that column, the station is `station` or the file's name."""
     if table.find("station") is None:
         labels, label = [station or Path(table.name).name.split(".")[0]], np.zeros(len(table), np.int64)
@@ -28,14 +28,14 @@ def station_rows(table: Table, station: str | None = None) -> dict[str, Ints]:
     return {str(names[which[label[rows[0]]]]): rows for rows in sorted(groups, key=np.min)}
 
 
-def probabilities(table: Table, column: str) -> Floats:
+def probabilities(table: CellTable, column: str) -> Floats:
     """A column of probabilities, with NaN for an empty cell."""
     values = table.numbers(column)
     table.reject((values < 0) | (values > 1), lambda _: "a probability is not between 0 and 1")
     return values
 
 
-def read_claims(table: Table, station: str | None = None) -> dict[str, Claims]:
+def read_claims(table: CellTable, station: str | None = None) -> dict[str, Claims]:
     """From the columns `time` and `probability`, and `arrived` if there is one.
 
     A table as `states` writes is read too: `end` is its time, and `filtered` its probability.

@@ -68,7 +68,7 @@ def zone_note(name: str) -> str:
 
 
 @dataclass(eq=False)
-class Table:
+class CellTable:
     """Columns of cells under their headers.
 
     A damaged cell stops the reading, unless the options say to skip it. Then `damaged` marks its row.
@@ -94,7 +94,7 @@ class Table:
         rows: Iterable[Sequence[str]],
         place_of: Callable[[int], str],
         options: ReadOptions,
-    ) -> "Table":
+    ) -> "CellTable":
         """A table from rows of text, each as wide as the header. Only a few are held as Python objects."""
         names, rest, count = list(header), iter(rows), 0
         chunks = [[from_texts([])] for _ in names]
@@ -310,7 +310,7 @@ class Table:
         return time_us
 
 
-def read_table(path: Path, options: ReadOptions = DEFAULT, expected: Collection[str] = ()) -> Table:
+def read_table(path: Path, options: ReadOptions = DEFAULT, expected: Collection[str] = ()) -> CellTable:
     """The one table in a file. Its header is the row that has most of the `expected` names."""
     from telluria.ingest.files.delimited import read_delimited
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from telluria.ingest.files.dates import NO_TIME, ZONE_HOURS, WrittenTimes, compose
 from telluria.ingest.files.headers import key_of, zone_of
 from telluria.ingest.files.input_file import UnrecognisedError
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import CellTable
 from telluria.models.arrays import Ints
 from telluria.models.times import HOUR_US, SECOND_US
 
@@ -56,7 +56,7 @@ def is_time_header(header: str) -> bool:
     return any(_is(pattern, header) for pattern in (_TIME, _DATE, *TIME_FIELDS.values()))
 
 
-def _candidates(table: Table, role: str, pattern: str) -> list[int]:
+def _candidates(table: CellTable, role: str, pattern: str) -> list[int]:
     """Columns in UTC come first, and local ones last."""
     if role in table.options.columns:
         return [table.position(role)]
@@ -64,17 +64,17 @@ def _candidates(table: Table, role: str, pattern: str) -> list[int]:
     return sorted(found, key=lambda i: (zone_of(table.header[i]) != 0, "local" in table.header[i].lower()))
 
 
-def dated_columns(table: Table) -> list[int]:
+def dated_columns(table: CellTable) -> list[int]:
     """The columns whose cells look like dates, whatever their headers say."""
     return [i for i in range(len(table.header)) if table.share_like(i, _DATE_LIKE) > 0.8]
 
 
-def _holds_clock(table: Table, column: int) -> bool:
+def _holds_clock(table: CellTable, column: int) -> bool:
     """Whether there is such a column, and it holds times of day."""
     return column < len(table.header) and table.share_like(column, r"^\d\d?:\d\d") > 0.8
 
 
-def _by_content(table: Table) -> dict[str, int]:
+def _by_content(table: CellTable) -> dict[str, int]:
     """With no header known, one column of dates will do, and a column of clock times after it."""
     dated = dated_columns(table)
     if len(dated) != 1 or re.search("updat|creat|modif|start|end", key_of(table.header[dated[0]])):
@@ -84,7 +84,7 @@ def _by_content(table: Table) -> dict[str, int]:
     )
 
 
-def time_columns(table: Table) -> dict[str, int]:
+def time_columns(table: CellTable) -> dict[str, int]:
     """The columns that give each row's time, by their role."""
     fields: dict[str, int] = {}
     for role, pattern in TIME_FIELDS.items():
@@ -127,7 +127,7 @@ def time_columns(table: Table) -> dict[str, int]:
     return {"date": dates[0]} | {role: fields[role] for role in _OF_DAY if role in fields}
 
 
-def _dates_from_fields(table: Table, columns: dict[str, int]) -> pa.Array:
+def _dates_from_fields(table: CellTable, columns: dict[str, int]) -> pa.Array:
     """Historical catalogues leave an unknown month or day empty, or 0."""
     year, month, day = (np.nan_to_num(table.numbers(columns[role])) for role in ("year", "month", "day"))
     if (year % 1).any():  # ZMAP's decimal year, which rounding may have carried into the next
@@ -153,7 +153,7 @@ def _date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(dates, clocks), dates, joined)  # both may hold the whole time
 
 
-def _with_half_day_and_zone(table: Table, column: int, cells: pa.Array) -> pa.Array:
+def _with_half_day_and_zone(table: CellTable, column: int, cells: pa.Array) -> pa.Array:
     """A time may go on in the columns after it: `PM`, and its zone."""
     for other in range(column + 1, len(table.header)):
         zone = re.fullmatch("(time)?zone|tz|utcoffset", key_of(table.header[other]))
@@ -164,7 +164,7 @@ def _with_half_day_and_zone(table: Table, column: int, cells: pa.Array) -> pa.Ar
     return cells
 
 
-def _with_time_of_day(table: Table, columns: dict[str, int], dates: WrittenTimes) -> WrittenTimes:
+def _with_time_of_day(table: CellTable, columns: dict[str, int], dates: WrittenTimes) -> WrittenTimes:
     hour, minute, second, millisecond = (
         np.clip(np.nan_to_num(table.numbers(columns[role])), -1, 1000)
         if role in columns
@@ -187,7 +187,7 @@ def _with_time_of_day(table: Table, columns: dict[str, int], dates: WrittenTimes
     )
 
 
-def row_times(table: Table, columns: dict[str, int]) -> Ints:
+def row_times(table: CellTable, columns: dict[str, int]) -> Ints:
     """Each row's time in UTC."""
     headers = " ".join(table.header[i] for i in reversed(columns.values()))
     if "year" in columns:

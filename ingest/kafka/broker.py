@@ -20,7 +20,7 @@ from telluria.ingest.kafka.layout import (
     PACKETS,
     SAFE_REPLICAS,
     TOPICS,
-    Layout,
+    TopicLayout,
 )
 from telluria.models.errors import InputError
 
@@ -101,9 +101,9 @@ class Broker:
         finally:
             client.close()
 
-    def _layout(self, admin: KafkaAdminClient) -> Layout:
+    def _layout(self, admin: KafkaAdminClient) -> TopicLayout:
         replicas = self.replicas or min(len(admin.describe_cluster()["brokers"]), SAFE_REPLICAS)
-        return Layout(self.partitions, replicas, self.retention_ms)
+        return TopicLayout(self.partitions, replicas, self.retention_ms)
 
     def unsafe_settings(self) -> dict[str, list[str]]:
         """For each existing topic that could lose data, the settings that it needs."""

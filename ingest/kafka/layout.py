@@ -29,7 +29,7 @@ def _is_met(name: str, value: str, needed: int | str) -> bool:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TopicLayout:
     """How a monitor's topics are to be laid out. A topic's `role` is one of `TOPICS`."""
 
     partitions: int

@@ -58,7 +58,7 @@ def _listed_time(text: str) -> int:
     return parse_time(text.replace("/", "-"))
 
 
-class Link(SeedLink):
+class SeedLinkConnection(SeedLink):
     """Connected inside a `with` block, where every failure is a `SourceError`."""
 
     def __init__(self, server: Server) -> None:
@@ -67,7 +67,7 @@ class Link(SeedLink):
         self.server = server
         self.ended = False  # the server has said END
 
-    def __enter__(self) -> "Link":
+    def __enter__(self) -> "SeedLinkConnection":
         try:
             self.connect()
             refuse_simulated(self.organization, self.server.simulated)

@@ -27,7 +27,7 @@ class Gap:
 
 
 @dataclass
-class _Channel:
+class _ChannelProgress:
     position_us: int | None = None  # the end of its newest packet
     gaps: list[Gap] = field(default_factory=list)
     start_us: int | None = None  # its position before anything was read
@@ -84,7 +84,7 @@ class Progress:
         A saved position in the future is not believed. That channel starts likewise, or else a day ago.
         """
         self._lock = threading.Lock()
-        self._channels: dict[tuple[str, str], _Channel] = {}
+        self._channels: dict[tuple[str, str], _ChannelProgress] = {}
         for station, names in stations.items():
             for name in names:
                 start_us = starts_us.get(station)
@@ -97,7 +97,9 @@ class Progress:
                     if not is_future(gap.end_us, now_us)
                 ]
                 began_us = saved.get("began", {}).get(station, {}).get(name)
-                channel = self._channels[station, name] = _Channel(position_us or start_us, gaps, start_us)
+                channel = self._channels[station, name] = _ChannelProgress(
+                    position_us or start_us, gaps, start_us
+                )
                 if began_us and start_us:  # it was followed before its start became known
                     self.reopen(station, name, start_us, began_us)
                 else:

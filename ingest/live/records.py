@@ -37,7 +37,7 @@ class Received(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Run:
+class _JoinedRecords:
     """Records that follow on exactly."""
 
     kind: tuple[bytes, float, bytes]  # their source identifier, rate and type of sample
@@ -48,10 +48,10 @@ class _Run:
     last_start_ns: int = 0
 
 
-def _runs(records: Sequence[Record]) -> tuple[list[_Run], bool]:
+def _runs(records: Sequence[Record]) -> tuple[list[_JoinedRecords], bool]:
     """The runs of the records that can be parsed, and whether libmseed found fault with any record."""
-    runs: list[_Run] = []
-    newest: dict[tuple[bytes, float, bytes], _Run] = {}
+    runs: list[_JoinedRecords] = []
+    newest: dict[tuple[bytes, float, bytes], _JoinedRecords] = {}
     parsed, faulty = ffi.new("MS3Record **"), False
     begin_operation()
     try:
@@ -66,7 +66,7 @@ def _runs(records: Sequence[Record]) -> tuple[list[_Run], bool]:
             run = newest.get(kind := (ffi.string(record.sid), rate, record.sampletype))
             # At other than a whole rate, a shift within the rounding could move a sample into another bin.
             if not run or rate % 1 or abs(start_ns - run.start_ns - run.count * 1e9 / rate) > _ROUNDING_NS:
-                run = newest[kind] = _Run(kind, start_ns, bytearray())
+                run = newest[kind] = _JoinedRecords(kind, start_ns, bytearray())
                 runs.append(run)
             run.samples += ffi.buffer(record.datasamples, count * dtype.itemsize)
             run.count, run.last, run.last_start_ns = run.count + count, position, start_ns

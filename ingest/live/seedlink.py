@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 from telluria.ingest.live.feed import SourceError, Watch
-from telluria.ingest.live.link import Held, Link, Server
+from telluria.ingest.live.link import Held, SeedLinkConnection, Server
 from telluria.ingest.live.offered import Stream, describe_absences
 from telluria.ingest.live.records import Record, decode_records
 from telluria.ingest.live.waveforms import Stations, Subscription
@@ -31,7 +31,7 @@ def _refusal(stations: Sequence[str]) -> str | None:
 
 
 def _streams(server: Server) -> dict[Stream, Held]:
-    with Link(server) as link:
+    with SeedLinkConnection(server) as link:
         return link.list_streams()
 
 
@@ -49,7 +49,7 @@ class SeedLinkFeed:
         """Read one connection, until it ends."""
         subscription = self._subscription
         try:
-            with Link(self._server) as link:
+            with SeedLinkConnection(self._server) as link:
                 self._look_for_unheard()
                 starts_us = self._starts_us()
                 refused = [code for code in subscription.stations if not self._ask(link, code, starts_us)]
@@ -86,7 +86,7 @@ class SeedLinkFeed:
                 starts_us[station] = position_us - SECOND_US
         return starts_us
 
-    def _ask(self, link: Link, station: str, starts_us: dict[str, int]) -> bool:
+    def _ask(self, link: SeedLinkConnection, station: str, starts_us: dict[str, int]) -> bool:
         """Ask in the best way that the server accepts. Returns whether it takes the station."""
         if not link.choose(self._network, station, self._subscription.stations[station]):
             return False
@@ -110,7 +110,7 @@ class SeedLinkFeed:
                 if position_us - _LAG_US <= packet.end_us <= position_us:
                     subscription.marks[packet.station] = [number, last_start_us]
 
-    def _listen(self, link: Link, watch: Watch, refusal: str | None) -> None:
+    def _listen(self, link: SeedLinkConnection, watch: Watch, refusal: str | None) -> None:
         """Returns when told to stop, or when a new connection is due."""
         patience_s = self._server.timeout_s
         opened = fed = time.monotonic()
@@ -150,7 +150,7 @@ class ServerBuffer:
     def fetch(self, station: str, channels: Sequence[str], start_us: int, end_us: int) -> list[Packet]:
         """What the server still holds of a period. Raises `SourceError` if it gives no real answer."""
 
-        def read(ask: Callable[[Link], bool]) -> tuple[list[Packet], bool]:
+        def read(ask: Callable[[SeedLinkConnection], bool]) -> tuple[list[Packet], bool]:
             return self._read(station, channels, (start_us, end_us), ask)
 
         def held() -> list[Held]:
@@ -175,12 +175,16 @@ class ServerBuffer:
         raise SourceError(f"SeedLink server {self._server} holds that time, but does not send it")
 
     def _read(
-        self, station: str, channels: Sequence[str], period_us: tuple[int, int], ask: Callable[[Link], bool]
+        self,
+        station: str,
+        channels: Sequence[str],
+        period_us: tuple[int, int],
+        ask: Callable[[SeedLinkConnection], bool],
     ) -> tuple[list[Packet], bool]:
         """The period's packets, and whether any record came. Silence ends it, if END never comes."""
         packets: list[Packet] = []
         answered, timeout_s = False, self._server.timeout_s
-        with Link(self._server) as link:
+        with SeedLinkConnection(self._server) as link:
             if link.choose(self._network, station, channels) and ask(link):
                 link.start(held_only=True)
                 deadline = time.monotonic() + 10 * timeout_s
@@ -196,7 +200,7 @@ class ServerBuffer:
 def probe(server: Server, network: str, stations: Stations) -> str:
     """Say what the server has of the stations. Raises `SourceError` if it lacks or refuses any."""
     wanted = [(network, code, name) for code, names in stations.items() for name in names]
-    with Link(server) as link:
+    with SeedLinkConnection(server) as link:
         try:
             fault = describe_absences(wanted, _streams(server))
             found = f"has all {len(wanted)} channels of the {len(stations)} stations"

@@ -15,7 +15,7 @@ from telluria.ingest.files.frames import frame_parts
 from telluria.ingest.files.headers import key_of
 from telluria.ingest.files.input_file import InputFile, UnrecognisedError
 from telluria.ingest.files.options import ReadOptions
-from telluria.ingest.files.tables import Table
+from telluria.ingest.files.tables import CellTable
 from telluria.ingest.files.time_columns import dated_columns, is_time_header, row_times, time_columns
 from telluria.ingest.notes import note
 from telluria.ingest.packets import Packet
@@ -69,13 +69,13 @@ def _without_fills(values: Floats, fill: float) -> Floats:
     return values
 
 
-def _label_column(table: Table, role: str) -> int | None:
+def _label_column(table: CellTable, role: str) -> int | None:
     if role in table.options.columns:
         return table.position(role)
     return next((i for i, name in enumerate(table.header) if re.fullmatch(_LABELS[role], key_of(name))), None)
 
 
-def _value_columns(table: Table, taken: set[int | None]) -> dict[str, int]:
+def _value_columns(table: CellTable, taken: set[int | None]) -> dict[str, int]:
     """The columns that may be channels, by name."""
     named, found = table.options.named_channels(), {}
     for i, name in enumerate(table.header):
@@ -87,7 +87,7 @@ def _value_columns(table: Table, taken: set[int | None]) -> dict[str, int]:
     return found
 
 
-def _lone_names(table: Table, header: str, station: str) -> tuple[str, str]:
+def _lone_names(table: CellTable, header: str, station: str) -> tuple[str, str]:
     """The station and the channel of a table's only column of values, which the file's name may tell."""
     options, words = table.options, name_words(table.name)
     stem = "_".join(words)
@@ -105,7 +105,7 @@ def _lone_names(table: Table, header: str, station: str) -> tuple[str, str]:
     return station, wanted[0] if len(wanted) == 1 else "value"
 
 
-def _time_columns(table: Table) -> dict[str, int]:
+def _time_columns(table: CellTable) -> dict[str, int]:
     """No columns, where the options time a file that has no dates."""
     timed = table.options.first_sample_us is not None and table.options.interval_us
     if timed and not dated_columns(table) and table.find("year") is None:
@@ -115,7 +115,7 @@ def _time_columns(table: Table) -> dict[str, int]:
     return time_columns(table)
 
 
-def _in_order(table: Table, rows: Ints, time_us: Ints, values: list[Floats]) -> Ints:
+def _in_order(table: CellTable, rows: Ints, time_us: Ints, values: list[Floats]) -> Ints:
     """`rows` by rising time, each time once."""
     if (np.diff(time_us[rows]) > 0).all():
         return rows
@@ -134,7 +134,7 @@ def _in_order(table: Table, rows: Ints, time_us: Ints, values: list[Floats]) -> 
     return rows[~repeat]
 
 
-def _stated_rate(table: Table, times: dict[str, int]) -> float | None:
+def _stated_rate(table: CellTable, times: dict[str, int]) -> float | None:
     """The rate of a single row: from the option, or else from a time that stops at the day or the hour."""
     if table.options.interval_us:
         return SECOND_US / table.options.interval_us
@@ -152,7 +152,7 @@ def _load(stored: StoredBytes, names: list[str], rate_hz: float, request: LoadRe
     return timed_rows(request, rows[0].view(np.int64), rate_hz, columns)
 
 
-def _series(table: Table, station: str, labels: dict[str, int | None]) -> Iterator[tuple[str, str, Ints]]:
+def _series(table: CellTable, station: str, labels: dict[str, int | None]) -> Iterator[tuple[str, str, Ints]]:
     """The station, the channel if a column names it, and the rows of each series in the table."""
     one = np.zeros(len(table), np.int64)
     stations, of_station = ([station], one) if labels["station"] is None else table.labels(labels["station"])
@@ -166,7 +166,7 @@ def _series(table: Table, station: str, labels: dict[str, int | None]) -> Iterat
         yield stations[of_station[group[0]]] or station, channels[of_channel[group[0]]], group
 
 
-def _kept_columns(table: Table, columns: dict[str, int], station: str, named: bool) -> list[str]:
+def _kept_columns(table: CellTable, columns: dict[str, int], station: str, named: bool) -> list[str]:
     """Only the wanted columns where they are evident, so that damage in another stops nothing."""
     station = table.options.station or station
     covariates = [name for one in table.options.covariates_of(station) for name in called(one, columns)]
@@ -191,7 +191,7 @@ class _TextFile:
     rows: int = 0
     rate_hz: float | None = None
 
-    def pieces(self, table: Table, times: dict[str, int]) -> Iterator[Piece]:
+    def pieces(self, table: CellTable, times: dict[str, int]) -> Iterator[Piece]:
         """The pieces of one part of the file, whose `times` are in those columns."""
         labels = {role: _label_column(table, role) for role in _LABELS}
         columns = _value_columns(table, {*times.values(), *labels.values()})
@@ -243,7 +243,7 @@ def _is_header(name: str) -> bool:
     return is_time_header(name) or looks_electric(name) or key_of(name) in ("doy", *_LABELS)
 
 
-def _is_catalog(table: Table) -> bool:
+def _is_catalog(table: CellTable) -> bool:
     placed = columns_like(table, ROLES["latitude"]) and columns_like(
         table, ROLES["magnitude"] + ROLES["depth"]
     )
@@ -279,7 +279,7 @@ def survey_frame(frame: Any, options: ReadOptions, spool: Spool) -> Iterator[Pie
         yield from _table_pieces(table, file)
 
 
-def _table_pieces(table: Table, file: _TextFile) -> Iterator[Piece]:
+def _table_pieces(table: CellTable, file: _TextFile) -> Iterator[Piece]:
     if _is_catalog(table):
         raise UnrecognisedError(f"{table.name} is an earthquake catalogue, not a waveform")
     times = _time_columns(table)

@@ -12,7 +12,7 @@ _LEAST_SHARE = 1e-9  # so that a count that a model took to be impossible has a 
 
 
 @dataclass(frozen=True)
-class Outcome:
+class WindowOutcome:
     """How many earthquakes `came` in a forecast's zone and window, which may not have `finished` yet."""
 
     time_us: int
@@ -47,12 +47,12 @@ class Outcome:
         return math.log(max(self.count.shares[bisect_right(COUNT_EDGES, self.came) - 1], _LEAST_SHARE))
 
 
-def outcomes(forecast: SequenceForecast, catalog: Catalog, at_us: int, window: str) -> list[Outcome]:
+def outcomes(forecast: SequenceForecast, catalog: Catalog, at_us: int, window: str) -> list[WindowOutcome]:
     """One window's outcome at each magnitude, as far as it is known at `at_us`."""
     chosen = forecast.window(window)
     end_us = forecast.time_us + round(chosen.days * DAY_US)
     came = forecast.sequence.zone.events(catalog.between(forecast.time_us, min(end_us, at_us)))
     return [
-        Outcome(forecast.time_us, end_us, count, len(came.at_least(count.magnitude)), end_us <= at_us)
+        WindowOutcome(forecast.time_us, end_us, count, len(came.at_least(count.magnitude)), end_us <= at_us)
         for count in chosen.counts
     ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from telluria.models.arrays import Floats
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.forecast.model import REVISION
 from telluria.models.forecast.simulating import simulate
 from telluria.models.seismicity.catalog import Catalog
@@ -13,7 +13,7 @@ RUNS = 199
 
 
 def quantiles(
-    forecast: Forecast, catalog: Catalog, horizon_days: float, magnitude: float, rng: np.random.Generator
+    forecast: ForecastMaps, catalog: Catalog, horizon_days: float, magnitude: float, rng: np.random.Generator
 ) -> tuple[float, float]:
     """Where the observed count, and the observed events' mean log rate, fall among RUNS simulated futures.
 

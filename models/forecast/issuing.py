@@ -8,7 +8,7 @@ from telluria.models.arrays import Floats
 from telluria.models.forecast.cascade import cascade, descendants, later_steps, missing_at
 from telluria.models.forecast.coverage import Gaps
 from telluria.models.forecast.gridding import spread
-from telluria.models.forecast.maps import HORIZONS_DAYS, Forecast, background_rates
+from telluria.models.forecast.maps import HORIZONS_DAYS, ForecastMaps, background_rates
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.shaking import depth_of_strength, strength_at_depth
 from telluria.models.forecast.sources import kernel_table
@@ -25,7 +25,7 @@ def issue(
     time_us: int,
     horizons_days: tuple[float, ...] = HORIZONS_DAYS,
     gaps: Gaps = (),
-) -> Forecast:
+) -> ForecastMaps:
     """The catalogue's forecast from `time_us` on. Events at or after that time are not looked at."""
     parameters, law, missing = model.etas, model.magnitudes, missing_at(gaps, time_us)
     sources, middle = sources_at(model, catalog, time_us, gaps), len(horizons_days) // 2
@@ -48,7 +48,7 @@ def issue(
     usual = 1e-3 * rates[middle]  # where next to nothing is triggered, the cell's own depths hold
     strength += usual * strength_at_depth(model.depth_layers()).mean(axis=0)
     depth_km = depth_of_strength(strength / (triggered[middle] + usual))
-    return Forecast(time_us, model, horizons_days, rates, rates, depth_km=depth_km, variance=variance)
+    return ForecastMaps(time_us, model, horizons_days, rates, rates, depth_km=depth_km, variance=variance)
 
 
 @lru_cache(maxsize=4)

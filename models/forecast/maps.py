@@ -43,7 +43,7 @@ def cell_probability(
 
 
 @dataclass(frozen=True, eq=False)
-class Forecast:
+class ForecastMaps:
     """`rates` has a row for each horizon: the events at the model's mc or more expected in each cell."""
 
     time_us: int
@@ -110,7 +110,7 @@ class Forecast:
         """`area_probability` at the usual rate."""
         return self._usual.area_probability(horizon_days, magnitude, cells)
 
-    def with_gains(self, gains: Floats) -> "Forecast":
+    def with_gains(self, gains: Floats) -> "ForecastMaps":
         """The forecast with its background multiplied by `gains`, which has a row for each horizon."""
         steady = np.array([background_rates(self.model, days) for days in self.horizons_days])
         return replace(self, rates=self.catalog_rates + (gains - 1) * steady)
@@ -136,9 +136,9 @@ class Forecast:
         return self._usual.shaking_at(latitude, longitude, horizon_days)
 
     @cached_property
-    def _usual(self) -> "Forecast":
+    def _usual(self) -> "ForecastMaps":
         rates = np.outer(self.horizons_days, self.model.usual)
-        return Forecast(self.time_us, self.model, self.horizons_days, rates, rates)
+        return ForecastMaps(self.time_us, self.model, self.horizons_days, rates, rates)
 
     def _shaking(self, horizon_days: float, reached: Callable[..., Floats | float]) -> Floats:
         """The background's events lie at each cell's usual depths, and the others at `depth_km`."""

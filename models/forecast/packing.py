@@ -7,7 +7,7 @@ import numpy as np
 
 from telluria.models.arrays import Array, Floats
 from telluria.models.forecast.clustering import USUAL_VARIANCE
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.geography import Grid
 from telluria.models.seismicity.etas.kernels import Parameters
@@ -58,7 +58,7 @@ def unpack_model(header: dict[str, Any], maps: bytes) -> ForecastModel:
     )
 
 
-def pack_forecast(forecast: Forecast) -> tuple[dict[str, Any], bytes]:
+def pack_forecast(forecast: ForecastMaps) -> tuple[dict[str, Any], bytes]:
     """The forecast's header and maps.
 
     The maps start with the codes of the published rates, by horizon and cell. The catalogue's own rates
@@ -79,13 +79,13 @@ def pack_forecast(forecast: Forecast) -> tuple[dict[str, Any], bytes]:
 
 def unpack_forecast(
     model: ForecastModel, time_us: int, header: dict[str, Any], maps: bytes, prompted: bool = False
-) -> Forecast:
+) -> ForecastMaps:
     """The inverse of `pack_forecast`. Other keys in the header are ignored."""
     horizons_days, size, depth_km = tuple(header["horizons_days"]), model.grid.size, None
     if header.get("depths"):
         maps, depth_km = maps[:-size], np.expm1(_DEPTH_STEP * np.frombuffer(maps[-size:], "u1"))
     rates = decode(np.frombuffer(maps, "<u2")).reshape(-1, len(horizons_days), size)
-    return Forecast(
+    return ForecastMaps(
         time_us,
         model,
         horizons_days,

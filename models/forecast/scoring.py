@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtrc, gammaln
 
 from telluria.models.arrays import Floats
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.molchan import molchan
 from telluria.models.geography import Grid
@@ -30,7 +30,7 @@ Maps = tuple[Floats, Floats]
 """What a model says of one window, by cell: the expected number of events, and the chance of at least one."""
 
 
-def maps_by_model(forecast: Forecast, days: float, magnitude: float) -> dict[str, Maps]:
+def maps_by_model(forecast: ForecastMaps, days: float, magnitude: float) -> dict[str, Maps]:
     """The models that every forecast holds: "published", "etas" (no stations) and the "smoothed" map."""
     published = etas = forecast.rate(days, magnitude), forecast.probability(days, magnitude)
     if not np.array_equal(forecast.rates, forecast.catalog_rates):
@@ -40,7 +40,7 @@ def maps_by_model(forecast: Forecast, days: float, magnitude: float) -> dict[str
 
 @lru_cache(maxsize=2)
 def _smoothed(model: ForecastModel, days: float, magnitude: float) -> Maps:
-    usual = Forecast(0, model, (days,), model.usual[None] * days, model.usual[None] * days)
+    usual = ForecastMaps(0, model, (days,), model.usual[None] * days, model.usual[None] * days)
     return usual.usual_rate(days, magnitude), usual.usual_probability(days, magnitude)
 
 
@@ -129,7 +129,7 @@ class Scoreboard:
     # By model, for each bin of probability: cells, cells with events, events, and summed probability.
     tallies: dict[str, Floats] = field(default_factory=dict)
 
-    def add(self, forecast: Forecast, catalog: Catalog) -> None:
+    def add(self, forecast: ForecastMaps, catalog: Catalog) -> None:
         """Score a forecast's models. The catalogue must be complete to the end of the window."""
         days, magnitude = self.horizon_days, self.magnitude
         if _is_next(self.windows, forecast, days):
@@ -146,7 +146,7 @@ class Scoreboard:
             tally = np.array([np.bincount(bins, w, len(_EDGES) + 1) for w in (None, hit, counts, chance)])
             self.tallies[name] = self.tallies.get(name, 0) + tally
 
-    def test(self, forecast: Forecast, catalog: Catalog) -> None:
+    def test(self, forecast: ForecastMaps, catalog: Catalog) -> None:
         """The number and spatial tests. The catalogue must be complete to TEST_DAYS after the forecast."""
         from telluria.models.forecast.consistency import quantiles
 
@@ -220,7 +220,7 @@ class Scoreboard:
         }
 
 
-def _is_next(rows: Floats, forecast: Forecast, days: float) -> bool:
+def _is_next(rows: Floats, forecast: ForecastMaps, days: float) -> bool:
     """Whether a forecast is scheduled and starts as the last window ends, allowing for a late scheduler."""
     slack_us = min(HOUR_US, days * DAY_US / 10)
     return not forecast.prompted and (

@@ -18,7 +18,7 @@ MAX_YEARS = 200
 
 
 @dataclass(frozen=True)
-class Site:
+class SimulatedStation:
     """A simulated station. Its position is in degrees."""
 
     name: str
@@ -63,7 +63,7 @@ class Scenario:
     """
 
     box: Box
-    sites: tuple[Site, ...]
+    sites: tuple[SimulatedStation, ...]
     belts: tuple[Belt, ...]
     start_us: int
     seed: int = 0

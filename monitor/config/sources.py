@@ -112,7 +112,7 @@ class GeomagnetismSettings(StationFeed):
     poll: Interval = default("1min")
 
 
-class FolderFeed(_Named):
+class FolderSettings(_Named):
     """A watched folder, and how its files are read."""
 
     kind: Literal["folder"]
@@ -124,7 +124,7 @@ class FolderFeed(_Named):
     columns: dict[str, str] = Field(default={})
 
 
-class WaveformFolderSettings(FolderFeed):
+class WaveformFolderSettings(FolderSettings):
     """A watched folder of waveforms."""
 
     station: str | None = None  # of every file; none: as each file or its path says
@@ -173,7 +173,7 @@ class CwaSettings(EventService):
     mc: Annotated[float, Field(ge=-2, le=9)] | None = 5.0
 
 
-class CatalogFolderSettings(CatalogFeed, FolderFeed):
+class CatalogFolderSettings(CatalogFeed, FolderSettings):
     """A watched folder of catalogue exports."""
 
     stale_after: Interval = default("90d")

@@ -71,7 +71,7 @@ def fetch_of(config: Config, source: Remote) -> Fetch:
     return partial(archives.dataselect, service_of(config, str(url), source.timeout), source.network)
 
 
-def _table_options(config: Config, folder: kinds.FolderFeed) -> ReadOptions:
+def _table_options(config: Config, folder: kinds.FolderSettings) -> ReadOptions:
     if is_simulated(folder.path) and not config.simulated:
         raise InputError(f"{folder.path} is simulated; to rehearse, set `simulated = true` in the config")
     return ReadOptions(folder.columns, folder.time_zone, folder.day_order, folder.encoding)

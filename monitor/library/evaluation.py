@@ -13,7 +13,7 @@ import pandas as pd
 from telluria.alerts.backtest import score_alerts
 from telluria.models.errors import InputError
 from telluria.models.forecast.file_periods import Period
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.forecast.scoring import Scoreboard
 from telluria.models.forecast.trust import log_threshold
 from telluria.models.seismicity.catalog import Catalog
@@ -125,7 +125,7 @@ def _station_rows(store: Store, codes: Sequence[str]) -> list[dict[str, Any]]:
     ]
 
 
-def _scored_forecasts(store: Store) -> Iterator[Forecast]:
+def _scored_forecasts(store: Store) -> Iterator[ForecastMaps]:
     scores = load_scores(store)
     starts_us = set(scores.board.windows[:, 0].tolist()) if scores else set()
     return (

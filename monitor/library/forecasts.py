@@ -61,7 +61,7 @@ MOST_RUNS = 1_000_000
 class Forecast(Result):
     """A forecast for one horizon. `maps` holds its arrays."""
 
-    maps: maps.Forecast
+    maps: maps.ForecastMaps
     catalog: Catalog  # the events that it rests on
     coverage: Coverage
     scale: str

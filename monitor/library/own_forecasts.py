@@ -13,7 +13,7 @@ from telluria.ingest.files.text import read_text
 from telluria.ingest.notes import note
 from telluria.models.arrays import Bools, Floats
 from telluria.models.errors import InputError
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.forecast.scoring import Scoreboard, calibration, maps_by_model, observed_counts
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
@@ -102,7 +102,7 @@ def rates_on(grid: Grid, path: Path, magnitude: float, modified_ns: int) -> tupl
 
 
 def score_own(
-    name: str, files: list[ForecastFile], ours: Iterable[Forecast], catalog: Catalog, board: Scoreboard
+    name: str, files: list[ForecastFile], ours: Iterable[ForecastMaps], catalog: Catalog, board: Scoreboard
 ) -> dict[str, Any]:
     """The scores of a user's forecasts in each of our windows that one of the files covers whole.
 

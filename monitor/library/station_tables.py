@@ -11,7 +11,7 @@ import numpy as np
 from telluria.ingest.files.frames import frame_table
 from telluria.ingest.files.options import ReadOptions
 from telluria.ingest.files.probabilities import HEADER_NAMES, probabilities, read_claims, station_rows
-from telluria.ingest.files.tables import Table, read_table
+from telluria.ingest.files.tables import CellTable, read_table
 from telluria.ingest.notes import note
 from telluria.models.arrays import Bools, Floats, Ints
 from telluria.models.errors import InputError
@@ -28,7 +28,7 @@ SPARE_WINDOWS, WINDOWS_PER_ROW = 2_000_000, 10
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class StationRows:
     """One station's rows. A window without a row has NaN in `values`."""
 
     station: str
@@ -48,7 +48,7 @@ class Series:
         return Windows(self.first_us, self.length_us, usable.astype(float), indexes, known).without(~usable)
 
 
-def _table(source: TableLike, options: ReadOptions) -> Table:
+def _table(source: TableLike, options: ReadOptions) -> CellTable:
     if isinstance(source, str | PathLike):
         return read_table(Path(source), options, expected=HEADER_NAMES)
     if not hasattr(source, "columns"):
@@ -56,11 +56,11 @@ def _table(source: TableLike, options: ReadOptions) -> Table:
     return frame_table(source, options)
 
 
-def _optional(table: Table, name: str) -> Floats:
+def _optional(table: CellTable, name: str) -> Floats:
     return np.full(len(table), np.nan) if table.find(name) is None else table.numbers(name)
 
 
-def read_indexes(source: TableLike, options: ReadOptions) -> list[Series]:
+def read_indexes(source: TableLike, options: ReadOptions) -> list[StationRows]:
     """Each station's rows of a table as `indexes` gives. Each column NAME_mean is a covariate."""
     table = _table(source, options)
     second = (
@@ -81,7 +81,7 @@ def read_outside(source: TableLike, options: ReadOptions) -> dict[str, Claims]:
     return _noted(table := _table(source, options), read_claims(table))
 
 
-def _noted(table: Table, found: _Found) -> _Found:
+def _noted(table: CellTable, found: _Found) -> _Found:
     for text in table.notes:
         note(text)
     return found
@@ -109,7 +109,7 @@ def read_states(source: TableLike, options: ReadOptions) -> dict[str, States]:
 class _WindowRows:
     """The rows of a table with `start` and `end`, by station and in time order."""
 
-    def __init__(self, table: Table, values: Floats) -> None:
+    def __init__(self, table: CellTable, values: Floats) -> None:
         self._table, self._values = table, values
         self._start_us, self._end_us = table.times("start"), table.times("end")
         table.reject(self._end_us <= self._start_us, lambda _: "a window must end after it starts")
@@ -128,7 +128,7 @@ class _WindowRows:
             span = f"{format_time(first_us)} to {format_time(last_us)}"
             raise InputError(f"{self._table.name}: the rows of {code} are too few for their span, {span}")
 
-    def laid_out(self, code: str) -> Series:
+    def laid_out(self, code: str) -> StationRows:
         """A station whose windows all have one length."""
         rows = self.stations[code]
         start_us, lengths_us = self._start_us[rows], self._end_us[rows] - self._start_us[rows]
@@ -146,7 +146,7 @@ class _WindowRows:
         laid[window[filled]] = given[filled]
         clash = filled & ((laid[window] != given) & ~np.isnan(given)).any(axis=1)
         self._refuse(clash, f"{code} has this window twice, with different values", rows)
-        return Series(code, first_us, length_us, laid, np.bincount(window) > 0)
+        return StationRows(code, first_us, length_us, laid, np.bincount(window) > 0)
 
     def states(self, code: str) -> States:
         """Where the window's length changes, each value holds from its window's end for one more length."""

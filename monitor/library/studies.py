@@ -204,7 +204,9 @@ def tips(
     else:
         area, network, simulated = as_region(region, box), read_days(items, options), False
         places, calm = positions_of(network, area, positions), without_storms([*network.values()], "default")
-        stations = [study.Station(code, *places[code], own) for code, own in zip(network, calm, strict=True)]
+        stations = [
+            study.AlarmStation(code, *places[code], own) for code, own in zip(network, calm, strict=True)
+        ]
     if catalog is not None:
         events = load_catalog(catalog, options)
         known_us = covered(events, study.span_us(stations), "stations' time")

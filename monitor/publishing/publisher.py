@@ -17,7 +17,7 @@ from telluria.monitor.config.file import Config
 from telluria.monitor.config.section import reveal
 from telluria.monitor.publishing.influx import Bucket, Unavailable
 from telluria.monitor.publishing.lines import Measurement, tag_text
-from telluria.monitor.publishing.view import Scope, View
+from telluria.monitor.publishing.view import MeasurementView, Scope
 from telluria.monitor.publishing.views import VIEWS
 from telluria.monitor.store import outbox
 from telluria.monitor.store.database import EARLIEST_US, Store
@@ -159,7 +159,7 @@ class Publisher:
             series = ((view.kind, key) for view in VIEWS for key in (codes if view.by_station else [""]))
             outbox.add_whole_series(self._writer, dict.fromkeys(series))
 
-    def _replace(self, view: View, changes: list[tuple[str, Span]]) -> None:
+    def _replace(self, view: MeasurementView, changes: list[tuple[str, Span]]) -> None:
         if view.revised:
             self._erase(view, changes)
         scopes = (Scope(self._reader, self._config, station, *span) for station, span in changes)
@@ -171,7 +171,7 @@ class Publisher:
                     raise Unavailable("the monitor is stopping")
                 self._bucket.write(grouped[first : first + _LINES_AT_ONCE])
 
-    def _erase(self, view: View, changes: list[tuple[str, Span]]) -> None:
+    def _erase(self, view: MeasurementView, changes: list[tuple[str, Span]]) -> None:
         """A delete is slow and most spans are new, so first ask which hold any point."""
         keys: defaultdict[Span, set[str]] = defaultdict(set)
         for key, span in changes:

@@ -24,7 +24,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class View:
+class MeasurementView:
     """How one measurement is read from the store. `widen` turns a changed span into that of its points."""
 
     kind: str  # of the outbox rows that bear on it
@@ -41,9 +41,11 @@ class View:
             yield from self.measurement.lines(time_ns, simulated, **values)
 
 
-def view(kind: str, measurement: Measurement, **options: Any) -> Callable[[Callable[[Scope], Points]], View]:
-    """Make a `View` of the function that reads its points."""
-    return lambda points: View(kind, measurement, points, **options)
+def view(
+    kind: str, measurement: Measurement, **options: Any
+) -> Callable[[Callable[[Scope], Points]], MeasurementView]:
+    """Make a `MeasurementView` of the function that reads its points."""
+    return lambda points: MeasurementView(kind, measurement, points, **options)
 
 
 def all_time(start_us: int, end_us: int) -> tuple[int, int]:

@@ -17,7 +17,7 @@ from telluria.monitor.jobs.alerts.issuing import issuer_of
 from telluria.monitor.reports import notifications
 from telluria.monitor.store import alert_audit, alert_outbox
 from telluria.monitor.store import alerts as records
-from telluria.monitor.store.alert_views import AlertView, View, visible_alerts, visible_messages
+from telluria.monitor.store.alert_views import AlertView, Visibility, visible_alerts, visible_messages
 from telluria.monitor.store.database import LATEST_US, Store
 
 _FEED_US = 30 * DAY_US
@@ -39,8 +39,8 @@ class AlertReader:
     at_us: int | None = None
 
     @property
-    def _view(self) -> View:
-        return View(self.unreleased, self.staff, LATEST_US if self.at_us is None else self.at_us)
+    def _view(self) -> Visibility:
+        return Visibility(self.unreleased, self.staff, LATEST_US if self.at_us is None else self.at_us)
 
     @property
     def _now_us(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from telluria.models.arrays import Array, Floats
 from telluria.models.errors import InputError
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.geography import wrap_longitude
 from telluria.models.seismicity.gutenberg_richter import MAXIMUM
 from telluria.models.times import DAY_US, MINUTE_US, YEAR_US, describe_duration, format_time
@@ -43,7 +43,7 @@ def check_request(format: str, magnitude: float, formats: tuple[str, ...] = FORM
     check_magnitude(magnitude)
 
 
-def map_columns(forecast: Forecast, horizon_days: float, magnitude: float) -> dict[str, Floats]:
+def map_columns(forecast: ForecastMaps, horizon_days: float, magnitude: float) -> dict[str, Floats]:
     """The columns of a forecast's table, with a value for each cell."""
     check_magnitude(magnitude, forecast.model.magnitudes.maximum)
     latitude, longitude = forecast.grid.centres()
@@ -59,7 +59,7 @@ def map_columns(forecast: Forecast, horizon_days: float, magnitude: float) -> di
 
 
 def write_forecast(
-    forecast: Forecast,
+    forecast: ForecastMaps,
     horizon_days: float,
     magnitude: float,
     format: str,
@@ -91,7 +91,7 @@ def _within_180(longitude: Floats) -> Floats:
     return wrap_longitude(longitude).round(6)
 
 
-def _bounds(forecast: Forecast) -> Floats:
+def _bounds(forecast: ForecastMaps) -> Floats:
     """Each cell's west, east, south and north."""
     grid = forecast.grid
     latitude, longitude = grid.centres()
@@ -101,7 +101,7 @@ def _bounds(forecast: Forecast) -> Floats:
     return edges.round(6)
 
 
-def _write_csep(forecast: Forecast, horizon_days: float, magnitude: float) -> None:
+def _write_csep(forecast: ForecastMaps, horizon_days: float, magnitude: float) -> None:
     """A row for each cell and 0.1 of magnitude: magnitude runs fastest, then latitude, then longitude."""
     law, grid = forecast.model.magnitudes, forecast.grid
     lows = np.round(np.arange(magnitude, law.maximum - 1e-6, 0.1), 6)

@@ -10,7 +10,7 @@ from telluria.models.simulation.scenario import Scenario
 from telluria.models.times import DAY_US, SECOND_US, format_time
 from telluria.monitor.clock import wall_clock_us
 from telluria.monitor.simulation.records import NETWORK, channel_names, cut, day_packets
-from telluria.monitor.simulation.serving.holdings import Holdings, Site
+from telluria.monitor.simulation.serving.holdings import Holdings, ServedStation
 
 _PACKET_US = 10 * SECOND_US
 
@@ -47,7 +47,7 @@ class Broadcast:
         self.holdings = Holdings(NETWORK, simulated=True)
         for site in scenario.sites:
             self.holdings.add_site(
-                Site(site.name, site.latitude, site.longitude, channel_names(rate_hz), rate_hz)
+                ServedStation(site.name, site.latitude, site.longitude, channel_names(rate_hz), rate_hz)
             )
         self.holdings.add_events(events(scenario.start_us, start_us))
 

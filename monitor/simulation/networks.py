@@ -7,7 +7,7 @@ import numpy as np
 
 from telluria.models.errors import InputError
 from telluria.models.geography import KM_PER_DEGREE, wrap_longitude
-from telluria.models.simulation.scenario import Belt, Scenario, Site
+from telluria.models.simulation.scenario import Belt, Scenario, SimulatedStation
 from telluria.monitor.config.regions import Region
 
 MAX_STATIONS = 9999
@@ -60,7 +60,7 @@ def scenario_of(
     if not positions:
         raise InputError("a network needs at least one station")
     _require(coupled, positions)
-    sites = tuple(Site(name, *position, name in coupled) for name, position in positions.items())
+    sites = tuple(SimulatedStation(name, *position, name in coupled) for name, position in positions.items())
     belts = _TAIWAN_BELTS if region.name == "taiwan" else (_diagonal_belt(region),)
     return Scenario(region.box, sites, belts, start_us, mc=region.mc, scale=region.scale, **settings)
 

@@ -16,7 +16,7 @@ _CLOSED_US = "(SELECT max(time_us) FROM alert_audit WHERE alert = a.id AND actio
 
 
 @dataclass(frozen=True)
-class View:
+class Visibility:
     """What a reader may see. The default is what authorities and the public may see now."""
 
     unreleased: bool = False  # alerts that await approval, or were rejected
@@ -38,7 +38,7 @@ class AlertView:
 
 def visible_messages(
     store: Store,
-    view: View,
+    view: Visibility,
     *,
     alert: str | None = None,
     topic: str | None = None,
@@ -55,7 +55,7 @@ def visible_messages(
 
 def visible_alerts(
     store: Store,
-    view: View,
+    view: Visibility,
     now_us: int,
     *,
     alert: str | None = None,

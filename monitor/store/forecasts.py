@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from telluria.models.errors import InputError
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.packing import pack_forecast, pack_model, unpack_forecast, unpack_model
 from telluria.monitor.store.chain import Chain, digest, header_text
@@ -25,7 +25,7 @@ class IssuedForecast:
     model_number: int
     hash: str
     header: dict[str, Any]
-    forecast: Forecast
+    forecast: ForecastMaps
 
     @property
     def time_us(self) -> int:
@@ -113,7 +113,9 @@ def fit_at(store: Store, at_us: int = LATEST_US) -> StoredFit | None:
     return None if number is None else load_fit(store, number)
 
 
-def append(store: Store, forecast: Forecast, reason: str, model_number: int, header: dict[str, Any]) -> None:
+def append(
+    store: Store, forecast: ForecastMaps, reason: str, model_number: int, header: dict[str, Any]
+) -> None:
     """Add a forecast to the archive."""
     layout, maps = pack_forecast(forecast)
     row, text = (forecast.time_us, reason, model_number), header_text(header | layout)

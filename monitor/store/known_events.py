@@ -44,7 +44,7 @@ def _recent_times(store: Store, source: str, until_us: int) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class _Reading:
+class _CachedCatalog:
     """A catalogue as read at `at_us`, and what shows whether the table has changed since."""
 
     at_us: int
@@ -54,7 +54,7 @@ class _Reading:
     catalog: Catalog
 
 
-_last_reading: dict[Path, _Reading] = {}
+_last_reading: dict[Path, _CachedCatalog] = {}
 _ROW = "SELECT rowid, source, id, known_us, magnitude FROM events"
 
 
@@ -80,7 +80,7 @@ def catalog_at(store: Store, at_us: int) -> Catalog:
         catalog = earthquakes(store, at_us)
     _last_reading.clear()
     if newest:
-        _last_reading[store.directory] = _Reading(at_us, newest, replaced, known, catalog)
+        _last_reading[store.directory] = _CachedCatalog(at_us, newest, replaced, known, catalog)
     return catalog
 
 
@@ -95,7 +95,7 @@ def _first_change_us(store: Store, last_row: int, after_us: int, until_us: int) 
     return store.value(query, last_row, after_us, until_us)
 
 
-def _brought_up_to(store: Store, last: _Reading, at_us: int, changed_us: int | None) -> Catalog:
+def _brought_up_to(store: Store, last: _CachedCatalog, at_us: int, changed_us: int | None) -> Catalog:
     if changed_us is None:
         return last.catalog
     since_us = changed_us - DAY_US  # agencies differ on an earthquake's time

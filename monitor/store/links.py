@@ -5,7 +5,7 @@ from typing import NamedTuple
 from telluria.monitor.store.database import Store
 
 
-class Link(NamedTuple):
+class LinkStatus(NamedTuple):
     """A connection to the outside. While it works, `failing_us` and `error` are None."""
 
     name: str
@@ -14,9 +14,9 @@ class Link(NamedTuple):
     error: str | None
 
 
-def all_links(store: Store) -> list[Link]:
+def all_links(store: Store) -> list[LinkStatus]:
     """Every link that has ever reported, by name."""
-    return [Link(*row) for row in store.rows("SELECT * FROM links ORDER BY name")]
+    return [LinkStatus(*row) for row in store.rows("SELECT * FROM links ORDER BY name")]
 
 
 def record_link(store: Store, now_us: int, name: str, error: str | None) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from telluria.models.aftershocks.forecast import WINDOWS
-from telluria.models.aftershocks.scoring import Outcome
+from telluria.models.aftershocks.scoring import WindowOutcome
 from telluria.monitor.store.database import LATEST_US, Store
 
 
@@ -36,7 +36,7 @@ def ended_windows(store: Store, until_us: int) -> list[tuple[int, str, int, int]
     return [tuple(row) for row in rows]
 
 
-def save_scores(store: Store, number: int, window: str, outcomes: list[Outcome], now_us: int) -> None:
+def save_scores(store: Store, number: int, window: str, outcomes: list[WindowOutcome], now_us: int) -> None:
     """Record a window's outcomes, if it has any. It no longer waits."""
     rows = [
         (one.count.magnitude, now_us, one.came, one.count.mean, one.covered, one.log_score)

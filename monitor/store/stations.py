@@ -184,7 +184,7 @@ def history_needed_us(store: Store, station: Station, minimum_us: int) -> int:
 
 
 @dataclass(frozen=True)
-class Stay:
+class FlagPeriod:
     """A time for which a flag was raised. `end_us` is None while it still is."""
 
     state: int
@@ -192,11 +192,11 @@ class Stay:
     end_us: int | None
 
 
-def stays(store: Store, code: str, until_us: int = LATEST_US) -> list[Stay]:
+def stays(store: Store, code: str, until_us: int = LATEST_US) -> list[FlagPeriod]:
     """The times for which a station's flag was raised, up to `until_us`."""
     changes = store.rows(
         "SELECT flag, time_us, lead(time_us) OVER (ORDER BY time_us, rowid) FROM flag_changes"
         " WHERE station = ? AND time_us <= ? ORDER BY time_us, rowid",
         code, until_us,
     )  # fmt: skip
-    return [Stay(*change) for change in changes if change["flag"] != NO_FLAG]
+    return [FlagPeriod(*change) for change in changes if change["flag"] != NO_FLAG]

@@ -8,7 +8,7 @@ from telluria.monitor.store.database import Store
 from telluria.monitor.version import VERSION
 
 
-class Run(NamedTuple):
+class StudyRun(NamedTuple):
     """`basis` says what the run rested on. `finding` is a stored phrase, or plain text."""
 
     id: int
@@ -18,14 +18,14 @@ class Run(NamedTuple):
     reported: bool
 
 
-def runs(store: Store, name: str, limit: int) -> list[Run]:
+def runs(store: Store, name: str, limit: int) -> list[StudyRun]:
     """A study's last runs, the newest first."""
     rows = store.rows(
         "SELECT id, time_us, basis, coalesce(phrase, json_quote(finding)), report NOT NULL FROM studies"
         " WHERE name = ? ORDER BY id DESC LIMIT ?",
         name, limit,
     )  # fmt: skip
-    return [Run(row[0], row[1], row[2], json.loads(row[3]), bool(row[4])) for row in rows]
+    return [StudyRun(row[0], row[1], row[2], json.loads(row[3]), bool(row[4])) for row in rows]
 
 
 def report(store: Store, name: str, run: int) -> dict[str, Any] | None:

@@ -22,7 +22,7 @@ from telluria.monitor.web.places import place_report
 from telluria.monitor.web.rendering import reading, render, words_of
 from telluria.monitor.web.sequence_pages import open_sequences
 from telluria.monitor.web.stations import Status, statuses
-from telluria.monitor.web.view import ChosenView, View
+from telluria.monitor.web.view import ChosenView, PageView
 
 router = APIRouter()
 
@@ -31,7 +31,7 @@ _NEAR_STATION_KM = 40
 
 
 @dataclass(frozen=True)
-class Timeline:
+class ForecastTimes:
     """The times of the first forecast and of those around the one that is shown."""
 
     first_us: int
@@ -52,12 +52,12 @@ class Timeline:
         return {name: time_us // MINUTE_US for name, time_us in values.items()}
 
 
-def _timeline(store: Store, at_us: int) -> Timeline | None:
+def _timeline(store: Store, at_us: int) -> ForecastTimes | None:
     first_us, earlier_us, later_us = readers.neighbours(store, at_us)
-    return None if first_us is None else Timeline(first_us, earlier_us, later_us, store.clock_us)
+    return None if first_us is None else ForecastTimes(first_us, earlier_us, later_us, store.clock_us)
 
 
-def _outlook(issue: IssuedForecast, view: View) -> tuple[float, float]:
+def _outlook(issue: IssuedForecast, view: PageView) -> tuple[float, float]:
     """The chance anywhere in the region, and the usual chance."""
     arguments = view.horizon_days, view.magnitude, slice(None)
     return issue.forecast.area_probability(*arguments), issue.forecast.usual_area_probability(*arguments)
@@ -72,7 +72,7 @@ def _near(stations: list[tuple[Station, Status]], place: tuple[float, float]) ->
     return {code: status for km, code, status in sorted(located)[:3] if km <= _NEAR_STATION_KM}
 
 
-def _staff_parts(store: Store, config: Config, view: View) -> dict[str, Any]:
+def _staff_parts(store: Store, config: Config, view: PageView) -> dict[str, Any]:
     stations = sorted(statuses(store, config, view.past_us), key=lambda pair: pair[1].tone != "bad")
     return {
         "stations": {station.code: status for station, status in stations},

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from telluria.models.arrays import Floats, Ints
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.geography import Grid
 from telluria.monitor.store.forecasts import IssuedForecast
 from telluria.monitor.store.reliability import CellCounts
-from telluria.monitor.web.view import View
+from telluria.monitor.web.view import PageView
 from telluria.monitor.web.words import Words, two_digits
 
 Legend = Sequence[tuple[str, str]]  # each class's colour and text
@@ -63,11 +63,11 @@ def _chance_line(chances: Floats, write: Callable[[float], str]) -> Line:
 
 
 @lru_cache(maxsize=16)
-def _shaking(forecast: Forecast, days: float) -> tuple[Floats, Floats]:
+def _shaking(forecast: ForecastMaps, days: float) -> tuple[Floats, Floats]:
     return forecast.shaking(days), forecast.usual_shaking(days)
 
 
-def cell_chances(issue: IssuedForecast, view: View) -> tuple[Floats, Floats]:
+def cell_chances(issue: IssuedForecast, view: PageView) -> tuple[Floats, Floats]:
     """Each cell's chance, and its usual chance, of strong shaking or of an earthquake, as the layer says."""
     forecast, days = issue.forecast, view.horizon_days
     if view.layer == "shaking":
@@ -84,7 +84,7 @@ def _chance_classes(usual: Floats) -> dict[float, str]:
     return dict(zip(edges.tolist(), _DIM[-len(edges) :], strict=True)) | _BRIGHT
 
 
-def forecast_layer(issue: IssuedForecast, view: View, say: Words) -> dict[str, Any]:
+def forecast_layer(issue: IssuedForecast, view: PageView, say: Words) -> dict[str, Any]:
     """The layer of probability, gain or shaking."""
     _ = say._
     chance, usual = cell_chances(issue, view)

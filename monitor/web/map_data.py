@@ -19,7 +19,7 @@ from telluria.monitor.web.layers import forecast_layer, stations_layer
 from telluria.monitor.web.rendering import data, reading, words_of
 from telluria.monitor.web.sequence_pages import open_sequences
 from telluria.monitor.web.stations import statuses
-from telluria.monitor.web.view import ChosenView, View
+from telluria.monitor.web.view import ChosenView, PageView
 from telluria.monitor.web.words import Words, landmark
 
 router = APIRouter()
@@ -46,7 +46,7 @@ def cells(request: Request, view: ChosenView) -> Response:
     return data(request, issue and forecast_layer(issue, view, say))
 
 
-def _station_marks(store: Store, config: Config, view: View, say: Words) -> list[dict[str, Any]]:
+def _station_marks(store: Store, config: Config, view: PageView, say: Words) -> list[dict[str, Any]]:
     return [
         {
             "code": station.code,
@@ -61,7 +61,7 @@ def _station_marks(store: Store, config: Config, view: View, say: Words) -> list
     ]
 
 
-def _towns_in_question(view: View, shown: list[Catalog], box: Box) -> list[Town]:
+def _towns_in_question(view: PageView, shown: list[Catalog], box: Box) -> list[Town]:
     """The towns that must be named, however small: at the chosen place, and beside each star."""
     places = [view.place] if view.place else []
     for events in (events.at_least(STARRED_FROM) for events in shown):

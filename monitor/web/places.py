@@ -8,7 +8,7 @@ import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 
 from telluria.models.arrays import Ints
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.geography import KM_PER_DEGREE, Grid, distance_km
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
@@ -20,7 +20,7 @@ from telluria.monitor.web.charts import Chart, Series, chance_axis, chart_data
 from telluria.monitor.web.layers import cell_chances, count_text
 from telluria.monitor.web.rendering import reading, render, words_of
 from telluria.monitor.web.towns import find_towns
-from telluria.monitor.web.view import ChosenView, View, parse_place
+from telluria.monitor.web.view import ChosenView, PageView, parse_place
 from telluria.monitor.web.words import Words, figure, two_digits
 
 router = APIRouter()
@@ -37,7 +37,7 @@ def nearby_km(grid: Grid) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class GridPlace:
     """A place on one grid: its own cell, and the cells whose centres are nearby."""
 
     cell: int
@@ -45,7 +45,7 @@ class Site:
     nearby: Ints
 
     @classmethod
-    def of(cls, grid: Grid, place: tuple[float, float]) -> "Site | None":
+    def of(cls, grid: Grid, place: tuple[float, float]) -> "GridPlace | None":
         """None if the place lies outside the grid."""
         if (cell := int(grid.cell_of(*place))) < 0:
             return None
@@ -53,18 +53,18 @@ class Site:
         nearby = np.flatnonzero(distance_km(*place, latitudes, longitudes) <= nearby_km(grid))
         return cls(cell, (latitudes[cell], longitudes[cell]), nearby)
 
-    def earthquake(self, forecast: Forecast, days: float, magnitude: float) -> Pair:
+    def earthquake(self, forecast: ForecastMaps, days: float, magnitude: float) -> Pair:
         """The chance of an earthquake nearby."""
         arguments = days, magnitude, self.nearby
         return forecast.area_probability(*arguments), forecast.usual_area_probability(*arguments)
 
-    def shaking(self, forecast: Forecast, days: float) -> Pair:
+    def shaking(self, forecast: ForecastMaps, days: float) -> Pair:
         """The chance of MMI VI or more, as the map gives it for the place's cell."""
         return forecast.shaking_at(*self.centre, days), forecast.usual_shaking_at(*self.centre, days)
 
 
 def _cell_text(
-    store: Store, config: Config, issue: IssuedForecast, site: Site, view: View, say: Words
+    store: Store, config: Config, issue: IssuedForecast, site: GridPlace, view: PageView, say: Words
 ) -> str:
     """What the layer on the map says of the place's cell."""
     _, grid = say._, config.region.grid
@@ -87,12 +87,12 @@ def _cell_text(
 
 
 def place_report(
-    store: Store, config: Config, issue: IssuedForecast | None, view: View, say: Words
+    store: Store, config: Config, issue: IssuedForecast | None, view: PageView, say: Words
 ) -> dict[str, Any]:
     """What the front page says of the chosen place. It has no `rows` where no forecast covers the place."""
     assert view.place
     report: dict[str, Any] = {"name": say.near(*view.place), "rows": [], "cell": ""}
-    if issue is None or (site := Site.of(issue.forecast.grid, view.place)) is None:
+    if issue is None or (site := GridPlace.of(issue.forecast.grid, view.place)) is None:
         return report
     forecast = issue.forecast
     return report | {
@@ -133,14 +133,14 @@ def history(request: Request, view: ChosenView, span: Literal["month", "year", "
     times_us, earthquakes, shaking = [], [], []
     if view.place is None:
         return chart_data(request, [])
-    sites: dict[Grid, Site | None] = {}
+    sites: dict[Grid, GridPlace | None] = {}
     with reading(request) as (store, _config):
         at_us = view.at_us(store)
         entries = readers.archive(store, at_us - _SPANS_US[span], at_us + 1)
         for entry in (sample := _sampled(entries)):
             forecast = load_issue(store, entry.number).forecast
             if forecast.grid not in sites:
-                sites[forecast.grid] = Site.of(forecast.grid, view.place)
+                sites[forecast.grid] = GridPlace.of(forecast.grid, view.place)
             if site := sites[forecast.grid]:
                 times_us.append(entry.time_us)
                 earthquakes.append(site.earthquake(forecast, days, view.magnitude))

@@ -7,7 +7,7 @@ import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from telluria.models.aftershocks.forecast import SequenceForecast
-from telluria.models.aftershocks.scoring import Outcome, outcomes
+from telluria.models.aftershocks.scoring import WindowOutcome, outcomes
 from telluria.models.aftershocks.sequences import Sequence
 from telluria.models.phrase import Phrase
 from telluria.models.seismicity.catalog import Catalog
@@ -32,7 +32,7 @@ Size = Annotated[float | None, Query(ge=-2, le=10)]
 
 
 @dataclass(frozen=True)
-class Outlook:
+class SequenceOutlook:
     """A sequence and its newest forecast, as they stood at `at_us`."""
 
     sequence: Sequence
@@ -78,23 +78,26 @@ class Outlook:
         return self.sequence.zone.events(earthquakes(store, self.at_us, start_us, end_us, least_magnitude))
 
 
-def _urgency(outlook: Outlook) -> tuple[bool, float]:
+def _urgency(outlook: SequenceOutlook) -> tuple[bool, float]:
     """A new shock that has no forecast yet comes first. Then the one with the most large shocks ahead."""
     if outlook.forecast is None:
         return outlook.at_us - outlook.sequence.latest.time_us < HOUR_US, 0
     return False, outlook.forecast.window("week").count(5.0).mean
 
 
-def open_sequences(store: Store, at_us: int) -> list[Outlook]:
+def open_sequences(store: Store, at_us: int) -> list[SequenceOutlook]:
     """The sequences that were under way, the most pressing first."""
-    found = [Outlook(one, latest_forecast(store, one.id, at_us), at_us) for one in sequences_at(store, at_us)]
+    found = [
+        SequenceOutlook(one, latest_forecast(store, one.id, at_us), at_us)
+        for one in sequences_at(store, at_us)
+    ]
     return sorted(found, key=_urgency, reverse=True)
 
 
-def _named(store: Store, id: str, at_us: int) -> Outlook:
+def _named(store: Store, id: str, at_us: int) -> SequenceOutlook:
     if (sequence := sequence_at(store, id, at_us)) is None:
         raise HTTPException(404, Phrase("The monitor knew no such sequence at that time."))
-    return Outlook(sequence, latest_forecast(store, id, at_us), at_us)
+    return SequenceOutlook(sequence, latest_forecast(store, id, at_us), at_us)
 
 
 @router.get("/sequences")
@@ -138,7 +141,7 @@ def marks(request: Request, id: str, view: ChosenView) -> Response:
     return data(request, document)
 
 
-def _count_chart(outlook: Outlook, events: Catalog, window: str, size: float, say: Words) -> Chart:
+def _count_chart(outlook: SequenceOutlook, events: Catalog, window: str, size: float, say: Words) -> Chart:
     """The count so far, and where the newest forecast expects it to be."""
     _, forecast = say._, outlook.forecast
     kept = np.unique(np.linspace(0, len(events) - 1, min(len(events), _MOST_STEPS)).astype(int))
@@ -159,7 +162,7 @@ def _count_chart(outlook: Outlook, events: Catalog, window: str, size: float, sa
     return Chart(_("{size} since the first shock", size=say.at_least(size)), series)
 
 
-def _record_chart(record: list[Outcome], main_us: int, title: str, say: Words) -> Chart:
+def _record_chart(record: list[WindowOutcome], main_us: int, title: str, say: Words) -> Chart:
     """Each forecast's range, and the count that came. They are spaced evenly, not by time."""
     _ = say._
     if not record:
@@ -198,7 +201,7 @@ def charts(
         forecasts = [
             one
             for one in forecasts_of(store, id, at_us)
-            if size in Outlook(one.sequence, one, at_us).magnitudes
+            if size in SequenceOutlook(one.sequence, one, at_us).magnitudes
         ]
         catalog = earthquakes(store, at_us, first_us, outlook.sequence.ends_us + 366 * DAY_US, size)
         events = outlook.events(store, size)

@@ -11,7 +11,7 @@ from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.health.stations import failing_sources, station_health
 from telluria.monitor.store.database import Store
-from telluria.monitor.store.links import Link
+from telluria.monitor.store.links import LinkStatus
 from telluria.monitor.store.posteriors import ModelRecord, load_model, load_posteriors, model_in_force
 from telluria.monitor.store.stations import Station, all_stations
 
@@ -60,7 +60,7 @@ def _in_state(probability: float, flag: int | None, caveat: str) -> Status:
 
 
 def _status_now(
-    store: Store, config: Config, station: Station, now_us: int, sources: Mapping[str, Link]
+    store: Store, config: Config, station: Station, now_us: int, sources: Mapping[str, LinkStatus]
 ) -> Status:
     """`sources` holds the stations whose sources fail. Only they need the slow, whole health record."""
     silent_after_us = config.monitor.silent_after

@@ -24,7 +24,7 @@ def week_before(store: Store, config: Config, at_us: int) -> Catalog:
 
 
 @dataclass(frozen=True)
-class View:
+class PageView:
     """`past_us` is None for the present. `place` is a latitude and a longitude."""
 
     layer: Layer
@@ -38,7 +38,7 @@ class View:
         """The time that is shown."""
         return store.clock_us if self.past_us is None else min(self.past_us, store.clock_us)
 
-    def settled(self, store: Store) -> "View":
+    def settled(self, store: Store) -> "PageView":
         """The view as it can be shown: no time is later than now, and the past has no layer of stations."""
         if self.past_us is None or self.past_us >= store.clock_us:
             return replace(self, past_us=None)
@@ -98,12 +98,12 @@ def _view(
     magnitude: Annotated[float, Query(ge=0, le=10)] = 5,
     at: str = "",
     place: str = "",
-) -> View:
+) -> PageView:
     if (point := parse_place(place)) is None and place:
         raise InputError(Phrase("Write a place as its latitude and longitude, like 23.98,121.6."))
     if layer == "stations" and not viewer_of(request).internal:
         layer = "probability"
-    return View(layer, horizon, magnitude, parse_past(at), point, words_of(request).language)
+    return PageView(layer, horizon, magnitude, parse_past(at), point, words_of(request).language)
 
 
-ChosenView = Annotated[View, Depends(_view)]
+ChosenView = Annotated[PageView, Depends(_view)]

@@ -10,7 +10,7 @@ from lxml import etree
 from telluria.alerts.areas import Area
 from telluria.alerts.cap import CAP
 from telluria.alerts.lifecycle import Changes
-from telluria.alerts.messages import Chance, Finding, ReportedProblem, Stay, TrackRecord, Vote
+from telluria.alerts.messages import Chance, Finding, RemainingStay, ReportedProblem, TrackRecord, Vote
 from telluria.alerts.places import Name
 from telluria.models.geography import Box, Grid
 from telluria.models.times import DAY_US, parse_time
@@ -39,7 +39,7 @@ def finding(kind="probability", **changes):
             kind, "elevated", NOW + 7 * DAY_US, area=area, place=Name("Hualien", "花蓮"), chance=chance
         )
     if kind == "advisory":
-        stay = Stay(9, 20 * DAY_US, 40 * DAY_US, 70 * DAY_US)
+        stay = RemainingStay(9, 20 * DAY_US, 40 * DAY_US, 70 * DAY_US)
         made = replace(made, vote=Vote(("SHCH", "FENL"), 3, NOW - 5 * DAY_US, stay))
     return replace(made, **changes)
 

@@ -3,7 +3,7 @@
 from telluria.models.geography import distance_km
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
 from telluria.monitor.store import alerts as records
-from telluria.monitor.store.alert_views import View, visible_messages
+from telluria.monitor.store.alert_views import Visibility, visible_messages
 from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.forecast_readers import latest_entry
 from telluria.monitor.store.job_runs import failures
@@ -113,7 +113,7 @@ def unreleased_is_unseen(drill):
     if not drill.approval:
         return
     phones = drill.monitor.phones
-    public = visible_messages(drill.monitor.store, View(), topic="probability")
+    public = visible_messages(drill.monitor.store, Visibility(), topic="probability")
     public += [m for name, phone in phones.items() if name != "analyst" for m in phone.messages]
     for message in (message for message in public if message.identifier not in drill.record):
         cause = drill.approved.get(message.alert)

@@ -18,7 +18,7 @@ from telluria.monitor.config.file import load_config
 from telluria.monitor.config.replica import Replaced
 from telluria.monitor.jobs.health.machinery import REPLICATED, STARTED, replica_problems
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
-from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
+from telluria.monitor.simulation.serving.holdings import Holdings, ServedStation, Stream
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 from telluria.monitor.standby.replica import Replica
 from telluria.monitor.standby.terms import own_term, promote
@@ -93,7 +93,7 @@ def told(endpoint):
 def test_a_standby_takes_over_in_mid_sequence(tmp_path, request, telluria, role):
     packets = sorted(packets_of(noise(3 * 3600), 1.0, size=100), key=lambda packet: packet.start_us)
     channels, holdings = sorted({packet.channel for packet in packets}), Holdings()
-    holdings.add_site(Site("A", 43, 13, tuple(channels)))
+    holdings.add_site(ServedStation("A", 43, 13, tuple(channels)))
 
     def serve(first, end):
         for packet in (p for p in packets if first * BLOCK_US <= p.start_us - START_US < end * BLOCK_US):

@@ -20,7 +20,7 @@ _DIAGONALS = (np.arange(BINS)[:, None] - np.arange(BINS) + BINS - 1).ravel()
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class IndependenceTest:
     """The result of one test of independence."""
 
     square: Floats  # the share of the weight in each cell; rows are the offspring's bins
@@ -76,7 +76,7 @@ def ecdf_test(
     offspring: Ints,
     probability: Floats,
     rng: np.random.Generator,
-) -> Outcome:
+) -> IndependenceTest:
     """Test the pairs for independence. `trigger` and `offspring` are positions in `magnitudes`."""
     count = len(magnitudes)
     pairs = csr_array((probability / probability.sum(), (offspring, trigger)), shape=(count, count))
@@ -89,4 +89,4 @@ def ecdf_test(
         _distance(_fill(np.zeros((BINS, BINS)), rows, weights, rng.permutation(len(rows)))) >= distance
         for _ in range(PERMUTATIONS)
     )
-    return Outcome(square, distance, (1 + as_far) / (1 + PERMUTATIONS))
+    return IndependenceTest(square, distance, (1 + as_far) / (1 + PERMUTATIONS))

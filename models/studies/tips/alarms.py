@@ -28,7 +28,7 @@ BEST_MODELS = 10
 
 
 @dataclass(frozen=True)
-class Model:
+class AlarmModel:
     """One setting, with its record on the training days."""
 
     spread: int  # Athr
@@ -147,7 +147,7 @@ def all_scores(sizes: Floats, nearest_km: Floats, predicted_days: int = 1) -> Fl
     return scores
 
 
-def alarm_days(model: Model, sizes: Floats, days: int) -> Floats:
+def alarm_days(model: AlarmModel, sizes: Floats, days: int) -> Floats:
     """For the first `days` days: 1 if alarmed, 0 if not, and NaN if not judged."""
     judged, raised = _judged(sizes, np.array([model.observed_days]))[0], np.empty(len(sizes), dtype=bool)
     anomalous = _totals(sizes[:, model.indexes - 1] > model.spread)
@@ -156,7 +156,7 @@ def alarm_days(model: Model, sizes: Floats, days: int) -> Floats:
     return np.concatenate([unknown[: model.lead_days + 1], np.where(judged, raised, np.nan), unknown])[:days]
 
 
-def best_models(sizes: Floats, nearest_km: Floats, predicted_days: int = 1) -> list[Model]:
+def best_models(sizes: Floats, nearest_km: Floats, predicted_days: int = 1) -> list[AlarmModel]:
     """The ten highest scores above zero, best first."""
     scores = all_scores(sizes, nearest_km, predicted_days)
     flat = scores.ravel()
@@ -168,7 +168,9 @@ def best_models(sizes: Floats, nearest_km: Floats, predicted_days: int = 1) -> l
         at = np.unravel_index(place, scores.shape)
         spread, indexes, observed, _, lead, radius = (int(axis[i]) for axis, i in zip(GRID, at, strict=True))
         least = int(_LEAST_DAYS[at[2:4]])
-        model = Model(spread, indexes, observed, least, lead, radius, predicted_days, float(flat[place]), 0.0)
+        model = AlarmModel(
+            spread, indexes, observed, least, lead, radius, predicted_days, float(flat[place]), 0.0
+        )
         hit_rate = np.nanmean(alarm_days(model, sizes, len(sizes))[nearest_km <= radius])
         models.append(replace(model, hit_rate=float(hit_rate)))
     return models

@@ -24,7 +24,7 @@ _SHIFTS = 999
 
 
 @dataclass(frozen=True, eq=False)
-class Station:
+class AlarmStation:
     """A station's place and its daily indexes."""
 
     name: str
@@ -78,7 +78,7 @@ def score(periods: Sequence[ScoredPeriod], rng: np.random.Generator) -> Report |
     }
 
 
-def span_us(stations: Sequence[Station]) -> tuple[int, int]:
+def span_us(stations: Sequence[AlarmStation]) -> tuple[int, int]:
     """From the first station's first day to the end of the newest one."""
     if not any(station.days.valid.any() for station in stations):
         raise InputError(Phrase("no station with a known position has a whole day of data"))
@@ -86,7 +86,7 @@ def span_us(stations: Sequence[Station]) -> tuple[int, int]:
 
 
 def tips(
-    stations: Sequence[Station],
+    stations: Sequence[AlarmStation],
     catalog: Catalog,
     known_us: tuple[int, int],
     grid: Grid,

@@ -7,7 +7,7 @@ import numpy as np
 
 from telluria.models.arrays import Floats
 from telluria.models.geography import distance_km
-from telluria.models.studies.tips.alarms import Model, alarm_days
+from telluria.models.studies.tips.alarms import AlarmModel, alarm_days
 
 COMBINATIONS = 500
 
@@ -19,7 +19,7 @@ class Voter:
     latitude: float
     longitude: float
     sizes: Floats
-    models: list[Model]
+    models: list[AlarmModel]
 
 
 def joint_votes(

@@ -15,7 +15,7 @@ from telluria.monitor.jobs.alerts.issuing import issuer_of, mark_of, status_of
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store import alerts as records
 from telluria.monitor.store.alert_outbox import queue
-from telluria.monitor.store.alert_views import View, visible_alerts, visible_messages
+from telluria.monitor.store.alert_views import Visibility, visible_alerts, visible_messages
 from telluria.monitor.store.alerts import find_bulletin
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.forecast_readers import latest_entry
@@ -39,8 +39,8 @@ def _commit(hub: "Hub", task: Task, _: None) -> None:
     """Authorities read it, so it leaves out alerts that await approval, and the stations' states."""
     store, config, now_us = hub.store, hub.config, task.at_us
     region, present = config.region, evidence.present_forecast(store, config, now_us)
-    in_force = visible_alerts(store, View(), now_us, open_only=True)
-    recent = visible_messages(store, View(), since_us=now_us - WEEK_US)
+    in_force = visible_alerts(store, Visibility(), now_us, open_only=True)
+    recent = visible_messages(store, Visibility(), since_us=now_us - WEEK_US)
     whole = Area.whole(region.forecast_grid)
     week = evidence.earthquakes(store, config, now_us - WEEK_US, now_us, region.mc)
     stations = all_stations(store)

@@ -19,7 +19,7 @@ from telluria.models.towns import Towns
 from telluria.monitor.config.file import Config
 from telluria.monitor.store import events
 from telluria.monitor.store import forecast_readers as forecasts
-from telluria.monitor.store.alert_views import View, visible_messages
+from telluria.monitor.store.alert_views import Visibility, visible_messages
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.posteriors import state_caveat
 from telluria.monitor.store.reliability import latest_run, reliabilities
@@ -130,7 +130,7 @@ def largest(catalog: Catalog) -> Earthquake | None:
 
 def record_of(store: Store, config: Config, topic: str, now_us: int) -> TrackRecord | None:
     """The track record of a topic's released alerts, from the first one on."""
-    if not (earlier := visible_messages(store, View(at_us=now_us - 1), topic=topic)):
+    if not (earlier := visible_messages(store, Visibility(at_us=now_us - 1), topic=topic)):
         return None
     start_us, magnitude = earlier[0].sent_us, config.alerts.magnitude
     return track_record(

@@ -18,7 +18,7 @@ from telluria.monitor.jobs.alerts.issuing import save_changes, status_of
 from telluria.monitor.jobs.alerts.outbox import dispatch
 from telluria.monitor.jobs.job import Job, Task
 from telluria.monitor.store import alerts as records
-from telluria.monitor.store.alert_views import View, visible_messages
+from telluria.monitor.store.alert_views import Visibility, visible_messages
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.health import live_problems
 from telluria.monitor.store.posteriors import state_caveat
@@ -66,7 +66,7 @@ def notices(store: Store, config: Config, now_us: int) -> Changes:
     ]
     if not flagged:
         return changes
-    earlier = visible_messages(store, View(staff=True), topic="notice", since_us=now_us - 2 * NOTICE_US)
+    earlier = visible_messages(store, Visibility(staff=True), topic="notice", since_us=now_us - 2 * NOTICE_US)
     told_us = {
         code: m.finding.vote.since_us for m in earlier if m.finding.vote for code in m.finding.vote.agreeing
     }

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from telluria.models.errors import InputError
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.forecast.model import REVISION, ForecastModel
 from telluria.models.forecast.packing import LOG_STEP, decode, encode
 from telluria.models.phrase import stored
@@ -68,7 +68,7 @@ def due(store: Store, config: Config, now_us: int) -> Iterator[Task]:
         yield Task("", now_us, "catalogue")
 
 
-def _forecast_from(model: ForecastModel, catalog: Catalog, at_us: int, header: Header) -> Forecast:
+def _forecast_from(model: ForecastModel, catalog: Catalog, at_us: int, header: Header) -> ForecastMaps:
     from telluria.models.forecast.issuing import issue
     from telluria.monitor.jobs.forecasts.shadows import with_stations
 
@@ -76,7 +76,7 @@ def _forecast_from(model: ForecastModel, catalog: Catalog, at_us: int, header: H
     return with_stations(forecast, header["trusted"])
 
 
-def compute(store: Store, config: Config, task: Task) -> tuple[Forecast, int, Header]:
+def compute(store: Store, config: Config, task: Task) -> tuple[ForecastMaps, int, Header]:
     """The forecast, the number of its fit, and the header from which it can be made again."""
     from telluria.monitor.jobs.forecasts.shadows import shadow_forecasts
 
@@ -96,7 +96,7 @@ def compute(store: Store, config: Config, task: Task) -> tuple[Forecast, int, He
     return _forecast_from(model, catalog, task.at_us, header), fit.number, header
 
 
-def commit(hub: "Hub", task: Task, result: tuple[Forecast, int, Header]) -> None:
+def commit(hub: "Hub", task: Task, result: tuple[ForecastMaps, int, Header]) -> None:
     """Archive the forecast, unless events that count for it were stored meanwhile; it is then still due."""
     forecast, number, header = result
     if still_current(hub, task.at_us, header):

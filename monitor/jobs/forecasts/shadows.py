@@ -10,7 +10,7 @@ import numpy as np
 from telluria.models.arrays import Array, Floats
 from telluria.models.forecast.gain import carried, combined, next_usual, ring_gains, rings_of
 from telluria.models.forecast.issuing import background_probability
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.forecast.trust import Records, ShadowPeriod, Shadows
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
@@ -108,7 +108,7 @@ def shadow_forecasts(
     return entries, trusted
 
 
-def with_stations(forecast: Forecast, trusted: Entries) -> Forecast:
+def with_stations(forecast: ForecastMaps, trusted: Entries) -> ForecastMaps:
     """The forecast as published: its background times the gains of the trusted stations."""
     if not trusted:
         return forecast

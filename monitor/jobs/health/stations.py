@@ -9,7 +9,7 @@ from telluria.monitor.config.file import Config
 from telluria.monitor.config.source_names import source_link
 from telluria.monitor.store.database import Store
 from telluria.monitor.store.health import Problem
-from telluria.monitor.store.links import Link, all_links
+from telluria.monitor.store.links import LinkStatus, all_links
 from telluria.monitor.store.posteriors import model_in_force
 from telluria.monitor.store.station_days import recent_record
 from telluria.monitor.store.stations import Station, all_stations, history_needed_us
@@ -17,7 +17,7 @@ from telluria.monitor.store.stations import Station, all_stations, history_neede
 _SOURCE_PATIENCE_US = 2 * MINUTE_US
 
 
-def failing_sources(store: Store, config: Config, now_us: int) -> dict[str, Link]:
+def failing_sources(store: Store, config: Config, now_us: int) -> dict[str, LinkStatus]:
     """For each station whose every source has been failing for some minutes, one of those sources."""
     failing = {
         link.name: link
@@ -28,7 +28,7 @@ def failing_sources(store: Store, config: Config, now_us: int) -> dict[str, Link
         return {}
     codes = [station.code for station in all_stations(store)]
     remote = {code for s in config.sources if s.kind != "folder" for code in s.stations or config.stations}
-    feeding: dict[str, list[Link | None]] = {}
+    feeding: dict[str, list[LinkStatus | None]] = {}
     for source in config.sources:
         if source.kind != "folder":
             own = list(source.stations or config.stations)
@@ -39,7 +39,7 @@ def failing_sources(store: Store, config: Config, now_us: int) -> dict[str, Link
     return {code: links[0] for code, links in feeding.items() if all(links) and links[0]}
 
 
-def _condition(station: Station, config: Config, source: Link | None, now_us: int) -> tuple[str, str]:
+def _condition(station: Station, config: Config, source: LinkStatus | None, now_us: int) -> tuple[str, str]:
     """The station's condition in a word or two and, unless all is well, a sentence with what to do."""
     code, condition = station.code, station.condition(now_us, config.monitor.silent_after)
     if source and condition != "retired" and now_us - (station.heard_us or 0) >= _SOURCE_PATIENCE_US:
@@ -95,7 +95,11 @@ def _model_state(store: Store, config: Config, station: Station) -> tuple[str, s
 
 
 def station_health(
-    store: Store, config: Config, station: Station, now_us: int, sources: Mapping[str, Link] | None = None
+    store: Store,
+    config: Config,
+    station: Station,
+    now_us: int,
+    sources: Mapping[str, LinkStatus] | None = None,
 ) -> dict[str, Any]:
     """A station's condition, and its record over the last seven days. `sources` is `failing_sources`."""
     sources = failing_sources(store, config, now_us) if sources is None else sources

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from telluria.models.aftershocks.scoring import Outcome, outcomes
+from telluria.models.aftershocks.scoring import WindowOutcome, outcomes
 from telluria.models.times import DAY_US, YEAR_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.job import Task
@@ -20,7 +20,7 @@ NAME = "score sequence forecasts"
 _SETTLING_US = DAY_US  # for the agency to list and revise the window's last events
 _GIVE_UP_US = YEAR_US  # on a window for which the catalogue is still not complete
 
-ScoredWindows = list[tuple[int, str, list[Outcome]]]
+ScoredWindows = list[tuple[int, str, list[WindowOutcome]]]
 """A forecast's number, a window's name, and its outcomes: none if it cannot be scored."""
 
 

@@ -4,7 +4,7 @@ import math
 
 from telluria.models.errors import InputError
 from telluria.models.phrase import Phrase
-from telluria.models.studies.tips.study import Station
+from telluria.models.studies.tips.study import AlarmStation
 from telluria.models.times import DAY_US, YEAR_US
 from telluria.monitor.store.blocks import load_windows
 from telluria.monitor.store.database import Store
@@ -35,7 +35,7 @@ def complete_period(store: Store, at_us: int, magnitude: float) -> tuple[int, in
     return start_us, end_us
 
 
-def stored_stations(store: Store, at_us: int) -> list[Station]:
+def stored_stations(store: Store, at_us: int) -> list[AlarmStation]:
     """The days of each located station's present epoch, up to `at_us` even if it has gone silent."""
     stations = []
     for one in all_stations(store):
@@ -44,6 +44,6 @@ def stored_stations(store: Store, at_us: int) -> list[Station]:
             days = load_windows(store, one.code, DAY_US, max(start_us, at_us - LONGEST_HISTORY_US), at_us)
             if len(days):
                 stations.append(
-                    Station(one.code, one.latitude, one.longitude, days.without(days.end_us > ready_us))
+                    AlarmStation(one.code, one.latitude, one.longitude, days.without(days.end_us > ready_us))
                 )
     return stations

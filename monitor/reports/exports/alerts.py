@@ -5,7 +5,7 @@ from pathlib import Path
 from telluria.ingest.notes import note
 from telluria.models.errors import InputError
 from telluria.monitor.config.file import Config
-from telluria.monitor.store.alert_views import View, visible_messages
+from telluria.monitor.store.alert_views import Visibility, visible_messages
 from telluria.monitor.store.alerts import cap_documents
 from telluria.monitor.store.database import EARLIEST_US, LATEST_US, Store
 
@@ -26,7 +26,7 @@ def export_alerts(
     if out is None:
         raise InputError("alerts are CAP files, so give --out FOLDER")
     released = {
-        message.identifier for message in visible_messages(store, View(staff=True), since_us=start_us)
+        message.identifier for message in visible_messages(store, Visibility(staff=True), since_us=start_us)
     }
     documents = dict(map(tuple, cap_documents(store, start_us, end_us)))
 

@@ -5,7 +5,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from telluria.models.arrays import Floats
-from telluria.models.forecast.maps import Forecast
+from telluria.models.forecast.maps import ForecastMaps
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
@@ -19,7 +19,7 @@ def _top_decades(values: Floats, decades: int) -> LogNorm:
     return LogNorm(top / 10**decades, top, clip=True)
 
 
-def draw_forecast(forecast: Forecast, horizon_days: float, magnitude: float, scale: str) -> Figure:
+def draw_forecast(forecast: ForecastMaps, horizon_days: float, magnitude: float, scale: str) -> Figure:
     """Maps of the probability, the gain and the shaking."""
     figure, axes = panels(1, 3, (4.4, 4.1))
     chance, shaking = forecast.probability(horizon_days, magnitude), forecast.shaking(horizon_days)

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from telluria.models.times import parse_time
 from telluria.monitor.simulation.serving.events import as_geojson, as_quakeml, as_text
-from telluria.monitor.simulation.serving.holdings import Event, Holdings, Site, Stream
+from telluria.monitor.simulation.serving.holdings import Event, Holdings, ServedStation, Stream
 from telluria.monitor.simulation.serving.loopback import LoopbackServer
 
 Query = dict[str, str]
@@ -148,7 +148,9 @@ def _named(query: Query, stream: Stream) -> bool:
     )
 
 
-def _inventory(holdings: Holdings, chosen: Sequence[tuple[Site, list[int]]], level: str, form: str) -> bytes:
+def _inventory(
+    holdings: Holdings, chosen: Sequence[tuple[ServedStation, list[int]]], level: str, form: str
+) -> bytes:
     from obspy import UTCDateTime
     from obspy.core import inventory
 

@@ -63,7 +63,7 @@ class Event(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Site:
+class ServedStation:
     """A station as the station service describes it."""
 
     station: str
@@ -89,7 +89,7 @@ class Holdings:
         self._ring: dict[int, Record] = {}
         self._by_stream: dict[Stream, deque[Record]] = {}
         self._station_ids: set[str] = set()
-        self._sites: dict[str, Site] = {}
+        self._sites: dict[str, ServedStation] = {}
         self._events: dict[str, Event] = {}
         self._changed = threading.Condition()
 
@@ -147,13 +147,13 @@ class Holdings:
             names = self._station_ids
             return pattern in names or any(fnmatchcase(name, pattern) for name in names)
 
-    def add_site(self, site: Site) -> None:
+    def add_site(self, site: ServedStation) -> None:
         """Add a station, which may have no records yet."""
         with self._changed:
             self._sites[site.station] = site
             self._station_ids.add(f"{self.network}_{site.station}")
 
-    def sites(self) -> list[Site]:
+    def sites(self) -> list[ServedStation]:
         """The stations that were added with `add_site`."""
         with self._changed:
             return list(self._sites.values())

@@ -41,7 +41,7 @@ class SeedLinkServer(LoopbackServer):
         times: Literal["obeyed", "refused", "ignored"] = "obeyed",
         one_ring: bool = False,
     ) -> None:
-        super().__init__(port, _Session)
+        super().__init__(port, _SeedLinkClient)
         self.holdings, self.protocols, self.times, self.one_ring = holdings, protocols, times, one_ring
         offered = " ".join(f"SLPROTO:{'3.1' if version == 3 else '4.0'}" for version in protocols)
         self.software = f"SeedLink v{'4.0' if 4 in protocols else '3.1'} (Telluria) :: {offered}"
@@ -88,7 +88,7 @@ def _v4_packet(kind: bytes, number: int, station: str, payload: bytes) -> bytes:
     return b"SE" + kind + struct.pack("<IQB", len(payload), number, len(station)) + station.encode() + payload
 
 
-class _Session(BaseRequestHandler):
+class _SeedLinkClient(BaseRequestHandler):
     server: SeedLinkServer
 
     def setup(self) -> None:

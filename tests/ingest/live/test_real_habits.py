@@ -68,7 +68,7 @@ def test_a_gap_is_refilled_by_number_on_a_server_that_ignores_start_times(protoc
 
 
 def test_an_empty_reply_from_a_server_that_holds_the_period_is_no_answer(monkeypatch):
-    monkeypatch.setattr(serving._Session, "_transfer", lambda session: session.request.sendall(b"END"))
+    monkeypatch.setattr(serving._SeedLinkClient, "_transfer", lambda session: session.request.sendall(b"END"))
     with SeedLinkServer(holding(ramp(0, 500))) as server:
         buffer = seedlink.ServerBuffer(Server("127.0.0.1", server.port), "XX")
         assert buffer.fetch("AAA", CHANNELS, START - DAY_US, START - HOUR_US) == []
@@ -124,8 +124,10 @@ def test_a_running_source_names_a_missing_channel_until_it_comes():
 
 
 def test_a_quiet_link_gets_one_keepalive_in_four_minutes(monkeypatch):
-    intake, levels, answer = Recorder(), [], serving._Session._info
-    monkeypatch.setattr(serving._Session, "_info", lambda *call: (levels.append(call[1]), answer(*call)))
+    intake, levels, answer = Recorder(), [], serving._SeedLinkClient._info
+    monkeypatch.setattr(
+        serving._SeedLinkClient, "_info", lambda *call: (levels.append(call[1]), answer(*call))
+    )
     with SeedLinkServer(holding(ramp(0, 100))) as server:
         with running(config_for(server.address, timeout="1s"), intake):
             eventually(lambda: intake.has((0, 100)))

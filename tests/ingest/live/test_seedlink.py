@@ -16,7 +16,7 @@ from telluria.models.times import MINUTE_US, SECOND_US, YEAR_US, format_time
 from telluria.monitor.config.file import Config
 from telluria.monitor.simulation.serving import seedlink as serving
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
-from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
+from telluria.monitor.simulation.serving.holdings import Holdings, ServedStation, Stream
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 from tests.ingest.live.rig import (
     CHANNELS,
@@ -146,7 +146,7 @@ def test_a_window_with_no_data_ends_even_if_the_server_never_says_so(protocols, 
         (found,) = buffer.fetch("AAA", ["LQ2"], START, START + 150 * SECOND_US)
         assert found.samples.tolist() == list(range(200))
         assert buffer.fetch("AAA", CHANNELS, START - YEAR_US, START - MINUTE_US) == []
-        monkeypatch.setattr(serving._Session, "_transfer", lambda session: None)
+        monkeypatch.setattr(serving._SeedLinkClient, "_transfer", lambda session: None)
         assert buffer.fetch("AAA", CHANNELS, START, START + 1) == []
 
 
@@ -178,9 +178,9 @@ def test_half_a_packet_and_then_silence_leads_to_a_new_connection():
 
 
 def test_a_link_that_ignores_keepalives_is_given_up(monkeypatch):
-    monkeypatch.setattr(serving._Session, "_info", lambda session, level: None)
+    monkeypatch.setattr(serving._SeedLinkClient, "_info", lambda session, level: None)
     held, intake = Holdings(), Recorder()
-    held.add_site(Site("AAA", 0, 0))
+    held.add_site(ServedStation("AAA", 0, 0))
     with SeedLinkServer(held) as server, running(config_for(server.address, timeout="0.5s"), intake):
         eventually(lambda: any("stopped answering" in error for error in intake.errors))
 

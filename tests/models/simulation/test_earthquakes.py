@@ -7,10 +7,10 @@ import pytest
 from telluria.models.geography import Box, distance_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.simulation.earthquakes import earthquakes
-from telluria.models.simulation.scenario import Belt, Scenario, Site
+from telluria.models.simulation.scenario import Belt, Scenario, SimulatedStation
 from telluria.models.times import DAY_US, YEAR_US
 
-SITES = (Site("A", 22, 121, coupled=True), Site("B", 24, 121))
+SITES = (SimulatedStation("A", 22, 121, coupled=True), SimulatedStation("B", 24, 121))
 SCENARIO = Scenario(Box(18, 28, 116, 126), SITES, (Belt((21, 121), (25, 121), 10, 2.0),), 0)
 END_US = 20 * YEAR_US
 

@@ -7,12 +7,14 @@ from scipy import signal, stats
 
 from telluria.models.geography import Box
 from telluria.models.simulation import conditions
-from telluria.models.simulation.scenario import CLEAN, SLOT_US, Faults, Scenario, Site
+from telluria.models.simulation.scenario import CLEAN, SLOT_US, Faults, Scenario, SimulatedStation
 from telluria.models.simulation.signals import FULL_SCALE, day_samples
 from telluria.models.times import DAY_US
 
 DAY = 15_000
-SCENARIO = Scenario(Box(20, 26, 118, 124), (Site("A", 23, 121), Site("B", 24, 121)), (), DAY * DAY_US)
+SCENARIO = Scenario(
+    Box(20, 26, 118, 124), (SimulatedStation("A", 23, 121), SimulatedStation("B", 24, 121)), (), DAY * DAY_US
+)
 BAND = signal.butter(3, [1e-4, 10**-1.75], "band", fs=0.5, output="sos")
 
 

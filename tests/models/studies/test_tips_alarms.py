@@ -44,7 +44,7 @@ def test_best_models_are_the_top_ten_and_their_alarms_give_their_scores(station)
 
 def test_an_alarm_needs_only_earlier_days_and_a_gap_is_not_quiet(station):
     sizes = station[0]
-    model = alarms.Model(1, 1, 10, 5, 0, 50, 3, 0.0, 1.0)
+    model = alarms.AlarmModel(1, 1, 10, 5, 0, 50, 3, 0.0, 1.0)
     whole = alarms.alarm_days(model, sizes, 1200)
     np.testing.assert_array_equal(alarms.alarm_days(model, sizes[:800], 801), whole[:801])
     assert np.isnan(whole[610:640]).all()
@@ -58,7 +58,7 @@ def test_too_few_targets_give_no_model(station):
 def test_votes_are_weighted_by_hit_rate_within_each_models_radius():
     def voter(longitude, size, hit_rate):
         return Voter(
-            0.0, longitude, np.full((20, 4), size), [alarms.Model(2, 1, 5, 1, 0, 50, 1, 0.5, hit_rate)]
+            0.0, longitude, np.full((20, 4), size), [alarms.AlarmModel(2, 1, 5, 1, 0, 50, 1, 0.5, hit_rate)]
         )
 
     voters = [voter(0.0, 9.0, 0.9), voter(0.6, 0.0, 0.3), voter(0.3, np.nan, 1.0)]

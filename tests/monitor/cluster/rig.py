@@ -17,7 +17,7 @@ from telluria.monitor.hub.workers import Workers
 from telluria.monitor.library.catalogs import load_catalog
 from telluria.monitor.publishing.publisher import open_bucket
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
-from telluria.monitor.simulation.serving.holdings import Holdings, Site, Stream
+from telluria.monitor.simulation.serving.holdings import Holdings, ServedStation, Stream
 from telluria.monitor.store.database import LATEST_US, STORE_FILE, Store
 from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.outbox import backlog
@@ -80,7 +80,7 @@ class Network:
         self.holdings, self.now_us, self.events = Holdings(), START_US, 0
         for code in CODES:
             self.holdings.add_site(
-                Site(code, 25.2, 121.6, ("BQ1", "BQ2") if code == "HUZS" else ("LQ1", "LQ2"))
+                ServedStation(code, 25.2, 121.6, ("BQ1", "BQ2") if code == "HUZS" else ("LQ1", "LQ2"))
             )
 
     def packets(self, code):

@@ -6,7 +6,7 @@ from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.times import parse_time
 from telluria.monitor.config.file import parse_config
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
-from telluria.monitor.simulation.serving.holdings import Holdings, Site
+from telluria.monitor.simulation.serving.holdings import Holdings, ServedStation
 
 
 def station(path, code, extra=""):
@@ -45,7 +45,7 @@ def test_the_config_overrides_the_file_and_then_a_change_of_gain_is_no_epoch(fol
 
 def test_the_simulators_station_service_calibrates_its_stations(tmp_path):
     held = Holdings()
-    held.add_site(Site("SIM", 23.5, 121.0, ("00.LQ1", "00.LQ2"), azimuths=(10, 95), sensitivity=400))
+    held.add_site(ServedStation("SIM", 23.5, 121.0, ("00.LQ1", "00.LQ2"), azimuths=(10, 95), sensitivity=400))
     with FdsnServer(held) as server:
         (tmp_path / "s.xml").write_bytes(
             httpx.get(f"{server.url}/fdsnws/station/1/query?level=response").content

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from telluria.models.phrase import Phrase
 from telluria.models.studies import Report
-from telluria.monitor.jobs.studies.summaries.tables import Summary, Table, joined, p_text, pick, table
+from telluria.monitor.jobs.studies.summaries.tables import Summary, TextTable, joined, p_text, pick, table
 
 
 def model_name(model: Report) -> str:
@@ -22,7 +22,7 @@ def fitted_areas(report: Report) -> list[tuple[str, Report]]:
     return [("zone", report), *(item for item in report["segments"].items() if "selected" in item[1])]
 
 
-def _regime_tables(report: Report) -> list[Table]:
+def _regime_tables(report: Report) -> list[TextTable]:
     names, segments = [model_name(one) for one in report["candidates"]], report["segments"]
     states, bics, tests, laws = [], [], [], []
     for name, area in fitted_areas(report):

@@ -11,7 +11,7 @@ from telluria.models.text import aligned
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """A table of text. `heading` holds the columns' names, with " | " between them."""
 
     title: str
@@ -33,7 +33,7 @@ class Summary:
 
     finding: str
     track_record: str
-    tables: list[Table]
+    tables: list[TextTable]
 
     def __str__(self) -> str:
         sentences = (
@@ -50,9 +50,9 @@ def _cell(value: object) -> str:
     return "-" if value is None else value if isinstance(value, str) else str(value)
 
 
-def table(title: str, heading: str, rows: Iterable[Iterable[object]]) -> Table:
+def table(title: str, heading: str, rows: Iterable[Iterable[object]]) -> TextTable:
     """A table whose numbers are written to two decimals."""
-    return Table(title, heading, [[_cell(value) for value in row] for row in rows])
+    return TextTable(title, heading, [[_cell(value) for value in row] for row in rows])
 
 
 def joined(parts: Iterable[str], between: str = " ") -> str:

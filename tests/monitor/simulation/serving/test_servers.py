@@ -20,7 +20,7 @@ from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
 from telluria.models.times import parse_time
 from telluria.monitor.simulation.serving.fdsn import FdsnServer
-from telluria.monitor.simulation.serving.holdings import Holdings, Site
+from telluria.monitor.simulation.serving.holdings import Holdings, ServedStation
 from telluria.monitor.simulation.serving.seedlink import SeedLinkServer
 
 START, END = UTCDateTime("2020-08-01T03:00"), UTCDateTime("2020-08-01T03:10")
@@ -45,7 +45,9 @@ def catalog(shared):
 def holdings(huzs, truth, catalog):
     held = Holdings(network=truth[0].stats.network)
     held.add_records(huzs.read_bytes())
-    held.add_site(Site("HUZS", 25.199, 121.6, ("BQ1", "BQ2"), 15.0, (227.6, 309.2), sensitivity=2500.0))
+    held.add_site(
+        ServedStation("HUZS", 25.199, 121.6, ("BQ1", "BQ2"), 15.0, (227.6, 309.2), sensitivity=2500.0)
+    )
     held.add_events(catalog)
     return held
 
@@ -72,7 +74,7 @@ def test_obspy_reads_a_window_over_seedlink(holdings, truth):
 
 def test_obspy_follows_live_packets():
     held, traces = Holdings(), []
-    held.add_site(Site("LIVE", 0, 0))
+    held.add_site(ServedStation("LIVE", 0, 0))
     done = threading.Event()
 
     class Follower(EasySeedLinkClient):
