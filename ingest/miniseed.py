@@ -1,7 +1,7 @@
-"""miniSEED records to packets and back, through pymseed."""
+"""Packets as miniSEED records, through pymseed, and the names that records carry."""
 
 import numpy as np
-from pymseed import DataEncoding, MiniSEEDError, MS3Record, get_error_messages, nslc2sourceid
+from pymseed import DataEncoding, MiniSEEDError, MS3Record, nslc2sourceid
 
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
@@ -21,31 +21,6 @@ def station_and_channel(source_id: str) -> tuple[str, str]:
         return "", source_id
     _, station, location, *channel = codes
     return station, f"{location}.{''.join(channel)}" if location.strip("-") else "".join(channel)
-
-
-def _failed_its_check() -> bool:
-    """Whether the last record's samples missed its stated final value. Some recorders leave that at zero."""
-    return any("integrity" in text and not text.endswith("Xn=0") for text in get_error_messages())
-
-
-def decode(data: bytes) -> list[Packet]:
-    """A packet for each record of version 2 or 3. One that is text, empty or wrong gives none."""
-    try:
-        return [
-            Packet(
-                *station_and_channel(record.sourceid),
-                (record.starttime + 500) // 1000,
-                record.samprate,
-                record.np_datasamples.copy(),
-            )
-            for record in MS3Record.from_buffer(data, unpack_data=True)
-            if not _failed_its_check()
-            and record.numsamples
-            and record.sampletype != "t"
-            and record.samprate > 0
-        ]
-    except (MiniSEEDError, ValueError) as error:
-        raise InputError(f"the miniSEED is damaged or cut short ({error})") from None
 
 
 def encode(packet: Packet, network: str = "XX", version: int = 2, record_length: int = 512) -> list[bytes]:

@@ -7,7 +7,7 @@ import numpy as np
 from pymseed import MiniSEEDError, MS3Record
 
 from telluria.ingest.live.feed import SourceError
-from telluria.ingest.live.records import decode_if_sound
+from telluria.ingest.live.records import decode_records
 from telluria.ingest.live.web import Service, fdsn_time
 from telluria.ingest.packets import Packet
 from telluria.models.times import SECOND_US, format_time
@@ -34,7 +34,8 @@ def dataselect(
         records = [record.record for record in MS3Record.from_buffer(body, validate_crc=False)]
     except MiniSEEDError as error:
         raise SourceError(f"the reply is not whole miniSEED: it is cut short or garbled ({error})") from None
-    return sorted((p for record in records for p in decode_if_sound(record)), key=lambda p: p.start_us)
+    packets = (one.packet for record in records for one in decode_records([(0, record)]))
+    return sorted(packets, key=lambda packet: packet.start_us)
 
 
 def geomagnetism(

@@ -1,4 +1,4 @@
-"""The miniSEED records of a SeedLink stream as packets.
+"""The miniSEED records that a server sends, as packets.
 
 A backlog holds many short records of each channel. Those that follow on exactly become one packet, so that
 every later step handles a few long packets. libmseed is called directly, since pymseed's wrapper of each
@@ -17,9 +17,8 @@ from pymseed.clib import clibmseed, ffi
 from pymseed.logging import begin_operation
 
 from telluria.ingest.live.feed import log
-from telluria.ingest.miniseed import decode, station_and_channel
+from telluria.ingest.miniseed import station_and_channel
 from telluria.ingest.packets import Packet
-from telluria.models.errors import InputError
 
 Record = tuple[int, bytes]  # its sequence number, and its bytes
 
@@ -48,16 +47,16 @@ class _JoinedRecords:
     last_start_ns: int = 0
 
 
-def _runs(records: Sequence[Record]) -> tuple[list[_JoinedRecords], bool]:
-    """The runs of the records that can be parsed, and whether libmseed found fault with any record."""
+def _runs(records: Sequence[Record]) -> tuple[list[_JoinedRecords], list[str]]:
+    """The runs of the records that can be parsed, and the faults that libmseed found in any."""
     runs: list[_JoinedRecords] = []
     newest: dict[tuple[bytes, float, bytes], _JoinedRecords] = {}
-    parsed, faulty = ffi.new("MS3Record **"), False
+    parsed, faults = ffi.new("MS3Record **"), []
     begin_operation()
     try:
         for position, (_, data) in enumerate(records):
             if clibmseed.msr3_parse(data, len(data), parsed, _FLAGS, 0):
-                faulty = True
+                faults.append("it is no whole miniSEED record")
                 continue
             record = parsed[0]
             start_ns, count, rate = record.starttime, record.numsamples, record.samprate
@@ -72,7 +71,9 @@ def _runs(records: Sequence[Record]) -> tuple[list[_JoinedRecords], bool]:
             run.count, run.last, run.last_start_ns = run.count + count, position, start_ns
     finally:
         clibmseed.msr3_free(parsed)
-    return runs, bool(get_error_messages()) or faulty
+    # Some recorders leave at zero the final value that the samples are checked against.
+    failed = [text for text in get_error_messages() if "integrity" in text and not text.endswith("Xn=0")]
+    return runs, failed + faults
 
 
 @lru_cache(maxsize=1 << 15)
@@ -82,20 +83,15 @@ def _describe(source_id: bytes, rate: float, sample_type: bytes) -> tuple[str, s
     return *names, rate if rate > 0 else -1 / rate, _TYPES[sample_type]
 
 
-def decode_if_sound(record: bytes) -> list[Packet]:
-    """One record's packet. A damaged record is logged and gives none, since a retry would not mend it."""
-    try:
-        return decode(record)
-    except InputError as error:
-        log.warning("a damaged record is set aside: %s", error)
-        return []
-
-
 def decode_records(records: Sequence[Record]) -> list[Received]:
-    """The packets of the sound records, in the order in which their last records came."""
-    runs, faulty = _runs(records)
-    if faulty:
-        records = [record for record in records if decode_if_sound(record[1])]
+    """The packets of the sound records, in the order in which their last records came.
+
+    A damaged record is logged and left out, since a retry would not mend it.
+    """
+    runs, faults = _runs(records)
+    if faults:
+        log.warning("damaged records are set aside: %s", faults[0])
+        records = [record for record in records if not _runs([record])[1]]
         runs, _ = _runs(records)
     found = []
     for run in sorted(runs, key=attrgetter("last")):

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
-from telluria.ingest.miniseed import decode, encode
+from telluria.ingest.live.records import decode_records
+from telluria.ingest.miniseed import encode
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
+from tests.ingest.records import decode
 
 START_US = 1_600_000_000_123_456
 
@@ -26,10 +28,9 @@ def test_missing_samples_become_a_gap():
     assert [(p.start_us - START_US, p.samples.tolist()) for p in packets] == [(0, [1]), (3_000_000, [4])]
 
 
-def test_a_cut_record_and_a_long_name_are_errors():
+def test_a_cut_record_is_left_out_and_a_long_name_is_an_error():
     [record] = encode(Packet("A", "LQ1", START_US, 1.0, np.ones(3)))
-    with pytest.raises(InputError, match="cut short"):
-        decode(record + record[:300])
+    assert [one.number for one in decode_records([(1, record[:300]), (2, record)])] == [2]
     with pytest.raises(InputError, match="cannot be written"):
         encode(Packet("TOOLONGNAME", "LQ1", START_US, 1.0, np.ones(3)))
 
@@ -38,3 +39,10 @@ def test_a_record_whose_samples_fail_their_check_gives_no_packet():
     first, second, *_ = encode(Packet("A", "LQ1", 10**15, 1.0, np.arange(2000, dtype=np.int32) ** 2 % 999))
     flipped = first[:200] + bytes([first[200] ^ 1]) + first[201:]
     assert [p.start_us for p in decode(flipped + second)] == [decode(second)[0].start_us]
+
+
+def test_a_recorder_that_states_no_final_value_is_read():
+    [record] = encode(Packet("A", "LQ1", START_US, 1.0, np.arange(5, 50, dtype=np.int32)))
+    data_at = int.from_bytes(record[44:46])
+    unstated = record[: data_at + 8] + bytes(4) + record[data_at + 12 :]
+    assert unstated != record and decode(unstated)[0].samples.tolist() == list(range(5, 50))

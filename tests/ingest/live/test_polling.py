@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from telluria.ingest.live.progress import MAX_GAPS, REFILL_TRIES, Progress
-from telluria.ingest.miniseed import decode, encode
+from telluria.ingest.miniseed import encode
 from telluria.ingest.packets import Packet
 from telluria.models.geoelectric.blocks import Blocks
 from telluria.models.geoelectric.sampling import BLOCK_US
@@ -29,6 +29,7 @@ from tests.ingest.live.rig import (
     ramp,
     running,
 )  # fmt: skip
+from tests.ingest.records import decode
 
 NOW = START + DAY_US
 

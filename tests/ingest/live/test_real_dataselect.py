@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from deploy.servers import free_ports
-from telluria.ingest.miniseed import decode
 from telluria.models.times import parse_time
 from tests.ingest.live.rig import Recorder, eventually, huzs_hours, running
 from tests.ingest.live.test_polling import dataselect
+from tests.ingest.records import decode
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from telluria.ingest.live import feed
 from telluria.ingest.live.link import Server
 from telluria.ingest.live.records import decode_records
 from telluria.ingest.live.seedlink import ServerBuffer
-from telluria.ingest.miniseed import decode, encode
+from telluria.ingest.miniseed import encode
 from telluria.ingest.packets import Packet
 from telluria.models.times import MINUTE_US, SECOND_US, YEAR_US, format_time
 from telluria.monitor.config.file import Config
@@ -29,6 +29,7 @@ from tests.ingest.live.rig import (
     ramp,
     running,
 )
+from tests.ingest.records import decode
 
 both_versions = pytest.mark.parametrize("protocols", [(3,), (4,)])
 

@@ -9,11 +9,12 @@ import pytest
 
 from telluria.ingest.files.input_file import UnrecognisedError
 from telluria.ingest.files.options import EVERY_STATION, ReadOptions
-from telluria.ingest.miniseed import decode, encode
+from telluria.ingest.miniseed import encode
 from telluria.ingest.packets import Packet
 from telluria.ingest.recordings.waveforms import read_waveforms
 from telluria.models.errors import InputError
 from telluria.models.times import DAY_US, MINUTE_US, SECOND_US, parse_time
+from tests.ingest.records import decode
 from validation.fuzz_readers import gems_dat, grf_packet
 
 T0 = parse_time("2020-03-01")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from telluria.ingest.miniseed import decode, encode
+from telluria.ingest.miniseed import encode
 from telluria.models.geoelectric.sampling import BLOCK_US
 from telluria.models.geoelectric.training import train
 from telluria.models.times import HOUR_US, parse_time
@@ -23,6 +23,7 @@ from telluria.monitor.store.events import earthquakes
 from telluria.monitor.store.outbox import backlog
 from telluria.monitor.store.stations import all_stations
 from tests.ingest.live.rig import FlakyServer
+from tests.ingest.records import decode
 from tests.monitor.worker.streams import blocks_of
 from tests.servers import Role, influx_section, kafka_section, points, wait_for
 

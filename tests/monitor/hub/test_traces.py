@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from telluria.ingest.miniseed import decode
 from telluria.models.errors import InputError
 from telluria.models.times import HOUR_US, format_minute, format_time
 from telluria.monitor.hub.workers import EmbeddedIntake
 from telluria.monitor.reports.plots.traces import draw_traces
 from telluria.monitor.reports.traces import station_traces
+from tests.ingest.records import decode
 from tests.monitor.hub.monitors import hub_in
 from tests.monitor.worker.streams import START_US, noise, packets_of
 
