@@ -43,6 +43,11 @@ class IssuedForecast:
         return self.header["basis"]
 
     @property
+    def basis_phrase(self) -> Any:
+        """That sentence in a form that can be translated. Version 0.1.0 archived only its English."""
+        return self.header.get("basis_phrase", self.basis)
+
+    @property
     def stale(self) -> bool:
         """Whether no catalogue had been complete for hours. It still counts every event that was known."""
         return self.header["stale"]

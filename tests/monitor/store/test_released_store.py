@@ -6,8 +6,10 @@ import json
 import os
 import zipfile
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from lxml import html
 
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import load_config
@@ -16,6 +18,7 @@ from telluria.monitor.jobs.replay import replay_blocks
 from telluria.monitor.store.database import FORMAT, Store
 from telluria.monitor.store.job_runs import failures
 from tests.monitor.store.format_1.make import COMMANDS
+from tests.monitor.web.monitors import client_of, words
 
 FILES = Path(__file__).with_name("format_1")
 
@@ -68,6 +71,25 @@ def test_every_cap_file_is_the_same(tmp_path, telluria):
     with zipfile.ZipFile(FILES / "exports.zip") as exports:
         old = {name: exports.read(name) for name in exports.namelist() if name.startswith("cap/")}
     assert old and {f"cap/{path.name}": path.read_bytes() for path in (tmp_path / "cap").iterdir()} == old
+
+
+@pytest.mark.parametrize("language", ["en", "zh-TW"])
+def test_every_page_opens_and_so_does_all_that_it_links_to(restored, language):
+    client = client_of(restored)
+    assert "complete from" in words(client.get("/", params={"language": language}), "basis")
+    waiting = [f"/?language={language}", "/api/cells", "/api/marks", "/api/skill", "/api/series?code=S0001"]
+    waiting += ["/api/place?place=42.5,13.5&span=all", "/api/reliability?code=S0001"]
+    seen = set()
+    for link in waiting:
+        address = urlsplit(link)
+        kind = address.path, frozenset(parse_qs(address.query)) - {"language", "view"}
+        if kind not in seen:  # one link of each kind
+            seen.add(kind)
+            reply = client.get(link)
+            assert reply.status_code == 200, link
+            if "html" in reply.headers["content-type"]:
+                waiting += html.fromstring(reply.text).xpath("//@href[starts-with(., '/')]")
+    assert {path for path, _ in seen} >= {"/alerts", "/bulletin", "/skill", "/stations/detail", "/studies"}
 
 
 def test_a_migrated_store_has_the_tables_of_a_new_one(restored, tmp_path):
