@@ -18,7 +18,7 @@ def catalog_problems(store: Store, config: Config, now_us: int) -> Iterator[Prob
     """Of the configured catalogues. One that has been read only by a replay is not expected to be fresh."""
     if not store.get(STARTED):
         return
-    if not config.catalogs:
+    if not (config.catalogs or config.simulated):  # the demo hands its earthquakes straight to the hub
         yield Problem(
             "catalog",
             "warning",

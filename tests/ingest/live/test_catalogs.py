@@ -15,11 +15,13 @@ from telluria.ingest.live.event_service import PAGE_EVENTS
 from telluria.ingest.live.feed import SourceError, Watch
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US, parse_time
+from telluria.monitor.config.file import parse_config
 from telluria.monitor.feeds.running import catalog_feed
 from telluria.monitor.jobs.health.catalogs import catalog_problems
 from telluria.monitor.jobs.health.machinery import STARTED
 from telluria.monitor.simulation.serving.fdsn import Reply
 from telluria.monitor.simulation.serving.holdings import Holdings
+from telluria.monitor.store.database import Store
 from telluria.monitor.store.events import complete_span, complete_spans, complete_until, known_events
 from tests.ingest.live.rig import Recorder, ScriptedServer, config_of
 
@@ -186,6 +188,15 @@ def test_a_page_that_does_not_parse_fails_the_poll_and_a_smaller_one_is_tried(tm
                 continue
     assert len(complete_spans(poller.intake.store, "a")) == 1 and poller.intake.links["a"] is None
     assert complete_until(poller.intake.store, "a", NOW + DAY_US) > NOW - HOUR_US
+
+
+@pytest.mark.parametrize(("simulated", "warnings"), [("false", 1), ("true", 0)])
+def test_a_real_monitor_with_no_catalogue_says_that_it_hears_of_nothing(tmp_path, simulated, warnings):
+    config = parse_config(f'simulated = {simulated}\n[region]\npreset = "taiwan"', tmp_path)
+    with Store(tmp_path) as store:
+        store.put(STARTED, NOW)
+        said = [problem.text for problem in catalog_problems(store, config, NOW)]
+    assert len(said) == warnings and all("No new earthquake" in text for text in said)
 
 
 def test_an_error_shows_the_servers_text_and_the_catalogue_goes_stale(tmp_path):

@@ -68,6 +68,6 @@ def test_it_then_serves_twenty_trained_stations_and_goes_on_live(demo, serving):
                 >= END_US + DAY_US
             )
         )
-        assert client.get("/healthz").json()["status"] == "ok"
+        assert client.get("/healthz").json() == {"status": "ok", "simulated": True, "problems": 0}
         newest_ms = client.get("/api/series?code=SHCH&days=3").json()[0]["series"][-1]["x"][-1]
         assert newest_ms * 1000 > END_US + DAY_US // 2
