@@ -18,7 +18,7 @@ FRACTILES = tuple(step / 200 for step in range(2, 199))
 COUNT_EDGES = (0, 1, 2, 5, 10, 20, 50, 100, 200, 500)
 """The lower edges of USGS's classes of counts. The last class has no upper edge."""
 LARGER_SHOCK_NOTE = Phrase(
-    "In tests on past sequences, the chance of a shock as large or larger was two to three times too high, "
+    "In tests on past sequences, the chance of a shock as large or larger was two to four times too high, "
     "for periods up to a month."
 )
 """To be shown wherever that chance is. `python -m validation.aftershocks` measures it."""

@@ -37,7 +37,7 @@ def test_the_json_has_the_shape_of_usgs_and_the_text_names_the_place(shared, tel
     result = aftershocks(SHOCK, at="2020-06-01T08:00", runs=500, levels=[(4, "7d")])
     assert result["telluria"]["towns"] == ours["telluria"]["towns"]
     assert "Amatrice" in str(result) or "Accumoli" in str(result)
-    assert "two to three times too high" in ours["telluria"]["larger_shock_note"] in str(result)
+    assert "two to four times too high" in ours["telluria"]["larger_shock_note"] in str(result)
     assert len(result.to_frame()) == 48 and "shaking_week" in result.towns()
 
 
