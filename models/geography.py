@@ -66,6 +66,12 @@ class Box:
         degrees = np.asarray(longitude, dtype=np.float64)
         return degrees - 360 * np.rint((degrees - (self.west + self.east) / 2) / 360)
 
+    def distance_km(self, latitude: Floats, longitude: Floats) -> Floats:
+        """How far outside the box each point lies."""
+        east = self.unwrap(longitude)
+        nearest = latitude.clip(self.south, self.north), east.clip(self.west, self.east)
+        return distance_km(latitude, east, *nearest)
+
     def contains(self, latitude: ArrayLike, longitude: ArrayLike) -> Bools:
         """Whether each point lies in the box."""
         south, north, west, east = _microdegrees([self.south, self.north, self.west, self.east])

@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 
 from telluria.models.aftershocks.zones import DEEP_KM, LONG_RUPTURE_MAGNITUDE, Zone, enclosing, shock_zone
-from telluria.models.forecast.zones import distance_to_box_km, rupture_length_km
+from telluria.models.forecast.zones import rupture_length_km
 from telluria.models.geography import KM_PER_DEGREE, Box, distance_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, SECOND_US, to_datetime
@@ -218,7 +218,7 @@ def _reaching(shocks: list[Shock], box: Box) -> list[Shock]:
     latitude, longitude, magnitude = (
         np.array([(s.latitude, s.longitude, s.magnitude) for s in shocks]).reshape(-1, 3).T
     )
-    reaches = distance_to_box_km(box, latitude, longitude) <= 1.5 * rupture_length_km(magnitude)
+    reaches = box.distance_km(latitude, longitude) <= 1.5 * rupture_length_km(magnitude)
     return list(compress(shocks, reaches))
 
 

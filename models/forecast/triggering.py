@@ -12,7 +12,7 @@ from telluria.models.forecast.learning import WINDOW_DAYS, Estimates, learn
 from telluria.models.forecast.model import ForecastModel
 from telluria.models.forecast.ruptures import PATTERN_POINTS, PATTERN_SPREADS, rupture_line
 from telluria.models.forecast.sources import CLASSES, NEAR_ROWS, Sources, patch_rows
-from telluria.models.forecast.zones import Capsule, distance_to_box_km, moved, offsets_km, rupture_length_km
+from telluria.models.forecast.zones import Capsule, moved, offsets_km, rupture_length_km
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.seismicity.etas.kernels import classes_of
 from telluria.models.seismicity.resolution import with_times_of_day
@@ -36,7 +36,7 @@ def _triggers_and_estimates(
     box = model.grid.box.widened()
     reaches = box.contains(past.latitude, past.longitude)
     far = np.flatnonzero(~reaches)
-    away_km = distance_to_box_km(box, past.latitude[far], past.longitude[far])
+    away_km = box.distance_km(past.latitude[far], past.longitude[far])
     reaches[far] = away_km < rupture_length_km(past.magnitude[far] + model.mw_offset) - _RUPTURE_REACH_KM
     past = with_times_of_day(past[reaches & (past.magnitude >= law.mc - 1e-6)], time_us)
     return past, learn(model, past, time_us, gaps)

@@ -18,12 +18,6 @@ def rupture_length_km(mw: ArrayLike) -> Floats:
     return 10 ** (0.59 * np.asarray(mw, dtype=np.float64) - 2.44)
 
 
-def distance_to_box_km(box: Box, latitude: Floats, longitude: Floats) -> Floats:
-    """How far outside `box` each point lies."""
-    east = box.unwrap(longitude)
-    return distance_km(latitude, east, latitude.clip(box.south, box.north), east.clip(box.west, box.east))
-
-
 def offsets_km(
     centre_latitude: ArrayLike, centre_longitude: ArrayLike, latitude: ArrayLike, longitude: ArrayLike
 ) -> tuple[Floats, Floats]:

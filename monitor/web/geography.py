@@ -9,13 +9,13 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from telluria.ingest.towns import world_towns
 from telluria.models.aftershocks.sequences import Shock
 from telluria.models.geography import Box
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.towns import Town
 from telluria.monitor.reports.coastline import land
 from telluria.monitor.web.rendering import as_json
-from telluria.monitor.web.towns import surroundings, towns_around
 from telluria.monitor.web.words import Words
 
 _DETAIL = 3000  # the coast is true to one part in this many of the box's height
@@ -35,17 +35,22 @@ def town_marks(towns: Iterable[Town], box: Box, language: str) -> list[tuple[str
     ]
 
 
+def _surroundings(box: Box) -> Box:
+    """The box with a wide margin, since a screen is seldom of the box's shape."""
+    return box.widened(max(box.north - box.south, box.east - box.west) / 2)
+
+
 @cache
 def _coast(box: Box) -> list[list[list[float]]]:
     tolerance = (box.north - box.south) / _DETAIL
-    rings = (shapely.simplify(shapely.LineString(ring), tolerance) for ring in land(surroundings(box)))
+    rings = (shapely.simplify(shapely.LineString(ring), tolerance) for ring in land(_surroundings(box)))
     return [points.tolist() for ring in rings if len(points := shapely.get_coordinates(ring).round(3)) > 3]
 
 
 @cache
 def base_map(box: Box, language: str) -> bytes:
     """The box, the land and the towns, as JSON. Towns in the box come first, so they are named first."""
-    towns = towns_around(box)
+    towns = world_towns().inside(_surroundings(box))
     inside = box.contains(towns.latitude, towns.longitude)
     chosen = np.concatenate(
         [np.flatnonzero(inside)[:_MOST_TOWNS_INSIDE], np.flatnonzero(~inside)[:_MOST_TOWNS_AROUND]]

@@ -1,4 +1,4 @@
-"""The towns in and around a monitor's region, and finding one by name."""
+"""Finding a town of the monitor's region by name."""
 
 import re
 import unicodedata
@@ -6,27 +6,7 @@ from functools import cache
 
 from telluria.ingest.towns import world_towns
 from telluria.models.geography import Box
-from telluria.models.towns import Town, Towns
-
-_LEAST_LANDMARKS = 20
-
-
-def surroundings(box: Box) -> Box:
-    """The box with a wide margin, since a screen is seldom of the box's shape."""
-    height, width = box.north - box.south, box.east - box.west
-    up = max(height, width) / 2
-    along = min(up, (360 - width) / 2, box.west + 360, 360 - box.east)
-    return Box(max(box.south - up, -90), min(box.north + up, 90), box.west - along, box.east + along)
-
-
-@cache
-def towns_around(box: Box) -> Towns:
-    """The towns by which places in the box are named, the largest first."""
-    near = world_towns().inside(surroundings(box))
-    if len(near) >= _LEAST_LANDMARKS:
-        return near
-    distances_km = world_towns().distances_km((box.south + box.north) / 2, (box.west + box.east) / 2)
-    return world_towns().select(distances_km <= distances_km[distances_km.argsort()[_LEAST_LANDMARKS]])
+from telluria.models.towns import Town
 
 
 def _folded(name: str) -> str:

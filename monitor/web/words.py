@@ -11,13 +11,13 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from telluria.alerts.translation import Translator, translatable
+from telluria.ingest.towns import towns_around
 from telluria.models.errors import InputError
 from telluria.models.geography import Box
 from telluria.models.phrase import translated
 from telluria.models.text import format_intensity
 from telluria.models.times import describe_duration, parse_time, to_datetime
 from telluria.models.towns import Town
-from telluria.monitor.web.towns import towns_around
 
 MISSING = "–"
 _UTC_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?Z")

@@ -1,6 +1,8 @@
+from itertools import product
+
 import pytest
 
-from telluria.ingest.towns import world_towns
+from telluria.ingest.towns import towns_around, world_towns
 from telluria.models.geography import Box
 
 
@@ -17,6 +19,14 @@ from telluria.models.geography import Box
 )
 def test_an_epicentre_is_named_by_a_town_beside_it(epicentre, names):
     assert world_towns().landmark(*epicentre).name in names
+
+
+@pytest.mark.parametrize("box", [Box(42, 43, 13, 14), Box(-22, -18, 182, 188), Box(-36, -34, -112, -108)])
+def test_a_region_on_land_or_in_mid_ocean_names_its_places_as_the_whole_world_would(box):
+    around = towns_around(box)
+    assert 20 <= len(around) < len(world_towns()) / 10
+    for corner in product((box.south, box.north), (box.west, box.east)):
+        assert around.landmark(*corner) == world_towns().landmark(*corner)
 
 
 def test_chinese_names_are_traditional_and_fall_back_to_the_usual_name():

@@ -8,6 +8,7 @@ from telluria.alerts.following import follow_sequences
 from telluria.alerts.lifecycle import Changes
 from telluria.alerts.shaking import TownsAtRisk
 from telluria.alerts.situation import WEEK_US, Situation, version_in
+from telluria.ingest.towns import towns_around
 from telluria.models.aftershocks.sequences import REVISION_ALLOWANCE, Sequence, Shock, find_sequences
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US
@@ -58,7 +59,7 @@ def situation_at(store: Store, config: Config, sequences: list[Sequence], now_us
         now_us,
         config.region.forecast_grid,
         config.alerts.policy,
-        _exposure(evidence.towns_around(config.region.box), config.forecast.mw_offset_in(config.region)),
+        _exposure(towns_around(config.region.box), config.forecast.mw_offset_in(config.region)),
         sequences,
         present,
         forecast.outlook if forecast else None,

@@ -1,7 +1,6 @@
 """What the store knows, in the terms that the policies take."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -10,12 +9,10 @@ from telluria.alerts.messages import Earthquake, Message, TrackRecord
 from telluria.alerts.probability import Outlook
 from telluria.alerts.scoring import track_record
 from telluria.alerts.situation import WEEK_US
-from telluria.ingest.towns import world_towns
 from telluria.models.arrays import Floats
-from telluria.models.geography import Box, Grid, distance_km
+from telluria.models.geography import Grid
 from telluria.models.seismicity.catalog import Catalog
 from telluria.models.times import DAY_US, format_time
-from telluria.models.towns import Towns
 from telluria.monitor.config.file import Config
 from telluria.monitor.store import events
 from telluria.monitor.store import forecast_readers as forecasts
@@ -27,7 +24,6 @@ from telluria.monitor.store.stations import Station, find_station, stays
 from telluria.monitor.store.trust import load_records, trust
 
 _LATE_US = DAY_US // 2  # past its schedule, a forecast no longer counts
-_SURROUNDINGS_KM = 500.0
 
 
 @dataclass(frozen=True)
@@ -47,18 +43,6 @@ def present_forecast(store: Store, config: Config, now_us: int) -> PresentForeca
     if now_us - issue.time_us >= min(config.forecast.issue_every + _LATE_US, WEEK_US):
         return None
     return PresentForecast(issue.number, Outlook(issue.forecast, config.alerts.magnitude), issue.stale)
-
-
-@lru_cache(maxsize=4)
-def towns_around(box: Box) -> Towns:
-    """The towns in a region and 500 km around it. A region far from any town has those of the world."""
-    towns = world_towns()
-    nearest = (
-        np.clip(towns.latitude, box.south, box.north),
-        np.clip(box.unwrap(towns.longitude), box.west, box.east),
-    )
-    near = distance_km(towns.latitude, towns.longitude, *nearest) <= _SURROUNDINGS_KM
-    return towns.select(near) if near.any() else towns
 
 
 def trusted_stations(store: Store) -> set[str]:

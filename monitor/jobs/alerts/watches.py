@@ -11,6 +11,7 @@ from telluria.alerts.advisory import NOTICE_US, notice, survey_voters
 from telluria.alerts.areas import Area
 from telluria.alerts.lifecycle import Changes, follow_areas, follow_conditions
 from telluria.alerts.messages import Chance, Finding, Level, ReportedProblem
+from telluria.ingest.towns import towns_around
 from telluria.models.times import DAY_US
 from telluria.monitor.config.file import Config
 from telluria.monitor.jobs.alerts import evidence
@@ -47,7 +48,7 @@ def advisories(store: Store, config: Config, now_us: int) -> Changes:
         config.region.grid,
         now_us,
         chance_in,
-        partial(evidence.towns_around, config.region.box),
+        partial(towns_around, config.region.box),
         config.alerts.districts,
     )
     return follow_areas(records.open_alerts(store, "advisory"), survey, now_us)

@@ -3,7 +3,7 @@
 import json
 import re
 
-from telluria.monitor.web.towns import towns_around
+from telluria.ingest.towns import towns_around
 from tests.monitor.web.monitors import ANALYST, HUALIEN, client_of, configured, words
 
 
