@@ -1,4 +1,4 @@
-"""The memory of a live worker and hub over a simulated year, which passes through Kafka into InfluxDB.
+"""The memory of a live worker and hub over three simulated years, which pass through Kafka into InfluxDB.
 
 Four stations send a packet an hour. The stream waits for their training every two months. Linux only.
 """
@@ -21,6 +21,7 @@ from telluria.monitor.store.database import Store
 
 START_US = parse_time("2020")
 STEP_DAYS = 5
+YEARS = 3
 
 
 def resident_mb(pid: int) -> float:
@@ -34,7 +35,7 @@ def measure(cluster: LocalCluster) -> None:
     sizes: dict[str, list[float]] = {role: [] for role in pids}
     with broker.sender(Event()) as sender, Store(config.directory) as store:
         intake = KafkaIntake(sender, broker.topics(), {})
-        for start_us in range(START_US, START_US + 365 * DAY_US, STEP_DAYS * DAY_US):
+        for start_us in range(START_US, START_US + YEARS * 365 * DAY_US, STEP_DAYS * DAY_US):
             end_us = start_us + STEP_DAYS * DAY_US
             for day_us in range(start_us, end_us, DAY_US):
                 day = list(packets(scenario, day_us, day_us + DAY_US, rate_hz=0.5))
@@ -54,9 +55,10 @@ def measure(cluster: LocalCluster) -> None:
             for role, pid in pids.items():
                 sizes[role].append(resident_mb(pid))
         models = store.value("SELECT count(*) FROM models")
-    print(f"resident memory after 3, 6, 9 and 12 months, and {models} trainings (target: flat)")
+    print(f"resident memory after each half year, and {models} trainings (target: flat)")
     for role, found in sizes.items():
-        print(f"{role}: {', '.join(f'{found[len(found) * n // 4 - 1]:.0f}' for n in (1, 2, 3, 4))} MB")
+        halves = [found[len(found) * n // (2 * YEARS) - 1] for n in range(1, 2 * YEARS + 1)]
+        print(f"{role}: {', '.join(f'{size:.0f}' for size in halves)} MB")
 
 
 if __name__ == "__main__":
