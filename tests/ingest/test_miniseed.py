@@ -1,13 +1,18 @@
 import numpy as np
 import pytest
+from pymseed import MS3Record
 
 from telluria.ingest.live.records import decode_records
 from telluria.ingest.miniseed import encode
 from telluria.ingest.packets import Packet
 from telluria.models.errors import InputError
-from tests.ingest.records import decode
 
 START_US = 1_600_000_000_123_456
+
+
+def decode(data):
+    """What the live decoder makes of each record."""
+    return [one.packet for r in MS3Record.from_buffer(data) for one in decode_records([(0, r.record)])]
 
 
 @pytest.mark.parametrize("version", [2, 3])
